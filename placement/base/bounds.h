@@ -1,0 +1,17 @@
+/* The limits that docs/limits.md states. Input past one is refused before memory is spent on it. */
+#ifndef PLACEMENT_BOUNDS_H
+#define PLACEMENT_BOUNDS_H
+
+enum {
+    MAX_RANKS = 1 << 24,
+    MAX_HOSTS = 1 << 24,
+    MAX_HOST_NAME = 255,
+    MAX_CPUS = 1 << 16, /* of one node */
+    MAX_FILE_MIB = 256,
+    MAX_SECONDS = 1000000000,
+};
+
+/* The exit status for rankseat's own refusal or failure. */
+enum { EXIT_REFUSED = 125 };
+
+#endif

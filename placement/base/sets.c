@@ -1,0 +1,73 @@
+#include "placement/base/sets.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "placement/base/alloc.h"
+
+hwloc_bitmap_t set_new(void)
+{
+    return alloc_checked(hwloc_bitmap_alloc());
+}
+
+hwloc_bitmap_t set_copy(hwloc_const_bitmap_t set)
+{
+    return alloc_checked(hwloc_bitmap_dup(set));
+}
+
+hwloc_bitmap_t set_common(hwloc_const_bitmap_t a, hwloc_const_bitmap_t b)
+{
+    hwloc_bitmap_t common = set_new();
+    hwloc_bitmap_and(common, a, b);
+    return common;
+}
+
+int set_first_common(hwloc_const_bitmap_t a, hwloc_const_bitmap_t b)
+{
+    if (hwloc_bitmap_intersects(a, b))
+        FOR_EACH_ID (id, a)
+            if (hwloc_bitmap_isset(b, id))
+                return id;
+    return -1;
+}
+
+char *set_list(hwloc_const_bitmap_t set)
+{
+    char *list = NULL;
+    hwloc_bitmap_list_asprintf(&list, set);
+    return alloc_checked(list);
+}
+
+struct set_brief set_brief(hwloc_const_bitmap_t set)
+{
+    struct set_brief brief = {"none"};
+    const int room = sizeof brief.text - sizeof ",...";
+    if (!hwloc_bitmap_iszero(set) && hwloc_bitmap_list_snprintf(brief.text, room, set) >= room)
+        memcpy(strrchr(brief.text, ','), ",...", sizeof ",...");
+    return brief;
+}
+
+static int compare_sets(const void *a, const void *b)
+{
+    return hwloc_bitmap_compare(a, b);
+}
+
+hwloc_const_bitmap_t set_pool_share(struct set_pool *pool, hwloc_const_bitmap_t set)
+{
+    void *const *known = tfind(set, &pool->tree, compare_sets);
+    if (!known)
+        known = alloc_checked(tsearch(set_copy(set), &pool->tree, compare_sets));
+    return *known;
+}
+
+static void free_set(void *set)
+{
+    hwloc_bitmap_free(set);
+}
+
+void set_pool_clear(struct set_pool *pool)
+{
+    tdestroy(pool->tree, free_set);
+    pool->tree = NULL;
+}

@@ -1,0 +1,30 @@
+/* Lists of strings in the shape of argv: NULL at the end, and NULL for the empty list. */
+#ifndef PLACEMENT_WORDS_H
+#define PLACEMENT_WORDS_H
+
+#include <stdio.h>
+
+#include "placement/base/source.h"
+
+/* Starts zeroed. */
+struct words {
+    char **list;
+    int count;
+};
+
+/* Takes over word. */
+void words_add(struct words *words, char *word);
+void words_add_copies(struct words *words, char *const *list);
+void words_clear(struct words *words);
+bool words_equal(const struct words *a, const struct words *b);
+
+/* Adds the parts of text between separators, empty ones too. */
+void words_split(struct words *words, const char *text, char separator);
+
+/* Adds the rest of a line, split as a shell would, with no expansion. */
+int words_parse(struct words *words, const struct source *source, const char *at,
+                struct error *error);
+/* Writes a line's worth that words_parse reads back. */
+void words_write(const struct words *words, FILE *out);
+
+#endif

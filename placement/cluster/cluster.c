@@ -1,0 +1,112 @@
+#include "placement/cluster/cluster.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "placement/cluster/hostlist.h"
+
+struct host {
+    char *name;
+    const struct node *node;
+    struct host *namesake; /* the next with this short name, in another domain */
+};
+
+struct cluster {
+    struct host *hosts;
+    int host_count, compute_count, launch_host;
+    void *by_short_name;
+};
+
+static int compare_hosts(const void *a, const void *b)
+{
+    return host_name_order(((const struct host *)a)->name, ((const struct host *)b)->name);
+}
+
+static int find_named(const struct cluster *cluster, const char *name)
+{
+    struct host key = {.name = (char *)name};
+    struct host *const *first = tfind(&key, &cluster->by_short_name, compare_hosts);
+    for (const struct host *host = first ? *first : NULL; host; host = host->namesake)
+        if (host_name_same(host->name, name))
+            return (int)(host - cluster->hosts);
+    return -1;
+}
+
+static int add_host(struct cluster *cluster, const char *name)
+{
+    struct host *host = &cluster->hosts[cluster->host_count];
+    *host = (struct host){.name = (char *)name};
+    struct host *known =
+        *(struct host **)alloc_checked(tsearch(host, &cluster->by_short_name, compare_hosts));
+    for (; known != host; known = known->namesake) {
+        if (host_name_same(known->name, name))
+            return (int)(known - cluster->hosts);
+        if (!known->namesake)
+            known->namesake = host;
+    }
+    host->name = alloc_string(name);
+    return cluster->host_count++;
+}
+
+struct cluster *cluster_create(const struct words *compute_hosts, const char *launch_host)
+{
+    struct cluster *cluster = NEW(struct cluster, 1);
+    cluster->hosts = NEW(struct host, compute_hosts->count + 1);
+    for (int i = 0; i < compute_hosts->count; i++)
+        add_host(cluster, compute_hosts->list[i]);
+    cluster->compute_count = cluster->host_count;
+    cluster->launch_host = add_host(cluster, launch_host);
+    return cluster;
+}
+
+static void keep_host(void *host)
+{
+    (void)host;
+}
+
+void cluster_destroy(struct cluster *cluster)
+{
+    if (!cluster)
+        return;
+    tdestroy(cluster->by_short_name, keep_host);
+    for (int i = 0; i < cluster->host_count; i++)
+        free(cluster->hosts[i].name);
+    free(cluster->hosts);
+    free(cluster);
+}
+
+void cluster_set_node(struct cluster *cluster, int host, const struct node *node)
+{
+    cluster->hosts[host].node = node;
+}
+
+int cluster_host_count(const struct cluster *cluster)
+{
+    return cluster->host_count;
+}
+
+int cluster_compute_count(const struct cluster *cluster)
+{
+    return cluster->compute_count;
+}
+
+int cluster_launch_host(const struct cluster *cluster)
+{
+    return cluster->launch_host;
+}
+
+const char *cluster_name(const struct cluster *cluster, int host)
+{
+    return cluster->hosts[host].name;
+}
+
+const struct node *cluster_node(const struct cluster *cluster, int host)
+{
+    return cluster->hosts[host].node;
+}
+
+int cluster_find(const struct cluster *cluster, const char *name)
+{
+    int host = find_named(cluster, name);
+    return host < 0 && host_name_same(name, "localhost") ? cluster->launch_host : host;
+}

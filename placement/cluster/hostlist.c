@@ -1,0 +1,182 @@
+#include "placement/cluster/hostlist.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "placement/base/bounds.h"
+#include "placement/base/numbers.h"
+
+const char *hostlist_item_end(const char *at)
+{
+    for (bool in_brackets = false;; at++) {
+        if (*at == '[' || *at == ']')
+            in_brackets = *at == '[';
+        else if (!isalnum((unsigned char)*at) && *at != '-' && *at != '_' && *at != '.' &&
+                 !(in_brackets && *at == ','))
+            return at;
+    }
+}
+
+/* How many names an item stands for, or -1 when its brackets are malformed. */
+static long long count_names(const char *at, const char *end)
+{
+    long long total = 1;
+    for (; at < end; at++) {
+        if (*at == ']')
+            return -1;
+        if (*at != '[')
+            continue;
+        long long choices = 0, first, last;
+        do {
+            at++;
+            if (!number_scan_range(&at, &first, &last) || last > INT_MAX)
+                return -1;
+            choices += last - first + 1;
+        } while (*at == ',');
+        if (*at != ']')
+            return -1;
+        total = choices > MAX_HOSTS || total > MAX_HOSTS ? MAX_HOSTS + 1 : total * choices;
+    }
+    return total;
+}
+
+/* Recurses once for each pair of brackets, which the length of a name bounds. */
+static void add_names(const char *prefix, const char *at, const char *end, struct words *names)
+{
+    const char *open = memchr(at, '[', end - at);
+    if (!open) {
+        words_add(names, alloc_printf("%s%.*s", prefix, (int)(end - at), at));
+        return;
+    }
+    const char *close = strchr(open, ']');
+    for (const char *range = open; range != close;) {
+        int digits = (int)strspn(++range, "0123456789");
+        long long first, last;
+        number_scan_range(&range, &first, &last);
+        for (long long number = first; number <= last; number++) {
+            char *longer =
+                alloc_printf("%s%.*s%0*lld", prefix, (int)(open - at), at, digits, number);
+            add_names(longer, close + 1, end, names);
+            free(longer);
+        }
+    }
+}
+
+static int longest_name(const char *at, const char *end)
+{
+    int length = 0;
+    for (; at < end; at++, length++)
+        if (*at == '[')
+            at = strchr(at, ']');
+    return length;
+}
+
+static int add_item(const char *at, const char *end, struct words *names, struct error *error)
+{
+    int shown = end - at < 80 ? (int)(end - at) : 80;
+    long long count = count_names(at, end);
+    if (count < 0)
+        return error_set(error, "\"%.*s\" is no host range; write one as n[1-4,7]", shown, at);
+    if (names->count + count > MAX_HOSTS)
+        return error_set(error, "\"%.*s\" goes past the limit of %d hosts", shown, at, MAX_HOSTS);
+    if (longest_name(at, end) > MAX_HOST_NAME)
+        return error_set(error, "\"%.*s...\" is longer than a host name's %d characters", shown, at,
+                         MAX_HOST_NAME);
+    add_names("", at, end, names);
+    return 0;
+}
+
+/* Reads to the end of the text or line. On failure *at is at the fault. */
+static int add_items(const char **at, struct words *names, struct error *error)
+{
+    for (;;) {
+        *at = source_skip_blanks(*at);
+        if (!**at || source_at_end(*at))
+            return 0;
+        if (**at == ',') {
+            ++*at;
+            continue;
+        }
+        const char *end = hostlist_item_end(*at);
+        if (*end == '=' || *end == ':')
+            return error_set(error, "slot counts are not supported; give host names alone, and "
+                                    "the ranks for each with --ntasks-per-node");
+        if (end == *at)
+            return error_set(error, "expected host names such as n[1-4],gpu07, made of letters, "
+                                    "digits, \"-\", \"_\" and \".\"");
+        if (add_item(*at, end, names, error) < 0)
+            return -1;
+        *at = end;
+    }
+}
+
+int hostlist_expand(const char *list, struct words *names, struct error *error)
+{
+    int before = names->count;
+    for (const char *at = list; *at; at += *at != '\0') {
+        if (add_items(&at, names, error) < 0)
+            return -1;
+        at = strchrnul(at, '\n');
+    }
+    return names->count > before ? 0 : error_set(error, "the list names no host");
+}
+
+int hostlist_expand_dashed(const char *name, struct words *names, struct error *error)
+{
+    const char *last = name + strlen(name);
+    while (last > name && isdigit((unsigned char)last[-1]))
+        last--;
+    for (const char *dash = strchr(name, '-'); *last && dash; dash = strchr(dash + 1, '-')) {
+        int stem = (int)(last - dash - 1), digits = (int)(dash - name) - stem;
+        if (stem <= 0 || digits <= 0 || strncmp(name, dash + 1, stem) != 0 ||
+            (int)strspn(name + stem, "0123456789") != digits)
+            continue;
+        char *range = alloc_printf("%.*s[%.*s-%s]", stem, name, digits, name + stem, last);
+        int status = hostlist_expand(range, names, error);
+        free(range);
+        return status;
+    }
+    return 0;
+}
+
+int hostlist_read(const char *path, struct words *names, struct error *error)
+{
+    struct source source;
+    if (source_read(&source, path, error) < 0)
+        return -1;
+
+    int status = 0, before = names->count;
+    FOR_EACH_LINE (at, &source) {
+        if (add_items(&at, names, error) < 0) {
+            status = source_locate(&source, at, error);
+            break;
+        }
+    }
+    if (status == 0 && names->count == before)
+        status = source_error(&source, source.text, error, "no host is named; write one a line");
+    source_clear(&source);
+    return status;
+}
+
+/* An IP address has no short form. */
+static size_t short_length(const char *name)
+{
+    return name[strspn(name, "0123456789.")] ? strcspn(name, ".") : strlen(name);
+}
+
+int host_name_order(const char *a, const char *b)
+{
+    size_t a_length = short_length(a), b_length = short_length(b);
+    if (a_length != b_length)
+        return a_length < b_length ? -1 : 1;
+    return strncasecmp(a, b, a_length);
+}
+
+bool host_name_same(const char *a, const char *b)
+{
+    size_t length = short_length(a);
+    return host_name_order(a, b) == 0 && (!a[length] || !b[length] || strcasecmp(a, b) == 0);
+}

@@ -1,0 +1,21 @@
+/* Host names, and lists of them such as "n[01-04,7],gpu07". */
+#ifndef PLACEMENT_HOSTLIST_H
+#define PLACEMENT_HOSTLIST_H
+
+#include "placement/base/words.h"
+
+/* Each adds to names, in the order written and with any repeats. */
+int hostlist_expand(const char *list, struct words *names, struct error *error);
+int hostlist_read(const char *path, struct words *names, struct error *error);
+/* LSF's "gpu01-gpu16". Adds nothing for a name of another shape. */
+int hostlist_expand_dashed(const char *name, struct words *names, struct error *error);
+
+/* The end of the one name, with any brackets, that starts at `at`. */
+const char *hostlist_item_end(const char *at);
+
+/* Orders names so that those which may be the same host stand together. */
+int host_name_order(const char *a, const char *b);
+/* "n1" and "N1.site.org" are the same host; "n1.site.org" and "n1.other.org" are not. */
+bool host_name_same(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,23 @@
+/* A plan as JSON, streamed one rank a line. docs/json.md describes the fields. */
+#ifndef PLACEMENT_JSON_H
+#define PLACEMENT_JSON_H
+
+#include <jansson.h>
+
+#include "placement/plan.h"
+
+/* What turns a plan into a report: members to add to the whole, and to each rank. */
+struct json_additions {
+    const char *format;
+    json_t *members;
+    json_t *(*rank_members)(const void *context, int rank); /* a new reference */
+    const void *context;
+};
+
+/* A set as a new string such as "0-3,8". */
+json_t *json_set_list(hwloc_const_bitmap_t set);
+
+/* additions may be NULL. */
+void plan_write_json(const struct plan *plan, const struct json_additions *additions, FILE *out);
+
+#endif

@@ -1,0 +1,12 @@
+/* A node as the planner sees it, for `rankseat topo`. */
+#ifndef PLACEMENT_NODE_VIEW_H
+#define PLACEMENT_NODE_VIEW_H
+
+#include <stdio.h>
+
+#include "placement/cluster/node.h"
+
+void node_write_table(const struct node *node, const char *host, FILE *out);
+void node_write_json(const struct node *node, const char *host, FILE *out);
+
+#endif

@@ -1,0 +1,14 @@
+/* Sums over the hosts that a plan uses. */
+#ifndef PLACEMENT_TOTALS_H
+#define PLACEMENT_TOTALS_H
+
+#include "placement/plan.h"
+
+struct totals {
+    int hosts;
+    long long usable_cpus, charged_cpus, reserved_cpus;
+};
+
+struct totals plan_totals(const struct plan *plan);
+
+#endif

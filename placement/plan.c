@@ -1,0 +1,119 @@
+#include "placement/plan.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+#include "placement/draft.h"
+#include "placement/erf/erf.h"
+#include "placement/request.h"
+
+static int assign_apps(struct plan *plan, const struct request *request, struct error *error)
+{
+    for (int rank = 0; rank < plan->size; rank++)
+        plan->seats[rank].app = request->other_ranks_app;
+    for (int i = 0; i < request->span_count; i++) {
+        const struct app_span *span = &request->spans[i];
+        if (span->last >= plan->size)
+            return error_set(error, "a program is given for rank %d, but the job has %d rank%s",
+                             span->last, plan->size, plural(plan->size));
+        for (int rank = span->first; rank <= span->last; rank++)
+            plan->seats[rank].app = span->app;
+    }
+    for (int rank = 0; rank < plan->size; rank++)
+        if (plan->seats[rank].app < 0)
+            return error_set(error,
+                             "no program is given for rank %d; name it, or \"*\" for all "
+                             "other ranks",
+                             rank);
+    for (int i = 0; i < request->app_count; i++)
+        APPEND(plan->apps, plan->app_count, &request->apps[i]);
+    return 0;
+}
+
+static int map_ranks(struct plan *plan, const struct request *request, struct warnings *warnings,
+                     struct error *error)
+{
+    if (request->layout == LAYOUT_ERF)
+        return erf_map(plan, request, warnings, error);
+    int status = request->layout == LAYOUT_STEP ? step_map(plan, request, warnings, error)
+                                                : resource_sets_map(plan, request, warnings, error);
+    return status < 0 ? -1 : assign_apps(plan, request, error);
+}
+
+static void number_local_ranks(struct plan *plan)
+{
+    plan->ranks_on_host = NEW(int, cluster_host_count(plan->cluster));
+    for (struct seat *seat = plan->seats; seat != plan->seats + plan->size; seat++)
+        seat->local_rank = plan->ranks_on_host[seat->host]++;
+}
+
+struct plan *plan_create(const struct request *request, const struct cluster *cluster,
+                         struct warnings *warnings, struct error *error)
+{
+    struct plan *plan = NEW(struct plan, 1);
+    plan->cluster = cluster;
+    if (map_ranks(plan, request, warnings, error) == 0) {
+        number_local_ranks(plan);
+        if (memory_binding_apply(plan, &request->memory, error) == 0)
+            return plan;
+    }
+    plan_destroy(plan);
+    return NULL;
+}
+
+void plan_destroy(struct plan *plan)
+{
+    if (!plan)
+        return;
+    tdestroy(plan->bindings, free);
+    set_pool_clear(&plan->sets);
+    free(plan->seats);
+    free(plan->ranks_on_host);
+    free(plan->apps);
+    free(plan);
+}
+
+const struct cluster *plan_cluster(const struct plan *plan)
+{
+    return plan->cluster;
+}
+
+int plan_size(const struct plan *plan)
+{
+    return plan->size;
+}
+
+const struct seat *plan_seat(const struct plan *plan, int rank)
+{
+    return &plan->seats[rank];
+}
+
+const struct node *plan_node(const struct plan *plan, int rank)
+{
+    return cluster_node(plan->cluster, plan->seats[rank].host);
+}
+
+int plan_ranks_on(const struct plan *plan, int host)
+{
+    return plan->ranks_on_host[host];
+}
+
+int plan_app_count(const struct plan *plan)
+{
+    return plan->app_count ? plan->app_count : 1;
+}
+
+const struct words *plan_app(const struct plan *plan, int app)
+{
+    static const struct words no_program;
+    return app < plan->app_count ? plan->apps[app] : &no_program;
+}
+
+const char *memory_policy_name(enum memory_policy policy)
+{
+    static const char *const names[] = {[POLICY_DEFAULT] = "default",
+                                        [POLICY_BIND] = "bind",
+                                        [POLICY_PREFERRED] = "preferred",
+                                        [POLICY_INTERLEAVE] = "interleave"};
+    return names[policy];
+}

@@ -1,0 +1,46 @@
+/* Which rank sits where. Immutable once made. CPU and NUMA numbers are the kernel's. */
+#ifndef PLACEMENT_PLAN_H
+#define PLACEMENT_PLAN_H
+
+#include "placement/cluster/cluster.h"
+
+struct plan;
+struct request;
+
+enum memory_policy { POLICY_DEFAULT, POLICY_BIND, POLICY_PREFERRED, POLICY_INTERLEAVE };
+
+/* What a rank is given on its node. Within one plan, equal sets have equal pointers. */
+struct binding {
+    hwloc_const_cpuset_t cpus;
+    hwloc_const_cpuset_t set_cpus; /* its whole resource set */
+    hwloc_const_bitmap_t gpus;     /* indices into the machine's; NULL leaves visibility alone */
+    hwloc_const_nodeset_t memory;  /* under the default policy, all that it may use */
+    enum memory_policy policy;
+};
+
+struct seat {
+    const struct binding *binding;
+    int host; /* in the cluster */
+    int local_rank;
+    int app;
+    int resource_set;
+};
+
+/* Borrows request and cluster. Returns NULL and fills error when the one does not fit the other. */
+struct plan *plan_create(const struct request *request, const struct cluster *cluster,
+                         struct warnings *warnings, struct error *error);
+void plan_destroy(struct plan *plan);
+
+const struct cluster *plan_cluster(const struct plan *plan);
+int plan_size(const struct plan *plan);
+const struct seat *plan_seat(const struct plan *plan, int rank);
+const struct node *plan_node(const struct plan *plan, int rank);
+int plan_ranks_on(const struct plan *plan, int host);
+
+int plan_app_count(const struct plan *plan);
+/* Empty when a dry run was given no program. */
+const struct words *plan_app(const struct plan *plan, int app);
+
+const char *memory_policy_name(enum memory_policy policy);
+
+#endif

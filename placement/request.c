@@ -1,0 +1,41 @@
+#include "placement/request.h"
+
+#include <stdlib.h>
+
+#include "placement/erf/erf.h"
+
+void request_clear(struct request *request)
+{
+    for (int i = 0; i < request->app_count; i++)
+        words_clear(&request->apps[i]);
+    free(request->apps);
+    free(request->spans);
+    erf_destroy(request->erf);
+    id_map_clear(&request->memory.map);
+    id_map_clear(&request->step.bind_map);
+    words_clear(&request->step.wanted_hosts);
+    words_clear(&request->excluded_hosts);
+    *request = (struct request){0};
+}
+
+int *request_hosts(const struct request *request, const struct cluster *cluster, int *count,
+                   struct error *error)
+{
+    /* As in Slurm, a host outside the allocation may be excluded. */
+    bool *excluded = NEW(bool, cluster_host_count(cluster));
+    for (int i = 0; i < request->excluded_hosts.count; i++) {
+        int host = cluster_find(cluster, request->excluded_hosts.list[i]);
+        if (host >= 0)
+            excluded[host] = true;
+    }
+
+    int *hosts = NULL;
+    *count = 0;
+    for (int host = 0; host < cluster_compute_count(cluster); host++)
+        if (!excluded[host])
+            APPEND(hosts, *count, host);
+    free(excluded);
+    if (!hosts)
+        error_set(error, "every host is excluded");
+    return hosts;
+}

@@ -1,0 +1,41 @@
+/* What the user asked for, in no dialect. A zero field means that nothing was said. */
+#ifndef PLACEMENT_REQUEST_H
+#define PLACEMENT_REQUEST_H
+
+#include "placement/base/words.h"
+#include "placement/jsrun/resource_sets.h"
+#include "placement/memory_binding.h"
+#include "placement/slurm/step.h"
+
+enum layout { LAYOUT_STEP, LAYOUT_RESOURCE_SETS, LAYOUT_ERF };
+
+/* Consecutive ranks that run one app. */
+struct app_span {
+    int first, last;
+    int app;
+    int offset; /* of `first` among the app's ranks, in the order that the user named them */
+};
+
+struct request {
+    enum layout layout;
+    struct step step;
+    struct resource_sets sets;
+    struct erf *erf;
+    int dealt_block; /* ranks dealt to each resource set in turn; see deal.h */
+    struct memory_binding memory;
+    struct words excluded_hosts;
+
+    struct words *apps; /* command lines; an ERF may bring its own */
+    int app_count;
+    struct app_span *spans;
+    int span_count;
+    int other_ranks_app; /* for ranks in no span; -1 when that is a mistake */
+};
+
+void request_clear(struct request *request);
+
+/* The compute hosts that are not excluded, in order, for the caller to free. NULL for none. */
+int *request_hosts(const struct request *request, const struct cluster *cluster, int *count,
+                   struct error *error);
+
+#endif

@@ -1,0 +1,175 @@
+#include "placement/slurm/capacity.h"
+
+int step_core_cpus(const struct step *step, const struct core *core)
+{
+    int limit = step->threads_per_core;
+    return limit && limit < core->cpu_count ? limit : core->cpu_count;
+}
+
+int step_node_cpus(const struct step *step, const struct node *node)
+{
+    if (!step->threads_per_core)
+        return node->cpu_count;
+    int cpus = 0;
+    for (int i = 0; i < node->core_count; i++)
+        cpus += step_core_cpus(step, &node->cores[i]);
+    return cpus;
+}
+
+static int cpu_capacity(const struct step *step, const struct node *node)
+{
+    int width = step_width(step);
+    if (step->bind != BIND_CORES || width == 1)
+        return step_node_cpus(step, node) / width;
+
+    /* Ranks that are bound to whole cores leave the rest of their last core unused. */
+    int ranks = 0;
+    for (int i = 0, gathered = 0; i < node->core_count; i++) {
+        int cpus = step_core_cpus(step, &node->cores[i]);
+        if (gathered + cpus >= width)
+            ranks += gathered == 0 ? cpus / width : 1;
+        gathered = gathered + cpus < width ? gathered + cpus : 0;
+    }
+    return ranks;
+}
+
+int step_capacity(const struct step *step, const struct node *node)
+{
+    /* Under -O, srun deals ranks to hosts as if each took one CPU. */
+    bool narrow = step->defaults == DEFAULTS_SRUN && step->overcommit;
+    int ranks = narrow ? step_node_cpus(step, node) : cpu_capacity(step, node);
+    bool capped = step->defaults == DEFAULTS_RUN && step->ranks_per_host;
+    return capped && (step->ranks_per_host < ranks || step->overcommit) ? step->ranks_per_host
+                                                                        : ranks;
+}
+
+static int performance_cores(const struct node *node)
+{
+    int count = 0;
+    for (int i = 0; i < node->core_count; i++)
+        count += node->cores[i].performance;
+    return count ? count : node->core_count;
+}
+
+int step_default_ranks(const struct step *step, const struct node *node)
+{
+    if (step->ranks_per_host)
+        return step->ranks_per_host;
+    if (step->defaults == DEFAULTS_SRUN) {
+        long long shape =
+            (long long)step->min_sockets * step->min_cores_per_socket * step->threads_per_core;
+        return shape > 0 && shape <= node->cpu_count ? (int)shape : 1;
+    }
+    if (step->ranks_per_socket)
+        return step->ranks_per_socket * node->package_count;
+    if (step->ranks_per_core)
+        return step->ranks_per_core * node->core_count;
+    int ranks = step->cpus_per_rank ? cpu_capacity(step, node) : performance_cores(node);
+    return ranks ? ranks : 1;
+}
+
+static int check_node(const struct step *step, const struct node *node, int ranks,
+                      struct error *error)
+{
+    int threads = 0, cpus = step_node_cpus(step, node);
+    for (int i = 0; i < node->core_count; i++)
+        threads = node->cores[i].cpu_count > threads ? node->cores[i].cpu_count : threads;
+    if (step->threads_per_core > threads)
+        return error_set(error,
+                         "%d threads a core were asked for, but its cores have %d; "
+                         "--threads-per-core=%d would fit",
+                         step->threads_per_core, threads, threads);
+    if (step_width(step) > cpus)
+        return error_set(error, "%d CPUs a rank were asked for, but it has %d; -c %d would fit",
+                         step_width(step), cpus, cpus);
+    if (step->min_cpus > node->cpu_count)
+        return error_set(error, "--mincpus asks for %d CPUs, but it has %d", step->min_cpus,
+                         node->cpu_count);
+
+    long long used_cpus = (long long)ranks * step_width(step);
+    if (node->usable_mib > 0 && step->mib_per_host > node->usable_mib)
+        return error_set(error,
+                         "%lld MiB were asked for, but it has %lld for jobs; --mem=%lld would fit",
+                         step->mib_per_host, node->usable_mib, node->usable_mib);
+    if (node->usable_mib > 0 && step->mib_per_cpu > node->usable_mib / used_cpus)
+        return error_set(error,
+                         "%lld MiB were asked for each of %lld CPUs, but it has %lld for jobs; "
+                         "--mem-per-cpu=%lld would fit",
+                         step->mib_per_cpu, used_cpus, node->usable_mib,
+                         node->usable_mib / used_cpus);
+    return 0;
+}
+
+static int explain_overflow(const struct step *step, const struct host_loads *loads, int index,
+                            const struct cluster *cluster, struct error *error)
+{
+    const struct node *node = cluster_node(cluster, loads->hosts[index]);
+    int ranks = loads->sizes[index], cpus = step_node_cpus(step, node), width = step_width(step);
+    long long room = 0;
+    for (int i = 0; i < loads->count; i++)
+        room += step_capacity(step, cluster_node(cluster, loads->hosts[i]));
+
+    error_set(error, "%d ranks of %d CPU%s do not fit on %s, which has %d CPU%s on %d core%s%s",
+              ranks, width, plural(width), cluster_name(cluster, loads->hosts[index]), cpus,
+              plural(cpus), node->core_count, plural(node->core_count),
+              hwloc_bitmap_iszero(node->reserved) ? "" : " beside the reserved ones");
+    if (step->ranks_per_host > cpu_capacity(step, node))
+        error_add(error, "--ntasks-per-node=%d would fit", cpu_capacity(step, node));
+    else if (room < loads->rank_count)
+        error_add(error, "-n %lld would fit", room);
+    if (cpus / ranks > 0 && cpus / ranks < width)
+        error_add(error, "-c %d would fit", cpus / ranks);
+    return error_add(error, "to let ranks share CPUs, add -O");
+}
+
+static int check_ranks_per_host(const struct step *step, const struct host_loads *loads,
+                                struct warnings *warnings, struct error *error)
+{
+    long long room = (long long)step->ranks_per_host * loads->count;
+    if (step->defaults == DEFAULTS_SRUN && room && room != loads->rank_count)
+        error_set(warnings_add(warnings),
+                  "--ntasks-per-node=%d does not match %d rank%s on %d host%s; "
+                  "as in Slurm, it is dropped",
+                  step->ranks_per_host, loads->rank_count, plural(loads->rank_count), loads->count,
+                  plural(loads->count));
+    else if (room && room < loads->rank_count)
+        return error_set(
+            error, "%d ranks do not fit on %d host%s with --ntasks-per-node=%d; -n %lld would",
+            loads->rank_count, loads->count, plural(loads->count), step->ranks_per_host, room);
+    return 0;
+}
+
+int step_check_fit(const struct step *step, const struct host_loads *loads,
+                   const struct cluster *cluster, struct warnings *warnings, struct error *error)
+{
+    if (check_ranks_per_host(step, loads, warnings, error) < 0)
+        return -1;
+
+    bool wraps = false, too_small = false;
+    for (int i = 0; i < loads->count; i++) {
+        const struct node *node = cluster_node(cluster, loads->hosts[i]);
+        const char *name = cluster_name(cluster, loads->hosts[i]);
+        if (i > 0 && loads->sizes[i] == loads->sizes[i - 1] &&
+            node == cluster_node(cluster, loads->hosts[i - 1]))
+            continue;
+        if (check_node(step, node, loads->sizes[i], error) < 0)
+            return error_prefix(error, "%s", name);
+        too_small |= step->min_sockets > node->package_count ||
+                     step->min_cores_per_socket > node->packages[0].core_count;
+        if (step->overcommit || loads->sizes[i] <= cpu_capacity(step, node))
+            continue;
+        if (step->distribution.hosts != HOSTS_PLANE)
+            return explain_overflow(step, loads, i, cluster, error);
+        if (!wraps)
+            error_set(warnings_add(warnings),
+                      "the plane puts %d ranks on %s, which holds %d, so they "
+                      "share CPUs; -O says that this is meant",
+                      loads->sizes[i], name, cpu_capacity(step, node));
+        wraps = true;
+    }
+    if (too_small)
+        error_set(warnings_add(warnings),
+                  "a host has fewer sockets, or cores a socket, than were asked "
+                  "for; as in a Slurm step, it is used all the same");
+    return 0;
+}

@@ -1,0 +1,20 @@
+/* How much of a step one node holds. */
+#ifndef PLACEMENT_SLURM_CAPACITY_H
+#define PLACEMENT_SLURM_CAPACITY_H
+
+#include "placement/slurm/hosts.h"
+
+/* The threads of a core that count as CPUs. */
+int step_core_cpus(const struct step *step, const struct core *core);
+int step_node_cpus(const struct step *step, const struct node *node);
+
+/* The ranks that fit without sharing CPUs. */
+int step_capacity(const struct step *step, const struct node *node);
+/* The ranks that a node gets when no count is given. */
+int step_default_ranks(const struct step *step, const struct node *node);
+
+/* Refuses loads that the hosts cannot carry, and says what would fit. */
+int step_check_fit(const struct step *step, const struct host_loads *loads,
+                   const struct cluster *cluster, struct warnings *warnings, struct error *error);
+
+#endif

@@ -1,0 +1,193 @@
+#include <stdlib.h>
+
+#include "placement/base/sets.h"
+#include "placement/slurm/capacity.h"
+#include "placement/slurm/layout.h"
+#include "placement/slurm/step_cores.h"
+
+struct slot {
+    int cpu;
+    const struct core *core;
+};
+
+/* A socket's CPUs, in the order in which ranks take them. */
+struct lane {
+    struct slot *slots;
+    int count, next;
+    int ranks;
+};
+
+struct walk {
+    const struct step *step;
+    const struct node *node;
+    struct lane *lanes;
+    int current;
+    enum spread sockets;
+    enum cpu_bind unit;
+};
+
+static void fill_lane(struct lane *lane, const struct walk *walk, const struct package *package,
+                      hwloc_const_bitmap_t cores)
+{
+    /* Under fcyclic the first threads of all cores come before any second one. */
+    bool by_thread = walk->step->distribution.cores == SPREAD_FCYCLIC && walk->unit != BIND_CORES;
+    for (int round = 0, before = -1; lane->count > before && (by_thread || round == 0); round++) {
+        before = lane->count;
+        for (int i = package->first_core; i < package->first_core + package->core_count; i++) {
+            const struct core *core = &walk->node->cores[i];
+            int end = hwloc_bitmap_isset(cores, i) ? step_core_cpus(walk->step, core) : 0;
+            for (int thread = round; thread < end && (!by_thread || thread == round); thread++)
+                APPEND(lane->slots, lane->count,
+                       (struct slot){walk->node->logical_cpus[core->first_cpu + thread], core});
+        }
+    }
+}
+
+static bool lane_open(const struct walk *walk, const struct lane *lane)
+{
+    int limit = walk->sockets == SPREAD_BLOCK ? walk->step->ranks_per_socket : 0;
+    return lane->next < lane->count && (!limit || lane->ranks < limit);
+}
+
+static void next_lane(struct walk *walk)
+{
+    walk->current = (walk->current + 1) % walk->node->package_count;
+}
+
+/* When every CPU is taken, the walk starts over and ranks share. */
+static struct slot take_slot(struct walk *walk)
+{
+    int lane_count = walk->node->package_count;
+    for (int tried = 1; !lane_open(walk, &walk->lanes[walk->current]); tried++) {
+        next_lane(walk);
+        if (tried != lane_count)
+            continue;
+        for (int i = 0; i < lane_count; i++)
+            walk->lanes[i].next = walk->lanes[i].ranks = 0;
+        if (walk->sockets == SPREAD_BLOCK)
+            walk->current = 0;
+    }
+    struct lane *lane = &walk->lanes[walk->current];
+    return lane->slots[lane->next++];
+}
+
+static void skip_started_cores(struct walk *walk)
+{
+    for (struct lane *lane = walk->lanes; lane != walk->lanes + walk->node->package_count; lane++)
+        while (lane->next > 0 && lane->next < lane->count &&
+               lane->slots[lane->next].core == lane->slots[lane->next - 1].core)
+            lane->next++;
+}
+
+static void add_unit(const struct walk *walk, struct slot slot, hwloc_cpuset_t cpus)
+{
+    if (walk->unit == BIND_CORES)
+        hwloc_bitmap_or(cpus, cpus, slot.core->cpus);
+    else if (walk->unit == BIND_SOCKETS)
+        hwloc_bitmap_or(cpus, cpus, walk->node->packages[slot.core->package].cpus);
+    else if (walk->unit == BIND_DOMAINS)
+        hwloc_bitmap_or(cpus, cpus, walk->node->domains[slot.core->domain].cpus);
+    else
+        hwloc_bitmap_set(cpus, slot.cpu);
+}
+
+static void seat_rank(struct walk *walk, int width, hwloc_cpuset_t cpus)
+{
+    const struct step *step = walk->step;
+    bool even_fcyclic = false;
+    for (int taken = 0; taken < width; taken++) {
+        struct slot slot = take_slot(walk);
+        add_unit(walk, slot, cpus);
+        if (walk->sockets == SPREAD_FCYCLIC) {
+            even_fcyclic = width % step_core_cpus(step, slot.core) == 0;
+            next_lane(walk);
+        }
+    }
+    walk->lanes[walk->current].ranks++;
+
+    /* Slurm skips as many threads as the rank leaves of a core, which under fcyclic may be none. */
+    bool cores_apart = walk->unit == BIND_CORES || step->ranks_per_core == 1 ||
+                       step->distribution.cores == SPREAD_CYCLIC;
+    if (cores_apart && !even_fcyclic)
+        skip_started_cores(walk);
+    if (walk->sockets == SPREAD_CYCLIC)
+        next_lane(walk);
+}
+
+static hwloc_cpuset_t cpus_of(const struct node *node, hwloc_const_bitmap_t cores)
+{
+    hwloc_cpuset_t cpus = set_new();
+    FOR_EACH_ID (core, cores)
+        hwloc_bitmap_or(cpus, cpus, node->cores[core].cpus);
+    return cpus;
+}
+
+/* 0 when the CPUs hold part of a socket. */
+static int whole_sockets(const struct node *node, hwloc_const_cpuset_t cpus)
+{
+    int count = 0;
+    for (int i = 0; i < node->package_count; i++) {
+        if (hwloc_bitmap_isincluded(node->packages[i].cpus, cpus))
+            count++;
+        else if (hwloc_bitmap_intersects(node->packages[i].cpus, cpus))
+            return 0;
+    }
+    return count;
+}
+
+/* With no --cpu-bind, Slurm binds to the unit whose count the ranks' CPUs match. */
+static enum cpu_bind automatic_unit(const struct step *step, const struct node *node, int ranks,
+                                    int core_count, hwloc_const_cpuset_t held)
+{
+    long long wanted = (long long)ranks * step_width(step);
+    if (step->defaults == DEFAULTS_RUN)
+        return wanted == core_count && step_width(step) == 1 ? BIND_CORES : BIND_THREADS;
+    if (wanted == whole_sockets(node, held))
+        return BIND_SOCKETS;
+    if (wanted == core_count)
+        return BIND_CORES;
+    /* Slurm would have these ranks share the step's CPUs, though -c asks for CPUs of their own. */
+    bool own_cpus = step->cpus_per_rank && ranks > 1 && !step->overcommit;
+    return wanted == hwloc_bitmap_weight(held) || own_cpus ? BIND_THREADS : BIND_NONE;
+}
+
+static void walk_cpus(struct walk *walk, hwloc_const_bitmap_t cores, int ranks,
+                      hwloc_cpuset_t *cpus)
+{
+    const struct step *step = walk->step;
+    const struct node *node = walk->node;
+    walk->sockets = step->distribution.sockets ? step->distribution.sockets : SPREAD_CYCLIC;
+    if (step->distribution.hosts == HOSTS_PLANE)
+        walk->sockets = SPREAD_BLOCK;
+    walk->lanes = NEW(struct lane, node->package_count);
+    for (int i = 0; i < node->package_count; i++)
+        fill_lane(&walk->lanes[i], walk, &node->packages[i], cores);
+
+    /* srun narrows overcommitted ranks for as long as that keeps them apart. */
+    int width = step_width(step), fair_width = node->cpu_count / ranks;
+    if (step->defaults == DEFAULTS_SRUN && step->overcommit && fair_width > 0 && fair_width < width)
+        width = fair_width;
+    for (int rank = 0; rank < ranks; rank++)
+        seat_rank(walk, width, cpus[rank]);
+
+    for (int i = 0; i < node->package_count; i++)
+        free(walk->lanes[i].slots);
+    free(walk->lanes);
+}
+
+void layout_distributed(const struct step *step, const struct node *node, int ranks,
+                        hwloc_cpuset_t *cpus)
+{
+    hwloc_bitmap_t cores = step_cores(step, node, ranks);
+    hwloc_cpuset_t held = cpus_of(node, cores);
+    struct walk walk = {.step = step, .node = node, .unit = step->bind};
+    if (walk.unit == BIND_UNSTATED)
+        walk.unit = automatic_unit(step, node, ranks, hwloc_bitmap_weight(cores), held);
+
+    if (walk.unit != BIND_NONE)
+        walk_cpus(&walk, cores, ranks, cpus);
+    for (int rank = 0; walk.unit == BIND_NONE && rank < ranks; rank++)
+        hwloc_bitmap_copy(cpus[rank], held);
+    hwloc_bitmap_free(cores);
+    hwloc_bitmap_free(held);
+}

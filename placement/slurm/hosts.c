@@ -1,0 +1,244 @@
+#include "placement/slurm/hosts.h"
+
+#include <stdlib.h>
+
+#include "placement/base/bounds.h"
+#include "placement/deal.h"
+#include "placement/slurm/capacity.h"
+
+struct chooser {
+    const struct step *step;
+    const struct cluster *cluster;
+    struct warnings *warnings;
+    struct error *error;
+
+    int *eligible, eligible_count; /* hosts that are not excluded */
+    int *mentions;                 /* by host: how often -w names it */
+    int wanted_count;              /* hosts that -w names */
+};
+
+static int smaller(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static int count_mentions(struct chooser *chooser)
+{
+    const struct words *names = &chooser->step->wanted_hosts;
+    for (int i = 0; i < names->count; i++) {
+        int host = cluster_find(chooser->cluster, names->list[i]);
+        if (host < 0 || host >= cluster_compute_count(chooser->cluster))
+            return error_set(chooser->error,
+                             "--nodelist names %s, which is not among the job's hosts; "
+                             "the first of those is %s",
+                             names->list[i], cluster_name(chooser->cluster, 0));
+        chooser->wanted_count += chooser->mentions[host]++ == 0;
+    }
+    int eligible_wanted = 0;
+    for (int i = 0; i < chooser->eligible_count; i++)
+        eligible_wanted += chooser->mentions[chooser->eligible[i]] > 0;
+    if (eligible_wanted < chooser->wanted_count)
+        return error_set(chooser->error,
+                         "a host is named by both --nodelist and --exclude; keep one");
+    return 0;
+}
+
+static const struct node *node_at(const struct chooser *chooser, const int *hosts, int index)
+{
+    return cluster_node(chooser->cluster, hosts[index]);
+}
+
+/* The fewest hosts that hold the ranks, for requests that fill one before the next. */
+static int hosts_to_fill(const struct chooser *chooser, const int *hosts, int count)
+{
+    int used = 0;
+    for (long long room = 0; used < count && room < chooser->step->ranks; used++)
+        room += step_capacity(chooser->step, node_at(chooser, hosts, used));
+    return used;
+}
+
+static int count_hosts(const struct chooser *chooser, const int *candidates, int candidate_count)
+{
+    const struct step *step = chooser->step;
+    int min = step->min_hosts, count = candidate_count;
+    if (step->max_hosts)
+        count = smaller(step->max_hosts, count);
+    else if (chooser->wanted_count)
+        count = chooser->wanted_count;
+
+    if (step->ranks && step->ranks < min) {
+        error_set(warnings_add(chooser->warnings), "%d rank%s cannot use %d hosts; using %d",
+                  step->ranks, plural(step->ranks), min, step->ranks);
+        min = step->ranks;
+    }
+    if (min > candidate_count)
+        return error_set(chooser->error,
+                         "%d hosts were asked for, but the job has %d; -N %d would fit, "
+                         "or name more with --hosts",
+                         min, candidate_count, candidate_count);
+    if (!step->ranks)
+        return count;
+
+    bool fills = (step->distribution.pack && step->distribution.hosts == HOSTS_BLOCK) ||
+                 (step->ranks_per_host && step->defaults == DEFAULTS_RUN);
+    if (fills && !chooser->wanted_count) {
+        int needed = hosts_to_fill(chooser, candidates, count);
+        count = needed > min ? needed : min;
+    }
+    return smaller(count, step->ranks);
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+/* The hosts of -w come first in the choice, but keep their place in the order. */
+static int choose_hosts(const struct chooser *chooser, struct host_loads *loads)
+{
+    const struct step *step = chooser->step;
+    int candidate_count = 0;
+    loads->hosts = NEW(int, chooser->eligible_count);
+    for (int i = 0; i < chooser->eligible_count; i++)
+        if (chooser->mentions[chooser->eligible[i]])
+            loads->hosts[candidate_count++] = chooser->eligible[i];
+    for (int i = step->first_host; i < chooser->eligible_count; i++)
+        if (!chooser->mentions[chooser->eligible[i]])
+            loads->hosts[candidate_count++] = chooser->eligible[i];
+    if (candidate_count == 0)
+        return error_set(chooser->error, "--relative=%d is past the job's last host, which is %d",
+                         step->first_host, chooser->eligible_count - 1);
+
+    loads->count = count_hosts(chooser, loads->hosts, candidate_count);
+    if (loads->count < 0)
+        return -1;
+    if (loads->count < chooser->wanted_count)
+        error_set(warnings_add(chooser->warnings),
+                  "only the first %d of the %d hosts of --nodelist get ranks", loads->count,
+                  chooser->wanted_count);
+    qsort(loads->hosts, loads->count, sizeof *loads->hosts, compare_ints);
+    return 0;
+}
+
+/* Goes round the hosts, each time raising their share by `block`, up to any limits. Returns how
+ * many ranks are left. */
+static int fill_hosts(struct host_loads *loads, const int *limits, int block, int left)
+{
+    for (long long round = 1, before = -1; left > 0 && left != before; round++) {
+        before = round > 1 ? left : -1;
+        for (int i = 0; i < loads->count && left > 0; i++) {
+            long long target = loads->sizes[i] + (long long)block;
+            if (limits)
+                target = round * block < limits[i] ? round * block : limits[i];
+            int more = target - loads->sizes[i] < left ? (int)(target - loads->sizes[i]) : left;
+            if (more > 0) {
+                loads->sizes[i] += more;
+                left -= more;
+            }
+        }
+    }
+    return left;
+}
+
+static void size_hosts(const struct chooser *chooser, struct host_loads *loads)
+{
+    const struct step *step = chooser->step;
+    const struct distribution *distribution = &step->distribution;
+    int block = distribution->hosts == HOSTS_PLANE ? distribution->plane_size : 1;
+    bool pack = distribution->pack && distribution->hosts == HOSTS_BLOCK;
+
+    /* One rank is kept back for each host. */
+    int *limits = NEW(int, loads->count);
+    for (int i = 0; i < loads->count; i++) {
+        loads->sizes[i] = 1;
+        limits[i] = step_capacity(step, node_at(chooser, loads->hosts, i));
+    }
+    int left =
+        fill_hosts(loads, limits, pack ? MAX_RANKS : block, loads->rank_count - loads->count);
+    fill_hosts(loads, NULL, block, left);
+    free(limits);
+}
+
+static int load_by_distribution(const struct chooser *chooser, struct host_loads *loads)
+{
+    const struct step *step = chooser->step;
+    if (choose_hosts(chooser, loads) < 0)
+        return -1;
+
+    long long ranks = step->ranks;
+    loads->sizes = NEW(int, loads->count);
+    for (int i = 0; !step->ranks && i < loads->count; i++) {
+        loads->sizes[i] = step_default_ranks(step, node_at(chooser, loads->hosts, i));
+        ranks += loads->sizes[i];
+    }
+    if (ranks > MAX_RANKS)
+        return error_set(chooser->error, "%lld ranks are past the limit of %d", ranks, MAX_RANKS);
+    loads->rank_count = (int)ranks;
+    if (step->ranks)
+        size_hosts(chooser, loads);
+
+    int block = step->distribution.hosts == HOSTS_CYCLIC ? DEAL_CYCLIC : DEAL_PACKED;
+    if (step->distribution.hosts == HOSTS_PLANE)
+        block = step->distribution.plane_size;
+    loads->ranks = deal_ranks(loads->sizes, loads->count, block);
+    return 0;
+}
+
+/* -m arbitrary: rank i goes to the i-th name of the list. */
+static int load_as_listed(const struct chooser *chooser, struct host_loads *loads)
+{
+    const struct words *names = &chooser->step->wanted_hosts;
+    int ranks = chooser->step->ranks;
+    if (names->count == 0)
+        return error_set(
+            chooser->error,
+            "-m arbitrary needs a host for each rank, from --nodelist or SLURM_HOSTFILE");
+    if (ranks && ranks != names->count)
+        return error_set(chooser->error,
+                         "-m arbitrary has %d host name%s for %d rank%s; -n %d would fit",
+                         names->count, plural(names->count), ranks, plural(ranks), names->count);
+
+    int *next_slot = NEW(int, cluster_host_count(chooser->cluster));
+    loads->hosts = NEW(int, chooser->wanted_count);
+    loads->sizes = NEW(int, chooser->wanted_count);
+    for (int host = 0; host < cluster_host_count(chooser->cluster); host++) {
+        if (!chooser->mentions[host])
+            continue;
+        next_slot[host] = loads->rank_count;
+        loads->hosts[loads->count] = host;
+        loads->sizes[loads->count++] = chooser->mentions[host];
+        loads->rank_count += chooser->mentions[host];
+    }
+    loads->ranks = NEW(int, names->count);
+    for (int rank = 0; rank < names->count; rank++)
+        loads->ranks[next_slot[cluster_find(chooser->cluster, names->list[rank])]++] = rank;
+    free(next_slot);
+    return 0;
+}
+
+int host_loads_find(struct host_loads *loads, const struct request *request,
+                    const struct step *step, const struct cluster *cluster,
+                    struct warnings *warnings, struct error *error)
+{
+    struct chooser chooser = {
+        .step = step, .cluster = cluster, .warnings = warnings, .error = error};
+    chooser.mentions = NEW(int, cluster_host_count(cluster));
+    chooser.eligible = request_hosts(request, cluster, &chooser.eligible_count, error);
+    *loads = (struct host_loads){0};
+
+    int status = chooser.eligible ? count_mentions(&chooser) : -1;
+    if (status == 0)
+        status = step->distribution.hosts == HOSTS_ARBITRARY
+                     ? load_as_listed(&chooser, loads)
+                     : load_by_distribution(&chooser, loads);
+    free(chooser.eligible);
+    free(chooser.mentions);
+    return status;
+}
+
+void host_loads_clear(struct host_loads *loads)
+{
+    free(loads->hosts);
+    free(loads->sizes);
+    free(loads->ranks);
+}

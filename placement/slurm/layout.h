@@ -1,0 +1,19 @@
+/* The CPUs of one node's ranks. Each function fills cpus[0] to cpus[ranks - 1], which start empty.
+ */
+#ifndef PLACEMENT_SLURM_LAYOUT_H
+#define PLACEMENT_SLURM_LAYOUT_H
+
+#include "placement/slurm/step.h"
+
+/* `run`'s default: even shares of whole cores, in order, within NUMA borders. */
+void layout_even_shares(const struct node *node, int ranks, hwloc_cpuset_t *cpus);
+
+/* Slurm's: CPUs taken in the order of -m, and widened to the unit of --cpu-bind. */
+void layout_distributed(const struct step *step, const struct node *node, int ranks,
+                        hwloc_cpuset_t *cpus);
+
+/* --cpu-bind=rank, map_cpu and their kin. */
+int layout_listed(const struct step *step, const struct node *node, int ranks, hwloc_cpuset_t *cpus,
+                  struct error *error);
+
+#endif

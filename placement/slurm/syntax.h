@@ -1,0 +1,21 @@
+/* The values of Slurm's placement options. */
+#ifndef PLACEMENT_SLURM_SYNTAX_H
+#define PLACEMENT_SLURM_SYNTAX_H
+
+#include "placement/memory_binding.h"
+#include "placement/slurm/step.h"
+
+/* A bare "plane" takes the size that distribution already holds. */
+int slurm_parse_distribution(struct distribution *distribution, const char *text,
+                             struct error *error);
+int slurm_parse_host_count(struct step *step, const char *text, struct error *error);
+int slurm_parse_hint(struct step *step, const char *text, struct error *error);
+/* -B SOCKETS[:CORES[:THREADS]] */
+int slurm_parse_shape(struct step *step, const char *text, struct error *error);
+
+/* Each sets *verbose if the text says "verbose" or "quiet". */
+int slurm_parse_cpu_bind(struct step *step, const char *text, bool *verbose, struct error *error);
+int slurm_parse_mem_bind(struct memory_binding *memory, const char *text, bool *verbose,
+                         struct error *error);
+
+#endif
