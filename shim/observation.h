@@ -1,0 +1,40 @@
+/* What the kernel says about a rank, on its way to the launcher. */
+#ifndef SHIM_OBSERVATION_H
+#define SHIM_OBSERVATION_H
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* Names an abstract socket, which reaches past wrappers that close descriptors. */
+#define OBSERVATION_SOCKET "RANKSEAT_REPORT_SOCKET"
+
+enum stage { STAGE_NONE, STAGE_EXEC, STAGE_MPI_INIT };
+
+/* From best to worst. */
+enum verdict { VERDICT_OK, VERDICT_CORRECTED, VERDICT_DRIFT };
+
+/* Starts zeroed. A text that the kernel would not give is NULL. */
+struct observation {
+    int rank;
+    enum stage stage;
+    enum verdict verdict;
+    int threads;
+    char *cpus; /* of all threads together */
+    char *policy;
+    char *nodes;
+    char *remark; /* on the worst thing found */
+};
+
+/* Keeps the worse verdict, and the first remark that goes with it. */
+void observation_note(struct observation *observation, enum verdict verdict, const char *format,
+                      ...) __attribute__((format(printf, 3, 4)));
+void observation_clear(struct observation *observation);
+
+/* Fails silently: a rank has nobody to tell. */
+void observation_send(const struct observation *observation);
+/* Returns -1 for a malformed message. Writes over message. */
+int observation_parse(struct observation *observation, char *message);
+
+socklen_t observation_address(struct sockaddr_un *address, const char *name);
+
+#endif
