@@ -1,0 +1,15 @@
+/* The plan in PMIx's terms: what a client may ask about the job, its apps, its host and its ranks.
+ */
+#ifndef PMIX_SERVER_JOB_DATA_H
+#define PMIX_SERVER_JOB_DATA_H
+
+#include <pmix.h>
+
+#include "pmix-server/server.h"
+
+/* Needs a running server library. The array is for the caller to destruct. */
+pmix_status_t job_data_describe(const struct server_job *job, pmix_data_array_t *array);
+
+const char *job_data_host(const struct plan *plan);
+
+#endif

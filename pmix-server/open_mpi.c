@@ -1,0 +1,50 @@
+#include "pmix-server/open_mpi.h"
+
+#include <stdlib.h>
+
+#include "placement/base/sets.h"
+#include "pmix-server/export.h"
+
+bool open_mpi_should_yield(const struct plan *plan)
+{
+    /* Each rank spreads one CPU's worth of work evenly over its seat. */
+    double *loads = NEW(double, hwloc_bitmap_last(plan_node(plan, 0)->cpus) + 1);
+    bool crowded = false;
+    for (int rank = 0; rank < plan_size(plan) && !crowded; rank++) {
+        hwloc_const_cpuset_t cpus = plan_seat(plan, rank)->binding->cpus;
+        double share = 1.0 / hwloc_bitmap_weight(cpus);
+        FOR_EACH_ID (cpu, cpus)
+            crowded |= (loads[cpu] += share) > 1.0001;
+    }
+    free(loads);
+    return crowded;
+}
+
+void open_mpi_export_job(const struct plan *plan, const char *folder)
+{
+    /* Without this, Open MPI 4 ignores a PMIx server that it does not recognise, and every rank
+     * runs as rank 0 of 1. */
+    export_text("OMPI_MCA_schizo", "ompi");
+    export_text("OMPI_MCA_orte_bound_at_launch", "1");
+    if (open_mpi_should_yield(plan))
+        export_default("OMPI_MCA_mpi_oversubscribe", "1");
+
+    /* In the job's folder, shared memory is removed however the job ends. */
+    static const char *const backing_folders[] = {"OMPI_MCA_btl_vader_backing_directory",
+                                                  "OMPI_MCA_osc_sm_backing_directory",
+                                                  "OMPI_MCA_osc_rdma_backing_directory"};
+    for (int i = 0; i < LENGTH(backing_folders); i++)
+        export_default(backing_folders[i], folder);
+
+    export_number("OMPI_COMM_WORLD_SIZE", plan_size(plan));
+    export_number("OMPI_UNIVERSE_SIZE", plan_size(plan));
+}
+
+void open_mpi_export_rank(const struct plan *plan, int rank)
+{
+    const struct seat *seat = plan_seat(plan, rank);
+    export_number("OMPI_COMM_WORLD_RANK", rank);
+    export_number("OMPI_COMM_WORLD_LOCAL_RANK", seat->local_rank);
+    export_number("OMPI_COMM_WORLD_NODE_RANK", seat->local_rank);
+    export_number("OMPI_COMM_WORLD_LOCAL_SIZE", plan_ranks_on(plan, seat->host));
+}

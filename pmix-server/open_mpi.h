@@ -1,0 +1,14 @@
+/* What Open MPI, and scripts written for it, need from a launcher beyond PMIx. */
+#ifndef PMIX_SERVER_OPEN_MPI_H
+#define PMIX_SERVER_OPEN_MPI_H
+
+#include "placement/plan.h"
+
+/* Each sets variables of the calling process. */
+void open_mpi_export_job(const struct plan *plan, const char *folder);
+void open_mpi_export_rank(const struct plan *plan, int rank);
+
+/* Whether ranks outnumber their CPUs, so that one which spins keeps another from running. */
+bool open_mpi_should_yield(const struct plan *plan);
+
+#endif

@@ -1,0 +1,206 @@
+#include "pmix-server/server.h"
+
+#include <pmix_server.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "pmix-server/info_list.h"
+#include "pmix-server/job_data.h"
+
+struct client {
+    struct server *server;
+    _Atomic enum client_state state;
+};
+
+struct server {
+    pmix_nspace_t name;
+    pmix_data_array_t options; /* libpmix keeps using the topology in them */
+    struct client *clients;
+    int news_fd;
+    struct abort_request abort_request;
+    atomic_bool aborted;
+};
+
+/* libpmix fixes these signatures. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static pmix_status_t on_connect(const pmix_proc_t *process, void *object, pmix_info_t info[],
+                                size_t info_count, pmix_op_cbfunc_t done, void *data)
+{
+    struct client *client = object;
+    client->state = CLIENT_JOINED;
+    eventfd_write(client->server->news_fd, 1);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t on_finalize(const pmix_proc_t *process, void *object, pmix_op_cbfunc_t done,
+                                 void *data)
+{
+    struct client *client = object;
+    client->state = CLIENT_FINALIZED;
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t on_abort(const pmix_proc_t *process, void *object, int code,
+                              const char message[], pmix_proc_t targets[], size_t target_count,
+                              pmix_op_cbfunc_t done, void *data)
+{
+    struct server *server = ((struct client *)object)->server;
+    if (!server->aborted) {
+        server->abort_request = (struct abort_request){(int)process->rank, code};
+        server->aborted = true;
+        eventfd_write(server->news_fd, 1);
+    }
+    done(PMIX_SUCCESS, data);
+    return PMIX_SUCCESS;
+}
+
+/* Every rank is local, so what libpmix has gathered is already the whole. */
+static pmix_status_t on_fence(const pmix_proc_t processes[], size_t process_count,
+                              const pmix_info_t info[], size_t info_count, char *gathered,
+                              size_t size, pmix_modex_cbfunc_t done, void *data)
+{
+    done(PMIX_SUCCESS, gathered, size, data, free, gathered);
+    return PMIX_SUCCESS;
+}
+
+/* libpmix notes the files that a rank wants removed only if the host has this entry. */
+static pmix_status_t on_job_control(const pmix_proc_t *requester, const pmix_proc_t targets[],
+                                    size_t target_count, const pmix_info_t directives[],
+                                    size_t directive_count, pmix_info_cbfunc_t done, void *data)
+{
+    return PMIX_ERR_NOT_SUPPORTED;
+}
+
+#pragma GCC diagnostic pop
+
+static pmix_status_t start_library(struct server *server, const struct server_job *job)
+{
+    static pmix_server_module_t module = {.client_connected2 = on_connect,
+                                          .client_finalized = on_finalize,
+                                          .abort = on_abort,
+                                          .fence_nb = on_fence,
+                                          .job_control = on_job_control};
+    char *own_name = alloc_printf("%s.server", job->name);
+    struct info_list options = info_list_start();
+    info_add_string(&options, PMIX_SERVER_NSPACE, own_name);
+    info_add_rank(&options, PMIX_SERVER_RANK, 0);
+    info_add_string(&options, PMIX_HOSTNAME, job_data_host(job->plan));
+    info_add_string(&options, PMIX_SERVER_TMPDIR, job->folder);
+    info_add_string(&options, PMIX_SYSTEM_TMPDIR, job->folder);
+    info_add_flag(&options, PMIX_SERVER_TOOL_SUPPORT, false);
+    /* Spares libpmix a second discovery. */
+    info_add(&options, PMIX_TOPOLOGY2, &(pmix_topology_t){"hwloc", job->topology}, PMIX_TOPO);
+    free(own_name);
+
+    /* The one data store that clients of every PMIx version share, and that needs no files. */
+    setenv("PMIX_MCA_gds", "hash", 0);
+    pmix_status_t status = info_list_finish(&options, &server->options);
+    if (status == PMIX_SUCCESS)
+        status = PMIx_server_init(&module, server->options.array, server->options.size);
+    return status;
+}
+
+static bool succeeded(pmix_status_t status)
+{
+    return status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t register_job(struct server *server, const struct server_job *job)
+{
+    pmix_data_array_t array;
+    pmix_status_t status = job_data_describe(job, &array);
+    if (status == PMIX_SUCCESS)
+        status = PMIx_server_register_nspace(server->name, plan_size(job->plan), array.array,
+                                             array.size, NULL, NULL);
+    PMIx_Data_array_destruct(&array);
+    return status;
+}
+
+static void server_free(struct server *server)
+{
+    PMIx_Data_array_destruct(&server->options);
+    close(server->news_fd);
+    free(server->clients);
+    free(server);
+}
+
+struct server *server_start(const struct server_job *job, struct error *error)
+{
+    struct server *server = NEW(struct server, 1);
+    snprintf(server->name, sizeof server->name, "%s", job->name);
+    server->clients = NEW(struct client, plan_size(job->plan));
+    server->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+
+    pmix_status_t status =
+        server->news_fd < 0 ? PMIX_ERR_OUT_OF_RESOURCE : start_library(server, job);
+    if (status != PMIX_SUCCESS) {
+        error_set(error, "the PMIx server cannot start: %s", PMIx_Error_string(status));
+        error_add(error, "it needs the loopback interface to be up, and valid PMIX_MCA_ settings");
+        server_free(server);
+        return NULL;
+    }
+    status = register_job(server, job);
+    if (!succeeded(status)) {
+        error_set(error, "the PMIx server refuses the job: %s", PMIx_Error_string(status));
+        server_stop(server);
+        return NULL;
+    }
+    return server;
+}
+
+void server_stop(struct server *server)
+{
+    if (!server)
+        return;
+    PMIx_server_finalize();
+    server_free(server);
+}
+
+int server_admit(struct server *server, int rank, struct words *variables, struct error *error)
+{
+    pmix_proc_t process = {.rank = rank};
+    memcpy(process.nspace, server->name, sizeof process.nspace);
+    server->clients[rank].server = server;
+
+    char **added = NULL;
+    pmix_status_t status = PMIx_server_register_client(&process, geteuid(), getegid(),
+                                                       &server->clients[rank], NULL, NULL);
+    if (succeeded(status))
+        status = PMIx_server_setup_fork(&process, &added);
+    for (int i = 0; added && added[i]; i++)
+        words_add(variables, added[i]);
+    free(added);
+    if (!succeeded(status))
+        return error_set(error, "the PMIx server refuses rank %d: %s", rank,
+                         PMIx_Error_string(status));
+    return 0;
+}
+
+int server_news_fd(const struct server *server)
+{
+    return server->news_fd;
+}
+
+void server_acknowledge(struct server *server)
+{
+    eventfd_t count;
+    eventfd_read(server->news_fd, &count);
+}
+
+enum client_state server_client_state(const struct server *server, int rank)
+{
+    return server->clients[rank].state;
+}
+
+bool server_abort_request(struct server *server, struct abort_request *request)
+{
+    if (!server->aborted)
+        return false;
+    *request = server->abort_request;
+    return true;
+}

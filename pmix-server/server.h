@@ -1,0 +1,38 @@
+/* The PMIx server of a job on one host. libpmix allows one a process, and runs it on threads of
+ * its own; every function here is for the thread that started it. */
+#ifndef PMIX_SERVER_SERVER_H
+#define PMIX_SERVER_SERVER_H
+
+#include "placement/plan.h"
+
+struct server;
+
+struct server_job {
+    const struct plan *plan;
+    hwloc_topology_t topology; /* of this machine, whatever the plan was made for */
+    const char *name;          /* the PMIx namespace */
+    const char *folder;        /* for the files of PMIx and the MPI library */
+};
+
+enum client_state { CLIENT_ABSENT, CLIENT_JOINED, CLIENT_FINALIZED };
+
+struct abort_request {
+    int rank, code;
+};
+
+struct server *server_start(const struct server_job *job, struct error *error);
+void server_stop(struct server *server);
+
+/* Adds the NAME=VALUE strings through which a rank finds the server. */
+int server_admit(struct server *server, int rank, struct words *variables, struct error *error);
+
+/* Readable when a client has joined or asked to abort, until server_acknowledge. */
+int server_news_fd(const struct server *server);
+void server_acknowledge(struct server *server);
+
+/* A state is in place before the client's call returns, and so before its process ends. */
+enum client_state server_client_state(const struct server *server, int rank);
+/* The first one, if any. */
+bool server_abort_request(struct server *server, struct abort_request *request);
+
+#endif
