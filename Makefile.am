@@ -1,0 +1,140 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) \
+	-DSITE_FILE='"$(sysconfdir)/rankseat.conf"' -DLIBRARY_FOLDER='"$(libdir)"' \
+	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(NUMA_CFLAGS) $(EVENT_CFLAGS) $(INIH_CFLAGS) \
+	$(PMIX_CFLAGS) $(CMOCKA_CFLAGS)
+WARNINGS = -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-field-initializers
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+
+bin_PROGRAMS = rankseat
+lib_LTLIBRARIES = librankseat-shim.la
+noinst_LIBRARIES = libplacement.a liblauncher.a
+noinst_LTLIBRARIES = libseat.la
+
+libplacement_a_SOURCES = \
+	placement/base/alloc.c placement/base/alloc.h \
+	placement/base/bounds.h \
+	placement/base/error.c placement/base/error.h \
+	placement/base/numbers.c placement/base/numbers.h \
+	placement/base/sets.c placement/base/sets.h \
+	placement/base/source.c placement/base/source.h \
+	placement/base/words.c placement/base/words.h \
+	placement/cluster/cluster.c placement/cluster/cluster.h \
+	placement/cluster/core_spec.c placement/cluster/core_spec.h \
+	placement/cluster/gpus.c placement/cluster/gpus.h \
+	placement/cluster/hostlist.c placement/cluster/hostlist.h \
+	placement/cluster/machine.c placement/cluster/machine.h \
+	placement/cluster/memory.c placement/cluster/memory.h \
+	placement/cluster/node.c placement/cluster/node.h \
+	placement/deal.c placement/deal.h \
+	placement/draft.c placement/draft.h \
+	placement/erf/claims.c placement/erf/claims.h \
+	placement/erf/erf.h \
+	placement/erf/findings.c placement/erf/findings.h \
+	placement/erf/mapper.c \
+	placement/erf/reader.c \
+	placement/erf/resources.c placement/erf/resources.h \
+	placement/erf/scanner.c placement/erf/scanner.h \
+	placement/erf/tenancy.c placement/erf/tenancy.h \
+	placement/erf/tree.h \
+	placement/erf/units.c placement/erf/units.h \
+	placement/erf/writer.c \
+	placement/jsrun/carve.c placement/jsrun/carve.h \
+	placement/jsrun/resource_sets.c placement/jsrun/resource_sets.h \
+	placement/jsrun/syntax.c \
+	placement/memory_binding.c placement/memory_binding.h \
+	placement/output/json.c placement/output/json.h \
+	placement/output/node_view.c placement/output/node_view.h \
+	placement/output/table.c placement/output/table.h \
+	placement/output/totals.c placement/output/totals.h \
+	placement/plan.c placement/plan.h \
+	placement/request.c placement/request.h \
+	placement/slurm/capacity.c placement/slurm/capacity.h \
+	placement/slurm/distributed.c \
+	placement/slurm/even_shares.c \
+	placement/slurm/hosts.c placement/slurm/hosts.h \
+	placement/slurm/id_map.c placement/slurm/id_map.h \
+	placement/slurm/layout.h \
+	placement/slurm/listed.c \
+	placement/slurm/multi_prog.c placement/slurm/multi_prog.h \
+	placement/slurm/step.c placement/slurm/step.h \
+	placement/slurm/step_cores.c placement/slurm/step_cores.h \
+	placement/slurm/syntax.c placement/slurm/syntax.h
+PLACEMENT_LIBS = libplacement.a $(HWLOC_LIBS) $(JANSSON_LIBS)
+
+# Shared by the launcher and the shim.
+libseat_la_SOURCES = \
+	shim/gpu_visibility.c shim/gpu_visibility.h \
+	shim/masks.c shim/masks.h \
+	shim/observation.c shim/observation.h \
+	shim/seat.c shim/seat.h
+libseat_la_LIBADD = $(NUMA_LIBS)
+
+librankseat_shim_la_SOURCES = shim/hooks.c
+librankseat_shim_la_LIBADD = libseat.la
+librankseat_shim_la_LDFLAGS = -avoid-version -export-symbols-regex '^P?MPI_Init'
+
+liblauncher_a_SOURCES = \
+	launcher/allocation.c launcher/allocation.h \
+	launcher/complain.c launcher/complain.h \
+	launcher/invocation.c launcher/invocation.h \
+	launcher/job/confinement.c launcher/job/confinement.h \
+	launcher/job/descendants.c launcher/job/descendants.h \
+	launcher/job/environment.c launcher/job/environment.h \
+	launcher/job/file_pattern.c launcher/job/file_pattern.h \
+	launcher/job/job.c launcher/job/job.h \
+	launcher/job/keeper.c launcher/job/keeper.h \
+	launcher/job/keeper_main.c \
+	launcher/job/keeper_protocol.h \
+	launcher/job/openmp.c launcher/job/openmp.h \
+	launcher/job/programs.c launcher/job/programs.h \
+	launcher/job/relay.c launcher/job/relay.h \
+	launcher/job/report.c launcher/job/report.h \
+	launcher/job/scratch.c launcher/job/scratch.h \
+	launcher/job/sink.c launcher/job/sink.h \
+	launcher/job/slurm_variables.c \
+	launcher/job/streams.c launcher/job/streams.h \
+	launcher/job/supervisor.c launcher/job/supervisor.h \
+	launcher/job/terminal.c launcher/job/terminal.h \
+	launcher/options/dialect.c launcher/options/dialect.h \
+	launcher/options/help.c \
+	launcher/options/jsrun.c \
+	launcher/options/run.c \
+	launcher/options/shared.c \
+	launcher/options/srun.c \
+	launcher/options/step.c \
+	launcher/options/values.c launcher/options/values.h \
+	launcher/site.c launcher/site.h \
+	pmix-server/export.c pmix-server/export.h \
+	pmix-server/info_list.c pmix-server/info_list.h \
+	pmix-server/job_data.c pmix-server/job_data.h \
+	pmix-server/open_mpi.c pmix-server/open_mpi.h \
+	pmix-server/server.c pmix-server/server.h
+LAUNCHER_LIBS = liblauncher.a libseat.la $(PLACEMENT_LIBS) $(PMIX_LIBS) $(EVENT_LIBS) $(INIH_LIBS)
+
+rankseat_SOURCES = launcher/main.c
+rankseat_LDADD = $(LAUNCHER_LIBS)
+
+# The links stay off the PATH until a user wants them in front of the real tools.
+dialectdir = $(pkglibexecdir)
+install-exec-hook:
+	$(MKDIR_P) "$(DESTDIR)$(dialectdir)"
+	for name in srun jsrun; do \
+	    ln -sfr "$(DESTDIR)$(bindir)/rankseat" "$(DESTDIR)$(dialectdir)/$$name" || exit; done
+uninstall-hook:
+	rm -f "$(DESTDIR)$(dialectdir)/srun" "$(DESTDIR)$(dialectdir)/jsrun"
+
+# MPI programs are built by the MPI library's own wrapper.
+MPI_EXAMPLES = examples/mpi/hello examples/mpi/where
+MPI_BUILD = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(MPICC) -std=c11 -O2 -g $(WARNINGS) -o $@ $(srcdir)/$@.c
+if HAVE_MPI
+all-local: $(MPI_EXAMPLES)
+endif
+examples/mpi/hello: examples/mpi/hello.c
+	$(MPI_BUILD)
+examples/mpi/where: examples/mpi/where.c
+	$(MPI_BUILD) -fopenmp
+
+CLEANFILES = $(MPI_EXAMPLES)
+EXTRA_DIST = examples/mpi/hello.c examples/mpi/where.c examples/mpi/laptop.erf examples/mpi/gpu-node.erf

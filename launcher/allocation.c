@@ -1,0 +1,186 @@
+#include "launcher/allocation.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "placement/base/sets.h"
+#include "placement/cluster/hostlist.h"
+
+struct known_machine {
+    const char *description; /* NULL for this one */
+    struct machine *machine;
+};
+
+struct known_node {
+    struct core_spec spec;
+    struct node *node;
+};
+
+struct allocation {
+    char own_name[HOST_NAME_MAX + 1];
+    enum machine_detail detail;
+    struct cluster *cluster;
+    struct known_machine *machines;
+    struct known_node *nodes;
+    int machine_count, node_count;
+};
+
+static void inherit_visibility(struct machine *machine, enum gpu_vendor vendor,
+                               const char *variable)
+{
+    if (getenv(variable))
+        gpus_narrow(&machine->gpus, machine->topology, vendor, getenv(variable));
+}
+
+static const struct machine *machine_for(struct allocation *allocation, const char *description,
+                                         struct error *error)
+{
+    for (int i = 0; i < allocation->machine_count; i++)
+        if (allocation->machines[i].description == description)
+            return allocation->machines[i].machine;
+
+    struct machine *machine = description ? machine_load(description, allocation->detail, error)
+                                          : machine_discover(allocation->detail, error);
+    if (!machine)
+        return NULL;
+    for (int vendor = 0; vendor < GPU_VENDOR_COUNT; vendor++)
+        inherit_visibility(machine, vendor, gpu_vendor_variable(vendor));
+    inherit_visibility(machine, GPU_AMD,
+                       getenv("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES"
+                                                     : "CUDA_VISIBLE_DEVICES");
+    APPEND(allocation->machines, allocation->machine_count,
+           (struct known_machine){description, machine});
+    return machine;
+}
+
+static const struct node *node_for(struct allocation *allocation, const struct machine *machine,
+                                   const struct core_spec *spec, struct error *error)
+{
+    for (int i = allocation->node_count - 1; i >= 0; i--) {
+        const struct known_node *known = &allocation->nodes[i];
+        if (known->node->machine == machine && known->spec.count == spec->count &&
+            known->spec.threads == spec->threads && known->spec.memory_mib == spec->memory_mib)
+            return known->node;
+    }
+    struct node *node = node_create(machine, spec, error);
+    if (node)
+        APPEND(allocation->nodes, allocation->node_count, (struct known_node){*spec, node});
+    return node;
+}
+
+static int equip_hosts(struct allocation *allocation, const struct invocation *invocation,
+                       const struct site *site, struct error *error)
+{
+    struct host_settings *settings = site_settings(site, allocation->cluster);
+    int status = 0;
+    for (int host = 0; host < cluster_host_count(allocation->cluster) && status == 0; host++) {
+        struct core_spec *spec = &settings[host].spec;
+        if (site->jobs_may_specialize) {
+            spec->job_unit = invocation->spec_unit;
+            spec->job_count = invocation->spec_count;
+        }
+        const char *topology =
+            invocation->topology ? invocation->topology : settings[host].topology;
+        const struct machine *machine = machine_for(allocation, topology, error);
+        const struct node *node = machine ? node_for(allocation, machine, spec, error) : NULL;
+        if (machine && !node)
+            error_prefix(error, "%s", cluster_name(allocation->cluster, host));
+        cluster_set_node(allocation->cluster, host, node);
+        status = node ? 0 : -1;
+    }
+    free(settings);
+    return status;
+}
+
+static struct cluster *name_hosts(const char *own_name, const struct invocation *invocation)
+{
+    struct words names = {0};
+    for (int i = 0; i < invocation->hosts.count; i++) {
+        const char *name = invocation->hosts.list[i];
+        words_add(&names, alloc_string(host_name_same(name, "localhost") ? own_name : name));
+    }
+    if (names.count == 0)
+        words_add(&names, alloc_string(own_name));
+    struct cluster *cluster =
+        cluster_create(&names, invocation->launch_host ? invocation->launch_host : own_name);
+    words_clear(&names);
+    return cluster;
+}
+
+struct allocation *allocation_create(const struct invocation *invocation, const struct site *site,
+                                     enum machine_detail detail, struct warnings *warnings,
+                                     struct error *error)
+{
+    struct allocation *allocation = NEW(struct allocation, 1);
+    allocation->detail = detail;
+    gethostname(allocation->own_name, sizeof allocation->own_name - 1);
+    allocation->cluster = name_hosts(allocation->own_name, invocation);
+
+    if (invocation->spec_unit && !site->jobs_may_specialize)
+        error_set(warnings_add(warnings),
+                  "--%s-spec has no effect, since the site has turned AllowSpecResourcesUsage off",
+                  invocation->spec_unit == CORE_SPEC_CORES ? "core" : "thread");
+    if (equip_hosts(allocation, invocation, site, error) == 0)
+        return allocation;
+    allocation_destroy(allocation);
+    return NULL;
+}
+
+void allocation_destroy(struct allocation *allocation)
+{
+    if (!allocation)
+        return;
+    cluster_destroy(allocation->cluster);
+    for (int i = 0; i < allocation->node_count; i++)
+        node_destroy(allocation->nodes[i].node);
+    for (int i = 0; i < allocation->machine_count; i++)
+        machine_destroy(allocation->machines[i].machine);
+    free(allocation->nodes);
+    free(allocation->machines);
+    free(allocation);
+}
+
+const struct cluster *allocation_cluster(const struct allocation *allocation)
+{
+    return allocation->cluster;
+}
+
+static int check_seat(const struct allocation *allocation, const struct machine *machine,
+                      const struct plan *plan, int rank, struct error *error)
+{
+    const struct seat *seat = plan_seat(plan, rank);
+    const struct binding *binding = seat->binding;
+    const char *host = cluster_name(allocation->cluster, seat->host);
+    if (seat->host != plan_seat(plan, 0)->host || !host_name_same(host, allocation->own_name))
+        return error_set(error,
+                         "rank %d is planned for %s, but this version launches on this machine "
+                         "(%s) alone; --dry-run shows the plan",
+                         rank, host, allocation->own_name);
+    if (!hwloc_bitmap_isincluded(binding->cpus, machine->allowed_cpus))
+        return error_set(error,
+                         "the topology puts rank %d on CPUs %s, but this machine allows %s; "
+                         "--dry-run shows the plan",
+                         rank, set_brief(binding->cpus).text,
+                         set_brief(machine->allowed_cpus).text);
+    if (binding->policy != POLICY_DEFAULT &&
+        !hwloc_bitmap_isincluded(binding->memory, machine->allowed_memory))
+        return error_set(error,
+                         "the topology puts rank %d on NUMA nodes %s, but this machine allows %s; "
+                         "--dry-run shows the plan",
+                         rank, set_brief(binding->memory).text,
+                         set_brief(machine->allowed_memory).text);
+    return 0;
+}
+
+const struct machine *allocation_carrier(struct allocation *allocation, const struct plan *plan,
+                                         struct error *error)
+{
+    allocation->detail = MACHINE_WITHOUT_GPUS;
+    const struct machine *machine = machine_for(allocation, NULL, error);
+    for (int rank = 0; machine && rank < plan_size(plan); rank++)
+        if (check_seat(allocation, machine, plan, rank, error) < 0)
+            return NULL;
+    return machine;
+}

@@ -1,0 +1,22 @@
+/* The job's hosts and their hardware, from the command line, the site's settings and this machine.
+ */
+#ifndef LAUNCHER_ALLOCATION_H
+#define LAUNCHER_ALLOCATION_H
+
+#include "launcher/invocation.h"
+#include "launcher/site.h"
+
+struct allocation;
+
+struct allocation *allocation_create(const struct invocation *invocation, const struct site *site,
+                                     enum machine_detail detail, struct warnings *warnings,
+                                     struct error *error);
+void allocation_destroy(struct allocation *allocation);
+
+const struct cluster *allocation_cluster(const struct allocation *allocation);
+
+/* This machine, once it is sure that the plan can be carried out on it. */
+const struct machine *allocation_carrier(struct allocation *allocation, const struct plan *plan,
+                                         struct error *error);
+
+#endif

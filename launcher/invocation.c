@@ -1,0 +1,8 @@
+#include "launcher/invocation.h"
+
+void invocation_clear(struct invocation *invocation)
+{
+    request_clear(&invocation->request);
+    words_clear(&invocation->job.variables);
+    words_clear(&invocation->hosts);
+}

@@ -1,0 +1,56 @@
+/* Everything that a command line says, in no dialect. A zero field means that nothing was said. */
+#ifndef LAUNCHER_INVOCATION_H
+#define LAUNCHER_INVOCATION_H
+
+#include "placement/request.h"
+
+enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_ERF };
+
+/* Whose variables, file name patterns and habits the ranks' scripts expect. */
+enum manners { MANNERS_PLAIN, MANNERS_SRUN, MANNERS_JSRUN };
+
+struct stream_options {
+    bool label;
+    const char *input, *output, *error; /* file name patterns */
+    int input_rank;                     /* -1 for every rank */
+    bool file_per_rank;
+    bool append;
+};
+
+struct job_options {
+    enum manners manners;
+    bool report_table, strict, no_shim;
+    const char *report_path;
+    long long time_limit_ms, grace_ms;
+    bool outlast_failures; /* a failed rank ends the job only if others wait for it in MPI */
+    bool no_pmix, keep_slurm_counts;
+    bool omp;
+    const char *folder, *name;
+    struct stream_options streams;
+
+    bool fresh_environment;
+    struct words variables; /* NAME=VALUE to set, NAME to remove */
+};
+
+struct invocation {
+    struct request request;
+    struct job_options job;
+
+    bool dry_run, quiet;
+    bool print_plan; /* on stderr, before a real launch */
+    bool help, version;
+    enum format format;
+    const char *erf_output, *erf_output_physical;
+
+    const char *topology, *launch_host, *config;
+    struct words hosts;
+    enum core_spec_unit spec_unit;
+    int spec_count;
+
+    const char *erf_input;
+    bool multi_prog;
+};
+
+void invocation_clear(struct invocation *invocation);
+
+#endif

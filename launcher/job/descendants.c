@@ -1,0 +1,91 @@
+#include "launcher/job/descendants.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "placement/base/alloc.h"
+
+static pid_t parent_of(const char *pid)
+{
+    char *path = alloc_printf("/proc/%s/stat", pid), line[256] = "";
+    FILE *file = fopen(path, "re");
+    free(path);
+    if (!file)
+        return 0;
+    size_t length = fread(line, 1, sizeof line - 1, file);
+    fclose(file);
+
+    /* "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
+    const char *name_end = memrchr(line, ')', length);
+    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+    return *(const pid_t *)a - *(const pid_t *)b;
+}
+
+/* The groups of a session's members or, with no session, of the caller's children. They are
+ * negative, as kill() takes them; a process still in the caller's group stands alone. */
+static pid_t *find_targets(pid_t session, int *count)
+{
+    pid_t *targets = NULL;
+    *count = 0;
+    DIR *processes = opendir("/proc");
+    for (struct dirent *entry; processes && (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid <= 1 || (session ? getsid(pid) != session : parent_of(entry->d_name) != getpid()))
+            continue;
+        pid_t group = getpgid(pid);
+        APPEND(targets, *count, group > 1 && group != getpgrp() ? -group : pid);
+    }
+    if (processes)
+        closedir(processes);
+    if (targets)
+        qsort(targets, *count, sizeof *targets, compare_pids);
+    return targets;
+}
+
+static void signal_targets(pid_t session, int signal)
+{
+    int count;
+    pid_t *targets = find_targets(session, &count);
+    for (int i = 0; i < count; i++)
+        if (abs(targets[i]) > 1 && (i == 0 || targets[i] != targets[i - 1]))
+            kill(targets[i], signal);
+    free(targets);
+}
+
+void descendants_signal(int signal)
+{
+    signal_targets(0, signal);
+}
+
+void descendants_kill_session(pid_t leader)
+{
+    if (leader > 1)
+        signal_targets(leader, SIGKILL);
+}
+
+void descendants_kill(void)
+{
+    for (;;) {
+        pid_t reaped;
+        do
+            reaped = waitpid(-1, NULL, WNOHANG);
+        while (reaped > 0);
+        if (reaped < 0)
+            return;
+
+        /* The children of those that die become the caller's, for the next round. */
+        descendants_signal(SIGKILL);
+        while (waitpid(-1, NULL, 0) < 0 && errno == EINTR)
+            ;
+    }
+}

@@ -1,0 +1,248 @@
+#include "launcher/job/job.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "launcher/complain.h"
+#include "launcher/job/environment.h"
+#include "launcher/job/programs.h"
+#include "launcher/job/scratch.h"
+#include "launcher/job/supervisor.h"
+#include "placement/base/bounds.h"
+#include "placement/base/sets.h"
+#include "placement/slurm/multi_prog.h"
+#include "pmix-server/export.h"
+#include "shim/seat.h"
+
+struct job {
+    struct job_parts parts;
+    const struct job_options *options;
+    char name[48];
+    struct words programs; /* by app */
+    struct scratch scratch;
+    struct confinement confinement;
+};
+
+long long launch_memory_limit(const struct launch *launch)
+{
+    const struct step *step = &launch->invocation->request.step;
+    const struct node *node = plan_node(launch->plan, 0);
+    if (step->mib_per_host || step->mib_per_cpu)
+        return step->mib_per_host ? step->mib_per_host
+                                  : step->mib_per_cpu * step_width(step) * plan_size(launch->plan);
+    return node->reserved_mib ? node->usable_mib : 0;
+}
+
+static void take_seat(const struct job *job, int rank)
+{
+    struct observation observation = {.rank = rank, .stage = STAGE_EXEC};
+    if (confinement_enter(&job->confinement) < 0)
+        observation_note(&observation, VERDICT_DRIFT, "the kernel refused the job's cgroup: %s",
+                         strerror(errno));
+    struct own_seat seat;
+    if (own_seat_load(&seat))
+        own_seat_take(&seat, &observation);
+    observation_send(&observation);
+    if (job->options->strict && observation.verdict == VERDICT_DRIFT)
+        _exit(EXIT_REFUSED);
+}
+
+static void become_rank(void *context, int rank)
+{
+    const struct job *job = context;
+    const struct launch *launch = job->parts.launch;
+    environment_export_rank(launch, rank);
+    take_seat(job, rank);
+
+    int app = plan_seat(launch->plan, rank)->app;
+    struct words command = {0};
+    if (launch->invocation->multi_prog)
+        multi_prog_command(&launch->invocation->request, app, rank, &command);
+    else
+        command = *plan_app(launch->plan, app);
+    execvp(job->programs.list[app], command.list);
+
+    /* The file is there, so what is missing is its interpreter. */
+    bool missing = errno == ENOENT;
+    fprintf(stderr, "rankseat: cannot run %s: %s\n", command.list[0],
+            missing ? "its interpreter is not found; check its first line, and its line ends"
+                    : strerror(errno));
+    _exit(missing ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}
+
+static void clean_up(void *context)
+{
+    struct job *job = context;
+    confinement_remove(&job->confinement);
+    scratch_remove(&job->scratch);
+}
+
+static int check_size(const struct job *job, struct error *error)
+{
+    enum { OWN = 64, PER_RANK = 3, PER_RANK_FILES = 2, MOST_LOCAL_RANKS = UINT16_MAX };
+    const struct stream_options *streams = &job->options->streams;
+    int size = plan_size(job->parts.launch->plan);
+    int each = PER_RANK +
+               (streams->output || streams->error || streams->file_per_rank ? PER_RANK_FILES : 0);
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    rlim_t needed = OWN + (rlim_t)size * each;
+    if (size > MOST_LOCAL_RANKS)
+        return error_set(error, "%d ranks on one host are past PMIx's limit of %d", size,
+                         MOST_LOCAL_RANKS);
+    if (needed > limit.rlim_max)
+        return error_set(error,
+                         "%d rank%s %llu open files, but the hard limit is %llu; raise it (ulimit "
+                         "-Hn), or start fewer ranks",
+                         size, size == 1 ? " needs" : "s need", (unsigned long long)needed,
+                         (unsigned long long)limit.rlim_max);
+    return 0;
+}
+
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static int enter_folder(const char *folder, struct error *error)
+{
+    if (!folder)
+        return 0;
+    if (chdir(folder) < 0)
+        return error_set(error, "cannot start the ranks in %s: %s", folder, strerror(errno));
+    export_owned("PWD", getcwd(NULL, 0));
+    return 0;
+}
+
+static int preload_shim(struct job *job, struct error *error)
+{
+    char *shim = programs_find_shim(error);
+    if (!shim)
+        return -1;
+
+    /* LD_PRELOAD has no way to quote. */
+    int status = 0;
+    char *link =
+        strpbrk(shim, " :") ? alloc_printf("%s/%s", job->scratch.path, basename(shim)) : NULL;
+    if (link && symlink(shim, link) < 0)
+        status = error_set(error, "cannot link %s to the shim: %s", link, strerror(errno));
+    environment_preload(link ? link : shim);
+    free(link);
+    free(shim);
+    return status;
+}
+
+/* Keeps the ranks off what is reserved, and moves the launcher there. */
+static void respect_reservations(struct job *job)
+{
+    const struct launch *launch = job->parts.launch;
+    const struct node *node = plan_node(launch->plan, 0);
+    hwloc_cpuset_t usable = set_common(node->cpus, launch->machine->allowed_cpus);
+    hwloc_cpuset_t reserved = set_common(node->reserved, launch->machine->allowed_cpus);
+    if (launch->may_use_cgroup)
+        confinement_create(&job->confinement, hwloc_bitmap_iszero(node->reserved) ? NULL : usable,
+                           launch_memory_limit(launch));
+    /* A refusal leaves the launcher where it was, which harms no seat. */
+    if (!hwloc_bitmap_iszero(reserved))
+        hwloc_set_cpubind(launch->machine->topology, reserved, HWLOC_CPUBIND_PROCESS);
+    hwloc_bitmap_free(usable);
+    hwloc_bitmap_free(reserved);
+}
+
+/* All that the ranks inherit is settled here, before the keeper is forked. */
+static int prepare_inheritance(struct job *job, struct error *error)
+{
+    if (scratch_create(&job->scratch, error) < 0 ||
+        (!job->options->no_shim && preload_shim(job, error) < 0))
+        return -1;
+    export_text(OBSERVATION_SOCKET, job->name);
+    environment_export_job(job->parts.launch, job->scratch.path);
+    respect_reservations(job);
+    return 0;
+}
+
+static int start_parts(struct job *job, struct error *error)
+{
+    struct job_parts *parts = &job->parts;
+    const struct launch *launch = parts->launch;
+    struct keeper_duties duties = {become_rank, clean_up, job};
+    if (prepare_inheritance(job, error) < 0 || keeper_start(&parts->keeper, &duties, error) < 0)
+        return -1;
+
+    raise_descriptor_limit();
+    signal(SIGPIPE, SIG_IGN);
+    struct server_job served = {launch->plan, launch->machine->topology, job->name,
+                                job->scratch.path};
+    if (!job->options->no_pmix && !(parts->server = server_start(&served, error)))
+        return -1;
+    parts->relay = relay_create(error);
+    parts->streams = parts->relay ? streams_create(launch, parts->relay, error) : NULL;
+    return parts->streams ? 0 : -1;
+}
+
+/* Returns -1, or the exit status for a program that cannot be run, or 0. */
+static int check_and_start(struct job *job, struct error *error)
+{
+    const struct launch *launch = job->parts.launch;
+    unsigned long long nonce[2] = {0};
+    if (getrandom(nonce, sizeof nonce, 0) < 0)
+        return error_set(error, "cannot name the job: %s", strerror(errno));
+    snprintf(job->name, sizeof job->name, "rankseat-%016llx%016llx", nonce[0], nonce[1]);
+
+    if (check_size(job, error) < 0)
+        return -1;
+    /* Its file is named from the folder that the user is in. */
+    job->parts.report = report_create(launch, &job->confinement, job->name, error);
+    if (!job->parts.report || enter_folder(job->options->folder, error) < 0)
+        return -1;
+
+    /* As in srun, the launcher's PATH finds the program when the ranks get none. */
+    char *own_path = getenv("PATH") ? alloc_string(getenv("PATH")) : NULL;
+    environment_reset(job->options);
+    int status = programs_find(launch->plan, getenv("PATH") ? getenv("PATH") : own_path,
+                               &job->programs, error);
+    free(own_path);
+    if (status) {
+        complain(stderr, error);
+        return status;
+    }
+    return start_parts(job, error);
+}
+
+static int finish_output(struct job *job, struct outcome outcome)
+{
+    struct error error;
+    int failure = job->parts.relay
+                      ? relay_finish(job->parts.relay,
+                                     outcome.cut_short ? job->options->grace_ms : -1, &error)
+                      : 0;
+    if (failure && failure != EPIPE)
+        complain(stderr, &error);
+    if (failure && (outcome.output_failed || outcome.status == 0))
+        return failure == EPIPE ? 128 + SIGPIPE : EXIT_REFUSED;
+    return outcome.status;
+}
+
+int job_run(const struct launch *launch, struct error *error)
+{
+    struct job job = {.parts.launch = launch, .options = &launch->invocation->job};
+    struct outcome outcome = {.status = check_and_start(&job, error)};
+    if (outcome.status == 0)
+        outcome = supervise(&job.parts);
+
+    server_stop(job.parts.server);
+    keeper_stop(&job.parts.keeper);
+    clean_up(&job);
+    streams_destroy(job.parts.streams);
+    report_destroy(job.parts.report);
+    words_clear(&job.programs);
+    return finish_output(&job, outcome);
+}

@@ -1,0 +1,147 @@
+/* The keeper's own side. It has one thread, so its children may do anything before exec. */
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "launcher/job/descendants.h"
+#include "launcher/job/keeper_protocol.h"
+#include "placement/base/bounds.h"
+
+struct state {
+    int orders, news;
+    const struct keeper_duties *duties;
+    pid_t *ranks; /* 0 once reaped */
+    int rank_count;
+    bool finishing;
+};
+
+static void tell(const struct state *state, enum keeper_event event, int rank, int status)
+{
+    struct keeper_news news = {event, rank, status};
+    /* Without a launcher to read it, the orders have ended too. */
+    if (write(state->news, &news, sizeof news) < 0)
+        return;
+}
+
+static _Noreturn void start_child(const struct state *state, struct order *order, const char *end,
+                                  const int streams[3], pid_t keeper)
+{
+    /* A group of its own, so that a signal reaches a rank and its children once. */
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != keeper)
+        _exit(EXIT_REFUSED);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(streams[fd], fd);
+    for (char *variable = order->variables; variable < end; variable += strlen(variable) + 1)
+        putenv(variable);
+
+    /* A shell has background commands ignore these two, but they are forwarded to be acted on. */
+    signal(SIGINT, SIG_DFL);
+    signal(SIGQUIT, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    state->duties->become_rank(state->duties->context, order->number);
+    _exit(EXIT_REFUSED);
+}
+
+/* Ranks come in order. */
+static void spawn(struct state *state, struct order *order, const char *end, struct msghdr *message)
+{
+    struct cmsghdr *header = CMSG_FIRSTHDR(message);
+    int streams[3] = {-1, -1, -1};
+    pid_t keeper = getpid(), pid = -1;
+    errno = EMFILE;
+    if (header && !(message->msg_flags & MSG_CTRUNC)) {
+        memcpy(streams, CMSG_DATA(header), sizeof streams);
+        pid = fork();
+    }
+    if (pid == 0)
+        start_child(state, order, end, streams, keeper);
+    if (pid < 0)
+        tell(state, KEEPER_RANK_UNSTARTED, order->number, errno);
+    else
+        setpgid(pid, pid);
+    APPEND(state->ranks, state->rank_count, pid);
+    for (int i = 0; i < LENGTH(streams); i++)
+        close(streams[i]);
+}
+
+static void reap(struct state *state)
+{
+    pid_t pid;
+    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        for (int rank = 0; rank < state->rank_count; rank++) {
+            if (state->ranks[rank] == pid) {
+                state->ranks[rank] = 0;
+                tell(state, KEEPER_RANK_ENDED, rank, status);
+            }
+        }
+    }
+    if (pid < 0 && state->finishing) {
+        state->finishing = false;
+        tell(state, KEEPER_EMPTY, 0, 0);
+    }
+}
+
+/* False when the launcher is gone. */
+static bool obey(struct state *state)
+{
+    struct order order;
+    struct order_streams control;
+    struct iovec part = {&order, sizeof order};
+    struct msghdr message = {.msg_iov = &part,
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    ssize_t size = recvmsg(state->orders, &message, MSG_CMSG_CLOEXEC);
+    if (size < (ssize_t)offsetof(struct order, variables))
+        return false;
+
+    if (order.kind == ORDER_SPAWN)
+        spawn(state, &order, (char *)&order + size, &message);
+    else if (order.kind == ORDER_FINISH)
+        state->finishing = true;
+    else if (order.number == SIGKILL)
+        descendants_kill();
+    else
+        descendants_signal(order.number);
+    return true;
+}
+
+void keeper_main(int orders, int news, const struct keeper_duties *duties)
+{
+    /* Out of reach of what is aimed at the launcher: its group, its terminal and its name. */
+    sigset_t signals;
+    sigfillset(&signals);
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    setsid();
+    prctl(PR_SET_NAME, "seat-keeper");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGCHLD);
+    int children = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    struct state state = {.orders = orders, .news = news, .duties = duties};
+    struct pollfd watched[] = {{.fd = orders, .events = POLLIN},
+                               {.fd = children, .events = POLLIN}};
+    while (children >= 0 && TEMP_FAILURE_RETRY(poll(watched, LENGTH(watched), -1)) > 0) {
+        struct signalfd_siginfo ignored;
+        if (watched[1].revents && read(children, &ignored, sizeof ignored) < 0)
+            continue;
+        if (watched[0].revents && !obey(&state))
+            break;
+        reap(&state);
+    }
+    descendants_kill();
+    duties->clean_up(duties->context);
+    _exit(0);
+}

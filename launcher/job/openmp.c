@@ -1,0 +1,41 @@
+#include "launcher/job/openmp.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "placement/base/sets.h"
+#include "pmix-server/export.h"
+
+static void write_core(hwloc_const_cpuset_t cpus, enum places places, FILE *out)
+{
+    int first = hwloc_bitmap_first(cpus), count = hwloc_bitmap_weight(cpus);
+    if (places == PLACES_CORES && count > 1 && hwloc_bitmap_last(cpus) == first + count - 1) {
+        fprintf(out, "{%d:%d}", first, count);
+        return;
+    }
+    FOR_EACH_ID (cpu, cpus)
+        fprintf(out, "%s%d", cpu == first ? "{" : places == PLACES_CORES ? "," : "},{", cpu);
+    fputc('}', out);
+}
+
+void openmp_export(const struct node *node, hwloc_const_cpuset_t cpus, enum places places)
+{
+    char *list;
+    size_t length;
+    FILE *stream = alloc_checked(open_memstream(&list, &length));
+    for (int i = 0, written = 0; i < node->core_count; i++) {
+        hwloc_cpuset_t own = set_common(node->cores[i].cpus, cpus);
+        if (!hwloc_bitmap_iszero(own)) {
+            fputs(written++ ? "," : "", stream);
+            write_core(own, places, stream);
+        }
+        hwloc_bitmap_free(own);
+    }
+    fclose(stream);
+
+    export_default("OMP_PLACES", list);
+    export_default("OMP_PROC_BIND", places == PLACES_CORES ? "true" : "spread");
+    if (!getenv("OMP_NUM_THREADS"))
+        export_number("OMP_NUM_THREADS", hwloc_bitmap_weight(cpus));
+    free(list);
+}

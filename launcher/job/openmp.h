@@ -1,0 +1,15 @@
+/* OpenMP's variables for a seat. */
+#ifndef LAUNCHER_OPENMP_H
+#define LAUNCHER_OPENMP_H
+
+#include "placement/cluster/node.h"
+
+enum places {
+    PLACES_THREADS, /* spread, so that a smaller team takes a core each */
+    PLACES_CORES,   /* as jsrun writes them */
+};
+
+/* One thread for each CPU. Leaves each variable that the user has set. */
+void openmp_export(const struct node *node, hwloc_const_cpuset_t cpus, enum places places);
+
+#endif

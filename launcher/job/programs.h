@@ -1,0 +1,17 @@
+/* Finding the files that the ranks run. */
+#ifndef LAUNCHER_PROGRAMS_H
+#define LAUNCHER_PROGRAMS_H
+
+#include "placement/plan.h"
+
+enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
+
+/* Adds each app's path, from search_path (which may be NULL) or else the working folder. Returns 0,
+ * or the exit status that goes with the error. */
+int programs_find(const struct plan *plan, const char *search_path, struct words *paths,
+                  struct error *error);
+
+/* In the build tree or an installation, moved or not. For the caller to free. */
+char *programs_find_shim(struct error *error);
+
+#endif

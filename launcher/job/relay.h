@@ -1,0 +1,36 @@
+/* Passes the ranks' output on, in whole lines, on a thread of its own. It writes with blocking
+ * calls, so a slow reader slows the ranks and never the launcher's handling of signals. */
+#ifndef LAUNCHER_RELAY_H
+#define LAUNCHER_RELAY_H
+
+#include <stdio.h>
+
+#include "placement/base/error.h"
+
+struct relay;
+struct sink;
+
+enum { NO_LABEL = -1 };
+
+struct relay *relay_create(struct error *error);
+
+/* Before relay_start. Each takes over its descriptor. One file has one sink, however often it is
+ * added. A stream is the reading end of a pipe or a pseudo-terminal. */
+struct sink *relay_add_sink(struct relay *relay, int fd, const char *name);
+void relay_add_stream(struct relay *relay, int fd, struct sink *sink, int label);
+bool sink_is_terminal(const struct sink *sink);
+
+void relay_start(struct relay *relay);
+
+/* For the launcher's own messages, which reach stderr between the ranks' lines. */
+FILE *relay_messages(struct relay *relay);
+
+/* Readable once a sink has failed. */
+int relay_trouble_fd(const struct relay *relay);
+
+/* Once the ranks are gone: passes on what is left, and frees the relay. Returns 0, or the errno of
+ * a sink that failed. With a patience other than -1 it gives up on a stalled reader, after which
+ * the process must exit. */
+int relay_finish(struct relay *relay, long long patience_ms, struct error *error);
+
+#endif

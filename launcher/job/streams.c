@@ -1,0 +1,174 @@
+#include "launcher/job/streams.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "launcher/job/file_pattern.h"
+#include "launcher/job/terminal.h"
+
+struct streams {
+    const struct launch *launch;
+    const struct stream_options *options;
+    struct relay *relay;
+    struct sink *(*sinks)[3]; /* by rank and descriptor; NULL discards */
+    int *stale, stale_count;  /* files to empty once all could be opened */
+};
+
+static bool is_srun_word(const struct streams *streams, const char *pattern, const char *word)
+{
+    return streams->launch->invocation->job.manners == MANNERS_SRUN &&
+           strcasecmp(pattern, word) == 0;
+}
+
+/* For the caller to free; NULL for the launcher's own stream. */
+static char *output_pattern(const struct streams *streams, int fd)
+{
+    const struct stream_options *options = streams->options;
+    const char *pattern = fd == STDOUT_FILENO ? options->output : options->error;
+    if (!pattern && streams->launch->invocation->job.manners == MANNERS_SRUN)
+        pattern = options->output;
+    if (!pattern && options->file_per_rank)
+        pattern = fd == STDOUT_FILENO ? "stdout" : "stderr";
+    if (!pattern || is_srun_word(streams, pattern, "all"))
+        return NULL;
+    bool add_rank = options->file_per_rank && !strstr(pattern, "%t") && !strstr(pattern, "%p");
+    return alloc_printf("%s%s", pattern, add_rank ? ".%t" : "");
+}
+
+static struct sink *open_file(struct streams *streams, const char *path, struct error *error)
+{
+    bool append = streams->options->append;
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0666);
+    if (fd < 0) {
+        error_set(error, "cannot write %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    struct sink *sink = relay_add_sink(streams->relay, fd, path);
+    /* The descriptor is closed if the file had a sink already. */
+    if (!append && fcntl(fd, F_GETFD) >= 0)
+        APPEND(streams->stale, streams->stale_count, fd);
+    return sink;
+}
+
+static int find_sinks(struct streams *streams, int fd, struct error *error)
+{
+    char *pattern = output_pattern(streams, fd), *previous_path = NULL;
+    bool one_rank = pattern && streams->launch->invocation->job.manners == MANNERS_SRUN &&
+                    !pattern[strspn(pattern, "0123456789")];
+    bool discard = pattern && is_srun_word(streams, pattern, "none");
+    struct sink *sink = NULL;
+    if (!pattern || one_rank)
+        sink = relay_add_sink(streams->relay, fcntl(fd, F_DUPFD_CLOEXEC, 0),
+                              fd == STDOUT_FILENO ? "standard output" : "standard error");
+
+    int status = 0;
+    for (int rank = 0; rank < plan_size(streams->launch->plan) && !discard && status == 0; rank++) {
+        if (pattern && !one_rank) {
+            char *path = file_pattern_expand(pattern, streams->launch, rank);
+            if (!previous_path || strcmp(path, previous_path) != 0)
+                sink = open_file(streams, path, error);
+            free(previous_path);
+            previous_path = path;
+            status = sink ? 0 : -1;
+        }
+        streams->sinks[rank][fd] = !one_rank || strtol(pattern, NULL, 10) == rank ? sink : NULL;
+    }
+    free(previous_path);
+    free(pattern);
+    return status;
+}
+
+static int open_input(const struct streams *streams, int rank, struct error *error)
+{
+    const struct stream_options *options = streams->options;
+    bool reads = (options->input_rank < 0 || options->input_rank == rank) &&
+                 !(options->input && is_srun_word(streams, options->input, "none"));
+    char *path =
+        reads && options->input ? file_pattern_expand(options->input, streams->launch, rank) : NULL;
+
+    /* The rank reads a pipe or a file itself, so nothing is copied or read ahead. */
+    int fd;
+    if (!reads || path)
+        fd = open(path ? path : "/dev/null", O_RDONLY | O_CLOEXEC);
+    else if (!isatty(STDIN_FILENO) || (fd = terminal_open_input()) < 0)
+        fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        error_set(error, "cannot read %s: %s", path ? path : "standard input", strerror(errno));
+    free(path);
+    return fd;
+}
+
+static int check_inputs(const struct streams *streams, struct error *error)
+{
+    const struct stream_options *options = streams->options;
+    int size = plan_size(streams->launch->plan), status = 0;
+    if (options->input_rank >= size)
+        return error_set(error, "standard input cannot go to rank %d; the ranks are 0-%d",
+                         options->input_rank, size - 1);
+    if (!options->input || is_srun_word(streams, options->input, "none"))
+        return 0;
+    for (int rank = 0; rank < size && status == 0; rank++) {
+        char *path = file_pattern_expand(options->input, streams->launch, rank);
+        if ((options->input_rank < 0 || options->input_rank == rank) && access(path, R_OK) < 0)
+            status = error_set(error, "cannot read %s: %s", path, strerror(errno));
+        free(path);
+    }
+    return status;
+}
+
+struct streams *streams_create(const struct launch *launch, struct relay *relay,
+                               struct error *error)
+{
+    struct streams *streams = NEW(struct streams, 1);
+    *streams = (struct streams){
+        .launch = launch, .options = &launch->invocation->job.streams, .relay = relay};
+    streams->sinks = alloc_zeroed(plan_size(launch->plan), sizeof *streams->sinks);
+    if (check_inputs(streams, error) < 0 || find_sinks(streams, STDOUT_FILENO, error) < 0 ||
+        find_sinks(streams, STDERR_FILENO, error) < 0) {
+        streams_destroy(streams);
+        return NULL;
+    }
+    for (int i = 0; i < streams->stale_count; i++) {
+        /* EINVAL: a device or a pipe, which holds nothing. */
+        if (ftruncate(streams->stale[i], 0) < 0 && errno != EINVAL) {
+            error_set(error, "cannot empty an output file: %s", strerror(errno));
+            streams_destroy(streams);
+            return NULL;
+        }
+    }
+    return streams;
+}
+
+void streams_destroy(struct streams *streams)
+{
+    if (!streams)
+        return;
+    free(streams->sinks);
+    free(streams->stale);
+    free(streams);
+}
+
+static int open_output(struct streams *streams, int rank, int fd, struct error *error)
+{
+    struct sink *sink = streams->sinks[rank][fd];
+    int ends[2] = {-1, -1};
+    if (!sink)
+        ends[1] = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    else if ((sink_is_terminal(sink) && terminal_open_output(ends) == 0) ||
+             pipe2(ends, O_CLOEXEC) == 0)
+        relay_add_stream(streams->relay, ends[0], sink, streams->options->label ? rank : NO_LABEL);
+    if (ends[1] < 0)
+        error_set(error, "cannot open the output of rank %d: %s", rank, strerror(errno));
+    return ends[1];
+}
+
+int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error)
+{
+    fds[STDIN_FILENO] = open_input(streams, rank, error);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        fds[fd] = fds[fd - 1] < 0 ? -1 : open_output(streams, rank, fd, error);
+    return fds[STDERR_FILENO] < 0 ? -1 : 0;
+}

@@ -1,0 +1,19 @@
+/* Where each rank's standard input comes from, and where its output goes. */
+#ifndef LAUNCHER_STREAMS_H
+#define LAUNCHER_STREAMS_H
+
+#include "launcher/job/job.h"
+#include "launcher/job/relay.h"
+
+struct streams;
+
+/* Opens every output file, so that a bad name stops the job before it starts. */
+struct streams *streams_create(const struct launch *launch, struct relay *relay,
+                               struct error *error);
+void streams_destroy(struct streams *streams);
+
+/* The rank's three descriptors, for the caller to close; -1 for those not opened after a failure.
+ */
+int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error);
+
+#endif

@@ -1,0 +1,75 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "launcher/options/dialect.h"
+
+enum { HELP_COLUMN = 32, PAGE_WIDTH = 100 };
+
+char *option_spelling(const struct option_row *row)
+{
+    char letter[] = {'-', row->letter, ',', ' ', '\0'};
+    return alloc_printf("%s--%s%s%s%s%s", row->letter ? letter : "", row->name,
+                        row->alias ? ", --" : "", row->alias ? row->alias : "",
+                        row->value && *row->value != '[' ? " " : "", row->value ? row->value : "");
+}
+
+/* Returns the column that it reaches. */
+static int write_wrapped(const char *text, int column, int indent, FILE *out)
+{
+    while (*text) {
+        int length = (int)strcspn(text, " ");
+        if (column >= indent && column + 1 + length > PAGE_WIDTH) {
+            fputc('\n', out);
+            column = 0;
+        }
+        column += fprintf(out, "%*s%.*s", column < indent ? indent - column : 1, "", length, text);
+        text += length + (text[length] == ' ');
+    }
+    return column;
+}
+
+static void write_row(const struct option_row *row, FILE *out)
+{
+    char *spelling = option_spelling(row);
+    int column = fprintf(out, "  %s%s", row->letter ? "" : "    ", spelling);
+    free(spelling);
+    write_wrapped(row->help, column + 2 > HELP_COLUMN ? PAGE_WIDTH : column, HELP_COLUMN, out);
+    fputc('\n', out);
+}
+
+static void write_names(const struct dialect *dialect, enum fidelity fidelity, const char *heading,
+                        FILE *out)
+{
+    int column = -1;
+    for (const struct option_row *const *table = dialect->tables; *table; table++) {
+        for (const struct option_row *row = *table; row->name; row++) {
+            if (row->fidelity != fidelity)
+                continue;
+            if (column < 0)
+                fprintf(out, "\n%s\n", heading);
+            char *name = alloc_printf("--%s", row->name);
+            column = write_wrapped(name, column < 0 ? 0 : column, 2, out);
+            free(name);
+        }
+    }
+    if (column >= 0)
+        fputc('\n', out);
+}
+
+void dialect_write_help(const struct dialect *dialect, FILE *out)
+{
+    fprintf(out, "Usage: rankseat %s %s\n", dialect->name, dialect->usage);
+    for (const struct option_row *const *table = dialect->tables; *table; table++) {
+        const char *gap = "\n";
+        for (const struct option_row *row = *table; row->name; row++) {
+            if (row->fidelity > DIFFERENT)
+                continue;
+            fputs(gap, out);
+            gap = "";
+            write_row(row, out);
+        }
+    }
+    write_names(dialect, NOTED,
+                "Accepted with a note, since only a scheduler can honour them:", out);
+    write_names(dialect, REFUSED, "Refused, each with its reason:", out);
+}

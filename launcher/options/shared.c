@@ -1,0 +1,90 @@
+/* The options that rankseat adds to every dialect. */
+#include <string.h>
+
+#include "launcher/options/values.h"
+#include "placement/cluster/hostlist.h"
+
+static int take_format(const struct use *use)
+{
+    static const char *const formats[] = {
+        [FORMAT_TABLE] = "table", [FORMAT_JSON] = "json", [FORMAT_ERF] = "erf", NULL};
+    if (strcmp(use->value, "svg") == 0)
+        return error_set(use->error,
+                         "svg is not supported by this version; use table, json or erf");
+    int format = choose(use, formats);
+    use->invocation->format = format < 0 ? FORMAT_TABLE : format;
+    return format < 0 ? -1 : 0;
+}
+
+static int take_host_list(const struct use *use)
+{
+    return hostlist_expand(use->value, use->field, use->error);
+}
+
+static int take_host_file(const struct use *use)
+{
+    return hostlist_read(use->value, use->field, use->error);
+}
+
+static int take_host_name(const struct use *use)
+{
+    if (*hostlist_item_end(use->value) || strpbrk(use->value, "[]"))
+        return error_set(use->error, "expected one host name, not \"%s\"", use->value);
+    return take_text(use);
+}
+
+static int take_engine(const struct use *use)
+{
+    static const char *const engines[] = {"auto", "local", "slurm", "prrte", NULL};
+    int engine = choose(use, engines);
+    if (engine > 1)
+        return error_set(use->error,
+                         "%s is not supported by this version, which launches on this "
+                         "machine alone; use local",
+                         use->value);
+    return engine < 0 ? -1 : 0;
+}
+
+static int take_report(const struct use *use)
+{
+    if (use->value)
+        return take_text(use);
+    use->invocation->job.report_table = true;
+    return 0;
+}
+
+/* clang-format off */
+const struct option_row node_options[] = {
+    {0, "format", "table|json|erf", "how to print the plan; a real launch prints it on stderr", take_format},
+    {0, "topology", "X", "an hwloc XML file or synthetic string, for every host",
+     take_text, FIELD(topology)},
+    {0, "hosts", "LIST", "the compute hosts in order, such as n[1-4],gpu07; by default this machine",
+     take_host_list, FIELD(hosts)},
+    {0, "hostfile", "FILE", "the same from a file", take_host_file, FIELD(hosts)},
+    {0, "config", "FILE", "site settings, in place of the installed rankseat.conf",
+     take_text, FIELD(config)},
+    {0},
+};
+
+const struct option_row launch_options[] = {
+    {0, "dry-run", NULL, "print the plan and start nothing", take_flag, FIELD(dry_run)},
+    {0, "erf_output", "FILE", "also write the plan as an ERF", take_text, FIELD(erf_output),
+     .alias = "erf-output"},
+    {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default this machine",
+     take_host_name, FIELD(launch_host)},
+    {0, "engine", "auto|local", "what starts the ranks", take_engine},
+    {0, "report", "[=FILE]", "the plan beside what the kernel reports: a table on stderr, or JSON in FILE",
+     take_report, FIELD(job.report_path)},
+    {0, "strict", NULL, "end the job when a rank is not where the plan says",
+     take_flag, FIELD(job.strict)},
+    {0, "omp", NULL, "set OMP_NUM_THREADS, OMP_PLACES and OMP_PROC_BIND to match the seat, unless they are set",
+     take_flag, FIELD(job.omp)},
+    {0, "time-limit", "SECONDS", "end the job after this time", take_seconds, FIELD(job.time_limit_ms)},
+    {0, "grace", "SECONDS", "the wait between SIGTERM and SIGKILL; 5 by default",
+     take_seconds, FIELD(job.grace_ms)},
+    {0, "no-shim", NULL, "bind before exec only", take_flag, FIELD(job.no_shim)},
+    {0, "when-busy", "MODE", "launches do not know of each other's seats in this version",
+     .fidelity = REFUSED},
+    {0},
+};
+/* clang-format on */

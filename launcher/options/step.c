@@ -1,0 +1,87 @@
+/* Slurm's placement options, which `run` and `srun` share. */
+#include "launcher/options/values.h"
+#include "placement/slurm/syntax.h"
+
+static int take_nodes(const struct use *use)
+{
+    return slurm_parse_host_count(&use->invocation->request.step, use->value, use->error);
+}
+
+static int take_distribution(const struct use *use)
+{
+    return slurm_parse_distribution(&use->invocation->request.step.distribution, use->value,
+                                    use->error);
+}
+
+static int take_hint(const struct use *use)
+{
+    return slurm_parse_hint(&use->invocation->request.step, use->value, use->error);
+}
+
+static int take_shape(const struct use *use)
+{
+    return slurm_parse_shape(&use->invocation->request.step, use->value, use->error);
+}
+
+static int take_cpu_bind(const struct use *use)
+{
+    bool verbose = false;
+    int status =
+        slurm_parse_cpu_bind(&use->invocation->request.step, use->value, &verbose, use->error);
+    use->invocation->job.report_table |= verbose;
+    return status;
+}
+
+#define STEP(member) FIELD(request.step.member), .shapes_layout = true
+
+/* clang-format off */
+const struct option_row step_options[] = {
+    {'n', "ntasks", "N", "the number of ranks", take_count, FIELD(request.step.ranks),
+     .alias = "np", .variables = "SLURM_NTASKS SLURM_NPROCS"},
+    {'N', "nodes", "MIN[-MAX]", "the number of hosts", take_nodes, .shapes_layout = true,
+     .variables = "SLURM_JOB_NUM_NODES SLURM_NNODES", .yields_to = "nodelist nodefile exclude relative"},
+    {'w', "nodelist", "LIST", "use these hosts; they alone are used unless -N asks for more",
+     take_hosts, STEP(wanted_hosts), .fidelity = DIFFERENT},
+    {'c', "cpus-per-task", "N", "CPUs for each rank, which it never shares with another unless -O is given",
+     take_node_count, STEP(cpus_per_rank), .fidelity = DIFFERENT, .variables = "SRUN_CPUS_PER_TASK"},
+    {0, "ntasks-per-node", "N", "ranks on each host", take_count, STEP(ranks_per_host),
+     .alias = "tasks-per-node", .variables = "SLURM_NTASKS_PER_NODE", .yields_to = "ntasks nodes"},
+    {0, "ntasks-per-socket", "N", "ranks on a socket before the next is used; binds to sockets",
+     take_node_count, STEP(ranks_per_socket)},
+    {0, "ntasks-per-core", "N", "ranks on a core; binds to cores", take_node_count, STEP(ranks_per_core)},
+    {'m', "distribution", "LEVELS",
+     "block, cyclic, arbitrary or plane=N across hosts, then :block, :cyclic or :fcyclic across sockets "
+     "and again across cores, then ,Pack; a plane that overflows wraps round the cores",
+     take_distribution, .shapes_layout = true, .fidelity = DIFFERENT, .variables = "SLURM_DISTRIBUTION"},
+    {'O', "overcommit", NULL, "let ranks share CPUs; a binding that was asked for is kept",
+     take_flag, FIELD(request.step.overcommit), .fidelity = DIFFERENT, .variables = "SLURM_OVERCOMMIT"},
+    {0, "exact", NULL, "use only the cores that the ranks need", take_flag, STEP(exact),
+     .variables = "SLURM_EXACT", .yields_to = "whole"},
+    {0, "threads-per-core", "N", "use this many threads of each core; binds to threads",
+     take_node_count, STEP(threads_per_core), .variables = "SLURM_THREADS_PER_CORE",
+     .yields_to = "hint extra-node-info"},
+    {0, "hint", "HINT", "multithread, nomultithread, compute_bound or memory_bound",
+     take_hint, .shapes_layout = true, .variables = "SLURM_HINT",
+     .yields_to = "cpu-bind threads-per-core ntasks-per-core extra-node-info"},
+    {'B', "extra-node-info", "S[:C[:T]]", "the least sockets, cores and threads; binds to the last level named",
+     take_shape, .shapes_layout = true},
+    {0, "cpu-bind", "TYPE",
+     "threads, cores, sockets, ldoms, rank, rank_ldom, none, or map_cpu:, mask_cpu:, map_ldom: or mask_ldom: "
+     "with a list; sockets and ldoms are always whole, a missing CPU or NUMA node is refused, and "
+     "verbose prints the table of --report",
+     take_cpu_bind, .shapes_layout = true, .fidelity = DIFFERENT, .alias = "cpu_bind",
+     .variables = "SLURM_CPU_BIND", .yields_to = "hint"},
+    {0, "mem-bind", "TYPE",
+     "none, local, prefer, rank, or map_mem: or mask_mem: with a list; also interleave and hbm; "
+     "rank wraps round the NUMA nodes, verbose prints the table of --report, and sort is refused",
+     take_mem_bind, .fidelity = DIFFERENT, .alias = "mem_bind", .variables = "SLURM_MEM_BIND"},
+    {0, "mem", "SIZE", "memory for each host; checked against what it has, and enforced only by a delegated cgroup",
+     take_mib, STEP(mib_per_host), .fidelity = DIFFERENT, .variables = "SLURM_MEM_PER_NODE",
+     .yields_to = "mem-per-cpu"},
+    {'S', "core-spec", "N", "keep N cores of each host for the system; honoured for a step too",
+     take_core_spec, .fidelity = DIFFERENT, .variables = "SLURM_CORE_SPEC", .yields_to = "thread-spec"},
+    {0, "thread-spec", "N", "the same for N hardware threads",
+     take_thread_spec, .fidelity = DIFFERENT, .variables = "SLURM_THREAD_SPEC", .yields_to = "core-spec"},
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,127 @@
+#include "launcher/options/values.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "placement/base/bounds.h"
+#include "placement/base/numbers.h"
+#include "placement/cluster/hostlist.h"
+#include "placement/slurm/syntax.h"
+
+int take_flag(const struct use *use)
+{
+    *(bool *)use->field = true;
+    return 0;
+}
+
+int take_text(const struct use *use)
+{
+    *(const char **)use->field = use->value;
+    return *use->value ? 0 : error_set(use->error, "the value is empty");
+}
+
+int take_count(const struct use *use)
+{
+    return number_parse(use->value, 1, MAX_RANKS, use->field, use->error);
+}
+
+int take_node_count(const struct use *use)
+{
+    return number_parse(use->value, 1, MAX_CPUS - 1, use->field, use->error);
+}
+
+int take_index(const struct use *use)
+{
+    return number_parse(use->value, 0, MAX_RANKS, use->field, use->error);
+}
+
+int take_mib(const struct use *use)
+{
+    return number_parse_mib(use->value, use->field, use->error);
+}
+
+int take_seconds(const struct use *use)
+{
+    char *end;
+    double seconds = strtod(use->value, &end);
+    if (end == use->value || *end || !(seconds >= 0 && seconds <= MAX_SECONDS))
+        return error_set(use->error, "expected seconds from 0 to %d, not \"%s\"", MAX_SECONDS,
+                         use->value);
+    *(long long *)use->field = (long long)(seconds * 1000 + 0.999);
+    return 0;
+}
+
+int take_hosts(const struct use *use)
+{
+    words_clear(use->field);
+    if (strchr(use->value, '/'))
+        return hostlist_read(use->value, use->field, use->error);
+    return hostlist_expand(use->value, use->field, use->error);
+}
+
+int take_kill_on_failure(const struct use *use)
+{
+    int kill = 1;
+    if (use->value && number_parse(use->value, 0, INT_MAX, &kill, use->error) < 0)
+        return -1;
+    use->invocation->job.outlast_failures = !kill;
+    return 0;
+}
+
+static int take_spec(const struct use *use, enum core_spec_unit unit)
+{
+    struct invocation *invocation = use->invocation;
+    if (invocation->spec_unit && invocation->spec_unit != unit)
+        return error_set(use->error, "--core-spec and --thread-spec exclude each other; keep one");
+    invocation->spec_unit = unit;
+    return number_parse(use->value, 0, MAX_CPUS, &invocation->spec_count, use->error);
+}
+
+int take_core_spec(const struct use *use)
+{
+    return take_spec(use, CORE_SPEC_CORES);
+}
+
+int take_thread_spec(const struct use *use)
+{
+    return take_spec(use, CORE_SPEC_THREADS);
+}
+
+int take_mem_bind(const struct use *use)
+{
+    bool verbose = false;
+    int status =
+        slurm_parse_mem_bind(&use->invocation->request.memory, use->value, &verbose, use->error);
+    use->invocation->job.report_table |= verbose;
+    return status;
+}
+
+int choose(const struct use *use, const char *const *choices)
+{
+    for (int i = 0; choices[i]; i++)
+        if (strcasecmp(use->value, choices[i]) == 0)
+            return i;
+
+    char list[256] = "";
+    for (int i = 0, length = 0; choices[i]; i++)
+        length += snprintf(list + length, sizeof list - length, "%s%s",
+                           i == 0           ? ""
+                           : choices[i + 1] ? ", "
+                                            : " or ",
+                           choices[i]);
+    return error_set(use->error, "expected %s, not \"%s\"", list, use->value);
+}
+
+int pass_variable(const struct use *use, const char *text)
+{
+    if (!*text || *text == '=')
+        return error_set(use->error, "expected NAME or NAME=VALUE, not \"%s\"", text);
+    if (strchr(text, '='))
+        words_add(&use->invocation->job.variables, alloc_string(text));
+    else if (getenv(text))
+        words_add(&use->invocation->job.variables, alloc_printf("%s=%s", text, getenv(text)));
+    else
+        return 1;
+    return 0;
+}

@@ -1,0 +1,251 @@
+#include "launcher/site.h"
+
+#include <ini.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "placement/base/bounds.h"
+#include "placement/base/numbers.h"
+#include "placement/base/sets.h"
+#include "placement/cluster/hostlist.h"
+
+enum { UNSET = -1 };
+
+/* The first section holds the settings above any heading, for every host. */
+struct site_section {
+    struct words hosts;
+    char *topology;
+    int spec_count;
+    hwloc_bitmap_t spec_threads;
+    long long spec_mib;
+};
+
+struct reader {
+    struct site *site;
+    struct source source;
+    const char *line, *next_line;
+    bool other_section; /* for a feature that this version lacks */
+    bool failed;
+    struct warnings *warnings;
+    struct error *error;
+};
+
+static struct site_section *add_section(struct site *site)
+{
+    APPEND(site->sections, site->section_count,
+           (struct site_section){.spec_count = UNSET, .spec_mib = UNSET});
+    return &site->sections[site->section_count - 1];
+}
+
+static int read_heading(struct reader *reader, const char *line)
+{
+    const char *kind = source_skip_blanks(line + 1), *kind_end = source_word_end(kind, "]");
+    const char *close = memrchr(line, ']', strcspn(line, "#;\n"));
+    char *word = alloc_checked(strndup(kind, kind_end - kind));
+    bool node = strcasecmp(word, "node") == 0;
+    reader->other_section = strcasecmp(word, "queue") == 0 || strcasecmp(word, "application") == 0;
+    free(word);
+    if (!close || (!node && !reader->other_section))
+        return error_set(reader->error, "expected a heading such as [node n[1-4]]");
+    if (!node)
+        return 0;
+
+    char *list = alloc_checked(strndup(kind_end, close - kind_end));
+    struct words *hosts = &add_section(reader->site)->hosts;
+    int status = hostlist_expand(list, hosts, reader->error);
+    for (int i = hosts->count - 1; i >= 0 && status == 0; i--)
+        status = hostlist_expand_dashed(hosts->list[i], hosts, reader->error);
+    free(list);
+    return status;
+}
+
+/* inih would cut a heading short at the first "]" of a host range, and read an indented line as
+ * more of the one before. So headings are read here, and it gets the rest without indentation. */
+static char *next_line(char *buffer, int size, void *stream)
+{
+    struct reader *reader = stream;
+    if (reader->failed || !*reader->next_line)
+        return NULL;
+    const char *line = reader->line = source_skip_blanks(reader->next_line);
+    reader->next_line = source_next_line(line);
+
+    int length = *line == '[' || *line == ';' ? 0 : (int)strcspn(line, "#\n");
+    if (*line == '[')
+        reader->failed = read_heading(reader, line) < 0;
+    else if (length >= size - 1)
+        reader->failed =
+            error_set(reader->error, "this line is longer than the limit of %d characters",
+                      size - 2) < 0;
+    else if (length > 0 && !memchr(line, '=', length))
+        reader->failed = error_set(reader->error, "expected KEY=VALUE") < 0;
+    snprintf(buffer, size, "%.*s\n", reader->failed ? 0 : length, line);
+    return buffer;
+}
+
+static int read_switch(const char *value, bool *setting, struct error *error)
+{
+    static const char *const spellings[] = {"no", "yes",   "n",    "y",   "0",
+                                            "1",  "false", "true", "off", "on"};
+    for (int i = 0; i < LENGTH(spellings); i++) {
+        if (strcasecmp(value, spellings[i]) == 0) {
+            *setting = i % 2;
+            return 0;
+        }
+    }
+    return error_set(error, "expected yes or no, not \"%s\"", value);
+}
+
+static int read_scheduler_parameters(struct reader *reader, const char *value)
+{
+    struct words parameters = {0};
+    words_split(&parameters, value, ',');
+    for (int i = 0; i < parameters.count; i++) {
+        const char *parameter = source_skip_blanks(parameters.list[i]);
+        if (strcasecmp(parameter, "spec_cores_first") == 0)
+            reader->site->first_cores = true;
+        else if (*parameter)
+            source_error(&reader->source, reader->line, warnings_add(reader->warnings),
+                         "warning: %s has no effect; only spec_cores_first has", parameter);
+    }
+    words_clear(&parameters);
+    return 0;
+}
+
+/* A relative name of a file is taken from the folder of the site file. */
+static char *locate_topology(const char *site_path, const char *value)
+{
+    const char *slash = strrchr(site_path, '/');
+    if (!slash || *value == '/' || strchr(value, ':'))
+        return alloc_string(value);
+    return alloc_printf("%.*s/%s", (int)(slash - site_path), site_path, value);
+}
+
+/* Returns 1 for a key that is not one of these. */
+static int read_host_key(struct reader *reader, const char *key, const char *value)
+{
+    struct site_section *section = &reader->site->sections[reader->site->section_count - 1];
+    int status = 0;
+    if (strcasecmp(key, "CoreSpecCount") == 0) {
+        status = number_parse(value, 0, MAX_CPUS, &section->spec_count, reader->error);
+    } else if (strcasecmp(key, "CpuSpecList") == 0) {
+        section->spec_threads = section->spec_threads ? section->spec_threads : set_new();
+        status = number_parse_set(value, section->spec_threads, reader->error);
+    } else if (strcasecmp(key, "MemSpecLimit") == 0) {
+        status = number_parse_mib(value, &section->spec_mib, reader->error);
+    } else if (strcasecmp(key, "Topology") == 0) {
+        free(section->topology);
+        section->topology = locate_topology(reader->source.name, value);
+    } else {
+        return 1;
+    }
+    if (status == 0 && section->spec_count != UNSET && section->spec_threads)
+        return error_set(reader->error,
+                         "CoreSpecCount and CpuSpecList cannot stand together; keep one");
+    return status;
+}
+
+static bool concerns_gpu_requests(const char *key)
+{
+    return strncasecmp(key, "LSB_GPU_", 8) == 0 || strncasecmp(key, "LSF_GPU_", 8) == 0 ||
+           strcasecmp(key, "GPU_REQ_MERGE") == 0 || strcasecmp(key, "PREEMPTABLE_RESOURCES") == 0;
+}
+
+static int read_key(struct reader *reader, const char *key, const char *value)
+{
+    struct site *site = reader->site;
+    /* These govern --gpu and --queue, which are refused by name. */
+    if (reader->other_section || concerns_gpu_requests(key))
+        return 0;
+    int status = read_host_key(reader, key, value);
+    if (status <= 0)
+        return status;
+    if (site->section_count > 1)
+        return error_set(reader->error,
+                         "a [node] section takes CoreSpecCount, CpuSpecList, MemSpecLimit "
+                         "and Topology; other keys go above the first heading");
+    if (strcasecmp(key, "AllowSpecResourcesUsage") == 0)
+        return read_switch(value, &site->jobs_may_specialize, reader->error);
+    if (strcasecmp(key, "ConstrainCores") == 0)
+        return read_switch(value, &site->constrain, reader->error);
+    if (strcasecmp(key, "SchedulerParameters") == 0)
+        return read_scheduler_parameters(reader, value);
+    return error_set(reader->error,
+                     "no such key; the keys are CoreSpecCount, CpuSpecList, MemSpecLimit, "
+                     "Topology, AllowSpecResourcesUsage, SchedulerParameters and ConstrainCores");
+}
+
+static int on_key(void *user, const char *section, const char *key, const char *value)
+{
+    (void)section;
+    struct reader *reader = user;
+    size_t length = strlen(value);
+    bool quoted = length >= 2 && value[0] == '"' && value[length - 1] == '"';
+    char *bare = alloc_checked(quoted ? strndup(value + 1, length - 2) : strdup(value));
+    reader->failed = read_key(reader, key, bare) < 0;
+    if (reader->failed)
+        error_prefix(reader->error, "%s", key);
+    free(bare);
+    return !reader->failed;
+}
+
+int site_read(struct site *site, const char *path, struct warnings *warnings, struct error *error)
+{
+    *site = (struct site){.jobs_may_specialize = true, .constrain = true};
+    add_section(site);
+    if (!path && access(SITE_FILE, F_OK) < 0)
+        return 0;
+
+    struct reader reader = {.site = site, .warnings = warnings, .error = error};
+    if (source_read(&reader.source, path ? path : SITE_FILE, error) < 0)
+        return -1;
+    reader.next_line = reader.source.text;
+    if (ini_parse_stream(next_line, &reader, on_key, &reader) != 0 && !reader.failed)
+        reader.failed = error_set(error, "expected KEY=VALUE on every line") < 0;
+    if (reader.failed)
+        source_locate(&reader.source, reader.line, error);
+    source_clear(&reader.source);
+    return reader.failed ? -1 : 0;
+}
+
+void site_clear(struct site *site)
+{
+    for (int i = 0; i < site->section_count; i++) {
+        words_clear(&site->sections[i].hosts);
+        free(site->sections[i].topology);
+        hwloc_bitmap_free(site->sections[i].spec_threads);
+    }
+    free(site->sections);
+    *site = (struct site){0};
+}
+
+static void apply_section(const struct site_section *section, struct host_settings *settings)
+{
+    if (section->topology)
+        settings->topology = section->topology;
+    if (section->spec_count != UNSET || section->spec_threads) {
+        settings->spec.count = section->spec_threads ? 0 : section->spec_count;
+        settings->spec.threads = section->spec_threads;
+    }
+    if (section->spec_mib != UNSET)
+        settings->spec.memory_mib = section->spec_mib;
+}
+
+struct host_settings *site_settings(const struct site *site, const struct cluster *cluster)
+{
+    int host_count = cluster_host_count(cluster);
+    struct host_settings *settings = NEW(struct host_settings, host_count);
+    for (int host = 0; host < host_count; host++) {
+        settings[host].spec.first_cores = site->first_cores;
+        apply_section(&site->sections[0], &settings[host]);
+    }
+    for (const struct site_section *section = site->sections + 1;
+         section < site->sections + site->section_count; section++) {
+        for (int i = 0; i < section->hosts.count; i++) {
+            int named = cluster_find(cluster, section->hosts.list[i]);
+            if (named >= 0)
+                apply_section(section, &settings[named]);
+        }
+    }
+    return settings;
+}
