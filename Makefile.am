@@ -5,6 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) \
 	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(NUMA_CFLAGS) $(EVENT_CFLAGS) $(INIH_CFLAGS) \
 	$(PMIX_CFLAGS) $(CMOCKA_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-field-initializers
+ARFLAGS = cr
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 
 bin_PROGRAMS = rankseat
@@ -127,7 +128,7 @@ uninstall-hook:
 
 # MPI programs are built by the MPI library's own wrapper.
 MPI_EXAMPLES = examples/mpi/hello examples/mpi/where
-MPI_BUILD = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(MPICC) -std=c11 -O2 -g $(WARNINGS) -o $@ $(srcdir)/$@.c
+MPI_BUILD = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(MPICC) -std=c11 -O2 -g $(WARNINGS) -o $@ $<
 if HAVE_MPI
 all-local: $(MPI_EXAMPLES)
 endif
@@ -136,5 +137,53 @@ examples/mpi/hello: examples/mpi/hello.c
 examples/mpi/where: examples/mpi/where.c
 	$(MPI_BUILD) -fopenmp
 
-CLEANFILES = $(MPI_EXAMPLES)
-EXTRA_DIST = examples/mpi/hello.c examples/mpi/where.c examples/mpi/laptop.erf examples/mpi/gpu-node.erf
+bench: all
+	$(srcdir)/bench/startup ./rankseat examples/mpi/hello
+
+# Tests: cmocka programs that mirror the folders, then bats files that launch real jobs.
+UNIT_TESTS = tests/placement/erf tests/placement/node tests/placement/properties \
+	tests/placement/resource_sets tests/placement/step \
+	tests/launcher/options tests/launcher/site tests/shim/shim
+LAUNCH_TESTS = tests/launch/dialects.bats tests/launch/ending.bats tests/launch/mpi.bats \
+	tests/launch/plans.bats tests/launch/seats.bats tests/launch/streams.bats \
+	tests/launch/surroundings.bats
+MPI_PROBES = tests/programs/probe tests/programs/probe.so
+
+if CAN_TEST
+TESTS = $(UNIT_TESTS) $(LAUNCH_TESTS)
+check_PROGRAMS = $(UNIT_TESTS) tests/programs/host tests/programs/option_table tests/programs/refuse
+check_LIBRARIES = libplanning.a
+check_DATA = $(MPI_PROBES) tests/programs/large_kernel.so
+else
+check-local:
+	@echo "the tests need: apt-get install$(missing_for_tests), and then configure again" >&2; exit 1
+endif
+
+libplanning_a_SOURCES = tests/planning.c tests/planning.h
+AM_CPPFLAGS += -DTEST_TOPOLOGIES='"$(abs_srcdir)/tests/topologies"'
+LDADD = libplanning.a $(LAUNCHER_LIBS) $(CMOCKA_LIBS)
+tests_programs_host_LDADD =
+tests_programs_refuse_LDADD =
+
+tests/programs/probe: tests/programs/probe.c
+	$(MPI_BUILD) -pthread $(NUMA_LIBS)
+tests/programs/probe.so: tests/programs/probe.c
+	$(MPI_BUILD) -pthread $(NUMA_LIBS) -shared -fPIC
+tests/programs/large_kernel.so: tests/programs/large_kernel.c
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(AM_CFLAGS) -shared -fPIC -o $@ $<
+
+TEST_EXTENSIONS = .bats
+BATS_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+BATS_LOG_COMPILER = $(BATS) --tap --print-output-on-failure
+AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)';
+
+# These need a kernel with two NUMA nodes, and change its cgroups and mounts: see docs/testing.md.
+GUEST_TESTS = tests/guest/cgroups.bats tests/guest/numa.bats
+
+dist_doc_DATA = README.md
+CLEANFILES = $(MPI_EXAMPLES) $(MPI_PROBES) tests/programs/large_kernel.so
+EXTRA_DIST = LICENSE ARCHITECTURE.md docs bench/startup \
+	examples/mpi/hello.c examples/mpi/where.c examples/mpi/laptop.erf examples/mpi/gpu-node.erf \
+	$(LAUNCH_TESTS) $(GUEST_TESTS) tests/helpers.bash tests/guest/guest.bash tests/topologies \
+	tests/programs/probe.c tests/programs/large_kernel.c
+.PHONY: bench

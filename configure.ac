@@ -3,11 +3,14 @@ AC_INIT([rankseat], [0.1.0])
 AC_CONFIG_SRCDIR([launcher/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
-AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+
+AC_PROG_AWK
 AC_PROG_CC
-: "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
+: "${AR_FLAGS=cr}"
 AM_PROG_AR
 LT_INIT([disable-static])
 

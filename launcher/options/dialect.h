@@ -46,6 +46,7 @@ struct dialect {
     const char *name;
     const char *usage;
     const struct option_row *tables[6];
+    int original_tables; /* how many of them, from the first, the original tool has */
     bool reads_variables;
     void (*start)(struct invocation *invocation);
     /* Gets the words after the options. */

@@ -114,6 +114,7 @@ static const struct option_row own_options[] = {
      .shapes_layout = true},
     {0, "erf_input", "FILE", "take the layout from an explicit resource file",
      take_text, FIELD(erf_input), .alias = "erf"},
+    ERF_OUTPUT_OPTION,
     {0, "erf_output_pidx", "FILE", "as --erf_output, with physical CPU numbers",
      take_text, FIELD(erf_output_physical)},
     {0, "print_placement", "[=0|1]", "print the plan as an ERF, on stderr",
@@ -188,6 +189,7 @@ const struct dialect jsrun_dialect = {
     .name = "jsrun",
     .usage = "[OPTIONS] [PROGRAM [ARGS]]",
     .tables = {own_options, added_options, launch_options, node_options},
+    .original_tables = 1,
     .start = start,
     .finish = finish,
 };

@@ -18,6 +18,7 @@ static int take_variable(const struct use *use)
 static const struct option_row own_options[] = {
     {0, "erf", "FILE", "take the layout from a jsrun explicit resource file",
      take_text, FIELD(erf_input), .alias = "erf_input"},
+    ERF_OUTPUT_OPTION,
     {0, "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts),
      .shapes_layout = true},
     {'x', "env", "NAME[=VALUE]", "pass a variable to the ranks", take_variable},

@@ -68,8 +68,6 @@ const struct option_row node_options[] = {
 
 const struct option_row launch_options[] = {
     {0, "dry-run", NULL, "print the plan and start nothing", take_flag, FIELD(dry_run)},
-    {0, "erf_output", "FILE", "also write the plan as an ERF", take_text, FIELD(erf_output),
-     .alias = "erf-output"},
     {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default this machine",
      take_host_name, FIELD(launch_host)},
     {0, "engine", "auto|local", "what starts the ranks", take_engine},

@@ -257,6 +257,11 @@ static const struct option_row own_options[] = {
      .fidelity = REFUSED},
     {0},
 };
+
+static const struct option_row added_options[] = {
+    ERF_OUTPUT_OPTION,
+    {0},
+};
 /* clang-format on */
 
 static void start(struct invocation *invocation)
@@ -317,7 +322,8 @@ static int finish(struct parse *parse, char **words)
 const struct dialect srun_dialect = {
     .name = "srun",
     .usage = "[OPTIONS] PROGRAM [ARGS]",
-    .tables = {step_options, own_options, launch_options, node_options},
+    .tables = {step_options, own_options, added_options, launch_options, node_options},
+    .original_tables = 2,
     .reads_variables = true,
     .start = start,
     .finish = finish,

@@ -8,6 +8,13 @@
 #define NO_GPU_REQUESTS "this version gives out GPUs through an ERF or jsrun's -g alone"
 #define NO_HOOKS "rankseat runs nothing but the ranks; call the script from a wrapper"
 
+/* jsrun's own, which the other dialects add. */
+#define ERF_OUTPUT_OPTION                                                                          \
+    {                                                                                              \
+        0, "erf_output", "FILE", "also write the plan as an ERF", take_text, FIELD(erf_output),    \
+            .alias = "erf-output"                                                                  \
+    }
+
 int take_flag(const struct use *use);
 int take_text(const struct use *use);
 int take_count(const struct use *use);      /* of ranks, sets or hosts, from 1 */

@@ -8,6 +8,7 @@
 struct slot {
     int cpu;
     const struct core *core;
+    bool taken;
 };
 
 /* A socket's CPUs, in the order in which ranks take them. */
@@ -21,7 +22,7 @@ struct walk {
     const struct step *step;
     const struct node *node;
     struct lane *lanes;
-    int current;
+    int current, untaken;
     enum spread sockets;
     enum cpu_bind unit;
 };
@@ -43,8 +44,10 @@ static void fill_lane(struct lane *lane, const struct walk *walk, const struct p
     }
 }
 
-static bool lane_open(const struct walk *walk, const struct lane *lane)
+static bool lane_open(const struct walk *walk, struct lane *lane)
 {
+    while (lane->next < lane->count && lane->slots[lane->next].taken)
+        lane->next++;
     int limit = walk->sockets == SPREAD_BLOCK ? walk->step->ranks_per_socket : 0;
     return lane->next < lane->count && (!limit || lane->ranks < limit);
 }
@@ -54,20 +57,33 @@ static void next_lane(struct walk *walk)
     walk->current = (walk->current + 1) % walk->node->package_count;
 }
 
-/* When every CPU is taken, the walk starts over and ranks share. */
+/* A walk that goes round the cores comes back for the threads that it skipped. Any other has run
+ * out of CPUs, and ranks share from here on. */
+static void start_over(struct walk *walk)
+{
+    bool comes_back = walk->step->distribution.cores == SPREAD_CYCLIC && walk->untaken > 0;
+    walk->untaken = 0;
+    for (struct lane *lane = walk->lanes; lane != walk->lanes + walk->node->package_count; lane++) {
+        lane->next = lane->ranks = 0;
+        for (int i = 0; i < lane->count; i++) {
+            lane->slots[i].taken &= comes_back;
+            walk->untaken += !lane->slots[i].taken;
+        }
+    }
+    if (walk->sockets == SPREAD_BLOCK)
+        walk->current = 0;
+}
+
 static struct slot take_slot(struct walk *walk)
 {
-    int lane_count = walk->node->package_count;
     for (int tried = 1; !lane_open(walk, &walk->lanes[walk->current]); tried++) {
         next_lane(walk);
-        if (tried != lane_count)
-            continue;
-        for (int i = 0; i < lane_count; i++)
-            walk->lanes[i].next = walk->lanes[i].ranks = 0;
-        if (walk->sockets == SPREAD_BLOCK)
-            walk->current = 0;
+        if (tried == walk->node->package_count)
+            start_over(walk);
     }
     struct lane *lane = &walk->lanes[walk->current];
+    lane->slots[lane->next].taken = true;
+    walk->untaken--;
     return lane->slots[lane->next++];
 }
 
@@ -140,15 +156,20 @@ static enum cpu_bind automatic_unit(const struct step *step, const struct node *
                                     int core_count, hwloc_const_cpuset_t held)
 {
     long long wanted = (long long)ranks * step_width(step);
-    if (step->defaults == DEFAULTS_RUN)
-        return wanted == core_count && step_width(step) == 1 ? BIND_CORES : BIND_THREADS;
+    if (step->defaults == DEFAULTS_RUN) {
+        bool core_each =
+            step->cpus_per_rank ? ranks == core_count && wanted == ranks : ranks <= core_count;
+        return core_each && step->distribution.cores != SPREAD_BLOCK ? BIND_CORES : BIND_THREADS;
+    }
+
+    /* Slurm may have such ranks share the step's CPUs, though -c asks for CPUs of their own. */
+    if (step->cpus_per_rank && ranks > 1 && !step->overcommit)
+        return ranks == core_count && wanted == ranks ? BIND_CORES : BIND_THREADS;
     if (wanted == whole_sockets(node, held))
         return BIND_SOCKETS;
     if (wanted == core_count)
         return BIND_CORES;
-    /* Slurm would have these ranks share the step's CPUs, though -c asks for CPUs of their own. */
-    bool own_cpus = step->cpus_per_rank && ranks > 1 && !step->overcommit;
-    return wanted == hwloc_bitmap_weight(held) || own_cpus ? BIND_THREADS : BIND_NONE;
+    return wanted == hwloc_bitmap_weight(held) ? BIND_THREADS : BIND_NONE;
 }
 
 static void walk_cpus(struct walk *walk, hwloc_const_bitmap_t cores, int ranks,
@@ -162,6 +183,7 @@ static void walk_cpus(struct walk *walk, hwloc_const_bitmap_t cores, int ranks,
     walk->lanes = NEW(struct lane, node->package_count);
     for (int i = 0; i < node->package_count; i++)
         fill_lane(&walk->lanes[i], walk, &node->packages[i], cores);
+    start_over(walk);
 
     /* srun narrows overcommitted ranks for as long as that keeps them apart. */
     int width = step_width(step), fair_width = node->cpu_count / ranks;

@@ -26,14 +26,7 @@ static enum cpu_bind implied_bind(const struct step *step)
         return BIND_THREADS;
     if (step->ranks_per_core)
         return BIND_CORES;
-    if (step->ranks_per_socket)
-        return BIND_SOCKETS;
-
-    /* `run` binds, so that a distribution within the host has an effect. */
-    bool within_host = step->distribution.sockets || step->distribution.cores || step->exact;
-    if (step->defaults == DEFAULTS_RUN && within_host && !step->cpus_per_rank)
-        return step->distribution.cores == SPREAD_BLOCK ? BIND_THREADS : BIND_CORES;
-    return BIND_UNSTATED;
+    return step->ranks_per_socket ? BIND_SOCKETS : BIND_UNSTATED;
 }
 
 /* Spells out what some options imply for others. The copy borrows the original's lists. */
@@ -60,7 +53,9 @@ static int lay_out(const struct step *step, const struct node *node, int ranks,
 {
     if (step->bind >= BIND_RANK)
         return layout_listed(step, node, ranks, cpus, error);
-    if (step->defaults == DEFAULTS_RUN && !step->bind && !step->cpus_per_rank)
+    bool shaped = step->bind || step->cpus_per_rank || step->exact || step->distribution.sockets ||
+                  step->distribution.cores;
+    if (step->defaults == DEFAULTS_RUN && !shaped)
         layout_even_shares(node, ranks, cpus);
     else
         layout_distributed(step, node, ranks, cpus);

@@ -1,0 +1,155 @@
+#!/usr/bin/env bats
+# Exit status, signals and clean-up.
+# shellcheck disable=SC2016 # the ranks expand their own variables
+
+load ../helpers
+
+# Ranks that note each signal in got.RANK and, on INT and TERM, take their time over a checkpoint.
+write_patient_rank() {
+    cat >rank.sh <<'RANK'
+for signal in USR1 USR2; do trap "echo $signal >>got.$RANKSEAT_RANK" $signal; done
+for signal in INT TERM; do trap "echo $signal >>got.$RANKSEAT_RANK; ending=yes" $signal; done
+echo $$ >>pids
+until [ "$ending" ]; do sleep 0.05; done
+sleep 0.5
+echo checkpoint >>"got.$RANKSEAT_RANK"
+RANK
+}
+
+start_patient_ranks() {
+    write_patient_rank
+    start -n 2 bash rank.sh
+    eventually has_lines 2 pids
+}
+
+all_in_state() {
+    local pid
+    while read -r pid; do grep -q "^State:.[$1]" "/proc/$pid/status" || return; done <pids
+}
+
+@test "the status is that of the rank that failed first" {
+    run -3 rankseat run -n 2 sh -c '[ $RANKSEAT_RANK = 0 ] || exit 3; sleep 100'
+    same "$output" "rankseat: rank 1 on $(uname -n) exited with status 3"
+}
+
+@test "a crash ends the ranks that wait for it" {
+    run -137 rankseat run -n 4 -O "$PROBE" crash@2
+    mentions "$output" "rank 2 on $(uname -n) was killed by signal 9 (SIGKILL"
+}
+
+@test "MPI_Abort gives the job its code" {
+    run -42 rankseat run -n 4 -O "$PROBE" abort@3
+    mentions "$output" "rank 3 on $(uname -n) called MPI_Abort with code 42"
+}
+
+@test "leaving without MPI_Finalize ends the ranks that wait" {
+    run -1 rankseat run -n 2 "$PROBE" desert@1
+    mentions "$output" "rank 1 on $(uname -n) exited with status 0 without calling MPI_Finalize"
+}
+
+@test "leaving before MPI_Init ends the ranks that wait" {
+    run -1 rankseat run -n 2 "$PROBE" absent@0
+    mentions "$output" "rank 0 on $(uname -n) ended without calling MPI_Init"
+}
+
+@test "a failure after MPI_Finalize lets the others finish" {
+    run -7 rankseat run -n 2 sh -c '"$0" fail@1 && sleep 0.5 && touch finished' "$PROBE"
+    [ -e finished ]
+}
+
+@test "a program that cannot be run starts no rank" {
+    touch plain
+    run -127 rankseat run -n 1 touch ran : -n 1 no-such-program
+    mentions "$output" "no-such-program: not found"
+    run -126 rankseat run -n 1 touch ran : -n 1 ./plain
+    run -125 rankseat run -n 1
+    [ ! -e ran ]
+}
+
+@test "the time limit sends SIGTERM, and SIGKILL after the grace" {
+    run -124 rankseat run -n 1 --time-limit 1 --grace 0.2 bash -c 'trap "touch warned" TERM; echo $$ >pids; while :; do sleep 0.05; done'
+    [ -e warned ]
+    all_gone pids
+}
+
+@test "SIGTERM reaches each rank once, with time for a checkpoint" {
+    start_patient_ranks
+    signal_launcher TERM
+    finish
+    same "$status $(cat got.0 got.1 | xargs)" "143 TERM checkpoint TERM checkpoint"
+}
+
+@test "SIGINT to the whole process group reaches each rank once" {
+    start_patient_ranks
+    signal_launcher INT -
+    finish
+    same "$status $(cat got.0 got.1 | xargs)" "130 INT checkpoint INT checkpoint"
+}
+
+@test "the grace holds for a program whose wrapper dies at once" {
+    write_patient_rank
+    start -n 1 sh -c 'bash rank.sh; true'
+    eventually has_lines 1 pids
+    signal_launcher TERM
+    finish
+    same "$(xargs <got.0)" "TERM checkpoint"
+}
+
+@test "SIGUSR1 reaches each rank once, and the job goes on" {
+    start_patient_ranks
+    signal_launcher USR1 -
+    eventually has_lines 1 got.0
+    eventually has_lines 1 got.1
+    signal_launcher TERM
+    finish
+    same "$(cat got.0 got.1 | xargs)" "USR1 TERM checkpoint USR1 TERM checkpoint"
+}
+
+@test "Ctrl-Z, fg and Ctrl-C at a terminal reach the ranks" {
+    write_patient_rank
+    type_at_shell() {
+        echo "'$RANKSEAT' run -n 2 --time-limit $PATIENCE bash rank.sh"
+        eventually has_lines 2 pids && printf '\032'
+        eventually all_in_state T && eventually grep -q Stopped screen && touch stopped
+        echo 'fg; echo $? >status'
+        eventually all_in_state RS && printf '\003'
+        eventually has_lines 1 status
+        echo exit
+    }
+    type_at_shell 3>&- | within_time script -qfc 'bash --norc -i' screen >/dev/null
+    [ -e stopped ]
+    same "$(cat status got.0 got.1 | xargs)" "130 INT checkpoint INT checkpoint"
+}
+
+@test "SIGKILL to the launcher leaves no process and no file" {
+    start -n 2 sh -c 'setsid sleep 100 & echo $! >>pids; echo $$ >>pids; echo "$PMIX_SERVER_TMPDIR" >folder; exec "$0" wait' "$PROBE"
+    eventually has_lines 2 out
+    ls "$(cat folder)"/*segment*
+    signal_launcher KILL -
+    finish
+    eventually all_gone pids
+    eventually test ! -e "$(cat folder)"
+}
+
+@test "SIGKILL to the keeper ends the job too" {
+    start -n 2 sh -c 'sleep 100 & echo $PPID >keeper; echo $! >>pids; echo $$ >>pids; wait'
+    eventually has_lines 4 pids
+    [ "$(cat keeper)" -gt 1 ] && kill -KILL "$(cat keeper)"
+    finish
+    same "$status" 125
+    eventually all_gone pids
+}
+
+@test "the next launch clears a folder whose job is gone" {
+    local folder
+    folder=$(rankseat run -n 1 printenv PMIX_SERVER_TMPDIR)
+    mkdir "$folder"
+    touch "$folder/left"
+    rankseat run true
+    [ ! -e "$folder" ]
+}
+
+@test "what a rank leaves running is ended with the job" {
+    run -0 rankseat run -n 2 sh -c 'setsid sleep 100 & echo $! >>pids'
+    all_gone pids
+}

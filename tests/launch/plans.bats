@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# Dry runs: what is printed, and the limits.
+
+load ../helpers
+
+@test "a plan in JSON has the documented shape" {
+    echo '1 : {host: 2; cpu: {0-1},{3}; gpu: {0,1}; mem: {0-9}}' >job.erf
+    rankseat plan --format json --hosts n1,n2 --topology "$TOPOLOGIES/gpus.xml" --erf job.erf >plan.json
+    same "$(jq -c '[.format, .version, .hosts]' plan.json)" '["rankseat-plan",1,["n2"]]'
+    same "$(jq -c '.ranks[]' plan.json)" "$(jq -c . <<<'{"rank": 0, "host": "n2", "local_rank": 0, "app": 0,
+        "resource_set": 0, "cpus": "0-1", "set_cpus": "0-1,3", "gpus": [0, 1], "memory": {"policy": "bind", "nodes": "0"},
+        "env": {"CUDA_VISIBLE_DEVICES": "0,1", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}}')"
+}
+
+@test "a plan is a table by default, with the CPUs charged beside those usable" {
+    echo CoreSpecCount=2 >site.conf
+    run -0 rankseat plan -n 1 -S 1 --config site.conf --hosts n1 --topology 'core:16 pu:1'
+    same "$output" "RANK  HOST  APP  SET  CPUS  GPUS  MEMORY
+0     n1    0    0    0-14  -     default
+CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
+}
+
+@test "topo shows cores, memory, GPUs and what is reserved" {
+    run -0 rankseat topo -S 1 --hosts n1 --topology "$TOPOLOGIES/gpus.xml"
+    same "${lines[0]}; ${lines[1]}" "n1: 2 sockets, 7 cores, 7 CPUs, 2 NUMA nodes, 4 GPUs; reserved CPUs: 7"
+    mentions "$output" "0000:41:00.0"
+    same "$(rankseat topo --format json --topology "$TOPOLOGIES/memory-kinds.xml" | jq -r '.numa_nodes[].kind' | xargs)" \
+        "main main high-bandwidth high-bandwidth GPU expansion"
+}
+
+@test "the GPUs of real machines are found once each" {
+    local machines=$SOURCE/../shared/data/topologies machine
+    [ -d "$machines" ] || skip "needs the exports of real machines"
+    for machine in summit-power9-6v100:6 rzansel-power9-gpu-numa:4 tioga-mi250x:8 knl-snc4-flat:0 tuolumne-mi300a-spx:4 \
+        tuolumne-mi300a-cpx:24 xe8640-spr-4h100:4 turin-nps4-4h200:4 juwels-booster-4a100:4; do
+        same "${machine%:*}:$(rankseat topo --format json --topology "$machines/${machine%:*}.xml" | jq '.gpus | length')" "$machine"
+    done
+}
+
+@test "the example for a GPU node fits the node that it describes" {
+    sed 's/gpu: {[0-9]}/gpu: */' "$SOURCE/examples/mpi/gpu-node.erf" >job.erf
+    rankseat plan --format json --hosts n1,n2 --topology 'pack:2 core:16 pu:2' --erf job.erf >plan.json
+    same "$(ranks .app plan.json)" "0 1 1 1 1 1 1 1 1"
+}
+
+@test "a message about a file starts with its place" {
+    echo '1 : {host: 1; cpu: {9}}' >job.erf
+    run -125 rankseat run --erf job.erf touch ran
+    [[ $output == "job.erf:1:21: CPU 9 does not exist"* ]]
+    [ ! -e ran ]
+    iconv -t UTF-16 job.erf >wide.erf
+    run -125 rankseat plan --erf wide.erf
+    mentions "$output" UTF-16
+}
+
+@test "input past a limit is refused in little memory" {
+    echo 'rank: 0-4000000000 : {host: 1; cpu: *}' >ranks.erf
+    truncate -s 257M large.erf
+    ulimit -v 200000
+    run -125 rankseat plan --erf ranks.erf
+    mentions "$output" "16777216 ranks"
+    run -125 rankseat plan --erf large.erf
+    mentions "$output" "limit of 256 MiB"
+}
+
+@test "sixteen million ranks are planned" {
+    (ulimit -v 1000000 && rankseat plan --hosts 'n[1-131072]' --topology 'core:128 pu:1' --format json) | tail -n 2 >end
+    mentions "$(cat end)" '{"rank": 16777215, "host": "n131072", "local_rank": 127,'
+}
+
+@test "each dialect's page lists the options that its table has" {
+    for dialect in run srun jsrun; do
+        diff <("$PROGRAMS/option_table" $dialect) <(sed -n '/^| Option |/,/^$/{/./p}' "$SOURCE/docs/$dialect.md")
+    done
+}
+
+@test "--help names every option of a dialect" {
+    for dialect in run srun jsrun; do
+        rankseat $dialect --help >help
+        "$PROGRAMS/option_table" $dialect | grep -oP '^\| `(-., )?\K--[\w-]+' >options
+        has_lines 30 options
+        same "$(grep -owFf options help | sort -u)" "$(sort options)"
+    done
+}

@@ -1,0 +1,98 @@
+#!/usr/bin/env bats
+# Standard input and output.
+# shellcheck disable=SC2016 # the ranks expand their own variables
+
+load ../helpers
+
+# A rank's script can print the launcher's peak memory, in KiB, with: eval "$LAUNCHER_PEAK"
+export LAUNCHER_PEAK='awk "/^VmHWM/ {print \$2}" /proc/$(cut -d" " -f4 /proc/$PPID/stat)/status'
+FLAT_KIB=40000
+
+@test "gigabytes reach rank 0 in flat memory, and other ranks read the end of the file" {
+    head -c 2G /dev/zero | rankseat run -n 2 sh -c 'wc -c >bytes.$RANKSEAT_RANK; eval "$LAUNCHER_PEAK" >peak.$RANKSEAT_RANK'
+    same "$(cat bytes.0) $(cat bytes.1)" "2147483648 0"
+    [ "$(cat peak.0)" -lt $FLAT_KIB ]
+}
+
+@test "input that rank 0 never reads is left alone" {
+    same "$(seq 3 | { rankseat run -n 2 true && xargs; })" "1 2 3"
+    run -0 rankseat run -n 2 true </dev/zero
+}
+
+@test "a prompt with no newline shows at once" {
+    start -n 2 sh -c '[ $RANKSEAT_RANK = 1 ] || printf "name? "; sleep 100'
+    eventually grep -qx 'name? ' out
+}
+
+@test "a labelled prompt does not hold other ranks up for ever" {
+    start -n 2 --label sh -c 'if [ $RANKSEAT_RANK = 0 ]; then printf "name? "; else
+        until [ -e prompted ]; do sleep 0.05; done; seq 100000; fi; sleep 100'
+    eventually grep -qx '0: name? ' out
+    touch prompted
+    eventually grep -qx '1: 100000' out
+    grep -qx '1: 1' out
+}
+
+@test "long labelled lines of many ranks are neither torn nor lost" {
+    cat >lines.awk <<'AWK'
+BEGIN {
+    for (word = ENVIRON["RANKSEAT_RANK"]; length(word) < 200000;) word = word word
+    for (i = 1; i <= 60; i++) printf "%s%s", substr(word, 1, i * i * 50), i < 60 ? "\n" : ""
+}
+AWK
+    rankseat run -n 8 -O --label sh -c 'awk -f lines.awk; echo $RANKSEAT_RANK >&2' >out 2>err
+    for rank in {0..7}; do
+        cmp <(sed -n "s/^$rank: //p" out) <(RANKSEAT_RANK=$rank awk -f lines.awk && echo)
+        grep -qx "$rank: $rank" err
+    done
+    same "$(wc -l <out)" 480
+}
+
+@test "a line written in slow pieces stays whole" {
+    run -0 rankseat run -n 4 -O --label sh -c 'printf a; sleep 0.1; printf b; sleep 0.1; echo c'
+    same "$(sorted)" "0: abc; 1: abc; 2: abc; 3: abc"
+}
+
+@test "unlabelled output is passed on byte for byte" {
+    head -c 3000001 /dev/urandom >data
+    rankseat run -n 1 cat data | cmp - data
+}
+
+@test "the job ends when its reader does" {
+    rankseat run -n 2 sh -c 'echo $$ >>pids; trap "" PIPE; while :; do echo y; done' 2>err | head -1 >out
+    same "${PIPESTATUS[0]} $(cat out)" "141 y"
+    all_gone pids
+    [ ! -s err ]
+}
+
+@test "a slow reader slows the job, in flat memory" {
+    rankseat run -n 2 --label sh -c 'yes 0123456789 | head -n 10000000; eval "$LAUNCHER_PEAK" >peak.$RANKSEAT_RANK' |
+        { sleep 1 && [ ! -e peak.0 ] && wc -l >out; }
+    same "$(cat out)" 20000000
+    [ "$(cat peak.0)" -lt $FLAT_KIB ]
+}
+
+@test "a reader that never reads does not defeat the time limit" {
+    mkfifo stalled
+    exec 5<>stalled
+    run -124 sh -c 'timeout -k 5 60 "$0" run --time-limit 0.3 --grace 0.1 yes >stalled' "$RANKSEAT"
+    exec 5>&-
+}
+
+@test "output that cannot be written is an error" {
+    run -125 sh -c 'timeout -k 5 60 "$0" run echo result >/dev/full' "$RANKSEAT"
+    mentions "$output" "cannot write standard output: No space left"
+}
+
+@test "at a terminal, ranks have one, and typing reaches rank 0" {
+    cat >rank.sh <<'RANK'
+[ $RANKSEAT_RANK = 0 ] || exit 0
+[ -t 0 ] && [ -t 1 ] && printf 'name? '
+read -r name && echo "hello $name"
+cat >/dev/null && echo "end of input"
+RANK
+    mkfifo keys
+    { eventually grep -qs 'name? ' screen && printf 'Ada\n\004' && eventually grep -q 'end of' screen; } >keys 3>&- &
+    within_time script -qefc "'$RANKSEAT' run -n 2 sh rank.sh" screen <keys >/dev/null
+    mentions "$(cat screen)" "hello Ada"
+}

@@ -1,0 +1,126 @@
+#include <stdlib.h>
+
+#include "launcher/job/file_pattern.h"
+#include "tests/planning.h"
+
+static long long time_limit(const char *text)
+{
+    assert_non_null(try_plan("srun -t %s" TWO_BY_FOUR, text));
+    return last_invocation()->job.time_limit_ms / 1000;
+}
+
+TEST(options_end_at_the_program)
+{
+    const struct plan *plan = try_plan("run -np 2" TWO_BY_FOUR "app -n 3 -np");
+    assert_int_equal(plan_size(plan), 2);
+    assert_int_equal(plan_app(plan, 0)->count, 4);
+    assert_string_equal(plan_app(plan, 0)->list[3], "-np");
+}
+
+TEST(colons_part_the_programs_of_one_job)
+{
+    const struct plan *plan = try_plan("run -n 1" TWO_BY_FOUR "a : -np 2 b x : -n1 c");
+    assert_string_equal(apps_of(plan), "0 1 1 2");
+    assert_string_equal(plan_app(plan, 1)->list[1], "x");
+    assert_refused(try_plan("run a : -n 1 b"), "each needs a count");
+    assert_refused(try_plan("run -n 1 a : -n 1 -c 2 b"), "before the first program");
+    assert_refused(try_plan("run -n 1 a :"), "expected -n N");
+    assert_refused(try_plan("srun -n 1 a : -n 1 b"), "heterogeneous");
+}
+
+TEST(a_bad_option_is_named)
+{
+    assert_refused(try_plan("run --nonsense"), "unknown option --nonsense");
+    assert_refused(try_plan("run -n"), "needs a value");
+    assert_refused(try_plan("run --strict=1"), "takes no value");
+    assert_refused(try_plan("run -n 0"), "--ntasks: expected a whole number from 1");
+    assert_refused(try_plan("run -n 99999999999999999999"), "limit of 16777216");
+    assert_refused(try_plan("run -m plane=2:block"), "plane=4");
+    assert_refused(try_plan("run --cpu-bind=cores,threads"), "two bindings");
+    assert_refused(try_plan("run --cpu-bind=mask_cpu:0"), "non-zero");
+    assert_refused(try_plan("run --grace=nan"), "expected seconds");
+    assert_refused(try_plan("srun --pty"), "--pty: not supported");
+    assert_refused(try_plan("srun --mpi=pmi2"), "use pmix");
+    assert_refused(try_plan("jsrun -E UNSET"), "UNSET is not set");
+}
+
+TEST(an_erf_leaves_no_room_for_other_layout_options)
+{
+    write_file("job.erf", "2 : {host: 1; cpu: 0}");
+    assert_refused(try_plan("run --erf job.erf -c 2"),
+                   "--cpus-per-task cannot stand beside an ERF");
+    assert_refused(try_plan("run --erf job.erf -O -n 3" TWO_BY_FOUR), "job.erf seats 2");
+    assert_string_equal(cpus_of(try_plan("run --erf job.erf -O -n 2" TWO_BY_FOUR)), "0 0");
+}
+
+TEST(scheduler_options_get_one_note)
+{
+    assert_non_null(try_plan("srun -p debug -A a -J j -p other" TWO_BY_FOUR));
+    assert_string_equal(last_messages(), "only a scheduler can honour these, so they have no "
+                                         "effect: --partition --account --job-name\n");
+}
+
+TEST(srun_reads_a_batch_scripts_variables_where_the_line_is_silent)
+{
+    setenv("SLURM_NTASKS", "3", 1);
+    setenv("SRUN_CPUS_PER_TASK", "2", 1);
+    setenv("SLURM_DISTRIBUTION", "plane", 1);
+    setenv("SLURM_DIST_PLANESIZE", "2", 1);
+    assert_string_equal(hosts_of(try_plan("srun --hosts a,b" TWO_BY_FOUR)), "a a b");
+    assert_string_equal(cpus_of(try_plan("srun -n 2 -m block" TWO_BY_FOUR)), "0-1 4-5");
+    assert_string_equal(cpus_of(try_plan("run -n 1" TWO_BY_FOUR)), "0-7");
+    setenv("SLURM_NTASKS", "many", 1);
+    assert_refused(try_plan("srun"), "the variable SLURM_NTASKS");
+    clearenv();
+}
+
+TEST(slurm_hostfile_lists_each_ranks_host)
+{
+    write_file("order", "b\na\nb\n");
+    setenv("SLURM_HOSTFILE", "order", 1);
+    assert_string_equal(hosts_of(try_plan("srun --hosts a,b" TWO_BY_FOUR)), "b a b");
+    assert_string_equal(hosts_of(try_plan("srun -n 2 --hosts a,b" TWO_BY_FOUR)), "b a");
+    clearenv();
+}
+
+TEST(srun_times_have_slurms_six_forms)
+{
+    assert_int_equal(time_limit("2"), 120);
+    assert_int_equal(time_limit("2:03"), 123);
+    assert_int_equal(time_limit("1:00:05"), 3605);
+    assert_int_equal(time_limit("1-2"), 93600);
+    assert_int_equal(time_limit("1-0:30"), 88200);
+    assert_int_equal(time_limit("0-0:0:7"), 7);
+    assert_refused(try_plan("srun -t 1:2:3:4"), "expected MINUTES");
+}
+
+TEST(file_patterns_take_the_ranks_fields)
+{
+    setenv("SLURM_JOB_ID", "41", 1);
+    struct launch launch = {.plan = try_plan("srun -n 3" TWO_BY_FOUR "bin/app"),
+                            .invocation = last_invocation()};
+    static const char *const patterns[][2] = {
+        {"%x.%j.%3t.%N.%n", "app.41.002.n1.0"}, {"%J-%%t-%q%", "41.0-%t-%q%"}, {"\\%t", "%t"}};
+    for (int i = 0; i < LENGTH(patterns); i++) {
+        char *path = file_pattern_expand(patterns[i][0], &launch, 2);
+        assert_string_equal(path, patterns[i][1]);
+        free(path);
+    }
+    clearenv();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(options_end_at_the_program),
+        cmocka_unit_test(colons_part_the_programs_of_one_job),
+        cmocka_unit_test(a_bad_option_is_named),
+        cmocka_unit_test(an_erf_leaves_no_room_for_other_layout_options),
+        cmocka_unit_test(scheduler_options_get_one_note),
+        cmocka_unit_test(srun_reads_a_batch_scripts_variables_where_the_line_is_silent),
+        cmocka_unit_test(slurm_hostfile_lists_each_ranks_host),
+        cmocka_unit_test(srun_times_have_slurms_six_forms),
+        cmocka_unit_test(file_patterns_take_the_ranks_fields),
+    };
+    return RUN_TESTS(tests);
+}

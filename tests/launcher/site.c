@@ -1,0 +1,68 @@
+#include "tests/planning.h"
+
+static const struct plan *with_site(const char *text, const char *options)
+{
+    write_file("site.conf", text);
+    return try_plan("srun %s", options);
+}
+
+TEST(a_node_section_overrides_the_top_of_the_file)
+{
+    const char *site =
+        "CoreSpecCount=1\n[node n[2-3],x]\nCpuSpecList=0\n[node gpu-09-gpu-10]\nCoreSpecCount=0\n";
+    assert_string_equal(
+        cpus_of(with_site(site, TWO_BY_FOUR "--hosts n1,n3.site.org,gpu-10,gpu-11")),
+        "0-6 1-7 0-7 0-6");
+}
+
+TEST(hosts_may_have_different_topologies)
+{
+    const char *site = "Topology=core:2 pu:1\n[node b]\nTopology=\"core:4 pu:1\"\n";
+    assert_string_equal(hosts_of(with_site(site, "--hosts a,b -n 6")), "a a b b b b");
+}
+
+TEST(a_file_reads_the_same_however_it_was_typed)
+{
+    const char *site = "\xEF\xBB\xBF; note\r\nmemspeclimit = 1G # why\r\n\r\n  [ NODE  n1 ] # rack "
+                       "[1]\r\n\tcorespeccount\t=\t2";
+    const struct plan *plan = with_site(site, TWO_BY_FOUR);
+    assert_string_equal(cpus_of(plan), "0-2,4-6");
+    assert_int_equal(plan_node(plan, 0)->usable_mib, 1024);
+}
+
+TEST(settings_for_gpu_requests_do_not_stop_other_jobs)
+{
+    const char *site = "LSB_GPU_REQ=\"num=1:mode=shared\"\n[queue urgent]\nPRIORITY=80\n[node "
+                       "n1]\nCoreSpecCount=1\n";
+    assert_string_equal(cpus_of(with_site(site, TWO_BY_FOUR)), "0-6");
+}
+
+TEST(mistakes_are_refused_at_their_line)
+{
+    static const char *const mistakes[][2] = {
+        {"\nCoreSpecCout=2", "site.conf:2:1: CoreSpecCout: no such key"},
+        {"CoreSpecCount=two", "site.conf:1:1: CoreSpecCount: expected a whole number"},
+        {"CoreSpecCount=1 CpuSpecList=0", "expected a whole number"},
+        {"CoreSpecCount=1\nCpuSpecList=0",
+         "site.conf:2:1: CpuSpecList: CoreSpecCount and CpuSpecList"},
+        {"CoreSpecCount 2", "site.conf:1:1: expected KEY=VALUE"},
+        {"[nodes n1]", "site.conf:1:1: expected a heading"},
+        {"[node n1]\nConstrainCores=no", "above the first heading"},
+        {"CpuSpecList=8", "the node's CPUs are 0-7"},
+        {"MemSpecLimit=2048", "leaves none"},
+    };
+    for (int i = 0; i < LENGTH(mistakes); i++)
+        assert_refused(with_site(mistakes[i][0], TWO_BY_FOUR), mistakes[i][1]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_node_section_overrides_the_top_of_the_file),
+        cmocka_unit_test(hosts_may_have_different_topologies),
+        cmocka_unit_test(a_file_reads_the_same_however_it_was_typed),
+        cmocka_unit_test(settings_for_gpu_requests_do_not_stop_other_jobs),
+        cmocka_unit_test(mistakes_are_refused_at_their_line),
+    };
+    return RUN_TESTS(tests);
+}
