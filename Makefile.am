@@ -182,7 +182,7 @@ GUEST_TESTS = tests/guest/cgroups.bats tests/guest/numa.bats
 
 dist_doc_DATA = README.md
 CLEANFILES = $(MPI_EXAMPLES) $(MPI_PROBES) tests/programs/large_kernel.so
-EXTRA_DIST = LICENSE ARCHITECTURE.md docs bench/startup \
+EXTRA_DIST = quickstart LICENSE ARCHITECTURE.md docs bench/startup \
 	examples/mpi/hello.c examples/mpi/where.c examples/mpi/laptop.erf examples/mpi/gpu-node.erf \
 	$(LAUNCH_TESTS) $(GUEST_TESTS) tests/helpers.bash tests/guest/guest.bash tests/topologies \
 	tests/programs/probe.c tests/programs/large_kernel.c

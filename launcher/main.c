@@ -14,6 +14,7 @@
 #include "placement/output/json.h"
 #include "placement/output/node_view.h"
 #include "placement/output/table.h"
+#include "placement/slurm/multi_prog.h"
 
 static const char USAGE[] =
     "Usage: rankseat COMMAND [OPTIONS]\n"
@@ -59,12 +60,20 @@ static int finish_output(struct command *command)
     return close_written(stdout, "the output", &command->error);
 }
 
+static void write_erf(struct command *command, enum erf_numbering numbering, FILE *out)
+{
+    erf_write(command->plan, numbering, out, &command->warnings);
+    if (command->invocation.multi_prog && multi_prog_has_fields(&command->invocation.request))
+        error_set(warnings_add(&command->warnings),
+                  "an ERF cannot fill in the %%t and %%o of --multi-prog; they stay as written");
+}
+
 static void write_plan(struct command *command, enum format format, FILE *out)
 {
     if (format == FORMAT_JSON)
         plan_write_json(command->plan, NULL, out);
     else if (format == FORMAT_ERF)
-        erf_write(command->plan, ERF_LOGICAL, out, &command->warnings);
+        write_erf(command, ERF_LOGICAL, out);
     else
         plan_write_table(command->plan, out);
 }
@@ -76,7 +85,7 @@ static int save_erf(struct command *command, const char *path, enum erf_numberin
     FILE *file = fopen(path, "we");
     if (!file)
         return error_set(&command->error, "cannot write %s: %s", path, strerror(errno));
-    erf_write(command->plan, numbering, file, &command->warnings);
+    write_erf(command, numbering, file);
     return close_written(file, path, &command->error);
 }
 

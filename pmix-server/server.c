@@ -68,23 +68,16 @@ static pmix_status_t on_fence(const pmix_proc_t processes[], size_t process_coun
     return PMIX_SUCCESS;
 }
 
-/* libpmix notes the files that a rank wants removed only if the host has this entry. */
-static pmix_status_t on_job_control(const pmix_proc_t *requester, const pmix_proc_t targets[],
-                                    size_t target_count, const pmix_info_t directives[],
-                                    size_t directive_count, pmix_info_cbfunc_t done, void *data)
-{
-    return PMIX_ERR_NOT_SUPPORTED;
-}
-
 #pragma GCC diagnostic pop
 
 static pmix_status_t start_library(struct server *server, const struct server_job *job)
 {
+    /* No job_control: given one, libpmix removes the folder that Open MPI names to it as soon as
+     * one rank has finished, from under the others. */
     static pmix_server_module_t module = {.client_connected2 = on_connect,
                                           .client_finalized = on_finalize,
                                           .abort = on_abort,
-                                          .fence_nb = on_fence,
-                                          .job_control = on_job_control};
+                                          .fence_nb = on_fence};
     char *own_name = alloc_printf("%s.server", job->name);
     struct info_list options = info_list_start();
     info_add_string(&options, PMIX_SERVER_NSPACE, own_name);

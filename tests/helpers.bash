@@ -10,6 +10,7 @@ PROGRAMS=$BUILD/tests/programs
 PROBE=$PROGRAMS/probe
 TOPOLOGIES=$SOURCE/tests/topologies
 PATIENCE=${PATIENCE:-60}
+launcher=0
 
 # A rank's script can print its CPUs with: eval "$MY_CPUS"
 # shellcheck disable=SC2016
@@ -26,11 +27,12 @@ enter_empty_folder() {
 # The tests were written for CPUs 0 and 1, and see no others.
 setup() {
     enter_empty_folder
-    taskset -pc 0,1 $$ >/dev/null && [ "$(nproc)" = 2 ] || skip "needs CPUs 0 and 1"
+    taskset -pc 0,1 $$ >/dev/null || true
+    [ "$(nproc)" = 2 ] || skip "needs CPUs 0 and 1"
 }
 
 teardown() {
-    if [ "${launcher:-0}" -gt 1 ]; then
+    if [ "$launcher" -gt 1 ]; then
         kill -KILL "$launcher" 2>/dev/null || true
     fi
 }

@@ -154,6 +154,7 @@ static void share_bindings(struct resources *resources, struct plan *plan,
                            const struct groups *cpus, hwloc_const_bitmap_t gpus,
                            const struct groups *memory)
 {
+    assert(cpus->count > 0);
     hwloc_cpuset_t set_cpus = set_new();
     for (int i = 0; i < cpus->count; i++)
         hwloc_bitmap_or(set_cpus, set_cpus, cpus->sets[i]);

@@ -2,6 +2,8 @@
 #ifndef PLACEMENT_ERF_RESOURCES_H
 #define PLACEMENT_ERF_RESOURCES_H
 
+#include <assert.h>
+
 #include "placement/erf/findings.h"
 
 /* MiB of the node's memory. */
@@ -26,6 +28,7 @@ void resources_clear(struct resources *resources);
 
 static inline const struct binding *resources_binding(const struct resources *resources, int slot)
 {
+    assert(resources->binding_count > 0);
     return resources->bindings[slot % resources->binding_count];
 }
 

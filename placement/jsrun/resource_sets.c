@@ -1,5 +1,6 @@
 #include "placement/jsrun/resource_sets.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "placement/base/bounds.h"
@@ -40,7 +41,7 @@ static const struct carving *carving_of(struct mapper *mapper, int host)
 static int explain_shortage(struct mapper *mapper, int host)
 {
     const struct carving *carving = carving_of(mapper, host);
-    const struct node *node = mapper->node;
+    const struct node *node = cluster_node(mapper->plan->cluster, host);
     int gpus = node->machine->gpus.count;
     error_add(mapper->error, "a set takes %d core%s, %d GPU%s and %d MiB", carving->cores,
               plural(carving->cores), carving->gpus, plural(carving->gpus),
@@ -123,6 +124,7 @@ static struct pieces cut_pieces(const struct mapper *mapper, const struct carved
 static void join_pieces(const struct pieces *pieces, long long first, int count,
                         hwloc_cpuset_t cpus)
 {
+    assert(pieces->count > 0);
     hwloc_bitmap_zero(cpus);
     for (int i = 0; i < count; i++)
         hwloc_bitmap_or(cpus, cpus, pieces->list[(first + i) % pieces->count]);

@@ -1,5 +1,7 @@
 #include "placement/slurm/multi_prog.h"
 
+#include <string.h>
+
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 
@@ -106,4 +108,13 @@ void multi_prog_command(const struct request *request, int app, int rank, struct
         fclose(stream);
         words_add(words, word);
     }
+}
+
+bool multi_prog_has_fields(const struct request *request)
+{
+    for (const struct words *app = request->apps; app != request->apps + request->app_count; app++)
+        for (int i = 1; i < app->count; i++)
+            if (strstr(app->list[i], "%t") || strstr(app->list[i], "%o"))
+                return true;
+    return false;
 }

@@ -11,5 +11,6 @@ int multi_prog_read(struct request *request, const char *path, char *const *argu
 
 /* Adds a rank's command line to words, with its number for %t and its place on its line for %o. */
 void multi_prog_command(const struct request *request, int app, int rank, struct words *words);
+bool multi_prog_has_fields(const struct request *request);
 
 #endif

@@ -20,7 +20,10 @@ static long long cores_needed(const struct step *step, const struct node *node, 
 
 static bool cores_alike(const struct step *step, const struct node *node)
 {
-    return step_core_cpus(step, &node->cores[0]) * node->core_count == step_node_cpus(step, node);
+    for (int i = 1; i < node->core_count; i++)
+        if (step_core_cpus(step, &node->cores[i]) != step_core_cpus(step, &node->cores[0]))
+            return false;
+    return true;
 }
 
 hwloc_bitmap_t step_cores(const struct step *step, const struct node *node, int ranks)

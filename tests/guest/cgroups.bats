@@ -81,7 +81,7 @@ left_as_found() {
 @test "the cgroup goes when the launcher is killed" {
     start -n 1 -S 2 sh -c 'echo ready; sleep 100'
     eventually has_lines 1 out
-    local own=$CGROUPS/rankseat.$launcher
+    local own=$CGROUPS/rankseat.${launcher:?}
     [ -d "$own" ]
     signal_launcher KILL
     eventually test ! -d "$own"

@@ -5,7 +5,7 @@ export PATIENCE=200
 load ../helpers
 
 setup() {
-    [ "$(uname -n)" = guest ] && [ "$(nproc)" = 16 ] || skip "needs the guest of docs/testing.md"
+    [ "$(uname -n) $(nproc)" = "guest 16" ] || skip "needs the guest of docs/testing.md"
     enter_empty_folder
     # Probing for network cards takes most of a job's time.
     export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_mpi_yield_when_idle=1

@@ -76,6 +76,8 @@ load ../helpers
     printf '2,0 echo a %%t:%%o\n1 echo "b c"\n' >apps
     run -0 rankseat srun -O -l --multi-prog apps last
     same "$(sorted)" "0: a 0:1 last; 1: b c last; 2: a 2:0 last"
+    run -0 rankseat srun -O --dry-run --format erf --multi-prog apps
+    mentions "$output" "an ERF cannot fill in the %t"
 }
 
 @test "srun --mpi=none starts no PMIx server" {

@@ -80,6 +80,11 @@ build_probe_5() {
     run -42 rankseat run -n 2 ./probe5 abort@1
 }
 
+@test "many ranks come and go without a word from the MPI library" {
+    run -0 rankseat run -n 48 -O "$BUILD/examples/mpi/hello"
+    same "$output" "48 ranks, whose numbers add up to 1128"
+}
+
 @test "programs parted by colons share MPI_COMM_WORLD" {
     run -0 rankseat run -O -n 1 "$PROBE" : -n 2 "$PROBE"
     same "$(field app)" "0 1 1"

@@ -121,7 +121,7 @@ load ../helpers
     eventually has_lines 1 out
     eventually grep -q 'reserved CPUs 1 are kept free by affinity alone' err
     mentions "$(cat out)" "size=1 app=0 sum=0 socket=1 cpus=0 "
-    same "$(grep -h Cpus_allowed_list "/proc/$launcher"/task/*/status | sort -u | cut -f2)" 1
+    same "$(grep -h Cpus_allowed_list "/proc/${launcher:?}"/task/*/status | sort -u | cut -f2)" 1
 }
 
 @test "the shim needs libc and libnuma alone, and exports only its hooks" {
