@@ -20,6 +20,7 @@ libplacement_a_SOURCES = \
 	placement/base/numbers.c placement/base/numbers.h \
 	placement/base/sets.c placement/base/sets.h \
 	placement/base/source.c placement/base/source.h \
+	placement/base/text.c placement/base/text.h \
 	placement/base/words.c placement/base/words.h \
 	placement/cluster/cluster.c placement/cluster/cluster.h \
 	placement/cluster/core_spec.c placement/cluster/core_spec.h \

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "placement/base/sets.h"
+#include "placement/base/text.h"
 #include "pmix-server/info_list.h"
 #include "pmix-server/open_mpi.h"
 
@@ -20,13 +21,11 @@ const char *job_data_host(const struct plan *plan)
 /* PMIx wants every rank spelled out. */
 static char *list_ranks(int size)
 {
-    char *list;
-    size_t length;
-    FILE *stream = alloc_checked(open_memstream(&list, &length));
+    struct text built;
+    FILE *stream = text_open(&built);
     for (int rank = 0; rank < size; rank++)
         fprintf(stream, rank ? ",%d" : "%d", rank);
-    fclose(stream);
-    return list;
+    return text_close(&built);
 }
 
 static void add_map(struct info_list *list, const char *key,
@@ -72,17 +71,11 @@ static void describe_host(struct info_list *list, const struct plan *plan, const
 static void describe_app(struct info_list *list, const struct plan *plan, int number,
                          struct app_tally tally)
 {
-    char *command;
-    size_t length;
-    FILE *stream = alloc_checked(open_memstream(&command, &length));
-    words_write(plan_app(plan, number), stream);
-    fclose(stream);
-
     struct info_list app = info_list_start();
     info_add_u32(&app, PMIX_APPNUM, number);
     info_add_u32(&app, PMIX_APP_SIZE, tally.size);
     info_add_rank(&app, PMIX_APPLDR, tally.leader);
-    info_take_string(&app, PMIX_APP_ARGV, command);
+    info_take_string(&app, PMIX_APP_ARGV, words_join(plan_app(plan, number)));
     char *folder = get_current_dir_name();
     if (folder)
         info_take_string(&app, PMIX_WDIR, folder);

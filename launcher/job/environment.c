@@ -6,6 +6,7 @@
 
 #include "launcher/job/openmp.h"
 #include "placement/base/sets.h"
+#include "placement/base/text.h"
 #include "pmix-server/export.h"
 #include "pmix-server/open_mpi.h"
 #include "shim/seat.h"
@@ -78,14 +79,12 @@ void environment_export_job(const struct launch *launch, const char *scratch)
 /* "0,1,2": GPU lists are never written as ranges. */
 static char *spell_out(hwloc_const_bitmap_t set)
 {
-    char *list;
-    size_t length;
-    FILE *stream = alloc_checked(open_memstream(&list, &length));
+    struct text built;
+    FILE *stream = text_open(&built);
     if (set)
         FOR_EACH_ID (id, set)
             fprintf(stream, id == hwloc_bitmap_first(set) ? "%d" : ",%d", id);
-    fclose(stream);
-    return list;
+    return text_close(&built);
 }
 
 static void export_gpus(const struct binding *binding, const struct machine *machine)

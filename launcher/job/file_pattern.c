@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "placement/base/numbers.h"
+#include "placement/base/text.h"
 
 enum { WIDEST_NUMBER = 10 };
 
@@ -67,9 +68,8 @@ char *file_pattern_expand(const char *pattern, const struct launch *launch, int 
     /* To srun, a backslash anywhere turns all fields off. */
     bool literal = srun && strchr(pattern, '\\');
 
-    char *path;
-    size_t length;
-    FILE *out = alloc_checked(open_memstream(&path, &length));
+    struct text built;
+    FILE *out = text_open(&built);
     for (const char *at = pattern; *at; at++) {
         const char *letter = at + 1;
         long long width = *at == '%' && !literal ? number_scan(&letter) : -1;
@@ -82,6 +82,5 @@ char *file_pattern_expand(const char *pattern, const struct launch *launch, int 
         else
             fputc(!literal && at[0] == '%' && at[1] == '%' ? *at++ : *at, out);
     }
-    fclose(out);
-    return path;
+    return text_close(&built);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "placement/base/sets.h"
+#include "placement/base/text.h"
 #include "pmix-server/export.h"
 
 static void write_core(hwloc_const_cpuset_t cpus, enum places places, FILE *out)
@@ -20,9 +21,8 @@ static void write_core(hwloc_const_cpuset_t cpus, enum places places, FILE *out)
 
 void openmp_export(const struct node *node, hwloc_const_cpuset_t cpus, enum places places)
 {
-    char *list;
-    size_t length;
-    FILE *stream = alloc_checked(open_memstream(&list, &length));
+    struct text built;
+    FILE *stream = text_open(&built);
     for (int i = 0, written = 0; i < node->core_count; i++) {
         hwloc_cpuset_t own = set_common(node->cores[i].cpus, cpus);
         if (!hwloc_bitmap_iszero(own)) {
@@ -31,7 +31,7 @@ void openmp_export(const struct node *node, hwloc_const_cpuset_t cpus, enum plac
         }
         hwloc_bitmap_free(own);
     }
-    fclose(stream);
+    char *list = text_close(&built);
 
     export_default("OMP_PLACES", list);
     export_default("OMP_PROC_BIND", places == PLACES_CORES ? "true" : "spread");

@@ -4,6 +4,7 @@
 
 #include "launcher/job/environment.h"
 #include "placement/base/sets.h"
+#include "placement/base/text.h"
 #include "pmix-server/export.h"
 
 /* The kernel refuses to exec with a variable of 128 KiB. */
@@ -36,15 +37,14 @@ static void write_memory_mask(const struct plan *plan, int rank, FILE *out)
 static void export_list(const char *name, const struct plan *plan,
                         void (*write_item)(const struct plan *, int, FILE *))
 {
-    char *list;
-    size_t length;
-    FILE *stream = alloc_checked(open_memstream(&list, &length));
+    struct text built;
+    FILE *stream = text_open(&built);
     for (int rank = 0; rank < plan_size(plan); rank++) {
         fputs(rank ? "," : "", stream);
         write_item(plan, rank, stream);
     }
-    fclose(stream);
-    export_text(name, length < LONGEST_LIST ? list : NULL);
+    char *list = text_close(&built);
+    export_text(name, built.length < LONGEST_LIST ? list : NULL);
     free(list);
 }
 

@@ -169,11 +169,7 @@ static void note_scheduler_options(const struct parse *parse)
 {
     if (parse->noted.count == 0)
         return;
-    char *list;
-    size_t length;
-    FILE *stream = alloc_checked(open_memstream(&list, &length));
-    words_write(&parse->noted, stream);
-    fclose(stream);
+    char *list = words_join(&parse->noted);
     error_set(warnings_add(parse->warnings),
               "only a scheduler can honour these, so they have no effect: %s", list);
     free(list);

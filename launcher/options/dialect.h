@@ -3,6 +3,7 @@
 #define LAUNCHER_DIALECT_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 #include "launcher/invocation.h"
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "placement/base/text.h"
+
 void words_add(struct words *words, char *word)
 {
     int with_terminator = words->list ? words->count + 1 : 0;
@@ -70,13 +72,11 @@ int words_parse(struct words *words, const struct source *source, const char *at
                 struct error *error)
 {
     while (!source_at_end(at = source_skip_blanks(at))) {
-        char *word;
-        size_t length;
+        struct text built;
         const char *open;
-        FILE *stream = alloc_checked(open_memstream(&word, &length));
+        FILE *stream = text_open(&built);
         at = unquote_word(at, stream, &open);
-        fclose(stream);
-        words_add(words, word);
+        words_add(words, text_close(&built));
         if (!at)
             return source_error(source, open, error,
                                 "this quote is never closed; close it on the same line");
@@ -92,8 +92,10 @@ static bool needs_quotes(const char *word)
     return !*word;
 }
 
-void words_write(const struct words *words, FILE *out)
+char *words_join(const struct words *words)
 {
+    struct text line;
+    FILE *out = text_open(&line);
     for (int i = 0; i < words->count; i++) {
         const char *quote = needs_quotes(words->list[i]) ? "'" : "";
         fprintf(out, "%s%s", i ? " " : "", quote);
@@ -105,4 +107,5 @@ void words_write(const struct words *words, FILE *out)
         }
         fputs(quote, out);
     }
+    return text_close(&line);
 }

@@ -2,8 +2,6 @@
 #ifndef PLACEMENT_WORDS_H
 #define PLACEMENT_WORDS_H
 
-#include <stdio.h>
-
 #include "placement/base/source.h"
 
 /* Starts zeroed. */
@@ -24,7 +22,7 @@ void words_split(struct words *words, const char *text, char separator);
 /* Adds the rest of a line, split as a shell would, with no expansion. */
 int words_parse(struct words *words, const struct source *source, const char *at,
                 struct error *error);
-/* Writes a line's worth that words_parse reads back. */
-void words_write(const struct words *words, FILE *out);
+/* One line that words_parse reads back, for the caller to free. */
+char *words_join(const struct words *words);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef PLACEMENT_ERF_H
 #define PLACEMENT_ERF_H
 
+#include <stdio.h>
+
 #include "placement/plan.h"
 
 struct erf;

@@ -85,9 +85,9 @@ static void write_apps(const struct plan *plan, FILE *out, struct warnings *warn
         const struct words *command = plan_app(plan, app);
         if (command->count == 0)
             continue;
-        fprintf(out, "app %d: ", app);
-        words_write(command, out);
-        fputc('\n', out);
+        char *line = words_join(command);
+        fprintf(out, "app %d: %s\n", app, line);
+        free(line);
         for (int i = 0; i < command->count; i++)
             if (strpbrk(command->list[i], "\r\n"))
                 error_set(warnings_add(warnings),

@@ -2,6 +2,8 @@
 #ifndef PLACEMENT_TABLE_H
 #define PLACEMENT_TABLE_H
 
+#include <stdio.h>
+
 #include "placement/plan.h"
 
 /* Adds a row's cells. Row -1 is the heading. */

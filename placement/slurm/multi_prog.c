@@ -4,6 +4,7 @@
 
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
+#include "placement/base/text.h"
 
 static int read_ranks(struct request *request, const struct source *source, const char **at,
                       struct error *error)
@@ -96,17 +97,15 @@ static int offset_on_line(const struct request *request, int rank)
 void multi_prog_command(const struct request *request, int app, int rank, struct words *words)
 {
     for (int i = 0; i < request->apps[app].count; i++) {
-        char *word;
-        size_t length;
-        FILE *stream = alloc_checked(open_memstream(&word, &length));
+        struct text built;
+        FILE *stream = text_open(&built);
         for (const char *at = request->apps[app].list[i]; *at; at++) {
             if (i > 0 && at[0] == '%' && (at[1] == 't' || at[1] == 'o'))
                 fprintf(stream, "%d", *++at == 't' ? rank : offset_on_line(request, rank));
             else
                 fputc(*at, stream);
         }
-        fclose(stream);
-        words_add(words, word);
+        words_add(words, text_close(&built));
     }
 }
 

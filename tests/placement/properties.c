@@ -186,8 +186,9 @@ static char *essentials(const struct plan *plan)
         fprintf(out, "host %d cpus %s gpus %s memory %s app %d ", seat->host, cpus,
                 binding->gpus ? set_brief(binding->gpus).text : "none",
                 binding->policy == POLICY_BIND ? set_brief(binding->memory).text : "-", seat->app);
-        words_write(plan_app(plan, seat->app), out);
-        fputc('\n', out);
+        char *command = words_join(plan_app(plan, seat->app));
+        fprintf(out, "%s\n", command);
+        free(command);
         free(cpus);
     }
     fclose(out);
