@@ -24,6 +24,8 @@ libplacement_a_SOURCES = \
 	placement/base/words.c placement/base/words.h \
 	placement/cluster/cluster.c placement/cluster/cluster.h \
 	placement/cluster/core_spec.c placement/cluster/core_spec.h \
+	placement/cluster/gpu_description.c placement/cluster/gpu_description.h \
+	placement/cluster/gpu_search.c \
 	placement/cluster/gpus.c placement/cluster/gpus.h \
 	placement/cluster/hostlist.c placement/cluster/hostlist.h \
 	placement/cluster/machine.c placement/cluster/machine.h \
@@ -42,9 +44,21 @@ libplacement_a_SOURCES = \
 	placement/erf/tree.h \
 	placement/erf/units.c placement/erf/units.h \
 	placement/erf/writer.c \
+	placement/gpu/hold.c placement/gpu/hold.h \
+	placement/gpu/model.c placement/gpu/model.h \
+	placement/gpu/request.c placement/gpu/request.h \
+	placement/gpu/review.c placement/gpu/review.h \
+	placement/gpu/share.c placement/gpu/share.h \
+	placement/gpu/visibility.c placement/gpu/visibility.h \
 	placement/jsrun/carve.c placement/jsrun/carve.h \
 	placement/jsrun/resource_sets.c placement/jsrun/resource_sets.h \
 	placement/jsrun/syntax.c \
+	placement/lsf/keys.c placement/lsf/keys.h \
+	placement/lsf/lsf.h \
+	placement/lsf/resolve.c \
+	placement/lsf/resources.c placement/lsf/resources.h \
+	placement/lsf/selection.c placement/lsf/selection.h \
+	placement/lsf/site.c \
 	placement/memory_binding.c placement/memory_binding.h \
 	placement/output/json.c placement/output/json.h \
 	placement/output/node_view.c placement/output/node_view.h \
@@ -52,9 +66,12 @@ libplacement_a_SOURCES = \
 	placement/output/totals.c placement/output/totals.h \
 	placement/plan.c placement/plan.h \
 	placement/request.c placement/request.h \
+	placement/slurm/beside_gpus.c \
 	placement/slurm/capacity.c placement/slurm/capacity.h \
 	placement/slurm/distributed.c \
 	placement/slurm/even_shares.c \
+	placement/slurm/gpu_counts.c placement/slurm/gpu_counts.h \
+	placement/slurm/host_seats.c placement/slurm/host_seats.h \
 	placement/slurm/hosts.c placement/slurm/hosts.h \
 	placement/slurm/id_map.c placement/slurm/id_map.h \
 	placement/slurm/layout.h \
@@ -80,7 +97,9 @@ librankseat_shim_la_LDFLAGS = -avoid-version -export-symbols-regex '^P?MPI_Init'
 liblauncher_a_SOURCES = \
 	launcher/allocation.c launcher/allocation.h \
 	launcher/complain.c launcher/complain.h \
+	launcher/hardware.c launcher/hardware.h \
 	launcher/invocation.c launcher/invocation.h \
+	launcher/job/compute_modes.c launcher/job/compute_modes.h \
 	launcher/job/confinement.c launcher/job/confinement.h \
 	launcher/job/descendants.c launcher/job/descendants.h \
 	launcher/job/environment.c launcher/job/environment.h \
@@ -89,6 +108,7 @@ liblauncher_a_SOURCES = \
 	launcher/job/keeper.c launcher/job/keeper.h \
 	launcher/job/keeper_main.c \
 	launcher/job/keeper_protocol.h \
+	launcher/job/mps.c launcher/job/mps.h \
 	launcher/job/openmp.c launcher/job/openmp.h \
 	launcher/job/programs.c launcher/job/programs.h \
 	launcher/job/relay.c launcher/job/relay.h \
@@ -99,6 +119,7 @@ liblauncher_a_SOURCES = \
 	launcher/job/streams.c launcher/job/streams.h \
 	launcher/job/supervisor.c launcher/job/supervisor.h \
 	launcher/job/terminal.c launcher/job/terminal.h \
+	launcher/nvml.c launcher/nvml.h \
 	launcher/options/dialect.c launcher/options/dialect.h \
 	launcher/options/help.c \
 	launcher/options/jsrun.c \
@@ -142,19 +163,21 @@ bench: all
 	$(srcdir)/bench/startup ./rankseat examples/mpi/hello
 
 # Tests: cmocka programs that mirror the folders, then bats files that launch real jobs.
-UNIT_TESTS = tests/placement/erf tests/placement/node tests/placement/properties \
-	tests/placement/resource_sets tests/placement/step \
+UNIT_TESTS = tests/placement/erf tests/placement/gpus tests/placement/lsf tests/placement/node \
+	tests/placement/properties tests/placement/resource_sets tests/placement/step \
 	tests/launcher/options tests/launcher/site tests/shim/shim
-LAUNCH_TESTS = tests/launch/dialects.bats tests/launch/ending.bats tests/launch/mpi.bats \
-	tests/launch/plans.bats tests/launch/seats.bats tests/launch/streams.bats \
+LAUNCH_TESTS = tests/launch/dialects.bats tests/launch/ending.bats tests/launch/gpus.bats \
+	tests/launch/mpi.bats tests/launch/plans.bats tests/launch/seats.bats tests/launch/streams.bats \
 	tests/launch/surroundings.bats
 MPI_PROBES = tests/programs/probe tests/programs/probe.so
+TEST_PRELOADS = tests/programs/early.so tests/programs/large_kernel.so tests/programs/nvml.so
 
 if CAN_TEST
 TESTS = $(UNIT_TESTS) $(LAUNCH_TESTS)
-check_PROGRAMS = $(UNIT_TESTS) tests/programs/host tests/programs/option_table tests/programs/refuse
+check_PROGRAMS = $(UNIT_TESTS) tests/programs/cuda_device tests/programs/host \
+	tests/programs/option_table tests/programs/refuse
 check_LIBRARIES = libplanning.a
-check_DATA = $(MPI_PROBES) tests/programs/large_kernel.so
+check_DATA = $(MPI_PROBES) $(TEST_PRELOADS)
 else
 check-local:
 	@echo "the tests need: apt-get install$(missing_for_tests), and then configure again" >&2; exit 1
@@ -163,6 +186,7 @@ endif
 libplanning_a_SOURCES = tests/planning.c tests/planning.h
 AM_CPPFLAGS += -DTEST_TOPOLOGIES='"$(abs_srcdir)/tests/topologies"'
 LDADD = libplanning.a $(LAUNCHER_LIBS) $(CMOCKA_LIBS)
+tests_programs_cuda_device_LDADD =
 tests_programs_host_LDADD =
 tests_programs_refuse_LDADD =
 
@@ -170,7 +194,7 @@ tests/programs/probe: tests/programs/probe.c
 	$(MPI_BUILD) -pthread $(NUMA_LIBS)
 tests/programs/probe.so: tests/programs/probe.c
 	$(MPI_BUILD) -pthread $(NUMA_LIBS) -shared -fPIC
-tests/programs/large_kernel.so: tests/programs/large_kernel.c
+$(TEST_PRELOADS): %.so: %.c
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(AM_CFLAGS) -shared -fPIC -o $@ $<
 
 TEST_EXTENSIONS = .bats
@@ -182,9 +206,9 @@ AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)';
 GUEST_TESTS = tests/guest/cgroups.bats tests/guest/numa.bats
 
 dist_doc_DATA = README.md
-CLEANFILES = $(MPI_EXAMPLES) $(MPI_PROBES) tests/programs/large_kernel.so
+CLEANFILES = $(MPI_EXAMPLES) $(MPI_PROBES) $(TEST_PRELOADS)
 EXTRA_DIST = quickstart LICENSE ARCHITECTURE.md docs bench/startup \
 	examples/mpi/hello.c examples/mpi/where.c examples/mpi/laptop.erf examples/mpi/gpu-node.erf \
 	$(LAUNCH_TESTS) $(GUEST_TESTS) tests/helpers.bash tests/guest/guest.bash tests/topologies \
-	tests/programs/probe.c tests/programs/large_kernel.c
+	tests/programs/probe.c $(TEST_PRELOADS:.so=.c) tests/programs/nvidia-cuda-mps-control
 .PHONY: bench

@@ -5,11 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "launcher/hardware.h"
 #include "placement/base/sets.h"
 #include "placement/cluster/hostlist.h"
+#include "placement/erf/erf.h"
 
 struct known_machine {
-    const char *description; /* NULL for this one */
+    const char *topology; /* NULL for this one */
+    const struct gpu_descriptions *gpus;
     struct machine *machine;
 };
 
@@ -27,32 +30,29 @@ struct allocation {
     int machine_count, node_count;
 };
 
-static void inherit_visibility(struct machine *machine, enum gpu_vendor vendor,
-                               const char *variable)
+static const struct machine *machine_for(struct allocation *allocation, const char *topology,
+                                         const struct gpu_descriptions *gpus, struct error *error)
 {
-    if (getenv(variable))
-        gpus_narrow(&machine->gpus, machine->topology, vendor, getenv(variable));
+    for (int i = 0; i < allocation->machine_count; i++) {
+        const struct known_machine *known = &allocation->machines[i];
+        bool same = topology && known->topology ? strcmp(known->topology, topology) == 0
+                                                : known->topology == topology;
+        if (same && known->gpus == gpus)
+            return known->machine;
+    }
+    struct machine *machine = hardware_load(topology, gpus, allocation->detail, error);
+    if (machine)
+        APPEND(allocation->machines, allocation->machine_count,
+               (struct known_machine){topology, gpus, machine});
+    return machine;
 }
 
-static const struct machine *machine_for(struct allocation *allocation, const char *description,
-                                         struct error *error)
+static bool same_spec(const struct core_spec *a, const struct core_spec *b)
 {
-    for (int i = 0; i < allocation->machine_count; i++)
-        if (allocation->machines[i].description == description)
-            return allocation->machines[i].machine;
-
-    struct machine *machine = description ? machine_load(description, allocation->detail, error)
-                                          : machine_discover(allocation->detail, error);
-    if (!machine)
-        return NULL;
-    for (int vendor = 0; vendor < GPU_VENDOR_COUNT; vendor++)
-        inherit_visibility(machine, vendor, gpu_vendor_variable(vendor));
-    inherit_visibility(machine, GPU_AMD,
-                       getenv("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES"
-                                                     : "CUDA_VISIBLE_DEVICES");
-    APPEND(allocation->machines, allocation->machine_count,
-           (struct known_machine){description, machine});
-    return machine;
+    bool same_list = a->threads && b->threads ? hwloc_bitmap_isequal(a->threads, b->threads)
+                                              : a->threads == b->threads;
+    return same_list && a->count == b->count && a->memory_mib == b->memory_mib &&
+           a->job_unit == b->job_unit;
 }
 
 static const struct node *node_for(struct allocation *allocation, const struct machine *machine,
@@ -60,8 +60,7 @@ static const struct node *node_for(struct allocation *allocation, const struct m
 {
     for (int i = allocation->node_count - 1; i >= 0; i--) {
         const struct known_node *known = &allocation->nodes[i];
-        if (known->node->machine == machine && known->spec.count == spec->count &&
-            known->spec.threads == spec->threads && known->spec.memory_mib == spec->memory_mib)
+        if (known->node->machine == machine && same_spec(&known->spec, spec))
             return known->node;
     }
     struct node *node = node_create(machine, spec, error);
@@ -75,7 +74,14 @@ static int equip_hosts(struct allocation *allocation, const struct invocation *i
 {
     struct host_settings *settings = site_settings(site, allocation->cluster);
     int status = 0;
-    for (int host = 0; host < cluster_host_count(allocation->cluster) && status == 0; host++) {
+    /* A login node need not fit the settings for compute nodes, unless an ERF puts ranks on it. */
+    const struct erf *erf = invocation->request.erf;
+    const struct cluster *cluster = allocation->cluster;
+    int count = erf && cluster_host_count(cluster) > cluster_compute_count(cluster) &&
+                        erf_uses_launch_host(erf, cluster)
+                    ? cluster_host_count(cluster)
+                    : cluster_compute_count(cluster);
+    for (int host = 0; host < count && status == 0; host++) {
         struct core_spec *spec = &settings[host].spec;
         if (site->jobs_may_specialize) {
             spec->job_unit = invocation->spec_unit;
@@ -83,7 +89,8 @@ static int equip_hosts(struct allocation *allocation, const struct invocation *i
         }
         const char *topology =
             invocation->topology ? invocation->topology : settings[host].topology;
-        const struct machine *machine = machine_for(allocation, topology, error);
+        const struct machine *machine =
+            machine_for(allocation, topology, settings[host].gpus, error);
         const struct node *node = machine ? node_for(allocation, machine, spec, error) : NULL;
         if (machine && !node)
             error_prefix(error, "%s", cluster_name(allocation->cluster, host));
@@ -178,7 +185,7 @@ const struct machine *allocation_carrier(struct allocation *allocation, const st
                                          struct error *error)
 {
     allocation->detail = MACHINE_WITHOUT_GPUS;
-    const struct machine *machine = machine_for(allocation, NULL, error);
+    const struct machine *machine = machine_for(allocation, NULL, NULL, error);
     for (int rank = 0; machine && rank < plan_size(plan); rank++)
         if (check_seat(allocation, machine, plan, rank, error) < 0)
             return NULL;

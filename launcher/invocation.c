@@ -5,4 +5,5 @@ void invocation_clear(struct invocation *invocation)
     request_clear(&invocation->request);
     words_clear(&invocation->job.variables);
     words_clear(&invocation->hosts);
+    words_clear(&invocation->lsf.resources);
 }

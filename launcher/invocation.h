@@ -2,6 +2,7 @@
 #ifndef LAUNCHER_INVOCATION_H
 #define LAUNCHER_INVOCATION_H
 
+#include "placement/lsf/lsf.h"
 #include "placement/request.h"
 
 enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_ERF };
@@ -47,6 +48,7 @@ struct invocation {
     enum core_spec_unit spec_unit;
     int spec_count;
 
+    struct lsf_job lsf;
     const char *erf_input;
     bool multi_prog;
 };

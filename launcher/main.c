@@ -128,7 +128,7 @@ static enum machine_detail detail_needed(const struct dialect *dialect,
 {
     bool writes_erf = invocation->format == FORMAT_ERF || invocation->erf_output;
     bool gpus_matter =
-        dialect == &topo_dialect || invocation->request.layout != LAYOUT_STEP || writes_erf;
+        dialect == &topo_dialect || request_concerns_gpus(&invocation->request) || writes_erf;
     return gpus_matter ? MACHINE_WITH_GPUS : MACHINE_WITHOUT_GPUS;
 }
 
@@ -145,7 +145,9 @@ static int run_dialect_command(struct command *command, const struct dialect *di
     if (invocation->help || invocation->version)
         return finish_output(command);
 
-    if (site_read(&command->site, invocation->config, &command->warnings, &command->error) < 0)
+    if (site_read(&command->site, invocation->config, &command->warnings, &command->error) < 0 ||
+        lsf_resolve(&command->site.lsf, &invocation->lsf, &invocation->request.gpus,
+                    &command->warnings, &command->error) < 0)
         return -1;
     command->allocation =
         allocation_create(invocation, &command->site, detail_needed(dialect, invocation),

@@ -1,5 +1,6 @@
 #include "launcher/site.h"
 
+#include <ctype.h>
 #include <ini.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@ enum { UNSET = -1 };
 struct site_section {
     struct words hosts;
     char *topology;
+    struct gpu_descriptions gpus;
     int spec_count;
     hwloc_bitmap_t spec_threads;
     long long spec_mib;
@@ -25,7 +27,7 @@ struct reader {
     struct site *site;
     struct source source;
     const char *line, *next_line;
-    bool other_section; /* for a feature that this version lacks */
+    bool in_profile; /* a queue or an application */
     bool failed;
     struct warnings *warnings;
     struct error *error;
@@ -38,26 +40,45 @@ static struct site_section *add_section(struct site *site)
     return &site->sections[site->section_count - 1];
 }
 
-static int read_heading(struct reader *reader, const char *line)
+static int read_hosts(struct reader *reader, const char *list)
 {
-    const char *kind = source_skip_blanks(line + 1), *kind_end = source_word_end(kind, "]");
-    const char *close = memrchr(line, ']', strcspn(line, "#;\n"));
-    char *word = alloc_checked(strndup(kind, kind_end - kind));
-    bool node = strcasecmp(word, "node") == 0;
-    reader->other_section = strcasecmp(word, "queue") == 0 || strcasecmp(word, "application") == 0;
-    free(word);
-    if (!close || (!node && !reader->other_section))
-        return error_set(reader->error, "expected a heading such as [node n[1-4]]");
-    if (!node)
-        return 0;
-
-    char *list = alloc_checked(strndup(kind_end, close - kind_end));
     struct words *hosts = &add_section(reader->site)->hosts;
     int status = hostlist_expand(list, hosts, reader->error);
     for (int i = hosts->count - 1; i >= 0 && status == 0; i--)
         status = hostlist_expand_dashed(hosts->list[i], hosts, reader->error);
-    free(list);
     return status;
+}
+
+static int read_heading(struct reader *reader, const char *line, int length)
+{
+    char *copy = alloc_checked(strndup(line + 1, length - 1)), *inside = words_trim(copy);
+    size_t size = strlen(inside);
+    bool closed = size > 0 && inside[size - 1] == ']';
+    inside[closed ? size - 1 : 0] = '\0';
+    const char *kind = strsep(&inside, " \t"), *name = inside ? words_trim(inside) : "";
+
+    int status = 0;
+    reader->in_profile = strcasecmp(kind, "queue") == 0 || strcasecmp(kind, "application") == 0;
+    if (*name && reader->in_profile)
+        lsf_site_open_profile(&reader->site->lsf,
+                              strcasecmp(kind, "queue") == 0 ? LSF_QUEUE : LSF_APPLICATION, name);
+    else if (*name && strcasecmp(kind, "node") == 0)
+        status = read_hosts(reader, name);
+    else
+        status = error_set(
+            reader->error,
+            "expected a heading by itself: [node n[1-4]], [queue NAME] or [application NAME]");
+    free(copy);
+    return status;
+}
+
+/* Up to any comment, whose mark starts the line or follows a blank: gmodel=K80#12G has none. */
+static int content_length(const char *line)
+{
+    const char *at = line;
+    while (*at != '\n' && !(strchr("#;", *at) && (at == line || at[-1] == ' ' || at[-1] == '\t')))
+        at++;
+    return (int)(at - line);
 }
 
 /* inih would cut a heading short at the first "]" of a host range, and read an indented line as
@@ -70,30 +91,17 @@ static char *next_line(char *buffer, int size, void *stream)
     const char *line = reader->line = source_skip_blanks(reader->next_line);
     reader->next_line = source_next_line(line);
 
-    int length = *line == '[' || *line == ';' ? 0 : (int)strcspn(line, "#\n");
+    int length = content_length(line);
     if (*line == '[')
-        reader->failed = read_heading(reader, line) < 0;
+        reader->failed = read_heading(reader, line, length) < 0;
     else if (length >= size - 1)
         reader->failed =
             error_set(reader->error, "this line is longer than the limit of %d characters",
                       size - 2) < 0;
     else if (length > 0 && !memchr(line, '=', length))
         reader->failed = error_set(reader->error, "expected KEY=VALUE") < 0;
-    snprintf(buffer, size, "%.*s\n", reader->failed ? 0 : length, line);
+    snprintf(buffer, size, "%.*s\n", reader->failed || *line == '[' ? 0 : length, line);
     return buffer;
-}
-
-static int read_switch(const char *value, bool *setting, struct error *error)
-{
-    static const char *const spellings[] = {"no", "yes",   "n",    "y",   "0",
-                                            "1",  "false", "true", "off", "on"};
-    for (int i = 0; i < LENGTH(spellings); i++) {
-        if (strcasecmp(value, spellings[i]) == 0) {
-            *setting = i % 2;
-            return 0;
-        }
-    }
-    return error_set(error, "expected yes or no, not \"%s\"", value);
 }
 
 static int read_scheduler_parameters(struct reader *reader, const char *value)
@@ -116,7 +124,7 @@ static int read_scheduler_parameters(struct reader *reader, const char *value)
 static char *locate_topology(const char *site_path, const char *value)
 {
     const char *slash = strrchr(site_path, '/');
-    if (!slash || *value == '/' || strchr(value, ':'))
+    if (!slash || *value == '/' || strchr(value, ':') || !value[strspn(value, "0123456789 ")])
         return alloc_string(value);
     return alloc_printf("%.*s/%s", (int)(slash - site_path), site_path, value);
 }
@@ -136,6 +144,8 @@ static int read_host_key(struct reader *reader, const char *key, const char *val
     } else if (strcasecmp(key, "Topology") == 0) {
         free(section->topology);
         section->topology = locate_topology(reader->source.name, value);
+    } else if (strncasecmp(key, "GPU", 3) == 0 && isdigit((unsigned char)key[3])) {
+        status = gpu_descriptions_add(&section->gpus, key + 3, value, reader->error);
     } else {
         return 1;
     }
@@ -145,34 +155,28 @@ static int read_host_key(struct reader *reader, const char *key, const char *val
     return status;
 }
 
-static bool concerns_gpu_requests(const char *key)
-{
-    return strncasecmp(key, "LSB_GPU_", 8) == 0 || strncasecmp(key, "LSF_GPU_", 8) == 0 ||
-           strcasecmp(key, "GPU_REQ_MERGE") == 0 || strcasecmp(key, "PREEMPTABLE_RESOURCES") == 0;
-}
-
 static int read_key(struct reader *reader, const char *key, const char *value)
 {
     struct site *site = reader->site;
-    /* These govern --gpu and --queue, which are refused by name. */
-    if (reader->other_section || concerns_gpu_requests(key))
-        return 0;
-    int status = read_host_key(reader, key, value);
+    int status = reader->in_profile ? 1 : read_host_key(reader, key, value);
+    if (status > 0 && (reader->in_profile || site->section_count == 1))
+        status = lsf_site_set(&site->lsf, reader->in_profile, key, value, reader->error);
     if (status <= 0)
         return status;
     if (site->section_count > 1)
         return error_set(reader->error,
-                         "a [node] section takes CoreSpecCount, CpuSpecList, MemSpecLimit "
-                         "and Topology; other keys go above the first heading");
+                         "a [node] section takes CoreSpecCount, CpuSpecList, MemSpecLimit, "
+                         "Topology and GPU0; other keys go above the first heading");
     if (strcasecmp(key, "AllowSpecResourcesUsage") == 0)
-        return read_switch(value, &site->jobs_may_specialize, reader->error);
+        return switch_parse(value, &site->jobs_may_specialize, reader->error);
     if (strcasecmp(key, "ConstrainCores") == 0)
-        return read_switch(value, &site->constrain, reader->error);
+        return switch_parse(value, &site->constrain, reader->error);
     if (strcasecmp(key, "SchedulerParameters") == 0)
         return read_scheduler_parameters(reader, value);
     return error_set(reader->error,
                      "no such key; the keys are CoreSpecCount, CpuSpecList, MemSpecLimit, "
-                     "Topology, AllowSpecResourcesUsage, SchedulerParameters and ConstrainCores");
+                     "Topology, GPU0, AllowSpecResourcesUsage, SchedulerParameters, "
+                     "ConstrainCores, and LSF's for GPUs, such as LSB_GPU_REQ");
 }
 
 static int on_key(void *user, const char *section, const char *key, const char *value)
@@ -213,9 +217,11 @@ void site_clear(struct site *site)
     for (int i = 0; i < site->section_count; i++) {
         words_clear(&site->sections[i].hosts);
         free(site->sections[i].topology);
+        gpu_descriptions_clear(&site->sections[i].gpus);
         hwloc_bitmap_free(site->sections[i].spec_threads);
     }
     free(site->sections);
+    lsf_site_clear(&site->lsf);
     *site = (struct site){0};
 }
 
@@ -227,6 +233,8 @@ static void apply_section(const struct site_section *section, struct host_settin
         settings->spec.count = section->spec_threads ? 0 : section->spec_count;
         settings->spec.threads = section->spec_threads;
     }
+    if (section->gpus.count > 0)
+        settings->gpus = &section->gpus;
     if (section->spec_mib != UNSET)
         settings->spec.memory_mib = section->spec_mib;
 }

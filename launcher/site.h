@@ -3,10 +3,13 @@
 #define LAUNCHER_SITE_H
 
 #include "placement/cluster/cluster.h"
+#include "placement/cluster/gpu_description.h"
+#include "placement/lsf/lsf.h"
 
 /* What may differ from host to host. */
 struct host_settings {
-    char *topology; /* NULL for this machine's */
+    char *topology;                      /* NULL for this machine's */
+    const struct gpu_descriptions *gpus; /* or NULL */
     struct core_spec spec;
 };
 
@@ -14,6 +17,7 @@ struct site {
     bool jobs_may_specialize; /* AllowSpecResourcesUsage */
     bool constrain;           /* ConstrainCores: whether a cgroup may be used */
     bool first_cores;
+    struct lsf_site lsf;
     struct site_section *sections;
     int section_count;
 };

@@ -1,7 +1,7 @@
 #include "placement/draft.h"
 
 #include <search.h>
-#include <stdint.h>
+#include <stdlib.h>
 
 #include "placement/base/bounds.h"
 
@@ -10,6 +10,7 @@ int draft_set_size(struct plan *plan, long long size, struct error *error)
     if (size > MAX_RANKS)
         return error_set(error, "%lld ranks are past the limit of %d", size, MAX_RANKS);
     plan->size = (int)size;
+    free(plan->seats);
     plan->seats = NEW(struct seat, size);
     return 0;
 }
@@ -17,14 +18,10 @@ int draft_set_size(struct plan *plan, long long size, struct error *error)
 static int compare_bindings(const void *a, const void *b)
 {
     const struct binding *left = a, *right = b;
-    const void *pairs[][2] = {{left->cpus, right->cpus},
-                              {left->set_cpus, right->set_cpus},
-                              {left->gpus, right->gpus},
-                              {left->memory, right->memory}};
-    for (int i = 0; i < LENGTH(pairs); i++)
-        if (pairs[i][0] != pairs[i][1])
-            return (uintptr_t)pairs[i][0] < (uintptr_t)pairs[i][1] ? -1 : 1;
-    return (int)left->policy - (int)right->policy;
+    int order = compare_pointers(
+        (const void *[]){left->cpus, left->set_cpus, left->gpus, left->memory},
+        (const void *[]){right->cpus, right->set_cpus, right->gpus, right->memory}, 4);
+    return order ? order : (int)left->policy - (int)right->policy;
 }
 
 const struct binding *draft_share(struct plan *plan, const struct node *node,

@@ -6,10 +6,13 @@
 #include "placement/plan.h"
 
 struct plan {
+    const struct request *request;
     const struct cluster *cluster;
     struct seat *seats;
     int size;
     int *ranks_on_host;
+    hwloc_const_bitmap_t *gpus_on_host;
+    int alternative;
     const struct words **apps;
     int app_count;
     struct set_pool sets;

@@ -5,6 +5,7 @@
 
 #include "placement/draft.h"
 #include "placement/erf/erf.h"
+#include "placement/gpu/review.h"
 #include "placement/request.h"
 
 static int assign_apps(struct plan *plan, const struct request *request, struct error *error)
@@ -51,10 +52,12 @@ struct plan *plan_create(const struct request *request, const struct cluster *cl
                          struct warnings *warnings, struct error *error)
 {
     struct plan *plan = NEW(struct plan, 1);
+    plan->request = request;
     plan->cluster = cluster;
     if (map_ranks(plan, request, warnings, error) == 0) {
         number_local_ranks(plan);
-        if (memory_binding_apply(plan, &request->memory, error) == 0)
+        if (memory_binding_apply(plan, &request->memory, error) == 0 &&
+            gpus_review(plan, warnings, error) == 0)
             return plan;
     }
     plan_destroy(plan);
@@ -69,8 +72,14 @@ void plan_destroy(struct plan *plan)
     set_pool_clear(&plan->sets);
     free(plan->seats);
     free(plan->ranks_on_host);
+    free(plan->gpus_on_host);
     free(plan->apps);
     free(plan);
+}
+
+const struct request *plan_request(const struct plan *plan)
+{
+    return plan->request;
 }
 
 const struct cluster *plan_cluster(const struct plan *plan)
@@ -96,6 +105,16 @@ const struct node *plan_node(const struct plan *plan, int rank)
 int plan_ranks_on(const struct plan *plan, int host)
 {
     return plan->ranks_on_host[host];
+}
+
+hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host)
+{
+    return plan->gpus_on_host[host];
+}
+
+int plan_alternative(const struct plan *plan)
+{
+    return plan->alternative;
 }
 
 int plan_app_count(const struct plan *plan)

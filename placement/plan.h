@@ -31,11 +31,16 @@ struct plan *plan_create(const struct request *request, const struct cluster *cl
                          struct warnings *warnings, struct error *error);
 void plan_destroy(struct plan *plan);
 
+const struct request *plan_request(const struct plan *plan);
 const struct cluster *plan_cluster(const struct plan *plan);
 int plan_size(const struct plan *plan);
 const struct seat *plan_seat(const struct plan *plan, int rank);
 const struct node *plan_node(const struct plan *plan, int rank);
 int plan_ranks_on(const struct plan *plan, int host);
+/* Those of all its ranks there; NULL when visibility is left alone. */
+hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host);
+/* Which of the GPU request's alternatives fitted, from 0. */
+int plan_alternative(const struct plan *plan);
 
 int plan_app_count(const struct plan *plan);
 /* Empty when a dry run was given no program. */

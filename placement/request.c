@@ -11,11 +11,19 @@ void request_clear(struct request *request)
     free(request->apps);
     free(request->spans);
     erf_destroy(request->erf);
+    gpu_request_clear(&request->gpus);
     id_map_clear(&request->memory.map);
     id_map_clear(&request->step.bind_map);
     words_clear(&request->step.wanted_hosts);
     words_clear(&request->excluded_hosts);
     *request = (struct request){0};
+}
+
+bool request_concerns_gpus(const struct request *request)
+{
+    if (request->layout == LAYOUT_ERF)
+        return erf_names_gpus(request->erf);
+    return request->sets.gpus || request->gpus.stated || request->gpus.choice_count > 0;
 }
 
 int *request_hosts(const struct request *request, const struct cluster *cluster, int *count,

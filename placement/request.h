@@ -23,6 +23,7 @@ struct request {
     struct erf *erf;
     int dealt_block; /* ranks dealt to each resource set in turn; see deal.h */
     struct memory_binding memory;
+    struct gpu_request gpus; /* ERFs and resource sets take only `reordered` from it */
     struct words excluded_hosts;
 
     struct words *apps; /* command lines; an ERF may bring its own */
@@ -33,6 +34,9 @@ struct request {
 };
 
 void request_clear(struct request *request);
+
+/* Whether the plan depends on which GPUs the hosts have. */
+bool request_concerns_gpus(const struct request *request);
 
 /* The compute hosts that are not excluded, in order, for the caller to free. NULL for none. */
 int *request_hosts(const struct request *request, const struct cluster *cluster, int *count,

@@ -87,7 +87,9 @@ static void plan_command(struct warnings *warnings, struct error *error)
                                     : strcmp(name, "jsrun") == 0 ? &jsrun_dialect
                                                                  : &run_dialect;
     if (dialect_parse(dialect, last.argv, &last.invocation, warnings, error) < 0 ||
-        site_read(&last.site, last.invocation.config, warnings, error) < 0)
+        site_read(&last.site, last.invocation.config, warnings, error) < 0 ||
+        lsf_resolve(&last.site.lsf, &last.invocation.lsf, &last.invocation.request.gpus, warnings,
+                    error) < 0)
         return;
     last.allocation =
         allocation_create(&last.invocation, &last.site, MACHINE_WITH_GPUS, warnings, error);

@@ -6,7 +6,7 @@
 
 #include "launcher/job/openmp.h"
 #include "placement/base/sets.h"
-#include "placement/base/text.h"
+#include "placement/gpu/visibility.h"
 #include "pmix-server/export.h"
 #include "pmix-server/open_mpi.h"
 #include "shim/seat.h"
@@ -76,20 +76,9 @@ void environment_export_job(const struct launch *launch, const char *scratch)
         slurm_export_job(launch);
 }
 
-/* "0,1,2": GPU lists are never written as ranges. */
-static char *spell_out(hwloc_const_bitmap_t set)
+static void export_gpus(const struct plan *plan, int rank)
 {
-    struct text built;
-    FILE *stream = text_open(&built);
-    if (set)
-        FOR_EACH_ID (id, set)
-            fprintf(stream, id == hwloc_bitmap_first(set) ? "%d" : ",%d", id);
-    return text_close(&built);
-}
-
-static void export_gpus(const struct binding *binding, const struct machine *machine)
-{
-    struct gpu_variables variables = gpus_variables(&machine->gpus, binding->gpus);
+    struct gpu_variables variables = gpu_variables_of(plan, rank);
     char *visibility = alloc_string("");
     for (const struct gpu_variable *variable = variables.list;
          variable != variables.list + variables.count; variable++) {
@@ -103,7 +92,7 @@ static void export_gpus(const struct binding *binding, const struct machine *mac
     }
     gpu_variables_clear(&variables);
     export_owned(SEAT_GPU_VISIBILITY, visibility);
-    export_owned("RANKSEAT_GPUS", spell_out(binding->gpus));
+    export_owned("RANKSEAT_GPUS", set_spell_out(plan_seat(plan, rank)->binding->gpus));
 }
 
 static void export_memory(const struct binding *binding, const struct node *node)
@@ -137,7 +126,7 @@ static void jsrun_export_rank(const struct launch *launch, int rank)
     export_number("JSM_NAMESPACE_SIZE", plan_size(plan));
     export_number("JSM_NAMESPACE_LOCAL_RANK", seat->local_rank);
     export_number("JSM_NAMESPACE_LOCAL_SIZE", plan_ranks_on(plan, seat->host));
-    export_owned("JSM_GPU_ASSIGNMENTS", spell_out(seat->binding->gpus));
+    export_owned("JSM_GPU_ASSIGNMENTS", set_spell_out(seat->binding->gpus));
     if (launch->invocation->request.sets.binding != TASKS_UNBOUND)
         openmp_export(plan_node(plan, rank), seat->binding->cpus, PLACES_CORES);
 }
@@ -151,7 +140,7 @@ void environment_export_rank(const struct launch *launch, int rank)
     export_number("RANKSEAT_LOCAL_RANK", seat->local_rank);
     export_number("RANKSEAT_LOCAL_SIZE", plan_ranks_on(launch->plan, seat->host));
     export_cpus(launch->plan, seat);
-    export_gpus(seat->binding, node->machine);
+    export_gpus(launch->plan, rank);
     export_memory(seat->binding, node);
 
     if (!options->no_pmix)

@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 #include "launcher/complain.h"
+#include "launcher/job/compute_modes.h"
 #include "launcher/job/environment.h"
+#include "launcher/job/mps.h"
 #include "launcher/job/programs.h"
 #include "launcher/job/scratch.h"
 #include "launcher/job/supervisor.h"
@@ -26,6 +28,7 @@ struct job {
     struct words programs; /* by app */
     struct scratch scratch;
     struct confinement confinement;
+    struct compute_modes compute_modes;
 };
 
 long long launch_memory_limit(const struct launch *launch)
@@ -57,6 +60,7 @@ static void become_rank(void *context, int rank)
     const struct job *job = context;
     const struct launch *launch = job->parts.launch;
     environment_export_rank(launch, rank);
+    mps_export_rank(launch->plan, job->scratch.path, rank);
     take_seat(job, rank);
 
     int app = plan_seat(launch->plan, rank)->app;
@@ -78,6 +82,9 @@ static void become_rank(void *context, int rank)
 static void clean_up(void *context)
 {
     struct job *job = context;
+    if (job->scratch.path)
+        mps_stop(job->parts.launch->plan, job->scratch.path);
+    compute_modes_restore(&job->compute_modes);
     confinement_remove(&job->confinement);
     scratch_remove(&job->scratch);
 }
@@ -166,6 +173,10 @@ static int prepare_inheritance(struct job *job, struct error *error)
     export_text(OBSERVATION_SOCKET, job->name);
     environment_export_job(job->parts.launch, job->scratch.path);
     respect_reservations(job);
+
+    struct warnings warnings = {0};
+    compute_modes_set(&job->compute_modes, job->parts.launch->plan, &warnings);
+    complain_of_warnings(&warnings);
     return 0;
 }
 
@@ -174,7 +185,8 @@ static int start_parts(struct job *job, struct error *error)
     struct job_parts *parts = &job->parts;
     const struct launch *launch = parts->launch;
     struct keeper_duties duties = {become_rank, clean_up, job};
-    if (prepare_inheritance(job, error) < 0 || keeper_start(&parts->keeper, &duties, error) < 0)
+    if (prepare_inheritance(job, error) < 0 || keeper_start(&parts->keeper, &duties, error) < 0 ||
+        mps_start(launch->plan, job->scratch.path, error) < 0)
         return -1;
 
     raise_descriptor_limit();
@@ -239,8 +251,9 @@ int job_run(const struct launch *launch, struct error *error)
         outcome = supervise(&job.parts);
 
     server_stop(job.parts.server);
-    keeper_stop(&job.parts.keeper);
-    clean_up(&job);
+    if (!keeper_stop(&job.parts.keeper))
+        clean_up(&job);
+    compute_modes_clear(&job.compute_modes);
     streams_destroy(job.parts.streams);
     report_destroy(job.parts.report);
     words_clear(&job.programs);

@@ -33,19 +33,21 @@ int keeper_start(struct keeper *keeper, const struct keeper_duties *duties, stru
     return 0;
 }
 
-void keeper_stop(struct keeper *keeper)
+bool keeper_stop(struct keeper *keeper)
 {
     if (keeper->pid <= 0)
-        return;
+        return false;
     close(keeper->orders);
     close(keeper->news);
     siginfo_t end = {0};
     /* Unreaped, the keeper holds its pid, which names the ranks' session. */
     TEMP_FAILURE_RETRY(waitid(P_PID, keeper->pid, &end, WEXITED | WNOWAIT));
-    if (end.si_code == CLD_KILLED || end.si_code == CLD_DUMPED)
+    bool killed = end.si_code == CLD_KILLED || end.si_code == CLD_DUMPED;
+    if (killed)
         descendants_kill_session(keeper->pid);
     waitpid(keeper->pid, NULL, 0);
     *keeper = (struct keeper){0};
+    return !killed;
 }
 
 static int send_order(struct keeper *keeper, struct order *order, size_t variable_bytes,

@@ -35,8 +35,9 @@ struct keeper_news {
 
 /* Before any thread exists. The ranks inherit the caller's environment and limits as of now. */
 int keeper_start(struct keeper *keeper, const struct keeper_duties *duties, struct error *error);
-/* Returns when the job and the keeper are gone. Does nothing for a zeroed one. */
-void keeper_stop(struct keeper *keeper);
+/* Returns when the job and the keeper are gone, and tells whether the keeper has cleaned up: not if
+ * it was killed, or never started. */
+bool keeper_stop(struct keeper *keeper);
 
 int keeper_spawn(struct keeper *keeper, int rank, const int streams[3],
                  const struct words *variables, struct error *error);

@@ -23,7 +23,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
-static void remove_tree(const char *path)
+void scratch_remove_tree(const char *path)
 {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
@@ -51,7 +51,7 @@ static void clear_abandoned(const char *parent, const char *prefix)
         char *path = alloc_printf("%s/%s", parent, entry->d_name);
         int lock = lock_folder(path);
         if (lock >= 0) {
-            remove_tree(path);
+            scratch_remove_tree(path);
             close(lock);
         }
         free(path);
@@ -109,7 +109,7 @@ void scratch_remove(struct scratch *scratch)
 {
     if (!scratch->path)
         return;
-    remove_tree(scratch->path);
+    scratch_remove_tree(scratch->path);
     close(scratch->lock);
     free(scratch->path);
     scratch->path = NULL;

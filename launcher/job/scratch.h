@@ -14,5 +14,6 @@ struct scratch {
 int scratch_create(struct scratch *scratch, struct error *error);
 /* Does nothing for a zeroed one, and may be called in several processes. */
 void scratch_remove(struct scratch *scratch);
+void scratch_remove_tree(const char *path);
 
 #endif

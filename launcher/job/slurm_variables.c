@@ -124,6 +124,11 @@ void slurm_export_job(const struct launch *launch)
     export_text("SLURM_STEP_NODELIST", host);
     export_text("SLURMD_NODENAME", host);
     export_number("SLURM_NODEID", 0);
+    hwloc_const_bitmap_t gpus = plan_gpus_on(plan, plan_seat(plan, 0)->host);
+    if (gpus) {
+        export_number("SLURM_GPUS_ON_NODE", hwloc_bitmap_weight(gpus));
+        export_owned("SLURM_STEP_GPUS", set_spell_out(gpus));
+    }
     export_list("SLURM_GTIDS", plan, write_rank);
     export_number("SLURM_CPUS_ON_NODE", step->exact || step->cpus_per_rank
                                             ? count_used_cpus(plan)

@@ -18,9 +18,9 @@ struct grammar {
 
 static void add_row(struct grammar *grammar, const struct option_row *row)
 {
-    int argument = !row->value          ? no_argument
-                   : *row->value == '[' ? optional_argument
-                                        : required_argument;
+    int argument = !row->value                  ? no_argument
+                   : option_value_optional(row) ? optional_argument
+                                                : required_argument;
     struct option option = {row->name, argument, NULL, FIRST_LONG_CODE + grammar->row_count};
     APPEND(grammar->rows, grammar->row_count, row);
     APPEND(grammar->options, grammar->option_count, option);

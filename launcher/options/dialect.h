@@ -64,6 +64,11 @@ int dialect_parse(const struct dialect *dialect, char **argv, struct invocation 
                   struct warnings *warnings, struct error *error);
 void dialect_write_help(const struct dialect *dialect, FILE *out);
 
+static inline bool option_value_optional(const struct option_row *row)
+{
+    return row->value[0] == '[' && row->value[1] == '=';
+}
+
 /* "-n, --ntasks N", for the caller to free. */
 char *option_spelling(const struct option_row *row);
 

@@ -10,7 +10,8 @@ char *option_spelling(const struct option_row *row)
     char letter[] = {'-', row->letter, ',', ' ', '\0'};
     return alloc_printf("%s--%s%s%s%s%s", row->letter ? letter : "", row->name,
                         row->alias ? ", --" : "", row->alias ? row->alias : "",
-                        row->value && *row->value != '[' ? " " : "", row->value ? row->value : "");
+                        row->value && !option_value_optional(row) ? " " : "",
+                        row->value ? row->value : "");
 }
 
 /* Returns the column that it reaches. */

@@ -14,6 +14,12 @@ static int take_variable(const struct use *use)
     return status < 0 ? -1 : 0;
 }
 
+static int take_resources(const struct use *use)
+{
+    words_add(&use->invocation->lsf.resources, alloc_string(use->value));
+    return 0;
+}
+
 /* clang-format off */
 static const struct option_row own_options[] = {
     {0, "erf", "FILE", "take the layout from a jsrun explicit resource file",
@@ -24,11 +30,14 @@ static const struct option_row own_options[] = {
     {'x', "env", "NAME[=VALUE]", "pass a variable to the ranks", take_variable},
     {'l', "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
     {0, "chdir", "FOLDER", "start the ranks there", take_text, FIELD(job.folder)},
-    {0, "gpus-per-task", "N", NO_GPU_REQUESTS, .fidelity = REFUSED},
-    {0, "gpus-per-node", "N", NO_GPU_REQUESTS, .fidelity = REFUSED},
-    {0, "gpu-bind", "TYPE", NO_GPU_REQUESTS, .fidelity = REFUSED},
-    {0, "gpu", "STRING", NO_GPU_REQUESTS, .fidelity = REFUSED},
-    {'R', "res-req", "STRING", NO_GPU_REQUESTS, .fidelity = REFUSED},
+    {0, "gpu", "STRING", "an LSF request for GPUs, such as num=2:gmodel=H100, or - for the site's",
+     take_text, FIELD(lsf.gpu), .shapes_layout = true},
+    {'R', "res-req", "STRING", "an LSF resource requirement, such as rusage[ngpus_physical=2]",
+     take_resources, .shapes_layout = true},
+    {0, "queue", "NAME", "take GPU_REQ and RES_REQ from this queue of the site file",
+     take_text, FIELD(lsf.queue), .shapes_layout = true},
+    {0, "app-profile", "NAME", "the same from an application, which outranks the queue",
+     take_text, FIELD(lsf.application), .shapes_layout = true},
     {0},
 };
 

@@ -45,6 +45,14 @@ static int take_engine(const struct use *use)
     return engine < 0 ? -1 : 0;
 }
 
+static int take_visibility(const struct use *use)
+{
+    static const char *const choices[] = {"assigned", "reordered", NULL};
+    int choice = choose(use, choices);
+    use->invocation->request.gpus.reordered = choice == 1;
+    return choice < 0 ? -1 : 0;
+}
+
 static int take_report(const struct use *use)
 {
     if (use->value)
@@ -77,6 +85,8 @@ const struct option_row launch_options[] = {
      take_flag, FIELD(job.strict)},
     {0, "omp", NULL, "set OMP_NUM_THREADS, OMP_PLACES and OMP_PROC_BIND to match the seat, unless they are set",
      take_flag, FIELD(job.omp)},
+    {0, "gpu-visibility", "assigned|reordered", "whether a rank sees only its own GPUs, or the job's with its own first",
+     take_visibility},
     {0, "time-limit", "SECONDS", "end the job after this time", take_seconds, FIELD(job.time_limit_ms)},
     {0, "grace", "SECONDS", "the wait between SIGTERM and SIGKILL; 5 by default",
      take_seconds, FIELD(job.grace_ms)},

@@ -32,6 +32,30 @@ static int take_cpu_bind(const struct use *use)
     return status;
 }
 
+static int take_gpu_count(const struct use *use)
+{
+    return slurm_parse_gpu_count(&use->invocation->request.gpus, use->field, use->value,
+                                 use->error);
+}
+
+static int take_gres(const struct use *use)
+{
+    return slurm_parse_gres(&use->invocation->request.gpus, use->value, use->error);
+}
+
+static int take_ranks_per_gpu(const struct use *use)
+{
+    use->invocation->request.gpus.stated = true;
+    return take_count(use);
+}
+
+static int take_gpu_bind(const struct use *use)
+{
+    return slurm_parse_gpu_bind(&use->invocation->request.gpus, use->value,
+                                &use->invocation->job.report_table, use->error);
+}
+
+#define GPUS(member) FIELD(request.gpus.member), .shapes_layout = true
 #define STEP(member) FIELD(request.step.member), .shapes_layout = true
 
 /* clang-format off */
@@ -78,6 +102,22 @@ const struct option_row step_options[] = {
     {0, "mem", "SIZE", "memory for each host; checked against what it has, and enforced only by a delegated cgroup",
      take_mib, STEP(mib_per_host), .fidelity = DIFFERENT, .variables = "SLURM_MEM_PER_NODE",
      .yields_to = "mem-per-cpu"},
+    {0, "gpus-per-task", "[TYPE:]N", "GPUs for each rank; a type is any words of the model's name",
+     take_gpu_count, GPUS(need.per_rank), .fidelity = DIFFERENT, .variables = "SLURM_GPUS_PER_TASK",
+     .yields_to = "gpus gpus-per-node gres ntasks-per-gpu"},
+    {0, "gpus-per-node", "[TYPE:]N", "GPUs on each host", take_gpu_count, GPUS(need.per_host),
+     .variables = "SLURM_GPUS_PER_NODE", .yields_to = "gpus gpus-per-task gres"},
+    {'G', "gpus", "[TYPE:]N", "GPUs in all, spread evenly over the hosts",
+     take_gpu_count, GPUS(need.per_job), .variables = "SLURM_GPUS",
+     .yields_to = "gpus-per-node gpus-per-task gres"},
+    {0, "gres", "gpu[:TYPE][:N]", "as --gpus-per-node, or none; there is no other resource",
+     take_gres, .shapes_layout = true, .fidelity = DIFFERENT, .variables = "SLURM_STEP_GRES SLURM_GRES",
+     .yields_to = "gpus gpus-per-node gpus-per-task"},
+    {0, "ntasks-per-gpu", "N", "ranks that share each GPU", take_ranks_per_gpu, GPUS(ranks_per_gpu),
+     .variables = "SLURM_NTASKS_PER_GPU", .yields_to = "gpus-per-task"},
+    {0, "gpu-bind", "TYPE", "closest, single:N, per_task:N, none, or map_gpu: or mask_gpu: with a list; "
+     "it holds for a single rank too, and verbose prints the table of --report",
+     take_gpu_bind, .shapes_layout = true, .fidelity = DIFFERENT, .variables = "SLURM_GPU_BIND"},
     {'S', "core-spec", "N", "keep N cores of each host for the system; honoured for a step too",
      take_core_spec, .fidelity = DIFFERENT, .variables = "SLURM_CORE_SPEC", .yields_to = "thread-spec"},
     {0, "thread-spec", "N", "the same for N hardware threads",

@@ -5,7 +5,6 @@
 #include "launcher/options/dialect.h"
 
 /* Reasons for refusal that dialects share. */
-#define NO_GPU_REQUESTS "this version gives out GPUs through an ERF or jsrun's -g alone"
 #define NO_HOOKS "rankseat runs nothing but the ranks; call the script from a wrapper"
 
 /* jsrun's own, which the other dialects add. */

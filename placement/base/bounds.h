@@ -7,6 +7,7 @@ enum {
     MAX_HOSTS = 1 << 24,
     MAX_HOST_NAME = 255,
     MAX_CPUS = 1 << 16, /* of one node */
+    MAX_GPUS = 1 << 10, /* of one node */
     MAX_FILE_MIB = 256,
     MAX_SECONDS = 1000000000,
 };

@@ -73,3 +73,16 @@ int number_parse_mib(const char *text, long long *mib, struct error *error)
     *mib = unit == units ? (amount + 1023) / 1024 : amount << (10 * (unit - units - 1));
     return 0;
 }
+
+int switch_parse(const char *value, bool *setting, struct error *error)
+{
+    static const char *const spellings[] = {"no", "yes",   "n",    "y",   "0",
+                                            "1",  "false", "true", "off", "on"};
+    for (int i = 0; i < LENGTH(spellings); i++) {
+        if (strcasecmp(value, spellings[i]) == 0) {
+            *setting = i % 2;
+            return 0;
+        }
+    }
+    return error_set(error, "expected yes or no, not \"%s\"", value);
+}

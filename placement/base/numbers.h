@@ -18,5 +18,7 @@ int number_parse(const char *text, int min, int max, int *number, struct error *
 int number_parse_set(const char *text, hwloc_bitmap_t set, struct error *error);
 /* MiB, or a number with K, M, G or T after it. */
 int number_parse_mib(const char *text, long long *mib, struct error *error);
+/* yes, no, and their usual spellings. */
+int switch_parse(const char *value, bool *setting, struct error *error);
 
 #endif

@@ -1,10 +1,12 @@
 #include "placement/base/sets.h"
 
 #include <search.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "placement/base/alloc.h"
+#include "placement/base/text.h"
 
 hwloc_bitmap_t set_new(void)
 {
@@ -70,4 +72,22 @@ void set_pool_clear(struct set_pool *pool)
 {
     tdestroy(pool->tree, free_set);
     pool->tree = NULL;
+}
+
+int compare_pointers(const void *const *a, const void *const *b, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (a[i] != b[i])
+            return (uintptr_t)a[i] < (uintptr_t)b[i] ? -1 : 1;
+    return 0;
+}
+
+char *set_spell_out(hwloc_const_bitmap_t set)
+{
+    struct text built;
+    FILE *stream = text_open(&built);
+    if (set)
+        FOR_EACH_ID (id, set)
+            fprintf(stream, id == hwloc_bitmap_first(set) ? "%d" : ",%d", id);
+    return text_close(&built);
 }

@@ -49,6 +49,14 @@ void words_split(struct words *words, const char *text, char separator)
     }
 }
 
+char *words_trim(char *word)
+{
+    word += source_skip_blanks(word) - word;
+    for (char *end = word + strlen(word); end > word && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return word;
+}
+
 /* Returns the end of the word, or NULL with *open at a quote that is never closed. */
 static const char *unquote_word(const char *at, FILE *word, const char **open)
 {

@@ -19,6 +19,9 @@ bool words_equal(const struct words *a, const struct words *b);
 /* Adds the parts of text between separators, empty ones too. */
 void words_split(struct words *words, const char *text, char separator);
 
+/* Cuts blanks off both ends, in place. */
+char *words_trim(char *word);
+
 /* Adds the rest of a line, split as a shell would, with no expansion. */
 int words_parse(struct words *words, const struct source *source, const char *at,
                 struct error *error);

@@ -8,7 +8,7 @@
 
 struct cluster;
 
-/* A host that is named twice counts once. Each host then needs its node set. */
+/* A host that is named twice counts once. Each host that may get ranks then needs its node set. */
 struct cluster *cluster_create(const struct words *compute_hosts, const char *launch_host);
 void cluster_destroy(struct cluster *cluster);
 

@@ -5,21 +5,16 @@
 #include <string.h>
 
 #include "placement/base/numbers.h"
-#include "placement/base/sets.h"
 #include "placement/base/words.h"
+#include "placement/cluster/machine.h"
 
-static const struct vendor {
-    const char *name;
-    unsigned short pci_id;
-    const char *variable;
-    const char *device_prefix; /* of the hwloc OS devices that stand for one GPU each */
+static const struct {
+    const char *name, *variable;
 } vendors[GPU_VENDOR_COUNT] = {
-    [GPU_NVIDIA] = {"NVIDIA", 0x10de, "CUDA_VISIBLE_DEVICES", "nvml"},
-    [GPU_AMD] = {"AMD", 0x1002, "ROCR_VISIBLE_DEVICES", "rsmi"},
-    [GPU_INTEL] = {"Intel", 0x8086, "ZE_AFFINITY_MASK", "ze"},
+    [GPU_NVIDIA] = {"NVIDIA", "CUDA_VISIBLE_DEVICES"},
+    [GPU_AMD] = {"AMD", "ROCR_VISIBLE_DEVICES"},
+    [GPU_INTEL] = {"Intel", "ZE_AFFINITY_MASK"},
 };
-
-enum { PCI_BASE_CLASS_DISPLAY = 0x03, PCI_CLASS_ACCELERATOR = 0x1200 };
 
 const char *gpu_vendor_name(enum gpu_vendor vendor)
 {
@@ -31,74 +26,48 @@ const char *gpu_vendor_variable(enum gpu_vendor vendor)
     return vendors[vendor].variable;
 }
 
-/* Returns -1 for anything else, such as a management controller's display. */
-static int compute_vendor(const struct hwloc_pcidev_attr_s *pci)
+int gpu_vendor_parse(const char *text, enum gpu_vendor *vendor, struct error *error)
 {
-    bool display = pci->class_id >> 8 == PCI_BASE_CLASS_DISPLAY;
-    if (pci->vendor_id == vendors[GPU_NVIDIA].pci_id && display)
-        return GPU_NVIDIA;
-    if (pci->vendor_id == vendors[GPU_AMD].pci_id &&
-        (display || pci->class_id == PCI_CLASS_ACCELERATOR))
-        return GPU_AMD;
-    /* Intel's integrated graphics sit on bus 0, and would shift the numbers of the real GPUs. */
-    if (pci->vendor_id == vendors[GPU_INTEL].pci_id && display && pci->bus != 0)
-        return GPU_INTEL;
-    return -1;
+    for (*vendor = 0; *vendor < GPU_VENDOR_COUNT; ++*vendor)
+        if (strcasecmp(text, vendors[*vendor].name) == 0)
+            return 0;
+    return error_set(error, "expected nvidia, amd or intel, not \"%s\"", text);
 }
 
-static unsigned long long bus_position(hwloc_obj_t device)
+void gpu_locate(struct gpu *gpu, hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
 {
-    const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
-    return (unsigned long long)pci->domain << 24 | pci->bus << 16 | pci->dev << 8 | pci->func;
+    hwloc_obj_t root = hwloc_get_root_obj(topology);
+    hwloc_obj_t holder = cpus ? hwloc_get_obj_covering_cpuset(topology, cpus) : NULL;
+    gpu->reach[REACH_NEXT_TO] = holder ? cpus : root->cpuset;
+
+    hwloc_obj_t socket = holder ? machine_package_of(holder) : root;
+    while (holder && holder != socket && holder->memory_arity == 0)
+        holder = holder->parent;
+    gpu->reach[REACH_NUMA_NODE] = holder ? holder->cpuset : root->cpuset;
+    gpu->reach[REACH_SOCKET] = socket->cpuset;
+    gpu->reach[REACH_ANYWHERE] = root->cpuset;
+    gpu->socket = (int)socket->logical_index;
 }
 
-static int compare_bus_positions(const void *a, const void *b)
+void gpus_number(struct gpus *gpus)
 {
-    unsigned long long left = bus_position(*(const hwloc_obj_t *)a);
-    unsigned long long right = bus_position(*(const hwloc_obj_t *)b);
-    return (left > right) - (left < right);
-}
-
-/* A partitioned card holds several GPUs behind one bus id. */
-static void add_card(struct gpus *gpus, hwloc_topology_t topology, hwloc_obj_t card)
-{
-    const struct hwloc_pcidev_attr_s *pci = &card->attr->pcidev;
-    struct gpu gpu = {.vendor = compute_vendor(pci),
-                      .cpus = hwloc_get_non_io_ancestor_obj(topology, card)->cpuset};
-    snprintf(gpu.bus_id, sizeof gpu.bus_id, "%04x:%02x:%02x.%x", pci->domain, pci->bus, pci->dev,
-             pci->func);
-
-    const char *prefix = vendors[gpu.vendor].device_prefix;
-    int before = gpus->count;
-    for (hwloc_obj_t child = card->io_first_child; child; child = child->next_sibling) {
-        if (child->name && strncmp(child->name, prefix, strlen(prefix)) == 0) {
-            gpu.uuid = hwloc_obj_get_info_by_name(child, "NVIDIAUUID");
-            APPEND(gpus->list, gpus->count, gpu);
-        }
+    int indices[GPU_VENDOR_COUNT] = {0};
+    for (int i = 0; i < gpus->count; i++) {
+        struct gpu *gpu = &gpus->list[i];
+        int index = indices[gpu->vendor]++;
+        if (!*gpu->device)
+            snprintf(gpu->device, sizeof gpu->device, "%d", index);
     }
-    if (gpus->count == before)
-        APPEND(gpus->list, gpus->count, gpu);
 }
 
-struct gpus gpus_find(hwloc_topology_t topology)
+void gpus_link(struct gpus *gpus, int one, int other)
 {
-    hwloc_obj_t *cards = NULL;
-    int card_count = 0;
-    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));)
-        if (compute_vendor(&device->attr->pcidev) >= 0)
-            APPEND(cards, card_count, device);
-    if (cards)
-        qsort(cards, card_count, sizeof(hwloc_obj_t), compare_bus_positions);
-
-    struct gpus gpus = {0};
-    for (int i = 0; i < card_count; i++)
-        add_card(&gpus, topology, cards[i]);
-    free(cards);
-
-    int next_index[GPU_VENDOR_COUNT] = {0};
-    for (struct gpu *gpu = gpus.list; gpu != gpus.list + gpus.count; gpu++)
-        snprintf(gpu->device, sizeof gpu->device, "%d", next_index[gpu->vendor]++);
-    return gpus;
+    if (!gpus->list[other].fabric)
+        gpus->list[other].fabric = other + 1;
+    int kept = gpus->list[other].fabric, dropped = gpus->list[one].fabric;
+    for (int i = 0; i < gpus->count; i++)
+        if (i == one || (dropped && gpus->list[i].fabric == dropped))
+            gpus->list[i].fabric = kept;
 }
 
 static const struct gpu *find_device(const struct gpus *gpus, enum gpu_vendor vendor,
@@ -108,7 +77,7 @@ static const struct gpu *find_device(const struct gpus *gpus, enum gpu_vendor ve
     long long index = number_scan(&end);
     for (int i = 0; i < gpus->count; i++) {
         const struct gpu *gpu = &gpus->list[i];
-        bool by_uuid = gpu->uuid && *name && strncmp(gpu->uuid, name, strlen(name)) == 0;
+        bool by_uuid = *name && strncmp(gpu->uuid, name, strlen(name)) == 0;
         if (gpu->vendor == vendor && (by_uuid || index-- == 0))
             return gpu;
     }
@@ -118,7 +87,7 @@ static const struct gpu *find_device(const struct gpus *gpus, enum gpu_vendor ve
 void gpus_narrow(struct gpus *gpus, hwloc_topology_t topology, enum gpu_vendor vendor,
                  const char *visible)
 {
-    struct gpus kept = {0};
+    struct gpus kept = {.sought = gpus->sought};
     for (int i = 0; i < gpus->count; i++)
         if (gpus->list[i].vendor != vendor)
             APPEND(kept.list, kept.count, gpus->list[i]);
@@ -132,10 +101,11 @@ void gpus_narrow(struct gpus *gpus, hwloc_topology_t topology, enum gpu_vendor v
         /* As in the runtimes, an entry that names nothing ends the list. */
         if (!known && strncmp(name, "GPU-", 4) != 0 && strncmp(name, "MIG-", 4) != 0)
             break;
-        struct gpu unplaced = {.vendor = vendor, .cpus = hwloc_get_root_obj(topology)->cpuset};
-        struct gpu gpu = known ? *known : unplaced;
+        struct gpu gpu = known ? *known : (struct gpu){.vendor = vendor};
+        if (!known)
+            gpu_locate(&gpu, topology, NULL);
         if (name[strspn(name, "0123456789")])
-            snprintf(gpu.device, sizeof gpu.device, "%s", name);
+            SET_TEXT(gpu.device, name);
         APPEND(kept.list, kept.count, gpu);
     }
     words_clear(&names);
@@ -143,66 +113,28 @@ void gpus_narrow(struct gpus *gpus, hwloc_topology_t topology, enum gpu_vendor v
     *gpus = kept;
 }
 
-/* NULL when the machine has none of the vendor's GPUs. */
-static char *device_list(const struct gpus *gpus, hwloc_const_bitmap_t chosen,
-                         enum gpu_vendor vendor)
+static bool look_alike(const struct gpu *a, const struct gpu *b)
 {
-    char *list = NULL;
-    for (int i = 0; i < gpus->count; i++) {
-        if (gpus->list[i].vendor != vendor)
-            continue;
-        if (!list)
-            list = alloc_string("");
-        if (hwloc_bitmap_isset(chosen, i)) {
-            char *longer = alloc_printf("%s%s%s", list, *list ? "," : "", gpus->list[i].device);
-            free(list);
-            list = longer;
-        }
-    }
-    return list;
+    return a->vendor == b->vendor && strcmp(a->model, b->model) == 0 && a->mib == b->mib &&
+           a->socket == b->socket && a->fabric == b->fabric;
 }
 
-static void add_variable(struct gpu_variables *variables, const char *name, char *value)
+int gpus_add_inventory(const struct gpus *gpus, const char *host, struct error *error)
 {
-    variables->list[variables->count++] = (struct gpu_variable){name, value, false};
-}
-
-static void add_device_list(struct gpu_variables *variables, enum gpu_vendor vendor, char *list)
-{
-    variables->list[variables->count++] =
-        (struct gpu_variable){vendors[vendor].variable, list, true};
-}
-
-struct gpu_variables gpus_variables(const struct gpus *gpus, hwloc_const_bitmap_t chosen)
-{
-    struct gpu_variables variables = {0};
-    if (!chosen)
-        return variables;
-
-    char *nvidia = device_list(gpus, chosen, GPU_NVIDIA);
-    if (nvidia) {
-        add_device_list(&variables, GPU_NVIDIA, nvidia);
-        add_variable(&variables, "CUDA_DEVICE_ORDER", alloc_string("PCI_BUS_ID"));
+    error_add(error, "%s has %d GPU%s%s", host, gpus->count, plural(gpus->count),
+              gpus->count ? ":" : "");
+    for (int first = 0, last; first < gpus->count; first = last + 1) {
+        const struct gpu *gpu = &gpus->list[first];
+        for (last = first; last + 1 < gpus->count && look_alike(gpu, &gpus->list[last + 1]);)
+            last++;
+        char *numbers = alloc_printf(last > first ? "%d-%d" : "%d", first, last);
+        char *size = alloc_printf(gpu->mib ? "%lld MiB" : "size unknown", gpu->mib);
+        char *links = alloc_printf(gpu->fabric ? "link group %d" : "no known link", gpu->fabric);
+        error_add(error, "  %s: %s, %s, %s, socket %d, %s", numbers, gpu_vendor_name(gpu->vendor),
+                  *gpu->model ? gpu->model : "model unknown", size, gpu->socket, links);
+        free(numbers);
+        free(size);
+        free(links);
     }
-    char *amd = device_list(gpus, chosen, GPU_AMD);
-    if (amd) {
-        /* HIP would apply either of these to what ROCr has left. */
-        add_device_list(&variables, GPU_AMD, amd);
-        add_variable(&variables, "HIP_VISIBLE_DEVICES", NULL);
-        if (!nvidia)
-            add_variable(&variables, vendors[GPU_NVIDIA].variable, NULL);
-    }
-    char *intel = device_list(gpus, chosen, GPU_INTEL);
-    if (intel) {
-        add_device_list(&variables, GPU_INTEL, intel);
-        add_variable(&variables, "ZE_FLAT_DEVICE_HIERARCHY", alloc_string("COMPOSITE"));
-        add_variable(&variables, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", alloc_string("1"));
-    }
-    return variables;
-}
-
-void gpu_variables_clear(struct gpu_variables *variables)
-{
-    while (variables->count > 0)
-        free(variables->list[--variables->count].value);
+    return -1;
 }

@@ -20,13 +20,14 @@ static struct machine *machine_create(enum machine_detail detail)
     return machine;
 }
 
-static int load_topology(struct machine *machine)
+static int load_topology(struct machine *machine, enum machine_detail detail)
 {
     if (hwloc_topology_load(machine->topology) < 0)
         return -1;
     machine->allowed_cpus = set_copy(hwloc_topology_get_allowed_cpuset(machine->topology));
     machine->allowed_memory = set_copy(hwloc_topology_get_allowed_nodeset(machine->topology));
-    machine->gpus = gpus_find(machine->topology);
+    if (detail == MACHINE_WITH_GPUS)
+        machine->gpus = gpus_find(machine->topology);
     return 0;
 }
 
@@ -48,9 +49,10 @@ static bool too_many_cpus(const char *synthetic)
 
 static int load_description(struct machine *machine, const char *description, struct error *error)
 {
+    const enum machine_detail detail = MACHINE_WITH_GPUS;
     if (access(description, F_OK) == 0) {
         if (hwloc_topology_set_xml(machine->topology, description) < 0 ||
-            load_topology(machine) < 0)
+            load_topology(machine, detail) < 0)
             return error_set(error,
                              "%s is no topology that hwloc can read; write one with "
                              "\"lstopo FILE.xml\"",
@@ -61,7 +63,7 @@ static int load_description(struct machine *machine, const char *description, st
         return error_set(error, "the topology \"%s\" is past the limit of %d CPUs a node",
                          description, MAX_CPUS);
     if (hwloc_topology_set_synthetic(machine->topology, description) < 0 ||
-        load_topology(machine) < 0)
+        load_topology(machine, detail) < 0)
         return error_set(error,
                          "the topology \"%s\" is neither a file nor an hwloc synthetic "
                          "string such as \"pack:2 core:4 pu:2\"",
@@ -69,10 +71,9 @@ static int load_description(struct machine *machine, const char *description, st
     return 0;
 }
 
-struct machine *machine_load(const char *description, enum machine_detail detail,
-                             struct error *error)
+struct machine *machine_load(const char *description, struct error *error)
 {
-    struct machine *machine = machine_create(detail);
+    struct machine *machine = machine_create(MACHINE_WITH_GPUS);
     if (load_description(machine, description, error) == 0)
         return machine;
     machine_destroy(machine);
@@ -82,7 +83,7 @@ struct machine *machine_load(const char *description, enum machine_detail detail
 struct machine *machine_discover(enum machine_detail detail, struct error *error)
 {
     struct machine *machine = machine_create(detail);
-    if (load_topology(machine) < 0) {
+    if (load_topology(machine, detail) < 0) {
         error_set(error, "hwloc cannot read this machine's topology: %s", strerror(errno));
         machine_destroy(machine);
         return NULL;

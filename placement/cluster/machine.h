@@ -17,9 +17,8 @@ struct machine {
 /* Finding GPUs takes longer than finding everything else, so a caller has to ask. */
 enum machine_detail { MACHINE_WITHOUT_GPUS, MACHINE_WITH_GPUS };
 
-/* From an hwloc XML file or synthetic string. */
-struct machine *machine_load(const char *description, enum machine_detail detail,
-                             struct error *error);
+/* From an hwloc XML file or synthetic string, with its GPUs. */
+struct machine *machine_load(const char *description, struct error *error);
 /* This computer, narrowed by the caller's cpuset and affinity. */
 struct machine *machine_discover(enum machine_detail detail, struct error *error);
 void machine_destroy(struct machine *machine);

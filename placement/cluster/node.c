@@ -108,6 +108,18 @@ struct node *node_create(const struct machine *machine, const struct core_spec *
     return node;
 }
 
+struct node *node_part(const struct node *node, hwloc_const_cpuset_t cpus)
+{
+    struct node *part = NEW(struct node, 1);
+    *part = (struct node){.machine = node->machine,
+                          .cpus = set_common(node->cpus, cpus),
+                          .reserved = set_copy(node->reserved),
+                          .memory = memory_find(node->machine),
+                          .default_memory = set_copy(node->default_memory)};
+    list_cpus(part);
+    return part;
+}
+
 void node_destroy(struct node *node)
 {
     if (!node)

@@ -47,6 +47,8 @@ struct node {
 /* Borrows machine. Fails when nothing is left to run on. */
 struct node *node_create(const struct machine *machine, const struct core_spec *spec,
                          struct error *error);
+/* Some of its CPUs, as a node by themselves. */
+struct node *node_part(const struct node *node, hwloc_const_cpuset_t cpus);
 void node_destroy(struct node *node);
 
 /* Sets nodes to the main memory nearest to some CPUs. */

@@ -11,6 +11,8 @@ struct erf;
 /* Takes over source. Checks all that can be checked without a cluster. */
 struct erf *erf_parse(struct source *source, struct error *error);
 void erf_destroy(struct erf *erf);
+bool erf_uses_launch_host(const struct erf *erf, const struct cluster *cluster);
+bool erf_names_gpus(const struct erf *erf);
 
 /* The mapper for request->erf. */
 int erf_map(struct plan *plan, const struct request *request, struct warnings *warnings,

@@ -1,7 +1,6 @@
 #include "placement/erf/tenancy.h"
 
 #include <search.h>
-#include <stdint.h>
 #include <stdlib.h>
 
 #include "placement/base/sets.h"
@@ -74,11 +73,9 @@ static int list_at(const struct tenancy *tenancy, struct erf_list list)
 static int compare_sets(const void *a, const void *b)
 {
     const struct set *left = a, *right = b;
-    if (left->cpus != right->cpus)
-        return (uintptr_t)left->cpus < (uintptr_t)right->cpus ? -1 : 1;
-    if (left->gpus != right->gpus)
-        return (uintptr_t)left->gpus < (uintptr_t)right->gpus ? -1 : 1;
-    return claims_compare(&left->memory, &right->memory);
+    int order = compare_pointers((const void *[]){left->cpus, left->gpus},
+                                 (const void *[]){right->cpus, right->gpus}, 2);
+    return order ? order : claims_compare(&left->memory, &right->memory);
 }
 
 static int check_overlap(struct tenancy *tenancy, const struct set *set,

@@ -148,3 +148,15 @@ void units_clear(struct units *units)
     free(units->list);
     free(units->ranks);
 }
+
+bool erf_uses_launch_host(const struct erf *erf, const struct cluster *cluster)
+{
+    struct units units;
+    struct error unused;
+    bool used = false;
+    units_find(&units, erf, cluster, DEAL_PACKED, &unused);
+    for (int i = 0; i < units.count; i++)
+        used |= units.list[i].host == cluster_launch_host(cluster);
+    units_clear(&units);
+    return used;
+}

@@ -4,6 +4,7 @@
 
 #include "placement/base/sets.h"
 #include "placement/erf/erf.h"
+#include "placement/request.h"
 
 /* What the plan does that a reader refuses unless told, or that the language lacks. */
 struct traits {
@@ -65,7 +66,8 @@ static struct traits find_traits(const struct plan *plan)
     return traits;
 }
 
-static void warn_of_losses(const struct traits *traits, struct warnings *warnings)
+static void warn_of_losses(const struct traits *traits, const struct gpu_request *gpus,
+                           struct warnings *warnings)
 {
     if (traits->other_policy)
         error_set(warnings_add(warnings), "an ERF cannot say that memory is preferred or "
@@ -73,6 +75,8 @@ static void warn_of_losses(const struct traits *traits, struct warnings *warning
     if (traits->unsized_memory)
         error_set(warnings_add(warnings), "an ERF cannot bind memory on a topology without memory "
                                           "sizes; give --mem-bind again beside it");
+    if (gpus->mps || gpus->exclusive_process)
+        error_set(warnings_add(warnings), "an ERF cannot ask for MPS or a compute mode");
     if (traits->untouched_gpus)
         error_set(warnings_add(warnings),
                   "an ERF cannot leave GPU visibility alone, and this one "
@@ -166,7 +170,7 @@ void erf_write(const struct plan *plan, enum erf_numbering numbering, FILE *out,
                struct warnings *warnings)
 {
     struct traits traits = find_traits(plan);
-    warn_of_losses(&traits, warnings);
+    warn_of_losses(&traits, &plan_request(plan)->gpus, warnings);
     write_apps(plan, out, warnings);
     write_preamble(&traits, numbering, out);
     for (int rank = 0; rank < plan_size(plan); rank++)

@@ -119,7 +119,8 @@ static struct carver carver_create(const struct resource_sets *request, const st
     for (int gpu = 0; gpu < gpus->count; gpu++) {
         hwloc_bitmap_set(carver.gpus.free, gpu);
         for (int socket = node->package_count - 1; socket >= 0; socket--)
-            if (hwloc_bitmap_intersects(node->packages[socket].cpus, gpus->list[gpu].cpus))
+            if (hwloc_bitmap_intersects(node->packages[socket].cpus,
+                                        gpus->list[gpu].reach[REACH_SOCKET]))
                 carver.gpus.socket_of[gpu] = socket;
     }
     return carver;

@@ -1,11 +1,12 @@
 #include "placement/output/json.h"
 
 #include <search.h>
-#include <stdint.h>
 #include <stdlib.h>
 
 #include "placement/base/sets.h"
+#include "placement/gpu/visibility.h"
 #include "placement/output/totals.h"
+#include "placement/request.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -13,6 +14,7 @@ enum { FORMAT_VERSION = 1 };
 struct fragment {
     const struct binding *binding;
     const struct machine *machine;
+    hwloc_const_bitmap_t host_gpus;
     char *text;
 };
 
@@ -39,13 +41,14 @@ static void write_members(json_t *object, FILE *out)
     free(text);
 }
 
-static char *describe_binding(const struct binding *binding, const struct machine *machine)
+static char *describe_binding(const struct plan *plan, int rank)
 {
+    const struct binding *binding = plan_seat(plan, rank)->binding;
     json_t *gpus = json_array(), *environment = json_object();
     if (binding->gpus)
         FOR_EACH_ID (gpu, binding->gpus)
             json_array_append_new(gpus, json_integer(gpu));
-    struct gpu_variables variables = gpus_variables(&machine->gpus, binding->gpus);
+    struct gpu_variables variables = gpu_variables_of(plan, rank);
     for (int i = 0; i < variables.count; i++)
         if (variables.list[i].value)
             json_object_set_new(environment, variables.list[i].name,
@@ -61,21 +64,20 @@ static char *describe_binding(const struct binding *binding, const struct machin
 static int compare_fragments(const void *a, const void *b)
 {
     const struct fragment *left = a, *right = b;
-    if (left->binding != right->binding)
-        return (uintptr_t)left->binding < (uintptr_t)right->binding ? -1 : 1;
-    if (left->machine != right->machine)
-        return (uintptr_t)left->machine < (uintptr_t)right->machine ? -1 : 1;
-    return 0;
+    return compare_pointers((const void *[]){left->binding, left->machine, left->host_gpus},
+                            (const void *[]){right->binding, right->machine, right->host_gpus}, 3);
 }
 
 static const char *binding_text(void **fragments, const struct plan *plan, int rank)
 {
-    struct fragment key = {plan_seat(plan, rank)->binding, plan_node(plan, rank)->machine, NULL};
+    const struct seat *seat = plan_seat(plan, rank);
+    struct fragment key = {seat->binding, plan_node(plan, rank)->machine,
+                           plan_gpus_on(plan, seat->host), NULL};
     struct fragment *const *known = tfind(&key, fragments, compare_fragments);
     if (!known) {
         struct fragment *fresh = NEW(struct fragment, 1);
-        *fresh =
-            (struct fragment){key.binding, key.machine, describe_binding(key.binding, key.machine)};
+        *fresh = key;
+        fresh->text = describe_binding(plan, rank);
         known = alloc_checked(tsearch(fresh, fragments, compare_fragments));
     }
     return (*known)->text;
@@ -107,6 +109,22 @@ static char **write_hosts(const struct plan *plan, FILE *out)
     return names;
 }
 
+/* Where each value of an LSF request came from. */
+static void write_gpu_settings(const struct plan *plan, FILE *out)
+{
+    const struct gpu_request *request = &plan_request(plan)->gpus;
+    if (request->setting_count == 0)
+        return;
+    json_t *settings = json_array();
+    for (const struct gpu_setting *setting = request->settings;
+         setting != request->settings + request->setting_count; setting++)
+        json_array_append_new(settings, json_pack("{ss ss ss}", "key", setting->key, "value",
+                                                  setting->value, "from", setting->origin));
+    write_members(
+        json_pack("{so si}", "gpu_request", settings, "gpu_alternative", plan_alternative(plan)),
+        out);
+}
+
 void plan_write_json(const struct plan *plan, const struct json_additions *additions, FILE *out)
 {
     struct totals totals = plan_totals(plan);
@@ -116,6 +134,7 @@ void plan_write_json(const struct plan *plan, const struct json_additions *addit
                             "charged_cpus", (json_int_t)totals.charged_cpus, "reserved_cpus",
                             (json_int_t)totals.reserved_cpus),
                   out);
+    write_gpu_settings(plan, out);
     if (additions)
         write_members(json_incref(additions->members), out);
     char **hosts = write_hosts(plan, out);

@@ -1,5 +1,7 @@
 #include "placement/output/node_view.h"
 
+#include <string.h>
+
 #include "placement/base/sets.h"
 #include "placement/output/json.h"
 #include "placement/output/table.h"
@@ -38,15 +40,21 @@ static void memory_row(const void *context, int index, struct words *cells)
 static void gpu_row(const void *context, int index, struct words *cells)
 {
     if (index < 0) {
-        words_split(cells, "GPU,VENDOR,BUS ID,DEVICE,NEAR CPUS", ',');
+        words_split(cells, "GPU,VENDOR,MODEL,MIB,BUS ID,SOCKET,NEAR CPUS,LINK GROUP,DEVICE,UUID",
+                    ',');
         return;
     }
     const struct gpu *gpu = &((const struct node *)context)->machine->gpus.list[index];
     words_add(cells, alloc_printf("%d", index));
     words_add(cells, alloc_string(gpu_vendor_name(gpu->vendor)));
-    words_add(cells, alloc_string(*gpu->bus_id ? gpu->bus_id : "unknown"));
-    words_add(cells, alloc_string(gpu->device));
-    words_add(cells, set_list(gpu->cpus));
+    words_add(cells, alloc_string(*gpu->model ? gpu->model : "-"));
+    words_add(cells, alloc_printf(gpu->mib ? "%lld" : "-", gpu->mib));
+    words_add(cells, alloc_string(*gpu->bus_id ? gpu->bus_id : "-"));
+    words_add(cells, alloc_printf("%d", gpu->socket));
+    words_add(cells, set_list(gpu->reach[REACH_NEXT_TO]));
+    words_add(cells, alloc_printf(gpu->fabric ? "%d" : "-", gpu->fabric));
+    words_add(cells, alloc_string(strcmp(gpu->device, gpu->uuid) == 0 ? "by UUID" : gpu->device));
+    words_add(cells, alloc_string(*gpu->uuid ? gpu->uuid : "-"));
 }
 
 void node_write_table(const struct node *node, const char *host, FILE *out)
@@ -85,9 +93,12 @@ void node_write_json(const struct node *node, const char *host, FILE *out)
     }
     for (int i = 0; i < node->machine->gpus.count; i++) {
         const struct gpu *gpu = &node->machine->gpus.list[i];
-        json_array_append_new(
-            gpus, json_pack("{ss ss ss so}", "vendor", gpu_vendor_name(gpu->vendor), "bus_id",
-                            gpu->bus_id, "device", gpu->device, "cpus", json_set_list(gpu->cpus)));
+        json_array_append_new(gpus, json_pack("{ss ss ss ss ss sI si si so}", "vendor",
+                                              gpu_vendor_name(gpu->vendor), "model", gpu->model,
+                                              "bus_id", gpu->bus_id, "uuid", gpu->uuid, "device",
+                                              gpu->device, "mib", (json_int_t)gpu->mib,
+                                              "link_group", gpu->fabric, "socket", gpu->socket,
+                                              "cpus", json_set_list(gpu->reach[REACH_NEXT_TO])));
     }
 
     json_t *view =

@@ -5,6 +5,7 @@
 
 #include "placement/base/sets.h"
 #include "placement/output/totals.h"
+#include "placement/request.h"
 
 void table_write(table_row *fill, const void *context, int row_count, FILE *out)
 {
@@ -60,6 +61,13 @@ void plan_table_row(const void *plan, int rank, struct words *cells)
 void plan_write_table(const struct plan *plan, FILE *out)
 {
     table_write(plan_table_row, plan, plan_size(plan), out);
+    const struct gpu_request *gpus = &plan_request(plan)->gpus;
+    for (int i = 0; i < gpus->setting_count; i++)
+        fprintf(out, "GPU request: %s=%s (%s)\n", gpus->settings[i].key, gpus->settings[i].value,
+                gpus->settings[i].origin);
+    if (gpus->choice_count > 1)
+        fprintf(out, "GPU request: alternative %d fits\n", plan_alternative(plan) + 1);
+
     struct totals totals = plan_totals(plan);
     if (totals.reserved_cpus > 0 || totals.charged_cpus != totals.usable_cpus)
         fprintf(out,

@@ -1,5 +1,7 @@
 #include "placement/slurm/capacity.h"
 
+#include "placement/slurm/gpu_counts.h"
+
 int step_core_cpus(const struct step *step, const struct core *core)
 {
     int limit = step->threads_per_core;
@@ -33,14 +35,20 @@ static int cpu_capacity(const struct step *step, const struct node *node)
     return ranks;
 }
 
+static int smaller(int a, int b)
+{
+    return a < b ? a : b;
+}
+
 int step_capacity(const struct step *step, const struct node *node)
 {
     /* Under -O, srun deals ranks to hosts as if each took one CPU. */
     bool narrow = step->defaults == DEFAULTS_SRUN && step->overcommit;
     int ranks = narrow ? step_node_cpus(step, node) : cpu_capacity(step, node);
     bool capped = step->defaults == DEFAULTS_RUN && step->ranks_per_host;
-    return capped && (step->ranks_per_host < ranks || step->overcommit) ? step->ranks_per_host
-                                                                        : ranks;
+    if (capped && (step->ranks_per_host < ranks || step->overcommit))
+        ranks = step->ranks_per_host;
+    return smaller(ranks, step_gpu_capacity(step, node));
 }
 
 static int performance_cores(const struct node *node)
@@ -55,6 +63,8 @@ int step_default_ranks(const struct step *step, const struct node *node)
 {
     if (step->ranks_per_host)
         return step->ranks_per_host;
+    if (step->gpus->ranks_per_gpu)
+        return step_gpu_capacity(step, node);
     if (step->defaults == DEFAULTS_SRUN) {
         long long shape =
             (long long)step->min_sockets * step->min_cores_per_socket * step->threads_per_core;
@@ -65,7 +75,7 @@ int step_default_ranks(const struct step *step, const struct node *node)
     if (step->ranks_per_core)
         return step->ranks_per_core * node->core_count;
     int ranks = step->cpus_per_rank ? cpu_capacity(step, node) : performance_cores(node);
-    return ranks ? ranks : 1;
+    return ranks ? smaller(ranks, step_gpu_capacity(step, node)) : 1;
 }
 
 static int check_node(const struct step *step, const struct node *node, int ranks,

@@ -213,3 +213,14 @@ void layout_distributed(const struct step *step, const struct node *node, int ra
     hwloc_bitmap_free(cores);
     hwloc_bitmap_free(held);
 }
+
+void layout_by_rule(const struct step *step, const struct node *node, int ranks,
+                    hwloc_cpuset_t *cpus)
+{
+    bool shaped = step->bind || step->cpus_per_rank || step->exact || step->distribution.sockets ||
+                  step->distribution.cores;
+    if (step->defaults == DEFAULTS_RUN && !shaped)
+        layout_even_shares(node, ranks, cpus);
+    else
+        layout_distributed(step, node, ranks, cpus);
+}

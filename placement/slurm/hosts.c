@@ -5,6 +5,7 @@
 #include "placement/base/bounds.h"
 #include "placement/deal.h"
 #include "placement/slurm/capacity.h"
+#include "placement/slurm/gpu_counts.h"
 
 struct chooser {
     const struct step *step;
@@ -43,6 +44,28 @@ static int count_mentions(struct chooser *chooser)
     return 0;
 }
 
+/* Keeps the hosts that suit the GPU request. One that -w names must. */
+static int drop_unsuitable(struct chooser *chooser)
+{
+    const struct gpu_term *term = &chooser->step->terms[0];
+    const struct node *known = NULL;
+    bool suits = true;
+    int kept = 0;
+    for (int i = 0; i < chooser->eligible_count; i++) {
+        int host = chooser->eligible[i];
+        if (cluster_node(chooser->cluster, host) != known || term->selection)
+            suits = step_host_suits(chooser->step, term, chooser->cluster, host, chooser->error);
+        known = cluster_node(chooser->cluster, host);
+        if (suits)
+            chooser->eligible[kept++] = host;
+        else if (chooser->mentions[host])
+            return -1;
+    }
+    bool too_few = kept < chooser->eligible_count && kept < chooser->step->min_hosts;
+    chooser->eligible_count = kept;
+    return kept == 0 || too_few ? -1 : 0;
+}
+
 static const struct node *node_at(const struct chooser *chooser, const int *hosts, int index)
 {
     return cluster_node(chooser->cluster, hosts[index]);
@@ -76,6 +99,11 @@ static int count_hosts(const struct chooser *chooser, const int *candidates, int
                          "%d hosts were asked for, but the job has %d; -N %d would fit, "
                          "or name more with --hosts",
                          min, candidate_count, candidate_count);
+    int job_gpus = step->terms[0].need.per_job;
+    if (job_gpus && job_gpus < min)
+        return error_set(chooser->error, "%d GPU%s cannot give each of %d hosts one", job_gpus,
+                         plural(job_gpus), min);
+    count = job_gpus ? smaller(count, job_gpus) : count;
     if (!step->ranks)
         return count;
 
@@ -216,6 +244,25 @@ static int load_as_listed(const struct chooser *chooser, struct host_loads *load
     return 0;
 }
 
+static int load_hosts(struct chooser *chooser, struct host_loads *loads)
+{
+    const struct step *step = chooser->step;
+    if (step->term_count > 1) {
+        if (step->min_hosts || step->wanted_hosts.count || step->ranks_per_host ||
+            step->distribution.hosts != HOSTS_BLOCK)
+            return error_set(
+                chooser->error,
+                "a compound request chooses its hosts term by term; leave out -N, -w, -m and "
+                "--ntasks-per-node, and use span[] in its terms");
+        return host_loads_by_terms(loads, step, chooser->cluster, chooser->eligible,
+                                   chooser->eligible_count, chooser->error);
+    }
+    if (count_mentions(chooser) < 0 || drop_unsuitable(chooser) < 0)
+        return -1;
+    return step->distribution.hosts == HOSTS_ARBITRARY ? load_as_listed(chooser, loads)
+                                                       : load_by_distribution(chooser, loads);
+}
+
 int host_loads_find(struct host_loads *loads, const struct request *request,
                     const struct step *step, const struct cluster *cluster,
                     struct warnings *warnings, struct error *error)
@@ -226,11 +273,7 @@ int host_loads_find(struct host_loads *loads, const struct request *request,
     chooser.eligible = request_hosts(request, cluster, &chooser.eligible_count, error);
     *loads = (struct host_loads){0};
 
-    int status = chooser.eligible ? count_mentions(&chooser) : -1;
-    if (status == 0)
-        status = step->distribution.hosts == HOSTS_ARBITRARY
-                     ? load_as_listed(&chooser, loads)
-                     : load_by_distribution(&chooser, loads);
+    int status = chooser.eligible ? load_hosts(&chooser, loads) : -1;
     free(chooser.eligible);
     free(chooser.mentions);
     return status;

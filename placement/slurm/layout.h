@@ -12,6 +12,15 @@ void layout_even_shares(const struct node *node, int ranks, hwloc_cpuset_t *cpus
 void layout_distributed(const struct step *step, const struct node *node, int ranks,
                         hwloc_cpuset_t *cpus);
 
+/* Whichever of those two the step calls for. */
+void layout_by_rule(const struct step *step, const struct node *node, int ranks,
+                    hwloc_cpuset_t *cpus);
+
+/* The same, with each rank as near to its GPUs as there is room. False, with cpus untouched, when
+ * the cores cannot be divided among the GPUs. */
+bool layout_beside_gpus(const struct step *step, const struct node *node, int ranks,
+                        const hwloc_bitmap_t *gpus, hwloc_cpuset_t *cpus);
+
 /* --cpu-bind=rank, map_cpu and their kin. */
 int layout_listed(const struct step *step, const struct node *node, int ranks, hwloc_cpuset_t *cpus,
                   struct error *error);

@@ -1,10 +1,11 @@
 #include "placement/slurm/step.h"
 
-#include <stdlib.h>
+#include <string.h>
 
+#include "placement/base/bounds.h"
 #include "placement/draft.h"
 #include "placement/slurm/capacity.h"
-#include "placement/slurm/layout.h"
+#include "placement/slurm/host_seats.h"
 
 static void apply_hint(struct step *step, struct warnings *warnings)
 {
@@ -33,6 +34,8 @@ static enum cpu_bind implied_bind(const struct step *step)
 static struct step settle(const struct step *asked, struct warnings *warnings)
 {
     struct step step = *asked;
+    step.follows_gpus = step.defaults == DEFAULTS_RUN && !step.bind && !step.distribution.sockets &&
+                        !step.distribution.cores && !step.ranks_per_socket && !step.shape_bind;
     if (step.hint)
         apply_hint(&step, warnings);
     if (step.defaults == DEFAULTS_SRUN) {
@@ -48,35 +51,14 @@ static struct step settle(const struct step *asked, struct warnings *warnings)
     return step;
 }
 
-static int lay_out(const struct step *step, const struct node *node, int ranks,
-                   hwloc_cpuset_t *cpus, struct error *error)
+/* Hosts that look alike and have equal loads are laid out once. */
+static bool like_previous(const struct plan *plan, const struct step *step,
+                          const struct host_loads *loads, int index)
 {
-    if (step->bind >= BIND_RANK)
-        return layout_listed(step, node, ranks, cpus, error);
-    bool shaped = step->bind || step->cpus_per_rank || step->exact || step->distribution.sockets ||
-                  step->distribution.cores;
-    if (step->defaults == DEFAULTS_RUN && !shaped)
-        layout_even_shares(node, ranks, cpus);
-    else
-        layout_distributed(step, node, ranks, cpus);
-    return 0;
-}
-
-static int seat_host(struct plan *plan, const struct step *step, int host, const int *ranks,
-                     int count, struct error *error)
-{
-    const struct node *node = cluster_node(plan->cluster, host);
-    hwloc_cpuset_t *cpus = NEW(hwloc_cpuset_t, count);
-    for (int i = 0; i < count; i++)
-        cpus[i] = set_new();
-
-    int status = lay_out(step, node, count, cpus, error);
-    for (int i = 0; i < count; i++) {
-        plan->seats[ranks[i]].binding = draft_share(plan, node, (struct binding){.cpus = cpus[i]});
-        hwloc_bitmap_free(cpus[i]);
-    }
-    free(cpus);
-    return status < 0 ? error_prefix(error, "%s", cluster_name(plan->cluster, host)) : 0;
+    return index > 0 && step->term_count == 1 && !step->terms[0].need.per_job &&
+           loads->sizes[index] == loads->sizes[index - 1] &&
+           cluster_node(plan->cluster, loads->hosts[index]) ==
+               cluster_node(plan->cluster, loads->hosts[index - 1]);
 }
 
 static int seat_hosts(struct plan *plan, const struct step *step, const struct host_loads *loads,
@@ -84,32 +66,102 @@ static int seat_hosts(struct plan *plan, const struct step *step, const struct h
 {
     const int *ranks = loads->ranks;
     for (int i = 0; i < loads->count; ranks += loads->sizes[i++]) {
-        int host = loads->hosts[i], count = loads->sizes[i];
-        bool like_previous =
-            i > 0 && count == loads->sizes[i - 1] &&
-            cluster_node(plan->cluster, host) == cluster_node(plan->cluster, loads->hosts[i - 1]);
-        if (!like_previous && seat_host(plan, step, host, ranks, count, error) < 0)
+        bool copy = like_previous(plan, step, loads, i);
+        if (!copy && step_seat_host(plan, step, loads, i, ranks, error) < 0)
             return -1;
-        for (int local = 0; local < count; local++) {
+        for (int local = 0; local < loads->sizes[i]; local++) {
             struct seat *seat = &plan->seats[ranks[local]];
-            if (like_previous)
-                seat->binding = plan->seats[ranks[local - count]].binding;
-            seat->host = host;
+            if (copy)
+                seat->binding = plan->seats[ranks[local - loads->sizes[i]]].binding;
+            seat->host = loads->hosts[i];
             seat->resource_set = ranks[local];
         }
     }
     return 0;
 }
 
-int step_map(struct plan *plan, const struct request *request, struct warnings *warnings,
-             struct error *error)
+/* The multipliers of a compound request count ranks, and the last may be left to -n. */
+static int count_term_ranks(struct step *step, struct error *error)
 {
-    struct step step = settle(&request->step, warnings);
-    struct host_loads loads;
-    bool mapped = host_loads_find(&loads, request, &step, plan->cluster, warnings, error) == 0 &&
+    long long counted = 0;
+    for (int i = 0; i < step->term_count; i++)
+        counted += step->terms[i].ranks;
+    bool open = step->terms[step->term_count - 1].ranks == 0;
+    if (counted == 0)
+        return 0;
+    if (counted + open > MAX_RANKS)
+        return error_set(error, "the request's ranks are past the limit of %d", MAX_RANKS);
+    if (step->ranks && (open ? counted >= step->ranks : counted != step->ranks))
+        return error_set(
+            error, "the request's multipliers add up to %lld%s, but the job has %d rank%s", counted,
+            open ? " before its last term" : "", step->ranks, plural(step->ranks));
+    step->ranks = step->ranks ? step->ranks : (int)counted + open;
+    return 0;
+}
+
+static int adopt_terms(struct step *step, struct error *error)
+{
+    const struct gpu_term *term = &step->terms[0];
+    if (step->term_count == 1 && term->ranks_per_host)
+        step->ranks_per_host = term->ranks_per_host;
+    if (step->term_count == 1 && term->one_host)
+        step->min_hosts = step->max_hosts = 1;
+
+    if (term->need.per_rank && step->gpus->ranks_per_gpu)
+        return error_set(error,
+                         "--gpus-per-task and --ntasks-per-gpu exclude each other; keep one");
+    if (term->need.per_job && term->need.per_host)
+        return error_set(error, "GPUs are counted both for the job and for each host; keep one");
+
+    /* A count of GPUs for the job may stand for a count of ranks. */
+    int gpus = term->need.per_job;
+    long long ranks = term->need.per_rank ? gpus / term->need.per_rank
+                                          : (long long)gpus * step->gpus->ranks_per_gpu;
+    if (gpus && (term->need.per_rank || step->gpus->ranks_per_gpu)) {
+        if (ranks == 0 || ranks > MAX_RANKS || step->ranks > ranks)
+            return error_set(
+                error, "--gpus=%d makes %lld rank%s, which does not fit the job; leave it out",
+                gpus, ranks, plural(ranks));
+        step->ranks = step->ranks ? step->ranks : (int)ranks;
+    }
+    return count_term_ranks(step, error);
+}
+
+static int map_terms(struct plan *plan, const struct request *request, struct step step,
+                     struct warnings *warnings, struct error *error)
+{
+    struct host_loads loads = {0};
+    bool mapped = adopt_terms(&step, error) == 0 &&
+                  host_loads_find(&loads, request, &step, plan->cluster, warnings, error) == 0 &&
                   step_check_fit(&step, &loads, plan->cluster, warnings, error) == 0 &&
                   draft_set_size(plan, loads.rank_count, error) == 0 &&
                   seat_hosts(plan, &step, &loads, error) == 0;
     host_loads_clear(&loads);
     return mapped ? 0 : -1;
+}
+
+int step_map(struct plan *plan, const struct request *request, struct warnings *warnings,
+             struct error *error)
+{
+    const struct gpu_request *gpus = &request->gpus;
+    struct step step = settle(&request->step, warnings);
+    step.gpus = gpus;
+    step.terms = &(struct gpu_term){.need = gpus->need};
+    step.term_count = 1;
+    if (gpus->choice_count == 0)
+        return map_terms(plan, request, step, warnings, error);
+
+    struct error later_error;
+    for (int choice = 0, warned = warnings->count; choice < gpus->choice_count; choice++) {
+        step.terms = gpus->choices[choice].terms;
+        step.term_count = gpus->choices[choice].count;
+        plan->alternative = choice;
+        if (map_terms(plan, request, step, warnings, choice ? &later_error : error) == 0)
+            return 0;
+        warnings->count = warned;
+        if (choice)
+            error_add(error, "nor does alternative %d fit: %.*s", choice + 1,
+                      (int)strcspn(later_error.text, "\n"), later_error.text);
+    }
+    return -1;
 }

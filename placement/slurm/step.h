@@ -2,6 +2,7 @@
 #ifndef PLACEMENT_STEP_H
 #define PLACEMENT_STEP_H
 
+#include "placement/gpu/request.h"
 #include "placement/plan.h"
 #include "placement/slurm/id_map.h"
 
@@ -52,6 +53,12 @@ struct step {
     enum cpu_bind bind;
     enum cpu_bind shape_bind; /* the last level that -B names */
     struct id_map bind_map;
+
+    /* Filled in by step_map, in its own copy. */
+    const struct gpu_request *gpus;
+    const struct gpu_term *terms; /* of the alternative that is being tried */
+    int term_count;
+    bool follows_gpus; /* ranks are to sit beside their GPUs */
 };
 
 int step_map(struct plan *plan, const struct request *request, struct warnings *warnings,

@@ -1,5 +1,7 @@
 #include "placement/slurm/syntax.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -257,4 +259,61 @@ int slurm_parse_mem_bind(struct memory_binding *memory, const char *text, bool *
     else if (syntax.meaning >= 0)
         memory->policy = memory->target == TARGET_ALL_MAIN ? POLICY_INTERLEAVE : POLICY_BIND;
     return 0;
+}
+
+int slurm_parse_gpu_bind(struct gpu_request *gpus, const char *text, bool *verbose,
+                         struct error *error)
+{
+    static const struct spelling words[] = {
+        {"none", GPU_BIND_NONE}, {"closest", GPU_BIND_CLOSEST}, {0}};
+    static const struct spelling lists[] = {{"map_gpu", GPU_BIND_MAP},
+                                            {"mask_gpu", GPU_BIND_MAP},
+                                            {"single", GPU_BIND_SINGLE},
+                                            {"per_task", GPU_BIND_PER_RANK},
+                                            {0}};
+    struct bind_syntax syntax = {
+        .words = words,
+        .lists = lists,
+        .expectation = "closest, single:N, per_task:N, none, or map_gpu: or mask_gpu: with a list",
+        .map = &gpus->bind_map,
+        .meaning = gpus->bind};
+    if (parse_bind(&syntax, text, verbose, error) < 0)
+        return -1;
+    gpus->bind = syntax.meaning;
+    gpus->stated |= gpus->bind != GPU_BIND_UNSTATED;
+    if (gpus->bind != GPU_BIND_SINGLE && gpus->bind != GPU_BIND_PER_RANK)
+        return 0;
+    gpus->bind_count = hwloc_bitmap_first(id_map_at(&gpus->bind_map, 0));
+    if (gpus->bind_map.count > 1 || gpus->bind_count == 0)
+        return error_set(error, "expected one count from 1 up after the colon, not \"%s\"", text);
+    return 0;
+}
+
+int slurm_parse_gpu_count(struct gpu_request *gpus, int *count, const char *text,
+                          struct error *error)
+{
+    if (strchr(text, ','))
+        return error_set(error, "a list is not supported; ask for GPUs of one type, not \"%s\"",
+                         text);
+    const char *colon = strrchr(text, ':');
+    if (colon)
+        snprintf(gpus->need.model, sizeof gpus->need.model, "%.*s", (int)(colon - text), text);
+    gpus->stated = true;
+    return number_parse(colon ? colon + 1 : text, 0, MAX_RANKS, count, error);
+}
+
+int slurm_parse_gres(struct gpu_request *gpus, const char *text, struct error *error)
+{
+    if (strcasecmp(text, "none") == 0)
+        text = "gpu:0";
+    if (strncasecmp(text, "gpu", 3) != 0 || (text[3] && text[3] != ':'))
+        return error_set(
+            error, "gpu is the only resource; expected gpu[:TYPE][:N] or none, not \"%s\"", text);
+
+    const char *last = strrchr(text, ':');
+    bool counted = last && !last[1 + strspn(last + 1, "0123456789")];
+    char *full = alloc_printf("%s%s", text, counted ? "" : ":1");
+    int status = slurm_parse_gpu_count(gpus, &gpus->need.per_host, full + strlen("gpu:"), error);
+    free(full);
+    return status;
 }

@@ -17,5 +17,13 @@ int slurm_parse_shape(struct step *step, const char *text, struct error *error);
 int slurm_parse_cpu_bind(struct step *step, const char *text, bool *verbose, struct error *error);
 int slurm_parse_mem_bind(struct memory_binding *memory, const char *text, bool *verbose,
                          struct error *error);
+int slurm_parse_gpu_bind(struct gpu_request *gpus, const char *text, bool *verbose,
+                         struct error *error);
+
+/* "[TYPE:]N", into one of the counts of gpus->need. */
+int slurm_parse_gpu_count(struct gpu_request *gpus, int *count, const char *text,
+                          struct error *error);
+/* "gpu[:TYPE][:N]" or "none". */
+int slurm_parse_gres(struct gpu_request *gpus, const char *text, struct error *error);
 
 #endif

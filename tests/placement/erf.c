@@ -131,7 +131,7 @@ TEST(each_check_follows_its_policy)
         const char *key, *sets;
     } checks[] = {
         {"overlapping-rs", "1 : {host: 1; cpu: {0},{2}}\n1 : {host: 1; cpu: {1},{2}}"},
-        {"overlapping_rs", "1 : {host: 1; cpu: 0; gpu: {0,1}}\n1 : {host: 1; cpu: 1; gpu: {1,2}}"},
+        {"overlapping_rs", "1 : {host: 1; cpu: 4; gpu: {0,1}}\n1 : {host: 1; cpu: 1; gpu: {1,2}}"},
         {"oversubscribe-mem: allow\noverlapping-rs",
          "1 : {host: 1; cpu: 0; mem: {0-9}}\n1 : {host: 1; cpu: 1; mem: {9-20}}"},
         {"oversubscribe-cpu", "2 : {host: 1; cpu: {0-1},{1-2}}"},

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "placement/base/sets.h"
+#include "placement/gpu/visibility.h"
 #include "tests/planning.h"
 
 static const char *usable_cpus(const char *site, const char *options)
@@ -14,8 +15,7 @@ static const char *usable_cpus(const char *site, const char *options)
 static const char *variable(const struct plan *plan, int rank, int index)
 {
     static char text[128];
-    struct gpu_variables variables =
-        gpus_variables(&plan_node(plan, rank)->machine->gpus, plan_seat(plan, rank)->binding->gpus);
+    struct gpu_variables variables = gpu_variables_of(plan, rank);
     assert_true(index < variables.count);
     snprintf(text, sizeof text, "%s=%s", variables.list[index].name, variables.list[index].value);
     gpu_variables_clear(&variables);
@@ -99,7 +99,7 @@ TEST(gpus_are_numbered_in_bus_order_without_the_display)
     const struct gpus *gpus = &plan_node(try_plan("run" TOPOLOGY("gpus")), 0)->machine->gpus;
     assert_int_equal(gpus->count, 4);
     assert_string_equal(gpus->list[0].bus_id, "0000:41:00.0");
-    assert_string_equal(set_brief(gpus->list[0].cpus).text, "4-7");
+    assert_string_equal(set_brief(gpus->list[0].reach[REACH_NEXT_TO]).text, "4-7");
     assert_string_equal(gpus->list[3].bus_id, "0000:82:00.0");
 }
 

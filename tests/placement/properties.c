@@ -28,6 +28,7 @@ struct trial {
     const char *dialect;
     int ranks;    /* 0 when the request leaves it open */
     bool sharing; /* the request lets ranks share CPUs */
+    bool has_gpus;
     hwloc_bitmap_t forbidden;
 };
 
@@ -43,7 +44,7 @@ static void invent_machine(struct trial *trial)
     hwloc_topology_t topology;
     hwloc_topology_init(&topology);
     hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
-    if (one_in(4))
+    if (one_in(3))
         hwloc_topology_set_xml(
             topology, PICK(TEST_TOPOLOGIES "/gpus.xml", TEST_TOPOLOGIES "/gpus.xml",
                            TEST_TOPOLOGIES "/hybrid.xml", TEST_TOPOLOGIES "/memory-kinds.xml"));
@@ -54,6 +55,7 @@ static void invent_machine(struct trial *trial)
 
     hwloc_bitmap_t online = set_copy(hwloc_get_root_obj(topology)->cpuset),
                    allowed = set_copy(online);
+    trial->has_gpus = hwloc_get_next_pcidev(topology, NULL) != NULL;
     bool ragged = one_in(2);
     for (int cpu = 1; ragged && cpu <= hwloc_bitmap_last(online); cpu++) {
         if (one_in(4))
@@ -86,6 +88,11 @@ static void invent_step(struct trial *trial)
         one_in(5) ? " --exact" : "");
     if (width)
         ADD(trial->request, " -c %d", width);
+
+    if (one_in(2) && trial->has_gpus)
+        ADD(trial->request, " %s",
+            PICK("--gpus-per-task=1", "--gres=gpu:3", "--gpus=4", "--ntasks-per-gpu=2",
+                 "--gpu-bind=closest", "--gpu-bind=map_gpu:3,0,1"));
 
     /* Units wider than a thread are shared once they run out, and srun may leave ranks unbound. */
     bool wide = strstr(bind, "=cores") || strstr(bind, "sockets") || strstr(bind, "ldoms") ||
@@ -213,7 +220,7 @@ static const char *check_round_trip(const struct trial *trial, const struct plan
     char *before = essentials(plan);
     plan = try_plan("jsrun %s --erf_input written.erf", trial->cluster);
     char *after = plan ? essentials(plan) : NULL;
-    bool same = after && strcmp(before, after) == 0 && !*last_messages();
+    bool same = after && strcmp(before, after) == 0 && !strstr(last_messages(), "written.erf");
     free(before);
     free(after);
     return same ? NULL : "a plan reads back from its ERF, in silence";

@@ -1,0 +1,13 @@
+/* A machine with all that this process can learn of its GPUs. */
+#ifndef LAUNCHER_HARDWARE_H
+#define LAUNCHER_HARDWARE_H
+
+#include "placement/cluster/gpu_description.h"
+#include "placement/cluster/machine.h"
+
+/* A topology of NULL means this machine. described may be NULL. The variables that hide GPUs from
+ * the launcher hide them from the machine. */
+struct machine *hardware_load(const char *topology, const struct gpu_descriptions *described,
+                              enum machine_detail detail, struct error *error);
+
+#endif

@@ -1,0 +1,16 @@
+/* NVIDIA's management library, which is opened where it is installed and never required. */
+#ifndef LAUNCHER_NVML_H
+#define LAUNCHER_NVML_H
+
+#include "placement/cluster/gpus.h"
+
+enum { NVML_MODE_EXCLUSIVE_PROCESS = 3 };
+
+/* Makes NVML's word on the NVIDIA GPUs final: it knows which of them a container or a device cgroup
+ * lets this process use. Does nothing without NVML. */
+void nvml_revise_gpus(struct gpus *gpus, hwloc_topology_t topology);
+
+/* Returns the mode that the GPU had, or -1. */
+int nvml_set_compute_mode(const struct gpu *gpu, int mode, struct error *error);
+
+#endif

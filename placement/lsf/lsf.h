@@ -1,0 +1,47 @@
+/* LSF's GPU requests: bsub's -gpu and -R strings, over those of an application, a queue and the
+ * cluster. docs/lsf.md describes them. */
+#ifndef PLACEMENT_LSF_H
+#define PLACEMENT_LSF_H
+
+#include "placement/base/words.h"
+#include "placement/gpu/request.h"
+
+/* LSB_GPU_NEW_SYNTAX */
+enum lsf_syntax { LSF_EXTEND, LSF_BASIC, LSF_LEGACY };
+
+enum lsf_profile_kind { LSF_QUEUE, LSF_APPLICATION };
+
+struct lsf_profile {
+    enum lsf_profile_kind kind;
+    char *name;
+    char *gpu, *resources;  /* GPU_REQ and RES_REQ */
+    struct words idle_keys; /* that were set, and have no effect here */
+};
+
+/* Starts zeroed. */
+struct lsf_site {
+    enum lsf_syntax syntax;
+    bool merge_keys, count_per_task;
+    char unit;                  /* of a size without one; 0 for M */
+    struct lsf_profile cluster; /* gpu is LSB_GPU_REQ */
+    struct lsf_profile *profiles;
+    int profile_count;
+};
+
+struct lsf_job {
+    const char *gpu, *queue, *application;
+    struct words resources;
+};
+
+/* Later keys go to this profile. */
+void lsf_site_open_profile(struct lsf_site *site, enum lsf_profile_kind kind, const char *name);
+/* Returns 1 for a key that is not LSF's. */
+int lsf_site_set(struct lsf_site *site, bool in_profile, const char *key, const char *value,
+                 struct error *error);
+void lsf_site_clear(struct lsf_site *site);
+
+/* Leaves request alone when no level asks for anything. */
+int lsf_resolve(const struct lsf_site *site, const struct lsf_job *job, struct gpu_request *request,
+                struct warnings *warnings, struct error *error);
+
+#endif

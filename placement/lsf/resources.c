@@ -1,0 +1,233 @@
+#include "placement/lsf/resources.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "placement/base/bounds.h"
+#include "placement/base/numbers.h"
+#include "placement/lsf/selection.h"
+
+enum { DEEPEST_BRACES = 2 };
+
+bool lsf_resources_simple(const char *text)
+{
+    return !strchr(text, '{');
+}
+
+static bool is_legacy(const char *name)
+{
+    return strcasecmp(name, "ngpus_shared") == 0 || strcasecmp(name, "ngpus_excl_t") == 0 ||
+           strcasecmp(name, "ngpus_excl_p") == 0;
+}
+
+static int read_gpu_count(const struct lsf_reader *reader, const char *name, const char *value,
+                          struct gpu_need *need)
+{
+    bool legacy_site = reader->site->syntax == LSF_LEGACY;
+    if (is_legacy(name) && !legacy_site)
+        return error_set(reader->error, "%s needs LSB_GPU_NEW_SYNTAX=N; write ngpus_physical",
+                         name);
+    if (!is_legacy(name) && legacy_site)
+        return error_set(
+            reader->error,
+            "%s needs LSB_GPU_NEW_SYNTAX=Y or extend; write ngpus_shared or ngpus_excl_p", name);
+    if (lsf_parse_count(reader, value, need) < 0)
+        return error_prefix(reader->error, "%s", name);
+
+    need->counts_shares = strcasecmp(name, "ngpus_shared") == 0;
+    reader->request->stated = true;
+    /* CUDA has dropped the exclusive-thread mode. */
+    reader->request->exclusive_process |=
+        is_legacy(name) && !need->counts_shares && gpu_need_counted(need);
+    return 0;
+}
+
+static int read_usage(const struct lsf_reader *reader, const char *name, const char *value,
+                      struct gpu_term *term)
+{
+    int key = lsf_key_find(name);
+    if (is_legacy(name) || strcasecmp(name, "ngpus_physical") == 0)
+        return read_gpu_count(reader, name, value, &term->need);
+    if (key == KEY_GMEM || key == KEY_GMODEL || key == KEY_GLINK || key == KEY_NVLINK ||
+        key == KEY_GVENDOR || key == KEY_MIG)
+        return lsf_key_apply(reader, key, value, &term->need);
+    if (key >= 0)
+        return error_set(reader->error, "%s does not go in rusage; give it %s", name,
+                         key == KEY_GTILE ? "in span[]" : "with --gpu");
+    if (strncasecmp(name, "ngpu", 4) == 0)
+        return error_set(reader->error, "there is no resource %s; write ngpus_physical", name);
+    if (strcasecmp(name, "mem") != 0) {
+        error_set(warnings_add(reader->warnings),
+                  "rusage[%s] has no effect, since only a scheduler keeps such a resource", name);
+        return 0;
+    }
+    const char *end = value;
+    term->host_mib = lsf_scan_mib(&end, reader->site->unit);
+    return term->host_mib >= 0 && (!*end || *end == '/')
+               ? 0
+               : error_set(reader->error, "mem: expected a size, not \"%s\"", value);
+}
+
+static int read_span(const struct lsf_reader *reader, const char *name, const char *value,
+                     struct gpu_term *term)
+{
+    if (strcasecmp(name, "gtile") == 0)
+        return lsf_key_apply(reader, KEY_GTILE, value, &term->need);
+    if (strcasecmp(name, "ptile") == 0)
+        return number_parse(value, 1, MAX_RANKS, &term->ranks_per_host, reader->error) < 0
+                   ? error_prefix(reader->error, "ptile")
+                   : 0;
+    term->one_host = strcmp(value, "1") == 0;
+    if (strcasecmp(name, "hosts") == 0 && (term->one_host || strcmp(value, "-1") == 0))
+        return 0;
+    return error_set(reader->error, "span[] takes ptile=N, gtile=N and hosts=1, not %s=%s", name,
+                     value);
+}
+
+typedef int item_reader(const struct lsf_reader *reader, const char *name, const char *value,
+                        struct gpu_term *term);
+
+/* Commas and colons part the items, and real scripts leave some empty. */
+static int read_items(const struct lsf_reader *reader, char *body, item_reader *read_item,
+                      struct gpu_term *term)
+{
+    if (strstr(body, "||"))
+        return error_set(
+            reader->error,
+            "\"||\" is not supported within brackets; write {rusage[...]} || {rusage[...]}");
+    for (char *item; (item = strsep(&body, ",:"));) {
+        const char *name = words_trim(strsep(&item, "="));
+        if (*name && !item)
+            return error_set(reader->error, "expected NAME=VALUE, not \"%s\"", name);
+        if (item && read_item(reader, name, words_trim(item), term) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int read_section(const struct lsf_reader *reader, const char *name, char *body,
+                        struct gpu_term *term)
+{
+    if (strcasecmp(name, "rusage") == 0)
+        return read_items(reader, body, read_usage, term);
+    if (strcasecmp(name, "span") == 0)
+        return read_items(reader, body, read_span, term);
+    if (strcasecmp(name, "select") == 0) {
+        char *both = term->selection ? alloc_printf("(%s) && (%s)", term->selection, body)
+                                     : alloc_string(body);
+        free(term->selection);
+        term->selection = both;
+        return lsf_selection_check(body, reader->error) < 0
+                   ? -1
+                   : lsf_selection_check(both, reader->error);
+    }
+    if (strcasecmp(name, "affinity") == 0)
+        return error_set(reader->error,
+                         "affinity[] is not supported; ask for CPUs with -c and --cpu-bind");
+    if (strcasecmp(name, "order") != 0 && strcasecmp(name, "same") != 0 &&
+        strcasecmp(name, "cu") != 0)
+        return error_set(reader->error, "expected select[], rusage[] or span[], not %s[]", name);
+    error_set(warnings_add(reader->warnings),
+              "%s[] has no effect, since hosts are taken in the order given", name);
+    return 0;
+}
+
+static int unexpected(const struct lsf_reader *reader, const char *at, const char *expectation)
+{
+    if (!*at)
+        return error_set(reader->error, "expected %s, but the string ends", expectation);
+    return error_set(reader->error, "expected %s at \"%.40s\"", expectation, at);
+}
+
+static bool accept(const char **at, const char *mark)
+{
+    *at = source_skip_blanks(*at);
+    if (strncmp(*at, mark, strlen(mark)) != 0)
+        return false;
+    *at = source_skip_blanks(*at + strlen(mark));
+    return true;
+}
+
+static int read_sections(const struct lsf_reader *reader, const char **at, int ranks,
+                         struct gpu_choice *choice)
+{
+    APPEND(choice->terms, choice->count, (struct gpu_term){.ranks = ranks, .need.together = true});
+    struct gpu_term *term = &choice->terms[choice->count - 1];
+    do {
+        const char *open = *at + strcspn(*at, "[]{}|+"),
+                   *close = *open == '[' ? strchr(open, ']') : NULL;
+        if (!close)
+            return unexpected(reader, *at, "a section such as rusage[ngpus_physical=1]");
+        char *name = alloc_checked(strndup(*at, open - *at)),
+             *body = alloc_checked(strndup(open + 1, close - open - 1));
+        int status = read_section(reader, words_trim(name), body, term);
+        free(name);
+        free(body);
+        if (status < 0)
+            return -1;
+        *at = source_skip_blanks(close + 1);
+    } while (isalpha((unsigned char)**at));
+
+    const struct gpu_need *need = &term->need;
+    if (!gpu_need_counted(need) && (need->mib || *need->model || need->linked || need->vendors))
+        return error_set(
+            reader->error,
+            "gmem, gmodel and glink describe the GPUs of ngpus_physical; add that to rusage[]");
+    return 0;
+}
+
+/* Terms joined by "+", each "N*{sections}"; or sections alone. Either may stand in braces. */
+static int read_terms(const struct lsf_reader *reader, const char **at, struct gpu_choice *choice,
+                      int depth, int ranks)
+{
+    if (isalpha((unsigned char)**at))
+        return read_sections(reader, at, ranks, choice);
+    do {
+        if (choice->count > 0 && choice->terms[choice->count - 1].ranks == 0)
+            return error_set(reader->error,
+                             "only the last term of a compound request may lack its \"N*\"");
+        long long multiplier = number_scan(at);
+        if (multiplier == 0 || multiplier > MAX_RANKS || (multiplier > 0 && !accept(at, "*")))
+            return unexpected(reader, *at, "a count of ranks from 1 up, and \"*\"");
+        if (ranks || depth == DEEPEST_BRACES || !accept(at, "{"))
+            return unexpected(reader, *at, "a section such as rusage[ngpus_physical=1]");
+        if (read_terms(reader, at, choice, depth + 1, multiplier > 0 ? (int)multiplier : 0) < 0)
+            return -1;
+        if (!accept(at, "}"))
+            return unexpected(reader, *at,
+                              strncmp(*at, "||", 2) == 0 ? "\"}\", since alternatives do not nest,"
+                                                         : "\"}\"");
+    } while (accept(at, "+"));
+    return 0;
+}
+
+static int read_delay(const struct lsf_reader *reader, const char **at, long long *delay)
+{
+    long long minutes = accept(at, "@") ? number_scan(at) : *delay;
+    if (minutes < *delay || (minutes > 0 && reader->request->choice_count == 1))
+        return error_set(
+            reader->error,
+            "\"@\" takes minutes that never decrease, and never follows the first alternative");
+    if (minutes > 0 && *delay == 0)
+        error_set(warnings_add(reader->warnings),
+                  "@%lld has no effect: nothing would change while waiting, so every alternative "
+                  "is tried at once",
+                  minutes);
+    *delay = minutes;
+    return 0;
+}
+
+int lsf_resources_parse(const struct lsf_reader *reader, const char *text)
+{
+    struct gpu_request *request = reader->request;
+    const char *at = source_skip_blanks(text);
+    long long delay = 0;
+    do {
+        APPEND(request->choices, request->choice_count, (struct gpu_choice){0});
+        if (read_terms(reader, &at, &request->choices[request->choice_count - 1], 0, 0) < 0 ||
+            read_delay(reader, &at, &delay) < 0)
+            return -1;
+    } while (accept(&at, "||"));
+    return *at ? unexpected(reader, at, "\"||\" or the end") : 0;
+}

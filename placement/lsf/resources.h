@@ -1,0 +1,13 @@
+/* LSF's -R strings: "select[...] rusage[...] span[...]", compounds and alternatives of them. */
+#ifndef PLACEMENT_LSF_RESOURCES_H
+#define PLACEMENT_LSF_RESOURCES_H
+
+#include "placement/lsf/keys.h"
+
+/* Adds the string's alternatives to the reader's request. */
+int lsf_resources_parse(const struct lsf_reader *reader, const char *text);
+
+/* Whether it has sections alone, and so can be merged with others by writing one after another. */
+bool lsf_resources_simple(const char *text);
+
+#endif

@@ -1,0 +1,185 @@
+#include "placement/lsf/selection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "placement/base/numbers.h"
+#include "placement/cluster/hostlist.h"
+#include "placement/gpu/model.h"
+#include "placement/lsf/keys.h"
+
+enum { DEEPEST_NESTING = 64 };
+
+/* Reads and judges in one pass. */
+struct judge {
+    const char *at;
+    const struct node *node;
+    const char *host;
+    int depth;
+    bool failed;
+    struct error *error;
+};
+
+/* Numbers, then names. */
+enum attribute_kind { COUNT, SIZE, MODEL, HOST_NAME };
+
+struct attribute {
+    enum attribute_kind kind;
+    long long number;
+    const struct gpu *gpu; /* NULL when the host lacks it */
+};
+
+static bool accept(struct judge *judge, const char *mark)
+{
+    judge->at = source_skip_blanks(judge->at);
+    bool there = strncmp(judge->at, mark, strlen(mark)) == 0;
+    judge->at += there ? strlen(mark) : 0;
+    return there;
+}
+
+static bool fail(struct judge *judge, const char *expectation, const char *at)
+{
+    if (!judge->failed)
+        error_set(judge->error, "select[]: expected %s at \"%.40s\"", expectation, at);
+    judge->failed = true;
+    return false;
+}
+
+static char *read_word(struct judge *judge)
+{
+    const char *start = source_skip_blanks(judge->at);
+    bool quoted = *start == '\'' || *start == '"';
+    size_t length = strcspn(start + quoted, quoted ? "'\"" : " \t()&|!<>=");
+    judge->at = start + quoted + length;
+    judge->at += quoted && *judge->at;
+    return alloc_checked(strndup(start + quoted, length));
+}
+
+/* "gpu_model2" is about GPU 2. */
+static bool names_gpu(const char *name, const char *prefix, const struct gpus *gpus,
+                      struct attribute *attribute)
+{
+    if (strncasecmp(name, prefix, strlen(prefix)) != 0)
+        return false;
+    name += strlen(prefix);
+    long long index = number_scan(&name);
+    attribute->gpu = index >= 0 && index < gpus->count ? &gpus->list[index] : NULL;
+    attribute->number = attribute->gpu ? attribute->gpu->mib : 0;
+    return index >= 0 && !*name;
+}
+
+static bool find_attribute(const struct node *node, const char *name, struct attribute *attribute)
+{
+    const struct gpus *gpus = &node->machine->gpus;
+    *attribute = (struct attribute){COUNT, gpus->count, NULL};
+    if (strcasecmp(name, "ncpus") == 0 || strcasecmp(name, "ncores") == 0)
+        attribute->number = node->core_count;
+    else if (strcasecmp(name, "mem") == 0 || strcasecmp(name, "maxmem") == 0)
+        *attribute = (struct attribute){SIZE, node->usable_mib, NULL};
+    else if (strcasecmp(name, "hname") == 0)
+        attribute->kind = HOST_NAME;
+    else if (names_gpu(name, "gpu_model", gpus, attribute))
+        attribute->kind = MODEL;
+    else if (names_gpu(name, "gpu_mtotal", gpus, attribute))
+        attribute->kind = SIZE;
+    else
+        return strcasecmp(name, "ngpus") == 0 || strcasecmp(name, "ngpus_physical") == 0 ||
+               strcasecmp(name, "gpuhost") == 0;
+    return true;
+}
+
+/* Below, at or above 0 as the attribute is less than, the same as or more than the value. */
+static int compare(struct judge *judge, const struct attribute *attribute, const char *value)
+{
+    if (attribute->kind == HOST_NAME)
+        return !host_name_same(judge->host, value);
+    if (attribute->kind == MODEL)
+        return !attribute->gpu || !gpu_is_model(attribute->gpu, value);
+    const char *end = value;
+    long long number = attribute->kind == SIZE ? lsf_scan_mib(&end, 'M') : number_scan(&end);
+    if (number < 0 || *end)
+        fail(judge, "a number", value);
+    return (attribute->number > number) - (attribute->number < number);
+}
+
+static bool read_comparison(struct judge *judge)
+{
+    static const struct {
+        const char *mark;
+        bool less, equal, more;
+    } operators[] = {{"==", false, true, false}, {"!=", true, false, true},
+                     {"<=", true, true, false},  {">=", false, true, true},
+                     {"=", false, true, false},  {"<", true, false, false},
+                     {">", false, false, true}};
+    const char *start = source_skip_blanks(judge->at);
+    char *name = read_word(judge);
+    struct attribute attribute;
+    bool known = find_attribute(judge->node, name, &attribute);
+    free(name);
+    if (!known)
+        return fail(judge, "ngpus, gpuhost, gpu_modelN, gpu_mtotalN, mem, ncpus or hname", start);
+
+    for (int i = 0; i < LENGTH(operators); i++) {
+        if (!accept(judge, operators[i].mark))
+            continue;
+        if (attribute.kind >= MODEL && operators[i].less != operators[i].more)
+            return fail(judge, "== or != after a name", start);
+        char *value = read_word(judge);
+        int order = compare(judge, &attribute, value);
+        free(value);
+        return order < 0 ? operators[i].less : order > 0 ? operators[i].more : operators[i].equal;
+    }
+    return attribute.kind >= MODEL ? fail(judge, "== or != after a name", start)
+                                   : attribute.number > 0;
+}
+
+static bool read_any(struct judge *judge);
+
+static bool read_factor(struct judge *judge)
+{
+    bool negated = false;
+    while (accept(judge, "!"))
+        negated = !negated;
+    if (!accept(judge, "("))
+        return read_comparison(judge) != negated;
+    if (++judge->depth > DEEPEST_NESTING)
+        return fail(judge, "fewer parentheses", judge->at);
+    bool holds = read_any(judge);
+    judge->depth--;
+    return accept(judge, ")") ? holds != negated : fail(judge, "\")\"", judge->at);
+}
+
+static bool read_all(struct judge *judge)
+{
+    bool holds = read_factor(judge);
+    while (!judge->failed && accept(judge, "&&"))
+        holds &= read_factor(judge);
+    return holds;
+}
+
+static bool read_any(struct judge *judge)
+{
+    bool holds = read_all(judge);
+    while (!judge->failed && accept(judge, "||"))
+        holds |= read_all(judge);
+    return holds;
+}
+
+int lsf_selection_check(const char *condition, struct error *error)
+{
+    static const struct machine bare_machine;
+    struct judge judge = {.at = condition,
+                          .node = &(struct node){.machine = &bare_machine},
+                          .host = "",
+                          .error = error};
+    read_any(&judge);
+    if (*source_skip_blanks(judge.at))
+        fail(&judge, "&& or ||", judge.at);
+    return judge.failed ? -1 : 0;
+}
+
+bool lsf_selects(const char *condition, const struct node *node, const char *host)
+{
+    struct error unused;
+    return read_any(&(struct judge){.at = condition, .node = node, .host = host, .error = &unused});
+}

@@ -1,0 +1,140 @@
+#include "placement/slurm/host_seats.h"
+
+#include <stdlib.h>
+
+#include "placement/draft.h"
+#include "placement/gpu/hold.h"
+#include "placement/slurm/gpu_counts.h"
+#include "placement/slurm/layout.h"
+
+struct host {
+    const struct step *step;
+    const struct host_loads *loads;
+    int index;
+    const struct node *node;
+    const char *name;
+    const int *ranks;
+    int count;
+    hwloc_cpuset_t *cpus;
+    hwloc_bitmap_t *gpus;
+    struct error *error;
+};
+
+/* Which ranks' CPUs a pass over the GPUs goes by. */
+enum pass { BEFORE_CPUS, AFTER_CPUS_FOLLOWED, AFTER_CPUS_SETTLED };
+
+static struct gpu_sharing sharing_of(const struct step *step, const struct gpu_need *need,
+                                     enum pass pass)
+{
+    const struct gpu_request *request = step->gpus;
+    struct gpu_sharing sharing = {request->bind, request->bind_count, &request->bind_map};
+    /* These two do not say where a rank belongs, so the even share does. */
+    if (pass == BEFORE_CPUS && (sharing.bind == GPU_BIND_NONE || sharing.bind == GPU_BIND_CLOSEST))
+        sharing.bind = GPU_BIND_UNSTATED;
+    if (sharing.bind == GPU_BIND_ROUND_ROBIN)
+        sharing.count = need->per_rank;
+    if (sharing.bind != GPU_BIND_UNSTATED)
+        return sharing;
+    if (request->ranks_per_gpu)
+        return (struct gpu_sharing){GPU_BIND_SINGLE, request->ranks_per_gpu, NULL};
+    if (step->defaults == DEFAULTS_SRUN)
+        return (struct gpu_sharing){need->per_rank ? GPU_BIND_PER_RANK : GPU_BIND_NONE,
+                                    need->per_rank, NULL};
+    return (struct gpu_sharing){GPU_BIND_UNSTATED, need->per_rank, NULL};
+}
+
+static int give_gpus(const struct host *host, const struct gpu_term *term, int first, int count,
+                     enum pass pass, hwloc_bitmap_t taken)
+{
+    const struct step *step = host->step;
+    struct gpu_sharing sharing = sharing_of(step, &term->need, pass);
+    bool near = step->gpus->affinity != AFFINITY_NONE;
+    struct gpu_takers takers = {host->node, count,
+                                near && pass != BEFORE_CPUS ? host->cpus + first : NULL};
+    struct gpu_takers choosers = takers;
+    if (pass != AFTER_CPUS_SETTLED || sharing.bind == GPU_BIND_MAP)
+        choosers.cpus = NULL;
+
+    long long wanted =
+        step_gpus_wanted(step, &term->need, host->node, count, host->index, host->loads->count);
+    hwloc_bitmap_t held = wanted <= host->node->machine->gpus.count
+                              ? gpus_hold(&term->need, (int)wanted, &choosers, taken)
+                              : NULL;
+    if (!held)
+        return gpus_explain_shortage(&term->need, wanted, host->node, host->name, host->error);
+
+    int status = 0;
+    if ((long long)count * term->need.per_rank > wanted)
+        status = error_set(host->error,
+                           "%d ranks with %d GPUs each need more than the %lld asked for the host",
+                           count, term->need.per_rank, wanted);
+    else
+        status = gpus_share(&sharing, held, &takers, host->gpus + first, host->error);
+    hwloc_bitmap_or(taken, taken, held);
+    hwloc_bitmap_free(held);
+    return status < 0 ? error_prefix(host->error, "%s", host->name) : 0;
+}
+
+/* The ranks of each term are consecutive, and take their GPUs from what earlier terms have left. */
+static int give_all_gpus(const struct host *host, enum pass pass)
+{
+    hwloc_bitmap_t taken = set_new();
+    int status = 0;
+    for (int first = 0, end; first < host->count && status == 0; first = end) {
+        const struct gpu_term *term = step_term_of(host->step, host->ranks[first]);
+        for (end = first + 1;
+             end < host->count && step_term_of(host->step, host->ranks[end]) == term;)
+            end++;
+        status = give_gpus(host, term, first, end - first, pass, taken);
+    }
+    hwloc_bitmap_free(taken);
+    return status;
+}
+
+static int lay_out(const struct host *host)
+{
+    const struct step *step = host->step;
+    if (step->gpus->stated && step->follows_gpus) {
+        if (give_all_gpus(host, BEFORE_CPUS) < 0)
+            return -1;
+        bool by_cpus = step->gpus->bind == GPU_BIND_NONE || step->gpus->bind == GPU_BIND_CLOSEST;
+        if (layout_beside_gpus(step, host->node, host->count, host->gpus, host->cpus))
+            return by_cpus ? give_all_gpus(host, AFTER_CPUS_FOLLOWED) : 0;
+    }
+    if (step->bind < BIND_RANK)
+        layout_by_rule(step, host->node, host->count, host->cpus);
+    else if (layout_listed(step, host->node, host->count, host->cpus, host->error) < 0)
+        return error_prefix(host->error, "%s", host->name);
+    return step->gpus->stated ? give_all_gpus(host, AFTER_CPUS_SETTLED) : 0;
+}
+
+int step_seat_host(struct plan *plan, const struct step *step, const struct host_loads *loads,
+                   int index, const int *ranks, struct error *error)
+{
+    int count = loads->sizes[index];
+    struct host host = {.step = step,
+                        .loads = loads,
+                        .index = index,
+                        .node = cluster_node(plan->cluster, loads->hosts[index]),
+                        .name = cluster_name(plan->cluster, loads->hosts[index]),
+                        .ranks = ranks,
+                        .count = count,
+                        .cpus = NEW(hwloc_cpuset_t, count),
+                        .gpus = NEW(hwloc_bitmap_t, count),
+                        .error = error};
+    for (int i = 0; i < count; i++) {
+        host.cpus[i] = set_new();
+        host.gpus[i] = step->gpus->stated ? set_new() : NULL;
+    }
+
+    int status = lay_out(&host);
+    for (int i = 0; i < count; i++) {
+        plan->seats[ranks[i]].binding = draft_share(
+            plan, host.node, (struct binding){.cpus = host.cpus[i], .gpus = host.gpus[i]});
+        hwloc_bitmap_free(host.cpus[i]);
+        hwloc_bitmap_free(host.gpus[i]);
+    }
+    free(host.cpus);
+    free(host.gpus);
+    return status;
+}
