@@ -14,6 +14,7 @@ noinst_LIBRARIES = libplacement.a liblauncher.a
 noinst_LTLIBRARIES = libseat.la
 
 libplacement_a_SOURCES = \
+	placement/advice.c placement/advice.h \
 	placement/base/alloc.c placement/base/alloc.h \
 	placement/base/bounds.h \
 	placement/base/error.c placement/base/error.h \
@@ -111,12 +112,14 @@ liblauncher_a_SOURCES = \
 	launcher/job/mps.c launcher/job/mps.h \
 	launcher/job/openmp.c launcher/job/openmp.h \
 	launcher/job/programs.c launcher/job/programs.h \
+	launcher/job/rank_news.c \
 	launcher/job/relay.c launcher/job/relay.h \
 	launcher/job/report.c launcher/job/report.h \
 	launcher/job/scratch.c launcher/job/scratch.h \
 	launcher/job/sink.c launcher/job/sink.h \
 	launcher/job/slurm_variables.c \
 	launcher/job/streams.c launcher/job/streams.h \
+	launcher/job/supervision.h \
 	launcher/job/supervisor.c launcher/job/supervisor.h \
 	launcher/job/terminal.c launcher/job/terminal.h \
 	launcher/nvml.c launcher/nvml.h \

@@ -16,6 +16,7 @@ struct stream_options {
     int input_rank;                     /* -1 for every rank */
     bool file_per_rank;
     bool append;
+    bool unbuffered; /* ranks write to pseudo-terminals, whatever the launcher writes to */
 };
 
 struct job_options {

@@ -15,6 +15,7 @@
 #include "placement/output/node_view.h"
 #include "placement/output/table.h"
 #include "placement/slurm/multi_prog.h"
+#include "pmix-server/export.h"
 
 static const char USAGE[] =
     "Usage: rankseat COMMAND [OPTIONS]\n"
@@ -120,7 +121,7 @@ static int carry_out_plan(struct command *command)
     struct launch launch = {
         .invocation = invocation, .plan = command->plan, .may_use_cgroup = command->site.constrain};
     launch.machine = allocation_carrier(command->allocation, command->plan, &command->error);
-    return launch.machine ? job_run(&launch, &command->error) : -1;
+    return launch.machine ? job_run(&launch) : -1;
 }
 
 static enum machine_detail detail_needed(const struct dialect *dialect,
@@ -193,6 +194,7 @@ int main(int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             return EXIT_REFUSED;
 
+    export_forget_outer_seat();
     struct command command = {0};
     int status = run_command(&command, argv);
     flush_warnings(&command);

@@ -3,6 +3,7 @@
 #include <search.h>
 #include <stdlib.h>
 
+#include "placement/advice.h"
 #include "placement/draft.h"
 #include "placement/erf/erf.h"
 #include "placement/gpu/review.h"
@@ -48,8 +49,8 @@ static void number_local_ranks(struct plan *plan)
         seat->local_rank = plan->ranks_on_host[seat->host]++;
 }
 
-struct plan *plan_create(const struct request *request, const struct cluster *cluster,
-                         struct warnings *warnings, struct error *error)
+static struct plan *try_plan(const struct request *request, const struct cluster *cluster,
+                             struct warnings *warnings, struct error *error)
 {
     struct plan *plan = NEW(struct plan, 1);
     plan->request = request;
@@ -62,6 +63,27 @@ struct plan *plan_create(const struct request *request, const struct cluster *cl
     }
     plan_destroy(plan);
     return NULL;
+}
+
+static bool fits(const struct request *request, const struct cluster *cluster)
+{
+    struct warnings warnings = {0};
+    struct error error;
+    struct plan *plan = try_plan(request, cluster, &warnings, &error);
+    bool planned = plan != NULL;
+    plan_destroy(plan);
+    warnings_clear(&warnings);
+    return planned;
+}
+
+struct plan *plan_create(const struct request *request, const struct cluster *cluster,
+                         struct warnings *warnings, struct error *error)
+{
+    error->shortage = false;
+    struct plan *plan = try_plan(request, cluster, warnings, error);
+    if (!plan && error->shortage)
+        advice_add(request, cluster, fits, error);
+    return plan;
 }
 
 void plan_destroy(struct plan *plan)

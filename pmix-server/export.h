@@ -13,4 +13,9 @@ void export_set(const char *name, hwloc_const_bitmap_t set);
 /* Leaves a value that the user has set. */
 void export_default(const char *name, const char *value);
 
+/* Marks a variable as describing this launch's seat, so that a launch inside the rank does not take
+ * it for the user's wish. That launch calls export_forget_outer_seat. */
+void export_mark_as_seat(const char *name);
+void export_forget_outer_seat(void);
+
 #endif

@@ -1,18 +1,28 @@
 #include "pmix-server/server.h"
 
 #include <pmix_server.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "placement/base/text.h"
 #include "pmix-server/info_list.h"
 #include "pmix-server/job_data.h"
 
 struct client {
     struct server *server;
     _Atomic enum client_state state;
+    atomic_int joins;
+};
+
+/* A client's message, and how to tell it that it was printed. */
+struct log_entry {
+    char *text;
+    pmix_op_cbfunc_t done;
+    void *data;
 };
 
 struct server {
@@ -22,7 +32,15 @@ struct server {
     int news_fd;
     struct abort_request abort_request;
     atomic_bool aborted;
+
+    pthread_mutex_t log_lock;
+    struct log_entry *log;
+    int log_count;
+    char *last_logged;
 };
+
+/* libpmix gives on_log no pointer of ours. */
+static struct server *the_server;
 
 /* libpmix fixes these signatures. */
 #pragma GCC diagnostic push
@@ -32,6 +50,7 @@ static pmix_status_t on_connect(const pmix_proc_t *process, void *object, pmix_i
                                 size_t info_count, pmix_op_cbfunc_t done, void *data)
 {
     struct client *client = object;
+    client->joins++;
     client->state = CLIENT_JOINED;
     eventfd_write(client->server->news_fd, 1);
     return PMIX_OPERATION_SUCCEEDED;
@@ -68,6 +87,25 @@ static pmix_status_t on_fence(const pmix_proc_t processes[], size_t process_coun
     return PMIX_SUCCESS;
 }
 
+/* Open MPI 5 sends its error messages this way. Answering here would deadlock libpmix. */
+static void on_log(const pmix_proc_t *client, const pmix_info_t items[], size_t item_count,
+                   const pmix_info_t directives[], size_t directive_count, pmix_op_cbfunc_t done,
+                   void *data)
+{
+    struct text text;
+    FILE *out = text_open(&text);
+    for (const pmix_info_t *item = items; item != items + item_count; item++)
+        if ((PMIX_CHECK_KEY(item, PMIX_LOG_STDERR) || PMIX_CHECK_KEY(item, PMIX_LOG_STDOUT)) &&
+            item->value.type == PMIX_STRING && item->value.data.string)
+            fputs(item->value.data.string, out);
+
+    pthread_mutex_lock(&the_server->log_lock);
+    APPEND(the_server->log, the_server->log_count,
+           (struct log_entry){text_close(&text), done, data});
+    pthread_mutex_unlock(&the_server->log_lock);
+    eventfd_write(the_server->news_fd, 1);
+}
+
 #pragma GCC diagnostic pop
 
 static pmix_status_t start_library(struct server *server, const struct server_job *job)
@@ -77,7 +115,8 @@ static pmix_status_t start_library(struct server *server, const struct server_jo
     static pmix_server_module_t module = {.client_connected2 = on_connect,
                                           .client_finalized = on_finalize,
                                           .abort = on_abort,
-                                          .fence_nb = on_fence};
+                                          .fence_nb = on_fence,
+                                          .log = on_log};
     char *own_name = alloc_printf("%s.server", job->name);
     struct info_list options = info_list_start();
     info_add_string(&options, PMIX_SERVER_NSPACE, own_name);
@@ -119,12 +158,14 @@ static void server_free(struct server *server)
     PMIx_Data_array_destruct(&server->options);
     close(server->news_fd);
     free(server->clients);
+    free(server->last_logged);
     free(server);
 }
 
 struct server *server_start(const struct server_job *job, struct error *error)
 {
-    struct server *server = NEW(struct server, 1);
+    struct server *server = the_server = NEW(struct server, 1);
+    pthread_mutex_init(&server->log_lock, NULL);
     snprintf(server->name, sizeof server->name, "%s", job->name);
     server->clients = NEW(struct client, plan_size(job->plan));
     server->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -179,10 +220,33 @@ int server_news_fd(const struct server *server)
     return server->news_fd;
 }
 
-void server_acknowledge(struct server *server)
+void server_acknowledge(struct server *server, FILE *messages)
 {
-    eventfd_t count;
-    eventfd_read(server->news_fd, &count);
+    eventfd_t events;
+    eventfd_read(server->news_fd, &events);
+    pthread_mutex_lock(&server->log_lock);
+    struct log_entry *log = server->log;
+    int count = server->log_count;
+    server->log = NULL;
+    server->log_count = 0;
+    pthread_mutex_unlock(&server->log_lock);
+
+    for (int i = 0; i < count; i++) {
+        /* As a rule, every rank has the same complaint. */
+        if (!server->last_logged || strcmp(log[i].text, server->last_logged) != 0)
+            fputs(log[i].text, messages);
+        free(server->last_logged);
+        server->last_logged = log[i].text;
+        if (log[i].done)
+            log[i].done(PMIX_SUCCESS, log[i].data);
+    }
+    fflush(messages);
+    free(log);
+}
+
+int server_client_joins(const struct server *server, int rank)
+{
+    return server->clients[rank].joins;
 }
 
 enum client_state server_client_state(const struct server *server, int rank)

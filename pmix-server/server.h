@@ -3,6 +3,8 @@
 #ifndef PMIX_SERVER_SERVER_H
 #define PMIX_SERVER_SERVER_H
 
+#include <stdio.h>
+
 #include "placement/plan.h"
 
 struct server;
@@ -26,12 +28,14 @@ void server_stop(struct server *server);
 /* Adds the NAME=VALUE strings through which a rank finds the server. */
 int server_admit(struct server *server, int rank, struct words *variables, struct error *error);
 
-/* Readable when a client has joined or asked to abort, until server_acknowledge. */
+/* Readable when a client has joined, asked to abort or sent a message, until server_acknowledge,
+ * which prints the messages. */
 int server_news_fd(const struct server *server);
-void server_acknowledge(struct server *server);
+void server_acknowledge(struct server *server, FILE *messages);
 
 /* A state is in place before the client's call returns, and so before its process ends. */
 enum client_state server_client_state(const struct server *server, int rank);
+int server_client_joins(const struct server *server, int rank);
 /* The first one, if any. */
 bool server_abort_request(struct server *server, struct abort_request *request);
 

@@ -81,6 +81,15 @@ static void *find_next(const char *name)
     return function;
 }
 
+/* A rank's output is a pipe, for which stdio would hold back the lines that explain a crash. This
+ * comes before main, so the program's own choice of buffering stands. */
+__attribute__((constructor)) static void flush_each_line(void)
+{
+    if (getenv(SEAT_RANK) && dlsym(RTLD_NEXT, "MPI_Init"))
+        setvbuf(stdout, NULL, _IOLBF, 0);
+    dlerror();
+}
+
 /* Before, so that MPI's buffers and threads start in the seat. */
 static void arrive(struct visit *visit)
 {

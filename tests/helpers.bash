@@ -37,8 +37,9 @@ teardown() {
     fi
 }
 
+# Kills, so that running out of time cannot pass for rankseat's own status 124.
 within_time() {
-    timeout -k 5 "$PATIENCE" "$@"
+    timeout -s KILL "$PATIENCE" "$@"
 }
 
 rankseat() {

@@ -31,8 +31,8 @@ static int compare_pids(const void *a, const void *b)
     return *(const pid_t *)a - *(const pid_t *)b;
 }
 
-/* The groups of a session's members or, with no session, of the caller's children. They are
- * negative, as kill() takes them; a process still in the caller's group stands alone. */
+/* The groups of the session's members and, when the caller leads it, of the caller's children. They
+ * are negative, as kill() takes them; a process still in the caller's group stands alone. */
 static pid_t *find_targets(pid_t session, int *count)
 {
     pid_t *targets = NULL;
@@ -40,7 +40,9 @@ static pid_t *find_targets(pid_t session, int *count)
     DIR *processes = opendir("/proc");
     for (struct dirent *entry; processes && (entry = readdir(processes));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid <= 1 || (session ? getsid(pid) != session : parent_of(entry->d_name) != getpid()))
+        if (pid <= 1 || pid == session ||
+            (getsid(pid) != session &&
+             (session != getpid() || parent_of(entry->d_name) != session)))
             continue;
         pid_t group = getpgid(pid);
         APPEND(targets, *count, group > 1 && group != getpgrp() ? -group : pid);
@@ -64,7 +66,7 @@ static void signal_targets(pid_t session, int signal)
 
 void descendants_signal(int signal)
 {
-    signal_targets(0, signal);
+    signal_targets(getpid(), signal);
 }
 
 void descendants_kill_session(pid_t leader)

@@ -1,11 +1,11 @@
-/* Signalling the processes below a subreaper. Only its present children are ever named, and a
- * child's pid cannot pass to a stranger before it is reaped. */
+/* Signalling the processes below a subreaper that leads its own session. Only members of that
+ * session and its present children are ever named, all of which it started, directly or not. */
 #ifndef LAUNCHER_DESCENDANTS_H
 #define LAUNCHER_DESCENDANTS_H
 
 #include <sys/types.h>
 
-/* Once to the process group of each child. */
+/* Once to each of their process groups. */
 void descendants_signal(int signal);
 
 /* Kills and reaps, round after round, until no child is left. */

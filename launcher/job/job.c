@@ -200,42 +200,54 @@ static int start_parts(struct job *job, struct error *error)
     return parts->streams ? 0 : -1;
 }
 
-/* Returns -1, or the exit status for a program that cannot be run, or 0. */
-static int check_and_start(struct job *job, struct error *error)
+static int prepare(struct job *job, struct error *error)
 {
-    const struct launch *launch = job->parts.launch;
     unsigned long long nonce[2] = {0};
     if (getrandom(nonce, sizeof nonce, 0) < 0)
         return error_set(error, "cannot name the job: %s", strerror(errno));
     snprintf(job->name, sizeof job->name, "rankseat-%016llx%016llx", nonce[0], nonce[1]);
-
     if (check_size(job, error) < 0)
         return -1;
+
     /* Its file is named from the folder that the user is in. */
-    job->parts.report = report_create(launch, &job->confinement, job->name, error);
-    if (!job->parts.report || enter_folder(job->options->folder, error) < 0)
-        return -1;
+    job->parts.report = report_create(job->parts.launch, &job->confinement, job->name, error);
+    return job->parts.report ? enter_folder(job->options->folder, error) : -1;
+}
+
+/* Returns 0, or the exit status that goes with the error. */
+static int start(struct job *job, struct error *error)
+{
+    if (prepare(job, error) < 0)
+        return EXIT_REFUSED;
 
     /* As in srun, the launcher's PATH finds the program when the ranks get none. */
     char *own_path = getenv("PATH") ? alloc_string(getenv("PATH")) : NULL;
     environment_reset(job->options);
-    int status = programs_find(launch->plan, getenv("PATH") ? getenv("PATH") : own_path,
+    int status = programs_find(job->parts.launch->plan, getenv("PATH") ? getenv("PATH") : own_path,
                                &job->programs, error);
     free(own_path);
-    if (status) {
-        complain(stderr, error);
-        return status;
-    }
-    return start_parts(job, error);
+    return status == 0 && start_parts(job, error) < 0 ? EXIT_REFUSED : status;
 }
 
+static void stop(struct job *job)
+{
+    server_stop(job->parts.server);
+    if (!keeper_stop(&job->parts.keeper))
+        clean_up(job);
+    compute_modes_clear(&job->compute_modes);
+    streams_destroy(job->parts.streams);
+    words_clear(&job->programs);
+}
+
+/* Returns the exit status, now that it is known whether the output arrived. */
 static int finish_output(struct job *job, struct outcome outcome)
 {
     struct error error;
-    int failure = job->parts.relay
-                      ? relay_finish(job->parts.relay,
-                                     outcome.cut_short ? job->options->grace_ms : -1, &error)
-                      : 0;
+    int failure = relay_finish(job->parts.relay, outcome.patience_ms, &error);
+    if (failure == ETIMEDOUT)
+        return outcome.status ? outcome.status : EXIT_TIME_LIMIT;
+    if (!failure && report_finish(job->parts.report, &error) < 0)
+        failure = EIO;
     if (failure && failure != EPIPE)
         complain(stderr, &error);
     if (failure && (outcome.output_failed || outcome.status == 0))
@@ -243,19 +255,21 @@ static int finish_output(struct job *job, struct outcome outcome)
     return outcome.status;
 }
 
-int job_run(const struct launch *launch, struct error *error)
+int job_run(const struct launch *launch)
 {
     struct job job = {.parts.launch = launch, .options = &launch->invocation->job};
-    struct outcome outcome = {.status = check_and_start(&job, error)};
-    if (outcome.status == 0)
-        outcome = supervise(&job.parts);
-
-    server_stop(job.parts.server);
-    if (!keeper_stop(&job.parts.keeper))
-        clean_up(&job);
-    compute_modes_clear(&job.compute_modes);
-    streams_destroy(job.parts.streams);
+    struct error error;
+    int status = start(&job, &error);
+    if (status == 0) {
+        struct outcome outcome = supervise(&job.parts);
+        stop(&job);
+        status = finish_output(&job, outcome);
+    } else {
+        complain(stderr, &error);
+        stop(&job);
+        if (job.parts.relay)
+            relay_finish(job.parts.relay, -1, &error);
+    }
     report_destroy(job.parts.report);
-    words_clear(&job.programs);
-    return finish_output(&job, outcome);
+    return status;
 }

@@ -11,9 +11,9 @@ struct launch {
     bool may_use_cgroup;
 };
 
-/* Returns the job's exit status, or -1 when it could not be started. Once a process: it changes
+/* Returns the job's exit status, having said what went wrong. Once a process: it changes
  * the environment, the working folder and the affinity, and must be called before any thread. */
-int job_run(const struct launch *launch, struct error *error);
+int job_run(const struct launch *launch);
 
 /* The MiB that the ranks may use together, or 0 for no limit. */
 long long launch_memory_limit(const struct launch *launch);

@@ -19,6 +19,14 @@ static void write_core(hwloc_const_cpuset_t cpus, enum places places, FILE *out)
     fputc('}', out);
 }
 
+static void export_unless_set(const char *name, const char *value)
+{
+    if (getenv(name))
+        return;
+    export_text(name, value);
+    export_mark_as_seat(name);
+}
+
 void openmp_export(const struct node *node, hwloc_const_cpuset_t cpus, enum places places)
 {
     struct text built;
@@ -33,9 +41,10 @@ void openmp_export(const struct node *node, hwloc_const_cpuset_t cpus, enum plac
     }
     char *list = text_close(&built);
 
-    export_default("OMP_PLACES", list);
-    export_default("OMP_PROC_BIND", places == PLACES_CORES ? "true" : "spread");
-    if (!getenv("OMP_NUM_THREADS"))
-        export_number("OMP_NUM_THREADS", hwloc_bitmap_weight(cpus));
+    char *threads = alloc_printf("%d", hwloc_bitmap_weight(cpus));
+    export_unless_set("OMP_PLACES", list);
+    export_unless_set("OMP_PROC_BIND", places == PLACES_CORES ? "true" : "spread");
+    export_unless_set("OMP_NUM_THREADS", threads);
+    free(threads);
     free(list);
 }

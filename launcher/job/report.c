@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "launcher/complain.h"
@@ -19,8 +20,21 @@ struct report {
     const struct confinement *confinement;
     struct observation *observations;
     int socket, file;
-    bool table_written, file_written, file_current;
+    bool rewritable; /* a regular file that takes no other output */
+    bool table_written, file_current;
 };
+
+/* A file that is also one of the launcher's streams is written through that stream. */
+static int open_file(struct report *report, const char *path)
+{
+    struct stat file, stream;
+    bool exists = stat(path, &file) == 0;
+    for (int fd = STDOUT_FILENO; exists && fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino)
+            return report->file = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    report->rewritable = !exists || S_ISREG(file.st_mode);
+    return report->file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+}
 
 struct report *report_create(const struct launch *launch, const struct confinement *confinement,
                              const char *name, struct error *error)
@@ -41,8 +55,7 @@ struct report *report_create(const struct launch *launch, const struct confineme
         setsockopt(report->socket, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) < 0 ||
         bind(report->socket, (struct sockaddr *)&address, size) < 0)
         error_set(error, "cannot listen for the ranks' reports: %s", strerror(errno));
-    else if (path &&
-             (report->file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
+    else if (path && open_file(report, path) < 0)
         error_set(error, "cannot write %s: %s", path, strerror(errno));
     else
         return report;
@@ -184,10 +197,8 @@ static json_t *rank_members(const void *context, int rank)
 static int write_file(struct report *report, struct error *error)
 {
     const char *path = report->options->report_path;
-    /* A pipe or a device cannot be emptied, and gets the first report only. */
-    if (ftruncate(report->file, 0) < 0 && report->file_written)
-        return 0;
-    FILE *out = fdopen(fcntl(report->file, F_DUPFD_CLOEXEC, 0), "a");
+    bool ready = !report->rewritable || ftruncate(report->file, 0) == 0;
+    FILE *out = ready ? fdopen(fcntl(report->file, F_DUPFD_CLOEXEC, 0), "w") : NULL;
     if (!out)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
 
@@ -201,7 +212,6 @@ static int write_file(struct report *report, struct error *error)
         .context = report};
     plan_write_json(report->plan, &additions, out);
     json_decref(additions.members);
-    report->file_written = true;
     return close_written(out, path, error);
 }
 
@@ -210,8 +220,13 @@ int report_publish(struct report *report, FILE *table, struct error *error)
     if (report->options->report_table && !report->table_written)
         write_table(report, table);
     report->table_written = true;
-    if (report->file < 0 || report->file_current)
+    if (!report->rewritable || report->file_current)
         return 0;
     report->file_current = true;
     return write_file(report, error);
+}
+
+int report_finish(struct report *report, struct error *error)
+{
+    return report->file >= 0 && !report->rewritable ? write_file(report, error) : 0;
 }

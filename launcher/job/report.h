@@ -20,5 +20,8 @@ const struct observation *report_receive(struct report *report);
 
 /* Writes what --report asks for: the table once, and the file whenever it is out of date. */
 int report_publish(struct report *report, FILE *table, struct error *error);
+/* Writes the JSON that goes to a pipe or to one of the launcher's streams, once the ranks' output
+ * has. */
+int report_finish(struct report *report, struct error *error);
 
 #endif

@@ -13,13 +13,14 @@
 enum {
     CHUNK =
         1 << 16, /* a stream reads this much at once, and stops reading with this much waiting */
-    STDIO_BLOCK = 1 << 12, /* a buffer that stdio flushed because it was full holds no prompt */
+    STDIO_BLOCK = 1 << 12, /* this much at once is a full buffer, and no prompt */
 };
 static const struct timeval QUIET = {.tv_usec = 20000};
 static const struct timeval PATIENCE = {.tv_sec = 2};
 
 struct sink {
-    int fd, trouble_fd, failure;
+    int fd, failure;
+    struct sink_status *status;
     char *name;
     dev_t device;
     ino_t inode;
@@ -47,6 +48,7 @@ struct stream {
 
 static void write_buffer(struct sink *sink, struct evbuffer *buffer, size_t size)
 {
+    sink->status->writing = true;
     while (size > 0 && !sink->failure) {
         int written = evbuffer_write_atmost(buffer, sink->fd, (ev_ssize_t)size);
         if (written >= 0) {
@@ -55,9 +57,11 @@ static void write_buffer(struct sink *sink, struct evbuffer *buffer, size_t size
             poll(&(struct pollfd){.fd = sink->fd, .events = POLLOUT}, 1, -1);
         } else if (errno != EINTR) {
             sink->failure = errno;
-            eventfd_write(sink->trouble_fd, 1);
+            eventfd_write(sink->status->trouble_fd, 1);
         }
     }
+    sink->status->writing = false;
+    sink->status->writes++;
     evbuffer_drain(buffer, size);
 }
 
@@ -72,8 +76,7 @@ static void write_pending(struct stream *stream, const char *text, size_t size)
         write_buffer(sink, stream->pending, size);
     } else {
         char label[16] = "";
-        int label_size =
-            stream->label >= 0 ? snprintf(label, sizeof label, "%d: ", stream->label) : 0;
+        int label_size = snprintf(label, sizeof label, "%d: ", stream->label);
         for (const char *line = text, *end; line < text + size; line = end, continues = false) {
             end = memchr(line, '\n', text + size - line);
             end = end ? end + 1 : text + size;
@@ -113,8 +116,7 @@ static void offer(struct stream *stream)
     if (stream->fd < 0 || stream->show_unfinished ||
         (!ready && (size >= CHUNK || sink->holder == stream)))
         ready = size;
-    if (ready && sink->holder && sink->holder != stream && !sink->holder->interrupted &&
-        stream->label != OWN_LINES) {
+    if (ready && sink->holder && sink->holder != stream && !sink->holder->interrupted) {
         wait_for_turn(stream, last_newline != NULL);
         return;
     }
@@ -188,7 +190,7 @@ static bool read_chunk(struct stream *stream)
         event_base_update_cache_time(sink->base);
         evtimer_add(sink->impatience, &PATIENCE);
     }
-    if (size > 0 && chunk[size - 1] != '\n' && size % STDIO_BLOCK != 0) {
+    if (size > 0 && chunk[size - 1] != '\n' && size < STDIO_BLOCK) {
         if (!evtimer_pending(stream->quiet, NULL))
             evtimer_add(stream->quiet, &QUIET);
     } else {
@@ -237,11 +239,6 @@ void stream_destroy(struct stream *stream)
     free(stream);
 }
 
-bool stream_ended(const struct stream *stream)
-{
-    return stream->fd < 0;
-}
-
 void stream_drain(struct stream *stream)
 {
     /* No pipe holds more than this, unless something still writes to it. */
@@ -253,12 +250,12 @@ void stream_drain(struct stream *stream)
 }
 
 struct sink *sink_create(struct event_base *base, int fd, const struct stat *file, const char *name,
-                         int trouble_fd)
+                         struct sink_status *status)
 {
     struct sink *sink = NEW(struct sink, 1);
     *sink = (struct sink){
         .fd = fd,
-        .trouble_fd = trouble_fd,
+        .status = status,
         .name = alloc_string(name),
         .device = file->st_dev,
         .inode = file->st_ino,
@@ -294,6 +291,18 @@ int sink_failure(const struct sink *sink, struct error *error)
     if (sink->failure)
         error_set(error, "cannot write %s: %s", sink->name, strerror(sink->failure));
     return sink->failure;
+}
+
+void sink_interject(struct sink *sink, struct evbuffer *lines)
+{
+    if (evbuffer_get_length(lines) == 0)
+        return;
+    if (sink->mid_line)
+        evbuffer_prepend(lines, "\n", 1);
+    write_buffer(sink, lines, evbuffer_get_length(lines));
+    sink->mid_line = false;
+    sink->holder = NULL;
+    serve_waiters(sink);
 }
 
 void sink_drain(struct sink *sink)

@@ -87,6 +87,8 @@ static void export_layout(const struct launch *launch)
     export_list("SLURM_CPU_BIND_LIST", launch->plan, write_cpu_mask);
     const char *masks = getenv("SLURM_CPU_BIND_LIST");
     export_owned("SLURM_CPU_BIND", masks ? alloc_printf("quiet,mask_cpu:%s", masks) : NULL);
+    export_mark_as_seat("SLURM_CPU_BIND");
+    export_mark_as_seat("SLURM_DISTRIBUTION");
     if (request->memory.target != TARGET_NONE) {
         export_text("SLURM_MEM_BIND_TYPE",
                     request->memory.target == TARGET_LOCAL ? "local" : "mask_mem:");

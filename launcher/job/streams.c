@@ -14,7 +14,6 @@ struct streams {
     const struct stream_options *options;
     struct relay *relay;
     struct sink *(*sinks)[3]; /* by rank and descriptor; NULL discards */
-    int *stale, stale_count;  /* files to empty once all could be opened */
 };
 
 static bool is_srun_word(const struct streams *streams, const char *pattern, const char *word)
@@ -40,17 +39,12 @@ static char *output_pattern(const struct streams *streams, int fd)
 
 static struct sink *open_file(struct streams *streams, const char *path, struct error *error)
 {
-    bool append = streams->options->append;
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0666);
     if (fd < 0) {
         error_set(error, "cannot write %s: %s", path, strerror(errno));
         return NULL;
     }
-    struct sink *sink = relay_add_sink(streams->relay, fd, path);
-    /* The descriptor is closed if the file had a sink already. */
-    if (!append && fcntl(fd, F_GETFD) >= 0)
-        APPEND(streams->stale, streams->stale_count, fd);
-    return sink;
+    return relay_add_sink(streams->relay, fd, path, !streams->options->append);
 }
 
 static int find_sinks(struct streams *streams, int fd, struct error *error)
@@ -62,10 +56,13 @@ static int find_sinks(struct streams *streams, int fd, struct error *error)
     struct sink *sink = NULL;
     if (!pattern || one_rank)
         sink = relay_add_sink(streams->relay, fcntl(fd, F_DUPFD_CLOEXEC, 0),
-                              fd == STDOUT_FILENO ? "standard output" : "standard error");
+                              fd == STDOUT_FILENO ? "standard output" : "standard error", false);
 
-    int status = 0;
-    for (int rank = 0; rank < plan_size(streams->launch->plan) && !discard && status == 0; rank++) {
+    int status = 0, size = plan_size(streams->launch->plan);
+    if (one_rank && strtol(pattern, NULL, 10) >= size)
+        status = error_set(error, "there is no rank %s to show the output of; the ranks are 0-%d",
+                           pattern, size - 1);
+    for (int rank = 0; rank < size && !discard && status == 0; rank++) {
         if (pattern && !one_rank) {
             char *path = file_pattern_expand(pattern, streams->launch, rank);
             if (!previous_path || strcmp(path, previous_path) != 0)
@@ -127,17 +124,10 @@ struct streams *streams_create(const struct launch *launch, struct relay *relay,
         .launch = launch, .options = &launch->invocation->job.streams, .relay = relay};
     streams->sinks = alloc_zeroed(plan_size(launch->plan), sizeof *streams->sinks);
     if (check_inputs(streams, error) < 0 || find_sinks(streams, STDOUT_FILENO, error) < 0 ||
-        find_sinks(streams, STDERR_FILENO, error) < 0) {
+        find_sinks(streams, STDERR_FILENO, error) < 0 ||
+        relay_empty_stale_files(relay, error) < 0) {
         streams_destroy(streams);
         return NULL;
-    }
-    for (int i = 0; i < streams->stale_count; i++) {
-        /* EINVAL: a device or a pipe, which holds nothing. */
-        if (ftruncate(streams->stale[i], 0) < 0 && errno != EINVAL) {
-            error_set(error, "cannot empty an output file: %s", strerror(errno));
-            streams_destroy(streams);
-            return NULL;
-        }
     }
     return streams;
 }
@@ -147,7 +137,6 @@ void streams_destroy(struct streams *streams)
     if (!streams)
         return;
     free(streams->sinks);
-    free(streams->stale);
     free(streams);
 }
 
@@ -157,7 +146,8 @@ static int open_output(struct streams *streams, int rank, int fd, struct error *
     int ends[2] = {-1, -1};
     if (!sink)
         ends[1] = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    else if ((sink_is_terminal(sink) && terminal_open_output(ends) == 0) ||
+    else if (((streams->options->unbuffered || sink_is_terminal(sink)) &&
+              terminal_open_output(ends) == 0) ||
              pipe2(ends, O_CLOEXEC) == 0)
         relay_add_stream(streams->relay, ends[0], sink, streams->options->label ? rank : NO_LABEL);
     if (ends[1] < 0)

@@ -1,66 +1,23 @@
-#include "launcher/job/supervisor.h"
-
-#include <event2/event.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "launcher/complain.h"
+#include "launcher/job/supervision.h"
 #include "placement/base/bounds.h"
 
 enum {
-    EXIT_TIME_LIMIT = 124,
-    SIGNAL_STATUS = 128,
     LINGER_MS = 500,       /* for what ranks leave behind, such as a filter on their output */
-    ABSENTEE_MS = 1000,    /* for a client that needs no other rank to come and go */
     SECOND_PRESS_MS = 250, /* `timeout` sends a signal twice; a person is slower */
 };
 
-struct supervisor {
-    struct job_parts *parts;
-    const struct plan *plan;
-    const struct job_options *options;
-    FILE *messages;
-
-    struct event_base *base;
-    struct event **events;
-    int event_count;
-    struct event *spawning, *linger, *grace, *absence, *second_press;
-
-    int spawned, running;
-    bool *accounted_for; /* by rank: it has passed MPI_Init or ended */
-    int unaccounted;
-    int absentee; /* a rank that ended without joining, or -1 */
-    bool drift_told, stranger_told;
-
-    bool status_set, ending;
-    struct outcome outcome;
-};
-
-/* libevent fixes the signature of its callbacks. */
-#define CALLBACK(name)                                                                             \
-    static void name(int number __attribute__((unused)), short what __attribute__((unused)),       \
-                     void *argument)
-
-static void start_timer(struct event *timer, long long ms)
+void timer_start(struct event *timer, long long ms)
 {
     evtimer_add(timer, (&(struct timeval){.tv_sec = ms / 1000, .tv_usec = ms % 1000 * 1000}));
 }
 
-static const char *host_of(const struct supervisor *supervisor, int rank)
-{
-    return cluster_name(plan_cluster(supervisor->plan), plan_seat(supervisor->plan, rank)->host);
-}
-
-static enum client_state client_state(const struct supervisor *supervisor, int rank)
-{
-    return supervisor->parts->server ? server_client_state(supervisor->parts->server, rank)
-                                     : CLIENT_ABSENT;
-}
-
-PRINTF_LIKE(2) static void say(struct supervisor *supervisor, const char *format, ...)
+void supervisor_say(struct supervisor *supervisor, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -71,13 +28,14 @@ PRINTF_LIKE(2) static void say(struct supervisor *supervisor, const char *format
     free(text);
 }
 
-static void set_status(struct supervisor *supervisor, int status)
+void supervisor_set_status(struct supervisor *supervisor, int status)
 {
     if (!supervisor->status_set)
         supervisor->outcome.status = status;
     supervisor->status_set = true;
 }
 
+/* The relay takes no new streams once it runs, so it starts here. */
 static void stop_spawning(struct supervisor *supervisor)
 {
     if (event_pending(supervisor->spawning, EV_WRITE, NULL))
@@ -86,24 +44,24 @@ static void stop_spawning(struct supervisor *supervisor)
     relay_start(supervisor->parts->relay);
 }
 
-static void end_job(struct supervisor *supervisor, int signal)
+void supervisor_end_job(struct supervisor *supervisor, int signal)
 {
     if (supervisor->ending)
         return;
     supervisor->ending = true;
     stop_spawning(supervisor);
     keeper_signal(&supervisor->parts->keeper, signal);
-    start_timer(supervisor->grace, supervisor->options->grace_ms);
+    timer_start(supervisor->grace, supervisor->options->grace_ms);
 }
 
-static void fail(struct supervisor *supervisor, const struct error *error)
+void supervisor_fail(struct supervisor *supervisor, const struct error *error)
 {
     complain(supervisor->messages, error);
-    set_status(supervisor, EXIT_REFUSED);
-    end_job(supervisor, SIGTERM);
+    supervisor_set_status(supervisor, EXIT_REFUSED);
+    supervisor_end_job(supervisor, SIGTERM);
 }
 
-CALLBACK(on_keeper_ready)
+static CALLBACK(on_keeper_ready)
 {
     struct supervisor *supervisor = argument;
     struct job_parts *parts = supervisor->parts;
@@ -119,227 +77,79 @@ CALLBACK(on_keeper_ready)
 
     supervisor->running += sent;
     if (!sent)
-        fail(supervisor, &error);
+        supervisor_fail(supervisor, &error);
     else if (++supervisor->spawned == plan_size(supervisor->plan))
         stop_spawning(supervisor);
 }
 
-static void publish_report(struct supervisor *supervisor)
+void supervisor_ranks_done(struct supervisor *supervisor)
 {
-    struct error error;
-    if (report_publish(supervisor->parts->report, supervisor->messages, &error) < 0) {
-        complain(supervisor->messages, &error);
-        set_status(supervisor, EXIT_REFUSED);
-    }
+    supervisor->output_mark = relay_progress(supervisor->parts->relay).writes;
+    timer_start(supervisor->linger, LINGER_MS);
 }
 
-/* The report comes as soon as it is whole, not when a long job ends. */
-static void account_for(struct supervisor *supervisor, int rank)
-{
-    if (supervisor->accounted_for[rank])
-        return;
-    supervisor->accounted_for[rank] = true;
-    if (--supervisor->unaccounted == 0)
-        publish_report(supervisor);
-}
-
-/* Said once, and fatal under --strict. */
-static void object(struct supervisor *supervisor, bool *told, int rank, const char *fact,
-                   const char *detail)
-{
-    bool strict = supervisor->options->strict;
-    if (*told || supervisor->ending)
-        return;
-    *told = true;
-    say(supervisor, "%srank %d on %s %s: %s", strict ? "--strict: " : "warning: ", rank,
-        host_of(supervisor, rank), fact, detail);
-    if (strict) {
-        set_status(supervisor, EXIT_REFUSED);
-        end_job(supervisor, SIGTERM);
-    }
-}
-
-CALLBACK(on_observation)
+/* What is left may run on while its output waits for the reader, and for the grace while it flows.
+ */
+static CALLBACK(on_linger)
 {
     struct supervisor *supervisor = argument;
-    for (const struct observation *seen; (seen = report_receive(supervisor->parts->report));) {
-        if (seen->verdict == VERDICT_DRIFT)
-            object(supervisor, &supervisor->drift_told, seen->rank, "is not where the plan says",
-                   seen->remark ? seen->remark : "");
-        if (seen->stage != STAGE_MPI_INIT)
-            continue;
-        if (supervisor->parts->server && plan_size(supervisor->plan) > 1 &&
-            client_state(supervisor, seen->rank) == CLIENT_ABSENT)
-            object(supervisor, &supervisor->stranger_told, seen->rank, "runs as a job of its own",
-                   "its MPI library does not speak PMIx, which this version requires");
-        account_for(supervisor, seen->rank);
-    }
-}
-
-static void check_abort(struct supervisor *supervisor)
-{
-    struct abort_request request;
-    if (supervisor->ending || !supervisor->parts->server ||
-        !server_abort_request(supervisor->parts->server, &request))
+    if (supervisor->ending)
         return;
-    say(supervisor, "rank %d on %s called MPI_Abort with code %d", request.rank,
-        host_of(supervisor, request.rank), request.code);
-    /* An exit status has eight bits, and 256 must not read as success. */
-    set_status(supervisor, request.code && !(request.code & 0xff) ? 1 : request.code & 0xff);
-    end_job(supervisor, SIGTERM);
-}
-
-static bool any_rank_in_mpi(const struct supervisor *supervisor)
-{
-    for (int rank = 0; rank < supervisor->spawned; rank++)
-        if (client_state(supervisor, rank) == CLIENT_JOINED)
-            return true;
-    return false;
-}
-
-static void watch_absentee(struct supervisor *supervisor)
-{
-    if (supervisor->absentee >= 0 && !evtimer_pending(supervisor->absence, NULL) &&
-        any_rank_in_mpi(supervisor))
-        start_timer(supervisor->absence, ABSENTEE_MS);
-}
-
-CALLBACK(on_absence)
-{
-    struct supervisor *supervisor = argument;
-    int rank = supervisor->absentee;
-    if (supervisor->ending || supervisor->running == 0 || !any_rank_in_mpi(supervisor) ||
-        client_state(supervisor, rank) != CLIENT_ABSENT)
-        return;
-    say(supervisor, "rank %d on %s ended without calling MPI_Init, while other ranks wait for it",
-        rank, host_of(supervisor, rank));
-    set_status(supervisor, 1);
-    end_job(supervisor, SIGTERM);
-}
-
-CALLBACK(on_server_news)
-{
-    struct supervisor *supervisor = argument;
-    server_acknowledge(supervisor->parts->server);
-    check_abort(supervisor);
-    watch_absentee(supervisor);
-}
-
-static void judge_exit(struct supervisor *supervisor, int rank, int wait_status)
-{
-    const char *host = host_of(supervisor, rank);
-    enum client_state state = client_state(supervisor, rank);
-    bool others_left = supervisor->running > 0 || supervisor->spawned < plan_size(supervisor->plan);
-    bool deserted = state == CLIENT_JOINED && others_left;
-    int signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-    int status = signal ? SIGNAL_STATUS + signal : WEXITSTATUS(wait_status);
-
-    if (signal)
-        say(supervisor, "rank %d on %s was killed by signal %d (SIG%s, %s)", rank, host, signal,
-            sigabbrev_np(signal) ? sigabbrev_np(signal) : "RT", strsignal(signal));
-    else if (status || deserted)
-        say(supervisor, "rank %d on %s exited with status %d%s", rank, host, status,
-            deserted ? " without calling MPI_Finalize" : "");
-    if (status || deserted)
-        set_status(supervisor, status ? status : 1);
-
-    /* After MPI_Finalize nobody waits for the rank, and the others may have results to write. */
-    bool tolerated =
-        supervisor->options->outlast_failures || (state == CLIENT_FINALIZED && !signal);
-    if (deserted || (status && !tolerated))
-        end_job(supervisor, SIGTERM);
-    else if (state == CLIENT_ABSENT && supervisor->absentee < 0)
-        supervisor->absentee = rank;
-}
-
-static void on_rank_ended(struct supervisor *supervisor, const struct keeper_news *news)
-{
-    supervisor->running--;
-    /* What the rank said before it ended comes first. */
-    on_observation(0, 0, supervisor);
-    if (news->event == KEEPER_RANK_UNSTARTED) {
-        struct error error;
-        error_set(&error, "cannot start rank %d: %s", news->rank, strerror(news->status));
-        if (!supervisor->ending)
-            fail(supervisor, &error);
+    struct relay_progress progress = relay_progress(supervisor->parts->relay);
+    bool flows = progress.writes != supervisor->output_mark;
+    supervisor->lingered_ms += flows ? LINGER_MS : 0;
+    if (flows ? supervisor->lingered_ms < supervisor->options->grace_ms : progress.writing) {
+        supervisor_ranks_done(supervisor);
         return;
     }
-    if (!WIFSIGNALED(news->status))
-        check_abort(supervisor);
-    if (!supervisor->ending)
-        judge_exit(supervisor, news->rank, news->status);
-    account_for(supervisor, news->rank);
-    watch_absentee(supervisor);
-    if (supervisor->running == 0 && supervisor->spawned == plan_size(supervisor->plan))
-        start_timer(supervisor->linger, LINGER_MS);
+    supervisor_say(supervisor, "ending the processes that the ranks left running");
+    supervisor_end_job(supervisor, SIGTERM);
 }
 
-CALLBACK(on_keeper_news)
-{
-    struct supervisor *supervisor = argument;
-    for (struct keeper_news news; keeper_read(&supervisor->parts->keeper, &news);) {
-        if (news.event == KEEPER_RANK_ENDED || news.event == KEEPER_RANK_UNSTARTED) {
-            on_rank_ended(supervisor, &news);
-            continue;
-        }
-        if (news.event == KEEPER_LOST) {
-            say(supervisor, "the process that keeps the ranks was killed, and the ranks with it");
-            set_status(supervisor, EXIT_REFUSED);
-        }
-        event_base_loopbreak(supervisor->base);
-        return;
-    }
-}
-
-CALLBACK(on_linger)
-{
-    end_job(argument, SIGTERM);
-}
-
-CALLBACK(on_grace)
+static CALLBACK(on_grace)
 {
     keeper_signal(&((struct supervisor *)argument)->parts->keeper, SIGKILL);
 }
 
-CALLBACK(on_time_limit)
+static CALLBACK(on_time_limit)
 {
     struct supervisor *supervisor = argument;
-    if (supervisor->ending || (supervisor->running == 0 && supervisor->spawned > 0))
+    if (supervisor->ending)
         return;
-    say(supervisor, "the time limit of %g s is reached",
-        (double)supervisor->options->time_limit_ms / 1000);
-    set_status(supervisor, EXIT_TIME_LIMIT);
-    supervisor->outcome.cut_short = true;
-    end_job(supervisor, SIGTERM);
+    supervisor_say(supervisor, "the time limit of %g s is reached",
+                   (double)supervisor->options->time_limit_ms / 1000);
+    supervisor_set_status(supervisor, EXIT_TIME_LIMIT);
+    supervisor->cut_short = true;
+    supervisor_end_job(supervisor, SIGTERM);
 }
 
-CALLBACK(on_output_trouble)
+static CALLBACK(on_output_trouble)
 {
     struct supervisor *supervisor = argument;
     supervisor->outcome.output_failed = !supervisor->status_set;
-    end_job(supervisor, SIGTERM);
+    supervisor_end_job(supervisor, SIGTERM);
 }
 
-CALLBACK(on_ending_signal)
+static CALLBACK(on_ending_signal)
 {
     struct supervisor *supervisor = argument;
-    if (!supervisor->outcome.cut_short)
-        start_timer(supervisor->second_press, SECOND_PRESS_MS);
+    if (!supervisor->cut_short)
+        timer_start(supervisor->second_press, SECOND_PRESS_MS);
     else if (number == SIGINT && !evtimer_pending(supervisor->second_press, NULL))
         keeper_signal(&supervisor->parts->keeper, SIGKILL);
-    set_status(supervisor, SIGNAL_STATUS + number);
-    supervisor->outcome.cut_short = true;
-    end_job(supervisor, number);
+    supervisor_set_status(supervisor, SIGNAL_STATUS + number);
+    supervisor->cut_short = true;
+    supervisor_end_job(supervisor, number);
 }
 
-CALLBACK(on_passing_signal)
+static CALLBACK(on_passing_signal)
 {
     keeper_signal(&((struct supervisor *)argument)->parts->keeper, number);
     if (number == SIGTSTP)
         raise(SIGSTOP);
 }
 
-CALLBACK(on_nothing)
+static CALLBACK(on_nothing)
 {
     (void)argument;
 }
@@ -386,8 +196,23 @@ static void watch_job(struct supervisor *supervisor)
     supervisor->grace = watch(supervisor, -1, 0, on_grace);
     supervisor->absence = watch(supervisor, -1, 0, on_absence);
     supervisor->second_press = watch(supervisor, -1, 0, on_nothing);
+    supervisor->time_limit = watch(supervisor, -1, 0, on_time_limit);
     if (supervisor->options->time_limit_ms)
-        start_timer(watch(supervisor, -1, 0, on_time_limit), supervisor->options->time_limit_ms);
+        timer_start(supervisor->time_limit, supervisor->options->time_limit_ms);
+}
+
+/* How long to wait for a reader that is slow to take the last output; -1 for as long as it likes.
+ */
+static long long patience_ms(const struct supervisor *supervisor)
+{
+    struct timeval deadline, now, left = {0};
+    if (!supervisor->cut_short && !supervisor->options->time_limit_ms)
+        return -1;
+    gettimeofday(&now, NULL);
+    if (!supervisor->cut_short && evtimer_pending(supervisor->time_limit, &deadline) &&
+        timercmp(&deadline, &now, >))
+        timersub(&deadline, &now, &left);
+    return left.tv_sec * 1000 + supervisor->options->grace_ms;
 }
 
 struct outcome supervise(struct job_parts *parts)
@@ -407,7 +232,10 @@ struct outcome supervise(struct job_parts *parts)
 
     relay_start(parts->relay);
     on_observation(0, 0, &supervisor);
+    if (parts->server)
+        server_acknowledge(parts->server, supervisor.messages);
     publish_report(&supervisor);
+    supervisor.outcome.patience_ms = patience_ms(&supervisor);
 
     for (int i = 0; i < supervisor.event_count; i++)
         event_free(supervisor.events[i]);

@@ -16,10 +16,12 @@ struct job_parts {
     struct report *report;
 };
 
+enum { EXIT_TIME_LIMIT = 124 };
+
 struct outcome {
     int status;
-    bool cut_short;     /* by a signal or the time limit, so nobody waits long for its output */
-    bool output_failed; /* which is for the relay to explain */
+    long long patience_ms; /* for relay_finish */
+    bool output_failed;    /* which is for the relay to explain */
 };
 
 struct outcome supervise(struct job_parts *parts);

@@ -77,7 +77,8 @@ static int take_export(const struct use *use)
 
 static int take_mpi(const struct use *use)
 {
-    if (strcmp(use->value, "none") != 0 && strncmp(use->value, "pmix", 4) != 0)
+    if (strcmp(use->value, "none") != 0 && strcmp(use->value, "pmix") != 0 &&
+        strncmp(use->value, "pmix_v", 6) != 0)
         return error_set(use->error, "%s is not supported by this version; use pmix or none",
                          use->value);
     use->invocation->job.no_pmix = strcmp(use->value, "none") == 0;
@@ -163,8 +164,8 @@ static const struct option_row own_options[] = {
     {'i', "input", "MODE", "none, a rank, or a file for every rank; by default rank 0 alone reads, and all is refused",
      take_input, .fidelity = DIFFERENT, .variables = "SLURM_STDINMODE"},
     {0, "open-mode", "MODE", "append or truncate", take_open_mode, .variables = "SLURM_OPEN_MODE"},
-    {'u', "unbuffered", NULL, "output is always passed on at once, but a rank gets a terminal only when srun has one",
-     .fidelity = DIFFERENT},
+    {'u', "unbuffered", NULL, "ranks write to pseudo-terminals, so that they flush each line",
+     take_flag, FIELD(job.streams.unbuffered), .variables = "SLURM_UNBUFFEREDIO"},
     {'t', "time", "TIME", "end the job after this time, to the second, with exit status 124",
      take_time, .fidelity = DIFFERENT, .variables = "SLURM_TIMELIMIT"},
     {'K', "kill-on-bad-exit", "[=0|1]", "end the job when any rank fails; without it, only when others wait for it in MPI",
@@ -236,10 +237,10 @@ static const struct option_row own_options[] = {
     {0, "send-libs", "[=yes|no]", NO_DAEMON, .fidelity = REFUSED},
     {0, "slurmd-debug", "LEVEL", NO_DAEMON, .fidelity = REFUSED},
     {0, "x11", "[=WHICH]", NO_DAEMON, .fidelity = REFUSED},
-    {0, "prolog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED},
-    {0, "epilog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED},
-    {0, "task-prolog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED},
-    {0, "task-epilog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED},
+    {0, "prolog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED, .variables = "SLURM_PROLOG"},
+    {0, "epilog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED, .variables = "SLURM_EPILOG"},
+    {0, "task-prolog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED, .variables = "SLURM_TASK_PROLOG"},
+    {0, "task-epilog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED, .variables = "SLURM_TASK_EPILOG"},
     {0, "uid", "USER", NO_OTHER_USER, .fidelity = REFUSED},
     {0, "gid", "GROUP", NO_OTHER_USER, .fidelity = REFUSED},
     {0, "het-group", "LIST", NO_HET_JOBS, .fidelity = REFUSED},
@@ -248,7 +249,7 @@ static const struct option_row own_options[] = {
     {0, "signal", "SIGNAL", "the ranks get SIGTERM at the time limit, and --grace seconds to act on it",
      .fidelity = REFUSED},
     {'W', "wait", "SECONDS", "no time limit starts when the first rank ends; use -K or --time",
-     .fidelity = REFUSED},
+     .fidelity = REFUSED, .variables = "SLURM_WAIT"},
     {0},
 };
 
@@ -299,8 +300,16 @@ static int finish(struct parse *parse, char **words)
     /* The batch job's counts give way to a list of hosts, and to packing. */
     if (step->distribution.hosts == HOSTS_ARBITRARY && !parse_given(parse, "ntasks"))
         step->ranks = 0;
+    if (step->distribution.hosts == HOSTS_ARBITRARY && !parse_given(parse, "nodes"))
+        step->max_hosts = 0;
     if (step->distribution.pack && !parse_given(parse, "nodes"))
         step->min_hosts = 0;
+
+    /* SLURM_HINT gives way to a binding, but not to a bare --cpu-bind=verbose. */
+    if (step->bind && !parse_given(parse, "hint"))
+        step->hint = HINT_NONE;
+    if (step->mib_per_host && step->mib_per_cpu)
+        return error_set(parse->error, "--mem and --mem-per-cpu exclude each other; keep one");
 
     for (char **word = words; *word; word++)
         if (strcmp(*word, ":") == 0)

@@ -7,12 +7,15 @@
 #include "placement/base/alloc.h"
 
 struct error {
-    bool located; /* the text starts with FILE:LINE:COLUMN */
+    bool located;  /* the text starts with FILE:LINE:COLUMN */
+    bool shortage; /* a smaller request might fit */
     char text[2048];
 };
 
 /* Each returns -1, for the caller to pass on. */
 int error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+/* The same, for a request that is too large for the cluster. */
+#define error_shortage(error, ...) ((error)->shortage = true, error_set(error, __VA_ARGS__))
 /* Adds an indented line: the way out, or more detail. */
 int error_add(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 /* Puts "CONTEXT: " in front. */

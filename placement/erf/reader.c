@@ -7,6 +7,7 @@
 #include "placement/deal.h"
 #include "placement/erf/scanner.h"
 
+/* The usual spellings, in the order of enum erf_check, and then the others. */
 static const struct {
     const char *key;
     enum erf_check check;

@@ -68,9 +68,10 @@ int scan_number(struct scanner *scanner, const char *expectation, int *number)
     if (value < 0)
         return scan_unexpected(scanner, expectation);
     if (value >= INT_MAX)
-        return source_error(&scanner->erf->source, scanner->at, scanner->error,
-                            "this number is past every limit; a job has at most %d ranks",
-                            MAX_RANKS);
+        return source_error(
+            &scanner->erf->source, scanner->at, scanner->error,
+            "this number is too large; a job has at most %d ranks, and memory counts in MiB",
+            MAX_RANKS);
     *number = (int)value;
     scan_to(scanner, end);
     return 0;

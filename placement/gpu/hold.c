@@ -148,13 +148,10 @@ int gpus_explain_shortage(const struct gpu_need *need, long long count, const st
     if (need->linked)
         fputs(" in one link group", out);
     char *words = text_close(&kind);
-    error_set(error, "%s cannot give %lld GPU%s%s", host, count, plural(count), words);
+    error_shortage(error, "%s cannot give %lld GPU%s%s", host, count, plural(count), words);
     free(words);
 
     gpus_add_inventory(&node->machine->gpus, host, error);
-    int eligible = gpus_count_eligible(need, node);
-    if (eligible > 0 && eligible < count)
-        error_add(error, "a request for %d would fit", eligible);
     if (node->machine->gpus.count == 0 || need->linked || need->mib || *need->model)
         error_add(error, "the site file can describe what the topology does not");
     return -1;

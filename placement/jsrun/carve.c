@@ -1,6 +1,7 @@
 #include "placement/jsrun/carve.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "placement/base/sets.h"
 
@@ -132,13 +133,15 @@ static int sets_wanted(const struct resource_sets *request, const struct node *n
         return request->per_host;
     if (request->per_socket)
         return request->per_socket * node->package_count;
-    return request->count == SETS_ALL;
+    return request->count == SETS_ALL ? 1 : 0;
 }
 
 /* "All" is shared among the sets of a host. */
 static int share(int asked, int available, int sets)
 {
-    return asked == SETS_ALL ? available / (sets ? sets : 1) : asked;
+    if (asked != SETS_ALL)
+        return asked;
+    return sets && available ? MAX(available / sets, 1) : available;
 }
 
 struct carving carve_node(const struct resource_sets *request, const struct node *node)

@@ -51,14 +51,11 @@ static int explain_shortage(struct mapper *mapper, int host)
               node->package_count, plural(node->package_count), gpus, plural(gpus),
               node->usable_mib);
 
-    int sets = carving->wanted ? carving->wanted : 1;
-    if (carving->count < sets && carving->cores > node->core_count / sets &&
-        node->core_count >= sets)
-        error_add(mapper->error, "-c %d would fit its cores", node->core_count / sets);
-    if (carving->count < sets && carving->gpus > gpus / sets)
-        error_add(mapper->error, "-g %d would fit its GPUs", gpus / sets);
-    if (node->usable_mib > 0 && mapper->request->memory_mib > node->usable_mib / sets)
-        error_add(mapper->error, "-m %lld would fit its memory", node->usable_mib / sets);
+    const struct latency_priority *priority = &mapper->request->priority;
+    if (priority->insist_cpu_cpu || priority->insist_gpu_cpu || priority->insist_gpu_gpu)
+        error_add(mapper->error,
+                  "-l in capitals keeps each set on one socket; in lower case it only prefers to");
+    mapper->error->shortage = true;
     return -1;
 }
 
@@ -80,9 +77,9 @@ static int place_sets(struct mapper *mapper, const int *hosts, int host_count)
     for (int i = 0; i < host_count && mapper->set_count < enough; i++) {
         const struct carving *carving = carving_of(mapper, hosts[i]);
         if (carving->count < carving->wanted && carving->count < enough - mapper->set_count) {
-            error_set(mapper->error, "%d resource set%s a host do not fit on %s, which holds %d",
+            error_set(mapper->error, "%d resource set%s a host cannot be had on %s",
                       carving->wanted, plural(carving->wanted),
-                      cluster_name(mapper->plan->cluster, hosts[i]), carving->count);
+                      cluster_name(mapper->plan->cluster, hosts[i]));
             return explain_shortage(mapper, hosts[i]);
         }
         for (int index = 0; index < carving->count && mapper->set_count < enough; index++)
@@ -91,8 +88,8 @@ static int place_sets(struct mapper *mapper, const int *hosts, int host_count)
     if (mapper->set_count == 0)
         error_set(mapper->error, "not one resource set fits");
     else if (mapper->set_count < asked)
-        error_set(mapper->error, "%d resource sets do not fit on %d host%s; -n %d would", asked,
-                  host_count, plural(host_count), mapper->set_count);
+        error_set(mapper->error, "%d resource sets do not fit on %d host%s", asked, host_count,
+                  plural(host_count));
     else
         return 0;
     return explain_shortage(mapper, hosts[0]);
@@ -174,9 +171,8 @@ static int seat_tasks(struct mapper *mapper, int dealt_block)
     int sets = mapper->set_count;
     long long room = (long long)sets * (request->tasks_per_set ? request->tasks_per_set : 1);
     if (request->tasks_per_set && request->tasks > room)
-        return error_set(mapper->error,
-                         "%d tasks do not fit in %d resource set%s of %d; -p %lld would",
-                         request->tasks, sets, plural(sets), request->tasks_per_set, room);
+        return error_shortage(mapper->error, "%d tasks do not fit in %d resource set%s of %d",
+                              request->tasks, sets, plural(sets), request->tasks_per_set);
     if (room > MAX_RANKS)
         return draft_set_size(mapper->plan, room, mapper->error);
     int status =
@@ -200,10 +196,7 @@ int resource_sets_map(struct plan *plan, const struct request *request, struct w
 {
     const struct resource_sets *sets = &request->sets;
     if (sets->count > 0 && sets->per_host && sets->count % sets->per_host != 0)
-        return error_set(error, "-r %d must divide -n %d; -n %d would do", sets->per_host,
-                         sets->count,
-                         sets->count > sets->per_host ? sets->count - sets->count % sets->per_host
-                                                      : sets->per_host);
+        return error_shortage(error, "-r %d must divide -n %d", sets->per_host, sets->count);
 
     struct mapper mapper = {.plan = plan, .request = sets, .error = error};
     int host_count, *hosts = request_hosts(request, plan->cluster, &host_count, error);

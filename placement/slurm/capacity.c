@@ -1,5 +1,7 @@
 #include "placement/slurm/capacity.h"
 
+#include <sys/param.h>
+
 #include "placement/slurm/gpu_counts.h"
 
 int step_core_cpus(const struct step *step, const struct core *core)
@@ -18,7 +20,7 @@ int step_node_cpus(const struct step *step, const struct node *node)
     return cpus;
 }
 
-static int cpu_capacity(const struct step *step, const struct node *node)
+static int width_capacity(const struct step *step, const struct node *node)
 {
     int width = step_width(step);
     if (step->bind != BIND_CORES || width == 1)
@@ -35,9 +37,15 @@ static int cpu_capacity(const struct step *step, const struct node *node)
     return ranks;
 }
 
-static int smaller(int a, int b)
+/* To srun, the counts for a socket and a core only steer the binding. To `run` they are limits. */
+static int cpu_capacity(const struct step *step, const struct node *node)
 {
-    return a < b ? a : b;
+    int ranks = width_capacity(step, node);
+    if (step->defaults == DEFAULTS_RUN && step->ranks_per_socket)
+        ranks = (int)MIN(ranks, (long long)step->ranks_per_socket * node->package_count);
+    if (step->defaults == DEFAULTS_RUN && step->ranks_per_core)
+        ranks = (int)MIN(ranks, (long long)step->ranks_per_core * node->core_count);
+    return ranks;
 }
 
 int step_capacity(const struct step *step, const struct node *node)
@@ -48,7 +56,7 @@ int step_capacity(const struct step *step, const struct node *node)
     bool capped = step->defaults == DEFAULTS_RUN && step->ranks_per_host;
     if (capped && (step->ranks_per_host < ranks || step->overcommit))
         ranks = step->ranks_per_host;
-    return smaller(ranks, step_gpu_capacity(step, node));
+    return MIN(ranks, step_gpu_capacity(step, node));
 }
 
 static int performance_cores(const struct node *node)
@@ -75,7 +83,7 @@ int step_default_ranks(const struct step *step, const struct node *node)
     if (step->ranks_per_core)
         return step->ranks_per_core * node->core_count;
     int ranks = step->cpus_per_rank ? cpu_capacity(step, node) : performance_cores(node);
-    return ranks ? smaller(ranks, step_gpu_capacity(step, node)) : 1;
+    return ranks ? MIN(ranks, step_gpu_capacity(step, node)) : 1;
 }
 
 static int check_node(const struct step *step, const struct node *node, int ranks,
@@ -85,50 +93,36 @@ static int check_node(const struct step *step, const struct node *node, int rank
     for (int i = 0; i < node->core_count; i++)
         threads = node->cores[i].cpu_count > threads ? node->cores[i].cpu_count : threads;
     if (step->threads_per_core > threads)
-        return error_set(error,
-                         "%d threads a core were asked for, but its cores have %d; "
-                         "--threads-per-core=%d would fit",
-                         step->threads_per_core, threads, threads);
+        return error_shortage(error, "%d threads a core were asked for, but its cores have %d",
+                              step->threads_per_core, threads);
     if (step_width(step) > cpus)
-        return error_set(error, "%d CPUs a rank were asked for, but it has %d; -c %d would fit",
-                         step_width(step), cpus, cpus);
+        return error_shortage(error, "%d CPUs a rank were asked for, but it has %d",
+                              step_width(step), cpus);
     if (step->min_cpus > node->cpu_count)
         return error_set(error, "--mincpus asks for %d CPUs, but it has %d", step->min_cpus,
                          node->cpu_count);
 
     long long used_cpus = (long long)ranks * step_width(step);
     if (node->usable_mib > 0 && step->mib_per_host > node->usable_mib)
-        return error_set(error,
-                         "%lld MiB were asked for, but it has %lld for jobs; --mem=%lld would fit",
-                         step->mib_per_host, node->usable_mib, node->usable_mib);
+        return error_shortage(error, "%lld MiB were asked for, but it has %lld for jobs",
+                              step->mib_per_host, node->usable_mib);
     if (node->usable_mib > 0 && step->mib_per_cpu > node->usable_mib / used_cpus)
-        return error_set(error,
-                         "%lld MiB were asked for each of %lld CPUs, but it has %lld for jobs; "
-                         "--mem-per-cpu=%lld would fit",
-                         step->mib_per_cpu, used_cpus, node->usable_mib,
-                         node->usable_mib / used_cpus);
+        return error_shortage(error,
+                              "%lld MiB were asked for each of %lld CPUs, but it has %lld for jobs",
+                              step->mib_per_cpu, used_cpus, node->usable_mib);
     return 0;
 }
 
-static int explain_overflow(const struct step *step, const struct host_loads *loads, int index,
-                            const struct cluster *cluster, struct error *error)
+static int explain_overflow(const struct step *step, const struct node *node, const char *host,
+                            int ranks, struct error *error)
 {
-    const struct node *node = cluster_node(cluster, loads->hosts[index]);
-    int ranks = loads->sizes[index], cpus = step_node_cpus(step, node), width = step_width(step);
-    long long room = 0;
-    for (int i = 0; i < loads->count; i++)
-        room += step_capacity(step, cluster_node(cluster, loads->hosts[i]));
-
-    error_set(error, "%d ranks of %d CPU%s do not fit on %s, which has %d CPU%s on %d core%s%s",
-              ranks, width, plural(width), cluster_name(cluster, loads->hosts[index]), cpus,
-              plural(cpus), node->core_count, plural(node->core_count),
-              hwloc_bitmap_iszero(node->reserved) ? "" : " beside the reserved ones");
-    if (step->ranks_per_host > cpu_capacity(step, node))
-        error_add(error, "--ntasks-per-node=%d would fit", cpu_capacity(step, node));
-    else if (room < loads->rank_count)
-        error_add(error, "-n %lld would fit", room);
-    if (cpus / ranks > 0 && cpus / ranks < width)
-        error_add(error, "-c %d would fit", cpus / ranks);
+    int cpus = step_node_cpus(step, node), width = step_width(step);
+    error_shortage(
+        error,
+        "%d ranks of %d CPU%s do not fit on %s, which has %d CPU%s on %d core%s and %d socket%s%s",
+        ranks, width, plural(width), host, cpus, plural(cpus), node->core_count,
+        plural(node->core_count), node->package_count, plural(node->package_count),
+        hwloc_bitmap_iszero(node->reserved) ? "" : " beside the reserved ones");
     return error_add(error, "to let ranks share CPUs, add -O");
 }
 
@@ -142,10 +136,11 @@ static int check_ranks_per_host(const struct step *step, const struct host_loads
                   "as in Slurm, it is dropped",
                   step->ranks_per_host, loads->rank_count, plural(loads->rank_count), loads->count,
                   plural(loads->count));
-    else if (room && room < loads->rank_count)
-        return error_set(
-            error, "%d ranks do not fit on %d host%s with --ntasks-per-node=%d; -n %lld would",
-            loads->rank_count, loads->count, plural(loads->count), step->ranks_per_host, room);
+    for (int i = 0; i < loads->count && room && step->defaults == DEFAULTS_RUN; i++)
+        if (loads->sizes[i] > step->ranks_per_host)
+            return error_shortage(error, "%d ranks do not fit on %d host%s at %d a host",
+                                  loads->rank_count, loads->count, plural(loads->count),
+                                  step->ranks_per_host);
     return 0;
 }
 
@@ -169,7 +164,7 @@ int step_check_fit(const struct step *step, const struct host_loads *loads,
         if (step->overcommit || loads->sizes[i] <= cpu_capacity(step, node))
             continue;
         if (step->distribution.hosts != HOSTS_PLANE)
-            return explain_overflow(step, loads, i, cluster, error);
+            return explain_overflow(step, node, name, loads->sizes[i], error);
         if (!wraps)
             error_set(warnings_add(warnings),
                       "the plane puts %d ranks on %s, which holds %d, so they "

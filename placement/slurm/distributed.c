@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "placement/base/sets.h"
 #include "placement/slurm/capacity.h"
@@ -27,21 +28,35 @@ struct walk {
     enum cpu_bind unit;
 };
 
-static void fill_lane(struct lane *lane, const struct walk *walk, const struct package *package,
-                      hwloc_const_bitmap_t cores)
+static void add_slot(struct lane *lane, const struct walk *walk, int core_index, int thread)
 {
-    /* Under fcyclic the first threads of all cores come before any second one. */
-    bool by_thread = walk->step->distribution.cores == SPREAD_FCYCLIC && walk->unit != BIND_CORES;
-    for (int round = 0, before = -1; lane->count > before && (by_thread || round == 0); round++) {
-        before = lane->count;
-        for (int i = package->first_core; i < package->first_core + package->core_count; i++) {
-            const struct core *core = &walk->node->cores[i];
-            int end = hwloc_bitmap_isset(cores, i) ? step_core_cpus(walk->step, core) : 0;
-            for (int thread = round; thread < end && (!by_thread || thread == round); thread++)
-                APPEND(lane->slots, lane->count,
-                       (struct slot){walk->node->logical_cpus[core->first_cpu + thread], core});
-        }
+    const struct core *core = &walk->node->cores[core_index];
+    if (thread < step_core_cpus(walk->step, core))
+        APPEND(lane->slots, lane->count,
+               (struct slot){walk->node->logical_cpus[core->first_cpu + thread], core, false});
+}
+
+static void fill_lane(struct lane *lane, const struct walk *walk, const struct package *package,
+                      hwloc_const_bitmap_t held)
+{
+    hwloc_bitmap_t cores = set_new();
+    hwloc_bitmap_set_range(cores, package->first_core,
+                           package->first_core + package->core_count - 1);
+    hwloc_bitmap_and(cores, cores, held);
+    int threads = 0;
+    FOR_EACH_ID (core, cores)
+        threads = MAX(threads, walk->node->cores[core].cpu_count);
+
+    if (walk->step->distribution.cores == SPREAD_FCYCLIC && walk->unit != BIND_CORES) {
+        for (int thread = 0; thread < threads; thread++)
+            FOR_EACH_ID (core, cores)
+                add_slot(lane, walk, core, thread);
+    } else {
+        FOR_EACH_ID (core, cores)
+            for (int thread = 0; thread < threads; thread++)
+                add_slot(lane, walk, core, thread);
     }
+    hwloc_bitmap_free(cores);
 }
 
 static bool lane_open(const struct walk *walk, struct lane *lane)

@@ -1,6 +1,7 @@
 #include "placement/slurm/hosts.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "placement/base/bounds.h"
 #include "placement/deal.h"
@@ -17,11 +18,6 @@ struct chooser {
     int *mentions;                 /* by host: how often -w names it */
     int wanted_count;              /* hosts that -w names */
 };
-
-static int smaller(int a, int b)
-{
-    return a < b ? a : b;
-}
 
 static int count_mentions(struct chooser *chooser)
 {
@@ -85,7 +81,7 @@ static int count_hosts(const struct chooser *chooser, const int *candidates, int
     const struct step *step = chooser->step;
     int min = step->min_hosts, count = candidate_count;
     if (step->max_hosts)
-        count = smaller(step->max_hosts, count);
+        count = MIN(step->max_hosts, count);
     else if (chooser->wanted_count)
         count = chooser->wanted_count;
 
@@ -95,15 +91,14 @@ static int count_hosts(const struct chooser *chooser, const int *candidates, int
         min = step->ranks;
     }
     if (min > candidate_count)
-        return error_set(chooser->error,
-                         "%d hosts were asked for, but the job has %d; -N %d would fit, "
-                         "or name more with --hosts",
-                         min, candidate_count, candidate_count);
+        return error_shortage(chooser->error,
+                              "%d hosts were asked for, but the job has %d; --hosts names more",
+                              min, candidate_count);
     int job_gpus = step->terms[0].need.per_job;
     if (job_gpus && job_gpus < min)
         return error_set(chooser->error, "%d GPU%s cannot give each of %d hosts one", job_gpus,
                          plural(job_gpus), min);
-    count = job_gpus ? smaller(count, job_gpus) : count;
+    count = job_gpus ? MIN(count, job_gpus) : count;
     if (!step->ranks)
         return count;
 
@@ -113,7 +108,7 @@ static int count_hosts(const struct chooser *chooser, const int *candidates, int
         int needed = hosts_to_fill(chooser, candidates, count);
         count = needed > min ? needed : min;
     }
-    return smaller(count, step->ranks);
+    return MIN(count, step->ranks);
 }
 
 static int compare_ints(const void *a, const void *b)
@@ -125,6 +120,8 @@ static int compare_ints(const void *a, const void *b)
 static int choose_hosts(const struct chooser *chooser, struct host_loads *loads)
 {
     const struct step *step = chooser->step;
+    if (step->first_host && chooser->wanted_count)
+        return error_set(chooser->error, "--relative and --nodelist exclude each other; keep one");
     int candidate_count = 0;
     loads->hosts = NEW(int, chooser->eligible_count);
     for (int i = 0; i < chooser->eligible_count; i++)
@@ -148,24 +145,29 @@ static int choose_hosts(const struct chooser *chooser, struct host_loads *loads)
     return 0;
 }
 
-/* Goes round the hosts, each time raising their share by `block`, up to any limits. Returns how
- * many ranks are left. */
-static int fill_hosts(struct host_loads *loads, const int *limits, int block, int left)
+/* Goes round the hosts, raising each to the next multiple of `block` or to its limit. Returns how
+ * many ranks are left when all are full. */
+static int fill_to_limits(struct host_loads *loads, const int *limits, int block, int left)
 {
-    for (long long round = 1, before = -1; left > 0 && left != before; round++) {
-        before = round > 1 ? left : -1;
-        for (int i = 0; i < loads->count && left > 0; i++) {
-            long long target = loads->sizes[i] + (long long)block;
-            if (limits)
-                target = round * block < limits[i] ? round * block : limits[i];
-            int more = target - loads->sizes[i] < left ? (int)(target - loads->sizes[i]) : left;
-            if (more > 0) {
-                loads->sizes[i] += more;
-                left -= more;
-            }
+    bool room = true;
+    for (long long level = block; left > 0 && room; level += block) {
+        room = false;
+        for (int i = 0; i < loads->count; i++) {
+            int more = (int)MAX(0, MIN(MIN(level, limits[i]) - loads->sizes[i], left));
+            loads->sizes[i] += more;
+            left -= more;
+            room |= loads->sizes[i] < limits[i];
         }
     }
     return left;
+}
+
+static void overfill(struct host_loads *loads, int block, int left)
+{
+    for (int i = 0; left > 0; i = (i + 1) % loads->count) {
+        loads->sizes[i] += MIN(block, left);
+        left -= block;
+    }
 }
 
 static void size_hosts(const struct chooser *chooser, struct host_loads *loads)
@@ -182,8 +184,8 @@ static void size_hosts(const struct chooser *chooser, struct host_loads *loads)
         limits[i] = step_capacity(step, node_at(chooser, loads->hosts, i));
     }
     int left =
-        fill_hosts(loads, limits, pack ? MAX_RANKS : block, loads->rank_count - loads->count);
-    fill_hosts(loads, NULL, block, left);
+        fill_to_limits(loads, limits, pack ? MAX_RANKS : block, loads->rank_count - loads->count);
+    overfill(loads, block, left);
     free(limits);
 }
 
@@ -225,6 +227,10 @@ static int load_as_listed(const struct chooser *chooser, struct host_loads *load
         return error_set(chooser->error,
                          "-m arbitrary has %d host name%s for %d rank%s; -n %d would fit",
                          names->count, plural(names->count), ranks, plural(ranks), names->count);
+
+    if (chooser->wanted_count > chooser->step->max_hosts && chooser->step->max_hosts)
+        return error_set(chooser->error, "-m arbitrary lists %d hosts, but -N allows %d",
+                         chooser->wanted_count, chooser->step->max_hosts);
 
     int *next_slot = NEW(int, cluster_host_count(chooser->cluster));
     loads->hosts = NEW(int, chooser->wanted_count);

@@ -61,14 +61,42 @@ static bool like_previous(const struct plan *plan, const struct step *step,
                cluster_node(plan->cluster, loads->hosts[index - 1]);
 }
 
+/* Slurm's order can wrap while CPUs stand idle: under fcyclic, or a count for each socket or core.
+ */
+static bool shares_unasked(const struct plan *plan, const struct step *step,
+                           const struct node *node, const int *ranks, int count)
+{
+    bool own_cpus =
+        step->bind == BIND_THREADS ||
+        (step->bind == BIND_CORES && (step->cpus_per_rank || step->ranks_per_core == 1));
+    bool plane_wraps = step->distribution.hosts == HOSTS_PLANE && count > step_capacity(step, node);
+    bool shared = false;
+    hwloc_cpuset_t used = set_new();
+    for (int i = 0; i < count && own_cpus && !step->overcommit && !plane_wraps; i++) {
+        shared |= hwloc_bitmap_intersects(used, plan->seats[ranks[i]].binding->cpus);
+        hwloc_bitmap_or(used, used, plan->seats[ranks[i]].binding->cpus);
+    }
+    hwloc_bitmap_free(used);
+    return shared;
+}
+
 static int seat_hosts(struct plan *plan, const struct step *step, const struct host_loads *loads,
-                      struct error *error)
+                      struct warnings *warnings, struct error *error)
 {
     const int *ranks = loads->ranks;
+    bool warned = false;
     for (int i = 0; i < loads->count; ranks += loads->sizes[i++]) {
         bool copy = like_previous(plan, step, loads, i);
         if (!copy && step_seat_host(plan, step, loads, i, ranks, error) < 0)
             return -1;
+        if (!copy && !warned &&
+            shares_unasked(plan, step, cluster_node(plan->cluster, loads->hosts[i]), ranks,
+                           loads->sizes[i])) {
+            error_set(warnings_add(warnings),
+                      "this binding makes ranks share CPUs on %s; -O says that this is meant",
+                      cluster_name(plan->cluster, loads->hosts[i]));
+            warned = true;
+        }
         for (int local = 0; local < loads->sizes[i]; local++) {
             struct seat *seat = &plan->seats[ranks[local]];
             if (copy)
@@ -135,7 +163,7 @@ static int map_terms(struct plan *plan, const struct request *request, struct st
                   host_loads_find(&loads, request, &step, plan->cluster, warnings, error) == 0 &&
                   step_check_fit(&step, &loads, plan->cluster, warnings, error) == 0 &&
                   draft_set_size(plan, loads.rank_count, error) == 0 &&
-                  seat_hosts(plan, &step, &loads, error) == 0;
+                  seat_hosts(plan, &step, &loads, warnings, error) == 0;
     host_loads_clear(&loads);
     return mapped ? 0 : -1;
 }

@@ -26,6 +26,7 @@ enum cpu_bind {
     BIND_CORES,
     BIND_SOCKETS,
     BIND_DOMAINS,
+    /* From here on the user lists the CPUs, and no rule lays them out. */
     BIND_RANK,
     BIND_RANK_DOMAIN,
     BIND_MAP,

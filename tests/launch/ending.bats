@@ -57,6 +57,15 @@ all_in_state() {
     [ -e finished ]
 }
 
+@test "a script that fails between two MPI programs ends the ranks that wait" {
+    run -3 rankseat run -n 2 sh -c '"$0"; [ $RANKSEAT_RANK = 0 ] || exit 3; "$0"' "$PROBE"
+}
+
+@test "many failures do not block the launcher" {
+    run -1 rankseat srun -n 1500 -O --no-shim --mpi=none --report false
+    mentions "$output" "more ranks fail"
+}
+
 @test "a program that cannot be run starts no rank" {
     touch plain
     run -127 rankseat run -n 1 touch ran : -n 1 no-such-program
@@ -89,6 +98,15 @@ all_in_state() {
 @test "the grace holds for a program whose wrapper dies at once" {
     write_patient_rank
     start -n 1 sh -c 'bash rank.sh; true'
+    eventually has_lines 1 pids
+    signal_launcher TERM
+    finish
+    same "$(xargs <got.0)" "TERM checkpoint"
+}
+
+@test "a program in a process group of its own gets the signal too" {
+    write_patient_rank
+    start -n 1 bash -c 'trap : TERM; set -m; bash rank.sh & until wait; do :; done'
     eventually has_lines 1 pids
     signal_launcher TERM
     finish

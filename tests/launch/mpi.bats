@@ -80,6 +80,17 @@ build_probe_5() {
     run -42 rankseat run -n 2 ./probe5 abort@1
 }
 
+@test "Open MPI 5's own error messages are shown" {
+    build_probe_5
+    run rankseat run -n 2 ./probe5 misuse@1
+    mentions "$output" "MPI_ERR_RANK"
+}
+
+@test "a line printed before a crash is not lost" {
+    run -137 rankseat run -n 2 "$PROBE" speak@1 crash@1
+    mentions "$output" "last words"
+}
+
 @test "many ranks come and go without a word from the MPI library" {
     run -0 rankseat run -n 48 -O "$BUILD/examples/mpi/hello"
     same "$output" "48 ranks, whose numbers add up to 1128"

@@ -97,6 +97,12 @@ load ../helpers
     [ ! -e ran ]
 }
 
+@test "a report into the job's own log adds to it" {
+    echo precious >log
+    rankseat run -n 1 --report=/dev/stderr echo result >>log 2>&1
+    same "$(head -n 2 log | xargs) $(tail -n +3 log | jq -r .format)" "precious result rankseat-report"
+}
+
 @test "a rank learns its seat from variables" {
     echo 'rank: 1,0 : {host: 1; cpu: {0},{1}}' >job.erf
     run -0 rankseat run --erf job.erf sh -c 'echo $RANKSEAT_RANK $RANKSEAT_SIZE $RANKSEAT_LOCAL_RANK \
@@ -113,6 +119,10 @@ load ../helpers
 @test "a launch inside a rank divides that rank's seat" {
     run -0 rankseat run -n 1 "$RANKSEAT" run -n 2 "$PROBE"
     same "$(field size) $(field cpus)" "2 2 0 1"
+    run -0 rankseat run -n 1 --omp "$RANKSEAT" run -n 2 --omp printenv OMP_PLACES
+    same "$(sorted)" "{0}; {1}"
+    run -0 rankseat srun -n 2 "$RANKSEAT" srun -n 1 sh -c "$MY_CPUS"
+    same "$(sorted)" "0; 1"
 }
 
 @test "reserved cores are left to the launcher" {

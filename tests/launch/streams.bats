@@ -72,10 +72,16 @@ AWK
     [ "$(cat peak.0)" -lt $FLAT_KIB ]
 }
 
+@test "a filter on a rank's output finishes, however slow the reader" {
+    same "$(rankseat run -n 1 bash -c 'exec > >(cat); seq 45000' | { sleep 2 && wc -l; })" 45000
+}
+
 @test "a reader that never reads does not defeat the time limit" {
     mkfifo stalled
     exec 5<>stalled
-    run -124 sh -c 'timeout -k 5 60 "$0" run --time-limit 0.3 --grace 0.1 yes >stalled' "$RANKSEAT"
+    # The outer limit kills, so that its status cannot pass for rankseat's.
+    run -124 sh -c 'timeout -s KILL 60 "$0" run --time-limit 0.3 --grace 0.1 yes >stalled' "$RANKSEAT"
+    run -124 sh -c 'timeout -s KILL 60 "$0" run --time-limit 0.3 --grace 0.1 echo >stalled' "$RANKSEAT"
     exec 5>&-
 }
 

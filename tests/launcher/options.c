@@ -74,6 +74,17 @@ TEST(srun_reads_a_batch_scripts_variables_where_the_line_is_silent)
     clearenv();
 }
 
+TEST(an_inherited_hint_gives_way_to_a_binding_alone)
+{
+    setenv("SLURM_HINT", "nomultithread", 1);
+    assert_string_equal(cpus_of(try_plan("srun -n2 -c2 --cpu-bind=verbose" TWO_BY_FOUR_SMT)),
+                        "0,2 8,10");
+    assert_string_equal(cpus_of(try_plan("srun -n2 -c2 --cpu-bind=cores" TWO_BY_FOUR_SMT)),
+                        "0-1 8-9");
+    assert_string_equal(last_messages(), "");
+    clearenv();
+}
+
 TEST(slurm_hostfile_lists_each_ranks_host)
 {
     write_file("order", "b\na\nb\n");
@@ -118,6 +129,7 @@ int main(void)
         cmocka_unit_test(an_erf_leaves_no_room_for_other_layout_options),
         cmocka_unit_test(scheduler_options_get_one_note),
         cmocka_unit_test(srun_reads_a_batch_scripts_variables_where_the_line_is_silent),
+        cmocka_unit_test(an_inherited_hint_gives_way_to_a_binding_alone),
         cmocka_unit_test(slurm_hostfile_lists_each_ranks_host),
         cmocka_unit_test(srun_times_have_slurms_six_forms),
         cmocka_unit_test(file_patterns_take_the_ranks_fields),

@@ -21,6 +21,12 @@ TEST(hosts_may_have_different_topologies)
     assert_string_equal(hosts_of(with_site(site, "--hosts a,b -n 6")), "a a b b b b");
 }
 
+TEST(a_launch_host_without_ranks_need_not_fit_the_settings)
+{
+    const char *site = "Topology=core:2 pu:1\nCoreSpecCount=3\n[node n1]\nTopology=core:8 pu:1\n";
+    assert_string_equal(cpus_of(with_site(site, "")), "0-4");
+}
+
 TEST(a_file_reads_the_same_however_it_was_typed)
 {
     const char *site = "\xEF\xBB\xBF; note\r\nmemspeclimit = 1G # why\r\n\r\n  [ NODE  n1 ] # rack "
@@ -46,6 +52,7 @@ TEST(mistakes_are_refused_at_their_line)
         {"CoreSpecCount=1\nCpuSpecList=0",
          "site.conf:2:1: CpuSpecList: CoreSpecCount and CpuSpecList"},
         {"CoreSpecCount 2", "site.conf:1:1: expected KEY=VALUE"},
+        {"[node n1] CoreSpecCount=2", "a heading by itself"},
         {"[nodes n1]", "site.conf:1:1: expected a heading"},
         {"[node n1]\nConstrainCores=no", "above the first heading"},
         {"CpuSpecList=8", "the node's CPUs are 0-7"},
@@ -60,6 +67,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_node_section_overrides_the_top_of_the_file),
         cmocka_unit_test(hosts_may_have_different_topologies),
+        cmocka_unit_test(a_launch_host_without_ranks_need_not_fit_the_settings),
         cmocka_unit_test(a_file_reads_the_same_however_it_was_typed),
         cmocka_unit_test(settings_for_gpu_requests_do_not_stop_other_jobs),
         cmocka_unit_test(mistakes_are_refused_at_their_line),

@@ -100,7 +100,7 @@ TEST(a_refusal_lists_what_there_is)
                    "n1 cannot give 1 GPU of the model a10\n  n1 has 4 GPUs:\n"
                    "    0-1: NVIDIA, NVIDIA A100-SXM4-40GB, 40960 MiB, socket 1, link group 1\n"
                    "    2-3: NVIDIA, model unknown, size unknown, socket 0, no known link");
-    assert_refused(run("-n 5 --gpus-per-task=1"), "a request for 4 would fit");
+    assert_refused(run("-n 5 --gpus-per-task=1"), "-n 4 would fit");
 }
 
 TEST(a_site_describes_gpus_that_the_topology_lacks)

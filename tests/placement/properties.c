@@ -29,6 +29,7 @@ struct trial {
     int ranks;    /* 0 when the request leaves it open */
     bool sharing; /* the request lets ranks share CPUs */
     bool has_gpus;
+    int first_cpu, last_cpu; /* in topology order */
     hwloc_bitmap_t forbidden;
 };
 
@@ -66,6 +67,9 @@ static void invent_machine(struct trial *trial)
     hwloc_bitmap_andnot(allowed, allowed, trial->forbidden);
     assert_int_equal(hwloc_topology_restrict(topology, online, 0), 0);
     assert_int_equal(hwloc_topology_allow(topology, allowed, NULL, HWLOC_ALLOW_FLAG_CUSTOM), 0);
+    int cpus = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
+    trial->first_cpu = (int)hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0)->os_index;
+    trial->last_cpu = (int)hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, cpus - 1)->os_index;
     assert_int_equal(hwloc_topology_export_xml(topology, "machine.xml", 0), 0);
     hwloc_bitmap_free(online);
     hwloc_bitmap_free(allowed);
@@ -79,8 +83,10 @@ static void invent_step(struct trial *trial)
     int width = one_in(2) ? between(1, 3) : 0;
     const char *bind =
         PICK("", "", "--cpu-bind=threads", "--hint=nomultithread", "--hint=compute_bound",
-             "--threads-per-core=1", "--cpu-bind=rank", "--cpu-bind=cores", "--cpu-bind=sockets",
-             "--cpu-bind=ldoms", "--cpu-bind=none");
+             "--threads-per-core=1", "--cpu-bind=threads --ntasks-per-core=1",
+             "--cpu-bind=threads --ntasks-per-socket=2", "--ntasks-per-node=3 --cpu-bind=threads",
+             "--cpu-bind=rank", "--cpu-bind=cores", "--cpu-bind=sockets", "--cpu-bind=ldoms",
+             "--cpu-bind=none");
     const char *overcommit = one_in(6) ? "-O" : "";
     ADD(trial->request, "-n %d %s %s -m %s%s", trial->ranks, bind, overcommit,
         PICK("block", "cyclic", "plane=2", "plane=3", "block,Pack", "block:block", "cyclic:fcyclic",
@@ -95,8 +101,8 @@ static void invent_step(struct trial *trial)
                  "--gpu-bind=closest", "--gpu-bind=map_gpu:3,0,1"));
 
     /* Units wider than a thread are shared once they run out, and srun may leave ranks unbound. */
-    bool wide = strstr(bind, "=cores") || strstr(bind, "sockets") || strstr(bind, "ldoms") ||
-                strstr(bind, "none");
+    bool wide = (strstr(bind, "=cores") && !width) || strstr(bind, "=sockets") ||
+                strstr(bind, "ldoms") || strstr(bind, "none");
     bool may_be_unbound = !*bind && !width && strcmp(trial->dialect, "srun") == 0;
     trial->sharing = *overcommit || wide || may_be_unbound;
 }
@@ -137,11 +143,20 @@ static void invent_trial(struct trial *trial)
 {
     int hosts = between(1, MAX_TEST_HOSTS - 1);
     invent_machine(trial);
-    write_file("site.conf",
-               PICK("", "", "CoreSpecCount=1", "CpuSpecList=0", "[node n2]\nCoreSpecCount=2",
-                    "CoreSpecCount=2\nSchedulerParameters=spec_cores_first"));
-    ADD(trial->cluster, "--topology machine.xml --hosts n[1-%d] %s", hosts,
-        PICK("", "", "", "--core-spec=1", "--thread-spec=1"));
+    const char *site =
+        PICK("", "", "CoreSpecCount=1", "CpuSpecList=0", "[node n2]\nCoreSpecCount=2",
+             "CoreSpecCount=2\nSchedulerParameters=spec_cores_first");
+    const char *job_spec = PICK("", "", "", "--core-spec=1", "--thread-spec=1");
+    write_file("site.conf", site);
+
+    /* The one CPU that each of these is sure to reserve, on every host. */
+    bool from_first = strstr(site, "_first"), listed = strstr(site, "List");
+    bool reserves = *job_spec || (*site && *site != '[');
+    if (reserves && (from_first || listed) && !strstr(job_spec, "thread"))
+        hwloc_bitmap_set(trial->forbidden, trial->first_cpu);
+    else if (reserves && !from_first && !listed)
+        hwloc_bitmap_set(trial->forbidden, trial->last_cpu);
+    ADD(trial->cluster, "--topology machine.xml --hosts n[1-%d] %s", hosts, job_spec);
     if (one_in(2))
         invent_step(trial);
     else if (one_in(2))
@@ -226,6 +241,19 @@ static const char *check_round_trip(const struct trial *trial, const struct plan
     return same ? NULL : "a plan reads back from its ERF, in silence";
 }
 
+static const char *check_refusal(const struct trial *trial)
+{
+    const char *end = strstr(last_messages(), " would fit"), *advice = end;
+    if (!end)
+        return *last_messages() ? NULL : "a refusal has a reason";
+    while (advice[-1] != '\n')
+        advice--;
+    /* The later of two values counts. */
+    bool fits = try_plan("%s %s %s %.*s", trial->dialect, trial->cluster, trial->request,
+                         (int)(end - advice), advice);
+    return fits ? NULL : "what would fit does";
+}
+
 TEST(every_plan_keeps_the_laws)
 {
     int planned = 0;
@@ -233,9 +261,7 @@ TEST(every_plan_keeps_the_laws)
         struct trial trial = {.forbidden = set_new()};
         invent_trial(&trial);
         const struct plan *plan = try_plan("%s %s %s", trial.dialect, trial.cluster, trial.request);
-        const char *broken = plan               ? check_seats(&trial, plan)
-                             : *last_messages() ? NULL
-                                                : "a refusal has a reason";
+        const char *broken = plan ? check_seats(&trial, plan) : check_refusal(&trial);
         if (plan && !broken)
             broken = check_round_trip(&trial, plan);
         hwloc_bitmap_free(trial.forbidden);

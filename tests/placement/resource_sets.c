@@ -73,6 +73,8 @@ TEST(a_refusal_names_the_nearest_request_that_fits)
 {
     assert_refused(smt("-n 5 -c 4"), "-n 4 would");
     assert_refused(smt("-r 3 -c 4"), "-c 2 would fit");
+    assert_refused(smt("-n 11 -r 2"), "-n 4 would fit");
+    assert_refused(with_gpus("-K 3 -g 1"), "-K 2 would fit");
     assert_refused(smt("-n 3 -r 2"), "must divide");
     assert_refused(smt("-n 1 -a 2 -p 3"), "-p 2 would");
     assert_refused(smt("-n 1 -b packed:2"), "raise -c");

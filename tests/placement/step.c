@@ -47,7 +47,7 @@ TEST(run_takes_ranks_per_host_as_a_cap)
 {
     assert_string_equal(
         hosts_of(try_plan("run -n 3 --ntasks-per-node 2 --hosts n[1-3]" TWO_BY_FOUR)), "n1 n1 n2");
-    assert_refused(try_plan("run -n 3 --ntasks-per-node 2" TWO_BY_FOUR), "-n 2 would");
+    assert_refused(try_plan("run -n 3 --ntasks-per-node 2" TWO_BY_FOUR), "-n 2 would fit");
 }
 
 TEST(hosts_get_even_counts_unless_packed)
@@ -110,6 +110,13 @@ TEST(unlike_slurm_c_never_makes_ranks_share)
     assert_string_equal(smt("srun", "-n2 -c1 --cpu-bind=cores"), "0-1 8-9");
 }
 
+TEST(a_layout_of_slurms_that_shares_cpus_comes_with_a_warning)
+{
+    assert_string_equal(smt("srun", "-n2 -c2 -m block:fcyclic --cpu-bind=cores"),
+                        "0-1,8-9 0-1,8-9");
+    assert_mentions("share CPUs");
+}
+
 TEST(the_second_level_orders_the_sockets)
 {
     assert_string_equal(smt("srun", "-n3 -c3 --cpu-bind=cores"), "0-3 8-11 4-7");
@@ -145,6 +152,8 @@ TEST(lists_repeat_as_needed)
 TEST(a_refusal_names_the_nearest_request_that_fits)
 {
     assert_refused(try_plan("srun -n3 -c3" TWO_BY_FOUR), "-n 2 would fit\n  -c 2 would fit");
+    assert_refused(try_plan("srun -n3 -c9" TWO_BY_FOUR), "-c 2 would fit");
+    assert_refused(try_plan("run -n9 --ntasks-per-core=1" TWO_BY_FOUR_SMT), "-n 8 would fit");
     assert_refused(try_plan("srun -c9" TWO_BY_FOUR), "-c 8 would fit");
     assert_refused(try_plan("srun --ntasks-per-node=9" TWO_BY_FOUR),
                    "--ntasks-per-node=8 would fit");
@@ -201,6 +210,7 @@ int main(void)
         cmocka_unit_test(srun_binds_to_the_unit_whose_count_matches),
         cmocka_unit_test(srun_narrows_a_step_to_the_cores_that_c_needs),
         cmocka_unit_test(unlike_slurm_c_never_makes_ranks_share),
+        cmocka_unit_test(a_layout_of_slurms_that_shares_cpus_comes_with_a_warning),
         cmocka_unit_test(the_second_level_orders_the_sockets),
         cmocka_unit_test(options_about_cores_and_sockets_imply_a_binding),
         cmocka_unit_test(lists_repeat_as_needed),

@@ -126,7 +126,7 @@ int main(int argc, char **argv)
     if (straying)
         pthread_barrier_wait(&meeting);
 
-    int provided;
+    int provided = 0;
     if (straying)
         MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     else
@@ -138,6 +138,10 @@ int main(int argc, char **argv)
     }
     if (asked("escape"))
         unbind();
+    if (asked("speak"))
+        printf("last words\n");
+    if (asked("misuse"))
+        MPI_Send(&provided, 1, MPI_INT, 99, 0, MPI_COMM_WORLD);
     if (asked("crash"))
         raise(SIGKILL);
     if (asked("abort"))
