@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "launcher/nvml.h"
@@ -47,12 +48,42 @@ static void ask_drivers(struct machine *machine)
     nvml_revise_gpus(gpus, machine->topology);
 }
 
-static void inherit_visibility(struct machine *machine, enum gpu_vendor vendor,
-                               const char *variable)
+static void inherit(struct machine *machine, enum gpu_vendor vendor, const char *variable)
 {
     const char *visible = getenv(variable);
+    int before = machine->gpus.count;
     if (visible)
         gpus_narrow(&machine->gpus, machine->topology, vendor, visible);
+    if (machine->gpus.count < before)
+        machine->gpus.narrowed_by = variable;
+}
+
+static void inherit_amd(struct machine *machine)
+{
+    static const char *const layered[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES",
+                                          "GPU_DEVICE_ORDINAL"};
+    const char *lowest = getenv(gpu_vendor_variable(GPU_AMD));
+    inherit(machine, GPU_AMD, gpu_vendor_variable(GPU_AMD));
+    for (int i = 0; i < LENGTH(layered); i++) {
+        const char *visible = getenv(layered[i]);
+        if (!visible)
+            continue;
+        /* A scheduler that writes one list into every variable means it once. */
+        if (!lowest || strcmp(visible, lowest) != 0)
+            inherit(machine, GPU_AMD, layered[i]);
+        return;
+    }
+}
+
+/* Level Zero counts tiles unless it is told to count cards, and takes an empty mask for no mask. */
+static void inherit_intel(struct machine *machine)
+{
+    const char *mask = getenv(gpu_vendor_variable(GPU_INTEL)),
+               *hierarchy = getenv("ZE_FLAT_DEVICE_HIERARCHY");
+    if (!mask || !*mask)
+        return;
+    machine->gpus.tiles_inherited = !hierarchy || strcmp(hierarchy, "COMPOSITE") != 0;
+    inherit(machine, GPU_INTEL, gpu_vendor_variable(GPU_INTEL));
 }
 
 struct machine *hardware_load(const char *topology, const struct gpu_descriptions *described,
@@ -69,10 +100,8 @@ struct machine *hardware_load(const char *topology, const struct gpu_description
         machine_destroy(machine);
         return NULL;
     }
-    for (int vendor = 0; vendor < GPU_VENDOR_COUNT; vendor++)
-        inherit_visibility(machine, vendor, gpu_vendor_variable(vendor));
-    inherit_visibility(machine, GPU_AMD,
-                       getenv("HIP_VISIBLE_DEVICES") ? "HIP_VISIBLE_DEVICES"
-                                                     : "CUDA_VISIBLE_DEVICES");
+    inherit(machine, GPU_NVIDIA, gpu_vendor_variable(GPU_NVIDIA));
+    inherit_amd(machine);
+    inherit_intel(machine);
     return machine;
 }

@@ -87,7 +87,10 @@ static const struct gpu *find_device(const struct gpus *gpus, enum gpu_vendor ve
 void gpus_narrow(struct gpus *gpus, hwloc_topology_t topology, enum gpu_vendor vendor,
                  const char *visible)
 {
-    struct gpus kept = {.sought = gpus->sought};
+    struct gpus kept = *gpus;
+    kept.list = NULL;
+    kept.count = 0;
+    bool tiles = vendor == GPU_INTEL && gpus->tiles_inherited;
     for (int i = 0; i < gpus->count; i++)
         if (gpus->list[i].vendor != vendor)
             APPEND(kept.list, kept.count, gpus->list[i]);
@@ -97,14 +100,14 @@ void gpus_narrow(struct gpus *gpus, hwloc_topology_t topology, enum gpu_vendor v
     words_split(&names, visible, ',');
     for (int i = 0; vendor_present && i < names.count; i++) {
         const char *name = source_skip_blanks(names.list[i]);
-        const struct gpu *known = find_device(gpus, vendor, name);
+        const struct gpu *known = tiles ? NULL : find_device(gpus, vendor, name);
         /* As in the runtimes, an entry that names nothing ends the list. */
-        if (!known && strncmp(name, "GPU-", 4) != 0 && strncmp(name, "MIG-", 4) != 0)
+        if (!known && !tiles && strncmp(name, "GPU-", 4) != 0 && strncmp(name, "MIG-", 4) != 0)
             break;
         struct gpu gpu = known ? *known : (struct gpu){.vendor = vendor};
         if (!known)
             gpu_locate(&gpu, topology, NULL);
-        if (name[strspn(name, "0123456789")])
+        if (tiles || name[strspn(name, "0123456789")])
             SET_TEXT(gpu.device, name);
         APPEND(kept.list, kept.count, gpu);
     }
@@ -121,7 +124,8 @@ static bool look_alike(const struct gpu *a, const struct gpu *b)
 
 int gpus_add_inventory(const struct gpus *gpus, const char *host, struct error *error)
 {
-    error_add(error, "%s has %d GPU%s%s", host, gpus->count, plural(gpus->count),
+    error_add(error, "%s has %d GPU%s%s%s%s", host, gpus->count, plural(gpus->count),
+              gpus->narrowed_by ? " left by " : "", gpus->narrowed_by ? gpus->narrowed_by : "",
               gpus->count ? ":" : "");
     for (int first = 0, last; first < gpus->count; first = last + 1) {
         const struct gpu *gpu = &gpus->list[first];

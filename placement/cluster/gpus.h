@@ -28,7 +28,9 @@ struct gpu {
 struct gpus {
     struct gpu *list; /* for the caller to free */
     int count;
-    bool sought; /* false when nobody has looked */
+    const char *narrowed_by; /* the variable that has hidden some, or NULL */
+    bool tiles_inherited;    /* Intel's names are in the user's hierarchy, which must then stay */
+    bool sought;             /* false when nobody has looked */
 };
 
 /* In PCI bus order. The topology must have been loaded with its I/O devices. */
@@ -42,7 +44,8 @@ void gpus_number(struct gpus *gpus);
 void gpus_link(struct gpus *gpus, int one, int other);
 
 /* Keeps those of a vendor's GPUs that an inherited list names, in its order. An index counts among
- * the GPUs that earlier calls have left, as it does in a runtime that is layered on another. */
+ * the GPUs that earlier calls have left, as it does in a runtime that is layered on another. Tiles
+ * are kept by name, in an unknown place. */
 void gpus_narrow(struct gpus *gpus, hwloc_topology_t topology, enum gpu_vendor vendor,
                  const char *visible);
 

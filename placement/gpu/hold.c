@@ -152,7 +152,8 @@ int gpus_explain_shortage(const struct gpu_need *need, long long count, const st
     free(words);
 
     gpus_add_inventory(&node->machine->gpus, host, error);
-    if (node->machine->gpus.count == 0 || need->linked || need->mib || *need->model)
+    if ((node->machine->gpus.count == 0 && !node->machine->gpus.narrowed_by) || need->linked ||
+        need->mib || *need->model)
         error_add(error, "the site file can describe what the topology does not");
     return -1;
 }

@@ -58,6 +58,7 @@ struct gpu_setting {
 
 struct gpu_request {
     bool stated;          /* so GPUs that a rank is not given are hidden from it */
+    bool counted;         /* some option or level says how many, if only none */
     struct gpu_need need; /* unless there are choices */
     struct gpu_choice *choices;
     int choice_count;

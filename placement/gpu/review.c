@@ -27,9 +27,11 @@ static int gather_host_gpus(struct plan *plan)
     return sharer;
 }
 
-static int check_mps(const struct plan *plan, int rank, struct error *error)
+static int check_mps(const struct plan *plan, int rank, bool *sees_more, struct error *error)
 {
     hwloc_bitmap_t served = gpus_of_mps_daemon(plan, rank);
+    *sees_more |= plan->request->gpus.mps_alone_hides &&
+                  !hwloc_bitmap_isincluded(served, plan->seats[rank].binding->gpus);
     bool one_daemon = hwloc_bitmap_iszero(served) ||
                       hwloc_bitmap_isincluded(plan->seats[rank].binding->gpus, served);
     hwloc_bitmap_free(served);
@@ -60,12 +62,13 @@ int gpus_review(struct plan *plan, struct warnings *warnings, struct error *erro
             sharer);
 
     struct error far;
+    bool sees_more = false;
     for (int rank = 0; rank < plan->size; rank++) {
         const struct binding *binding = plan->seats[rank].binding;
         const struct node *node = plan_node(plan, rank);
         if (!binding->gpus || hwloc_bitmap_iszero(binding->gpus))
             continue;
-        if (request->mps && check_mps(plan, rank, error) < 0)
+        if (request->mps && check_mps(plan, rank, &sees_more, error) < 0)
             return -1;
         if (request->affinity == AFFINITY_REQUIRED &&
             !gpus_reach(node, binding->gpus, REACH_NUMA_NODE, binding->cpus)) {
@@ -75,6 +78,9 @@ int gpus_review(struct plan *plan, struct warnings *warnings, struct error *erro
         if (!gpus_reach(node, binding->gpus, REACH_SOCKET, binding->cpus) && far_count++ == 0)
             describe_distance(plan, rank, "socket", &far);
     }
+    if (sees_more)
+        error_set(warnings_add(warnings), "under nocvd a rank sees all the GPUs of its MPS daemon, "
+                                          "and must choose its own by RANKSEAT_GPUS");
     if (far_count > 1)
         error_add(&far, "so it is with %d more rank%s", far_count - 1, plural(far_count - 1));
     if (far_count > 0)

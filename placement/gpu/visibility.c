@@ -100,7 +100,7 @@ struct gpu_variables gpu_variables_of(const struct plan *plan, int rank)
         char *devices = visible_devices(plan, rank, vendor);
         variables.list[variables.count++] =
             (struct gpu_variable){gpu_vendor_variable(vendor), devices, devices != NULL};
-        if (!gpus->sought)
+        if (!gpus->sought || (vendor == GPU_INTEL && gpus->tiles_inherited))
             continue;
         if (vendor == GPU_NVIDIA) {
             add(&variables, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
@@ -108,8 +108,9 @@ struct gpu_variables gpu_variables_of(const struct plan *plan, int rank)
             add(&variables, "ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE");
             add(&variables, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
         } else {
-            /* HIP would apply either of these to what ROCr has left. */
+            /* HIP would apply any of these to what ROCr has left. */
             add(&variables, "HIP_VISIBLE_DEVICES", NULL);
+            add(&variables, "GPU_DEVICE_ORDINAL", NULL);
             if (!may_have(gpus, GPU_NVIDIA))
                 add(&variables, gpu_vendor_variable(GPU_NVIDIA), NULL);
         }

@@ -161,6 +161,13 @@ static int apply_tile(const char *value, struct gpu_need *need, struct error *er
     return 0;
 }
 
+static void force_no_affinity(const struct lsf_reader *reader)
+{
+    if (reader->request->affinity == AFFINITY_REQUIRED)
+        error_set(warnings_add(reader->warnings), "as in LSF, block=yes turns aff=yes into aff=no");
+    reader->request->affinity = AFFINITY_NONE;
+}
+
 static int apply_switch(const struct lsf_reader *reader, enum lsf_key key, const char *value,
                         struct gpu_need *need)
 {
@@ -173,7 +180,7 @@ static int apply_switch(const struct lsf_reader *reader, enum lsf_key key, const
     else if (key == KEY_AFF)
         request->affinity = on ? AFFINITY_REQUIRED : AFFINITY_NONE;
     else if (key == KEY_BLOCK && on)
-        request->affinity = AFFINITY_NONE;
+        force_no_affinity(reader);
     else if (key == KEY_BLOCK)
         request->bind = request->bind ? request->bind : GPU_BIND_ROUND_ROBIN;
     else if (on)

@@ -144,6 +144,12 @@ static int apply_keys(struct resolver *resolver, bool counted_by_resources, stru
 {
     static const char *const defaults[KEY_COUNT] = {
         [KEY_NUM] = "1", [KEY_MODE] = "shared", [KEY_MPS] = "no", [KEY_J_EXCLUSIVE] = "no"};
+    /* nvlink is glink's old name, so only the stronger level's counts. */
+    const struct level **glink = &resolver->givers[KEY_GLINK],
+                       **nvlink = &resolver->givers[KEY_NVLINK];
+    if (*glink && *nvlink)
+        *(*glink < *nvlink ? nvlink : glink) = NULL;
+
     for (int key = 0; key < KEY_COUNT; key++) {
         const struct level *giver = resolver->givers[key];
         const char *value = giver ? giver->values.of[key] : defaults[key],
@@ -171,6 +177,9 @@ static int complete_terms(struct gpu_request *request, const struct gpu_need *ne
          choice != request->choices + request->choice_count; choice++) {
         for (struct gpu_term *term = choice->terms; term != choice->terms + choice->count; term++) {
             int tile = term->need.tile;
+            if (tile && (!request->stated || (need && need->tile && need->tile != tile)))
+                return error_set(error,
+                                 "span[gtile] needs a count of GPUs, and no other gtile beside it");
             term->need = need ? *need : term->need;
             term->need.tile = tile ? tile : term->need.tile;
             if (request->exclusive_process && term->need.vendors & ~(1U << GPU_NVIDIA))
@@ -204,8 +213,7 @@ static int resolve(struct resolver *resolver, const struct lsf_job *job)
 {
     struct gpu_request *request = resolver->reader.request;
     struct error *error = resolver->reader.error;
-    bool asked_in_slurms_words =
-        request->stated && (gpu_need_counted(&request->need) || request->ranks_per_gpu);
+    bool asked_in_slurms_words = request->counted || request->ranks_per_gpu;
     request->stated = false;
     if (find_profile(resolver, LSF_QUEUE, job->queue) < 0 ||
         find_profile(resolver, LSF_APPLICATION, job->application) < 0 ||
@@ -216,13 +224,13 @@ static int resolve(struct resolver *resolver, const struct lsf_job *job)
     bool has_gpu_string = resolver->levels[JOB].gpu || resolver->levels[APPLICATION].gpu ||
                           resolver->levels[QUEUE].gpu;
     note_idle_keys(resolver);
-    if (asked_in_slurms_words && (has_gpu_string || request->choice_count > 0))
+    if (asked_in_slurms_words && (has_gpu_string || counted_by_resources))
         return error_set(error, "GPUs are asked for in both Slurm's and LSF's words; keep one");
     if (!has_gpu_string && !counted_by_resources) {
         request->stated = asked_in_slurms_words || request->bind;
-        return 0;
+        return complete_terms(request, &request->need, error);
     }
-    request->stated = true;
+    request->stated = request->counted = true;
     if (resolver->reader.site->syntax == LSF_LEGACY)
         return has_gpu_string
                    ? error_set(

@@ -13,6 +13,7 @@ struct group {
     int ranks;
     bool yields; /* it has another group's cores near it too, and starts from the far end */
 
+    enum gpu_reach reach; /* the nearest at which the job has any CPU */
     hwloc_cpuset_t part;
     int cores, cpus;
 };
@@ -37,8 +38,15 @@ static int group_of(struct split *split, hwloc_const_bitmap_t gpus)
             return i;
         }
     }
+    enum gpu_reach reach = REACH_NEXT_TO;
+    while (reach < REACH_ANYWHERE && !gpus_reach(split->node, gpus, reach, split->node->cpus))
+        reach++;
     APPEND(split->groups, split->group_count,
-           (struct group){.gpus = gpus, .near = near, .part = set_new()});
+           (struct group){.gpus = gpus,
+                          .near = near,
+                          .reach = reach,
+                          .yields = reach != REACH_NEXT_TO,
+                          .part = set_new()});
     return split->group_count - 1;
 }
 
@@ -84,7 +92,7 @@ static bool divide_cores(struct split *split)
         taking = false;
         for (struct group *group = split->groups; group != split->groups + split->group_count;
              group++)
-            for (int i = 0; i < group->ranks && take_core(split, group, REACH_NEXT_TO); i++)
+            for (int i = 0; i < group->ranks && take_core(split, group, group->reach); i++)
                 taking = true;
     }
     return enough;
@@ -110,7 +118,8 @@ bool layout_beside_gpus(const struct step *step, const struct node *node, int ra
     struct split split = {.step = step,
                           .node = node,
                           .free_cores = set_new(),
-                          .core_each = !step->cpus_per_rank && ranks <= node->core_count};
+                          .core_each = (!step->cpus_per_rank || step->ranks_per_core == 1) &&
+                                       ranks <= node->core_count};
     hwloc_bitmap_set_range(split.free_cores, 0, node->core_count - 1);
     int *groups = NEW(int, ranks);
     for (int rank = 0; rank < ranks; rank++) {

@@ -31,7 +31,7 @@ long long step_gpus_wanted(const struct step *step, const struct gpu_need *need,
     if (need->per_job)
         return need->per_job / host_count + (index < need->per_job % host_count);
     /* --gpu-bind by itself is about all the GPUs there are. */
-    if (request->bind && request->choice_count == 0)
+    if (!request->counted)
         return eligible ? eligible : 1;
     return 0;
 }

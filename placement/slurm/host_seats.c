@@ -4,6 +4,7 @@
 
 #include "placement/draft.h"
 #include "placement/gpu/hold.h"
+#include "placement/slurm/capacity.h"
 #include "placement/slurm/gpu_counts.h"
 #include "placement/slurm/layout.h"
 
@@ -43,6 +44,41 @@ static struct gpu_sharing sharing_of(const struct step *step, const struct gpu_n
     return (struct gpu_sharing){GPU_BIND_UNSTATED, need->per_rank, NULL};
 }
 
+/* The GPUs, in order, that come after their socket's cores are spoken for. */
+static void add_crowded(const struct host *host, const struct gpu_need *need, double ranks_per_gpu,
+                        hwloc_bitmap_t avoided)
+{
+    const struct node *node = host->node;
+    const struct step *step = host->step;
+    hwloc_bitmap_t eligible = gpus_eligible(need, node, avoided);
+    FOR_EACH_ID (index, eligible) {
+        const struct gpu *gpu = &node->machine->gpus.list[index];
+        int place = 0, room = 0;
+        FOR_EACH_ID (other, eligible)
+            place += other <= index && node->machine->gpus.list[other].socket == gpu->socket;
+        for (const struct core *core = node->cores; core != node->cores + node->core_count; core++)
+            if (hwloc_bitmap_intersects(core->cpus, gpu->reach[REACH_SOCKET]))
+                room += step->cpus_per_rank ? step_core_cpus(step, core) : 1;
+        if (place * ranks_per_gpu * step_width(step) > room)
+            hwloc_bitmap_set(avoided, index);
+    }
+    hwloc_bitmap_free(eligible);
+}
+
+/* Where ranks follow their GPUs, those with room beside them come first. */
+static hwloc_bitmap_t hold(const struct host *host, const struct gpu_need *need, int count,
+                           const struct gpu_takers *choosers, bool followed,
+                           hwloc_const_bitmap_t taken)
+{
+    hwloc_bitmap_t avoided = set_copy(taken), held = NULL;
+    if (followed && count > 0) {
+        add_crowded(host, need, (double)choosers->count / count, avoided);
+        held = gpus_hold(need, count, choosers, avoided);
+    }
+    hwloc_bitmap_free(avoided);
+    return held ? held : gpus_hold(need, count, choosers, taken);
+}
+
 static int give_gpus(const struct host *host, const struct gpu_term *term, int first, int count,
                      enum pass pass, hwloc_bitmap_t taken)
 {
@@ -57,17 +93,18 @@ static int give_gpus(const struct host *host, const struct gpu_term *term, int f
 
     long long wanted =
         step_gpus_wanted(step, &term->need, host->node, count, host->index, host->loads->count);
-    hwloc_bitmap_t held = wanted <= host->node->machine->gpus.count
-                              ? gpus_hold(&term->need, (int)wanted, &choosers, taken)
-                              : NULL;
+    hwloc_bitmap_t held =
+        wanted <= host->node->machine->gpus.count
+            ? hold(host, &term->need, (int)wanted, &choosers,
+                   pass != AFTER_CPUS_SETTLED && sharing.bind != GPU_BIND_MAP, taken)
+            : NULL;
     if (!held)
         return gpus_explain_shortage(&term->need, wanted, host->node, host->name, host->error);
 
-    int status = 0;
-    if ((long long)count * term->need.per_rank > wanted)
-        status = error_set(host->error,
-                           "%d ranks with %d GPUs each need more than the %lld asked for the host",
-                           count, term->need.per_rank, wanted);
+    int status = 0, sharers = step->gpus->ranks_per_gpu;
+    if ((long long)count * term->need.per_rank > wanted || (sharers && count > wanted * sharers))
+        status = error_shortage(
+            host->error, "%d ranks need more GPUs than the %lld asked for the host", count, wanted);
     else
         status = gpus_share(&sharing, held, &takers, host->gpus + first, host->error);
     hwloc_bitmap_or(taken, taken, held);

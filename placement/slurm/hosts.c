@@ -108,7 +108,8 @@ static int count_hosts(const struct chooser *chooser, const int *candidates, int
         int needed = hosts_to_fill(chooser, candidates, count);
         count = needed > min ? needed : min;
     }
-    return MIN(count, step->ranks);
+    int group = MAX(step->gpus->ranks_per_gpu, 1);
+    return MIN(count, MAX(min, (step->ranks + group - 1) / group));
 }
 
 static int compare_ints(const void *a, const void *b)
@@ -174,7 +175,8 @@ static void size_hosts(const struct chooser *chooser, struct host_loads *loads)
 {
     const struct step *step = chooser->step;
     const struct distribution *distribution = &step->distribution;
-    int block = distribution->hosts == HOSTS_PLANE ? distribution->plane_size : 1;
+    int block = distribution->hosts == HOSTS_PLANE ? distribution->plane_size
+                                                   : MAX(step->gpus->ranks_per_gpu, 1);
     bool pack = distribution->pack && distribution->hosts == HOSTS_BLOCK;
 
     /* One rank is kept back for each host. */

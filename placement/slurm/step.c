@@ -135,6 +135,10 @@ static int adopt_terms(struct step *step, struct error *error)
     if (step->term_count == 1 && term->one_host)
         step->min_hosts = step->max_hosts = 1;
 
+    for (int i = 0; i < step->term_count && step->term_count > 1; i++)
+        if (step->terms[i].need.per_job)
+            return error_set(
+                error, "a term of a compound request counts GPUs by /host or /task, not by /job");
     if (term->need.per_rank && step->gpus->ranks_per_gpu)
         return error_set(error,
                          "--gpus-per-task and --ntasks-per-gpu exclude each other; keep one");

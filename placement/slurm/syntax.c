@@ -296,8 +296,15 @@ int slurm_parse_gpu_count(struct gpu_request *gpus, int *count, const char *text
         return error_set(error, "a list is not supported; ask for GPUs of one type, not \"%s\"",
                          text);
     const char *colon = strrchr(text, ':');
+    int length = colon ? (int)(colon - text) : 0;
+    if (colon && *gpus->need.model &&
+        ((int)strlen(gpus->need.model) != length ||
+         strncasecmp(gpus->need.model, text, length) != 0))
+        return error_set(error, "another option asks for the type %s; keep one type",
+                         gpus->need.model);
     if (colon)
-        snprintf(gpus->need.model, sizeof gpus->need.model, "%.*s", (int)(colon - text), text);
+        snprintf(gpus->need.model, sizeof gpus->need.model, "%.*s", length, text);
+    gpus->counted = true;
     gpus->stated = true;
     return number_parse(colon ? colon + 1 : text, 0, MAX_RANKS, count, error);
 }

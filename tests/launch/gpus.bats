@@ -41,6 +41,8 @@ describe_four_gpus() {
     run -0 rankseat jsrun -n 1 sh -c 'echo "[${CUDA_VISIBLE_DEVICES-unset}] [${ROCR_VISIBLE_DEVICES-unset}]"'
     same "$output" "[] []"
     [ ! -e nvml.log ]
+    rankseat run -n 1 --gpus=1 true
+    [ -e nvml.log ]
 }
 
 @test "exclusive_process is set for the job and restored, even after SIGKILL" {

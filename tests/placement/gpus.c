@@ -52,9 +52,46 @@ TEST(consecutive_ranks_share_a_gpu_and_loads_are_even)
 
 TEST(ranks_that_do_not_fit_beside_their_gpu_spill_with_a_warning)
 {
-    assert_seats(run("-n 2 -c 3 --gpus-per-task=1"), "0 1", "0-1,4 5-7");
+    assert_seats(run("-n 2 -c 3 --gpus-per-node=1"), "0 0", "0-1,4 5-7");
     assert_string_equal(gpus_of(run("-n 6 --gpus-per-node=1")), "0 0 0 0 0 0");
     assert_mentions("is on another socket\n  so it is with 1 more rank");
+}
+
+TEST(gpus_with_room_beside_them_come_before_lower_numbers)
+{
+    assert_seats(run("-n 2 -c 3 --gpus-per-task=1"), "0 2", "4-6 0-2");
+}
+
+TEST(ranks_without_gpus_still_share_out_the_cores)
+{
+    assert_seats(run("-n 2 --gres=none"), "none none", "0-3 4-7");
+}
+
+TEST(ranks_that_share_a_gpu_stay_on_one_host)
+{
+    assert_string_equal(hosts_of(run("--hosts a,b --gpus=3 --ntasks-per-gpu=2")), "a a a a b b");
+    assert_refused(run("-n 6 --gres=gpu:2 --ntasks-per-gpu=2"), "-n 4 would fit");
+}
+
+TEST(slurms_words_go_with_a_resource_string_that_names_no_gpu)
+{
+    assert_string_equal(gpus_of(run("-n 2 --gpus-per-task=1 -R 'span[ptile=2]'")), "0 1");
+    assert_string_equal(gpus_of(run("-n 2 --gpu-bind=closest -R 'span[ptile=2]'")), "0-1 2-3");
+}
+
+TEST(an_inherited_list_is_never_escaped_or_applied_twice)
+{
+    write_file("site.conf", "GPU0-3=vendor=amd\nGPU4-5=vendor=intel");
+    setenv("ROCR_VISIBLE_DEVICES", "2,3", 1);
+    setenv("CUDA_VISIBLE_DEVICES", "2,3", 1);
+    setenv("ZE_AFFINITY_MASK", "3", 1);
+    const struct plan *plan = try_plan("run -n 1 --gpus=3" TWO_BY_FOUR);
+    assert_string_equal(variables(plan, 0),
+                        "ROCR_VISIBLE_DEVICES=2,3 -HIP_VISIBLE_DEVICES -GPU_DEVICE_ORDINAL "
+                        "-CUDA_VISIBLE_DEVICES ZE_AFFINITY_MASK=3");
+    setenv("CUDA_VISIBLE_DEVICES", "", 1);
+    assert_refused(run("--gpus=1"), "0 GPUs left by CUDA_VISIBLE_DEVICES");
+    clearenv();
 }
 
 TEST(an_explicit_cpu_layout_stands_and_gets_the_nearest_gpus)
@@ -119,10 +156,12 @@ TEST(each_vendor_gets_its_own_variables)
     setenv("HIP_VISIBLE_DEVICES", "2,0", 1);
     const struct plan *plan = try_plan("run --gpus-per-task=1" TWO_BY_FOUR);
     clearenv();
-    assert_string_equal(variables(plan, 0),
-                        "ROCR_VISIBLE_DEVICES=1 -HIP_VISIBLE_DEVICES -CUDA_VISIBLE_DEVICES");
-    assert_string_equal(variables(plan, 1),
-                        "ROCR_VISIBLE_DEVICES=3 -HIP_VISIBLE_DEVICES -CUDA_VISIBLE_DEVICES");
+    assert_string_equal(
+        variables(plan, 0),
+        "ROCR_VISIBLE_DEVICES=1 -HIP_VISIBLE_DEVICES -GPU_DEVICE_ORDINAL -CUDA_VISIBLE_DEVICES");
+    assert_string_equal(
+        variables(plan, 1),
+        "ROCR_VISIBLE_DEVICES=3 -HIP_VISIBLE_DEVICES -GPU_DEVICE_ORDINAL -CUDA_VISIBLE_DEVICES");
 
     write_file("site.conf", "GPU0-1=vendor=intel");
     assert_string_equal(
@@ -151,6 +190,11 @@ int main(void)
         cmocka_unit_test(rank_i_gets_gpu_i_and_sits_beside_it),
         cmocka_unit_test(consecutive_ranks_share_a_gpu_and_loads_are_even),
         cmocka_unit_test(ranks_that_do_not_fit_beside_their_gpu_spill_with_a_warning),
+        cmocka_unit_test(gpus_with_room_beside_them_come_before_lower_numbers),
+        cmocka_unit_test(ranks_without_gpus_still_share_out_the_cores),
+        cmocka_unit_test(ranks_that_share_a_gpu_stay_on_one_host),
+        cmocka_unit_test(slurms_words_go_with_a_resource_string_that_names_no_gpu),
+        cmocka_unit_test(an_inherited_list_is_never_escaped_or_applied_twice),
         cmocka_unit_test(an_explicit_cpu_layout_stands_and_gets_the_nearest_gpus),
         cmocka_unit_test(gpu_bind_chooses_among_the_gpus_that_the_job_holds),
         cmocka_unit_test(srun_keeps_slurms_defaults),

@@ -99,6 +99,9 @@ TEST(the_strongest_level_wins_whole_unless_keys_merge)
     assert_string_equal(origin("num"), "queue q");
     assert_string_equal(origin("mode"), "job");
     assert_string_equal(origin("mps"), "cluster");
+    assert_string_equal(one_rank("GPU_REQ_MERGE=Y\n[queue q]\nGPU_REQ=nvlink=yes",
+                                 "--queue q --gpu num=2:glink=no"),
+                        "0-1");
     assert_refused(lsf(LEVELS, "--queue x"), "it has [queue q]");
 }
 
