@@ -109,9 +109,10 @@ static int compare_bus_ids(const void *a, const void *b)
                                          : strcmp(left, right);
 }
 
-static void link_peers(const struct nvml *nvml, const struct sighting *sightings, struct gpus *gpus)
+static void link_peers(const struct nvml *nvml, const struct sighting *sightings, int count,
+                       struct gpus *gpus)
 {
-    for (int i = 0; i < gpus->count && nvml->get_peering; i++) {
+    for (int i = 0; i < count && nvml->get_peering; i++) {
         for (int j = 0, status; j < i; j++)
             if (sightings[i].device && sightings[j].device &&
                 nvml->get_peering(sightings[i].device, sightings[j].device, CAPABILITY_NVLINK,
@@ -146,7 +147,7 @@ void nvml_revise_gpus(struct gpus *gpus, hwloc_topology_t topology)
     for (int i = 0; i < count; i++)
         APPEND(gpus->list, gpus->count, sightings[i].gpu);
     gpus_number(gpus);
-    link_peers(&nvml, sightings, gpus);
+    link_peers(&nvml, sightings, count, gpus);
     free(sightings);
     nvml_close(&nvml);
 }
