@@ -71,9 +71,10 @@ MODES
 }
 
 @test "full and read-only temporary folders are named" {
+    cp "$RANKSEAT" /run/rankseat # the mounts would hide a checkout in /tmp
     run -125 unshare --mount sh -c "mkdir full && mount -t tmpfs -o size=4k none full && cd full && touch x &&
         mount -t tmpfs -o ro none /dev/shm && mount --bind . /var/tmp && mount -t tmpfs -o ro none /tmp &&
-        TMPDIR=/var/tmp timeout -k 5 $PATIENCE '$RANKSEAT' run true"
+        TMPDIR=/var/tmp timeout -k 5 $PATIENCE /run/rankseat run --no-shim true"
     mentions "$output" "/dev/shm: Read-only file system"
     mentions "$output" "/var/tmp: No space left on device"
 }
