@@ -159,7 +159,7 @@ static int check_seat(const struct allocation *allocation, const struct machine 
 {
     const struct seat *seat = plan_seat(plan, rank);
     const struct binding *binding = seat->binding;
-    const char *host = cluster_name(allocation->cluster, seat->host);
+    const char *host = plan_host_name(plan, rank);
     if (seat->host != plan_seat(plan, 0)->host || !host_name_same(host, allocation->own_name))
         return error_set(error,
                          "rank %d is planned for %s, but this version launches on this machine "
@@ -181,11 +181,20 @@ static int check_seat(const struct allocation *allocation, const struct machine 
     return 0;
 }
 
+/* Its GPUs do not matter here, so any earlier discovery serves. */
+static const struct machine *this_machine(struct allocation *allocation, struct error *error)
+{
+    for (int i = 0; i < allocation->machine_count; i++)
+        if (!allocation->machines[i].topology)
+            return allocation->machines[i].machine;
+    allocation->detail = MACHINE_WITHOUT_GPUS;
+    return machine_for(allocation, NULL, NULL, error);
+}
+
 const struct machine *allocation_carrier(struct allocation *allocation, const struct plan *plan,
                                          struct error *error)
 {
-    allocation->detail = MACHINE_WITHOUT_GPUS;
-    const struct machine *machine = machine_for(allocation, NULL, NULL, error);
+    const struct machine *machine = this_machine(allocation, error);
     for (int rank = 0; machine && rank < plan_size(plan); rank++)
         if (check_seat(allocation, machine, plan, rank, error) < 0)
             return NULL;

@@ -119,6 +119,11 @@ const struct seat *plan_seat(const struct plan *plan, int rank)
     return &plan->seats[rank];
 }
 
+const char *plan_host_name(const struct plan *plan, int rank)
+{
+    return cluster_name(plan->cluster, plan->seats[rank].host);
+}
+
 const struct node *plan_node(const struct plan *plan, int rank)
 {
     return cluster_node(plan->cluster, plan->seats[rank].host);

@@ -36,6 +36,7 @@ const struct cluster *plan_cluster(const struct plan *plan);
 int plan_size(const struct plan *plan);
 const struct seat *plan_seat(const struct plan *plan, int rank);
 const struct node *plan_node(const struct plan *plan, int rank);
+const char *plan_host_name(const struct plan *plan, int rank);
 int plan_ranks_on(const struct plan *plan, int host);
 /* Those of all its ranks there; NULL when visibility is left alone. */
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host);

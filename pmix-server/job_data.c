@@ -13,11 +13,6 @@ struct app_tally {
     int size, leader;
 };
 
-const char *job_data_host(const struct plan *plan)
-{
-    return cluster_name(plan_cluster(plan), plan_seat(plan, 0)->host);
-}
-
 /* PMIx wants every rank spelled out. */
 static char *list_ranks(int size)
 {
@@ -48,7 +43,7 @@ static void describe_job(struct info_list *list, const struct server_job *job, c
     info_add_u32(list, PMIX_JOB_NUM_APPS, plan_app_count(job->plan));
     info_add_u32(list, PMIX_NUM_NODES, 1);
     info_add_rank(list, PMIX_NPROC_OFFSET, 0);
-    add_map(list, PMIX_NODE_MAP, PMIx_generate_regex, job_data_host(job->plan));
+    add_map(list, PMIX_NODE_MAP, PMIx_generate_regex, plan_host_name(job->plan, 0));
     add_map(list, PMIX_PROC_MAP, PMIx_generate_ppn, ranks);
     info_add_string(list, PMIX_TMPDIR, job->folder);
     info_add_string(list, PMIX_NSDIR, job->folder);
@@ -59,7 +54,7 @@ static void describe_host(struct info_list *list, const struct plan *plan, const
 {
     struct info_list host = info_list_start();
     info_add_u32(&host, PMIX_NODEID, 0);
-    info_add_string(&host, PMIX_HOSTNAME, job_data_host(plan));
+    info_add_string(&host, PMIX_HOSTNAME, plan_host_name(plan, 0));
     info_add_u32(&host, PMIX_LOCAL_SIZE, plan_size(plan));
     info_add_u32(&host, PMIX_NODE_SIZE, plan_size(plan));
     info_add_rank(&host, PMIX_LOCALLDR, 0);
@@ -113,7 +108,7 @@ static void describe_rank(struct info_list *list, const struct server_job *job, 
     info_add_u16(&process, PMIX_PACKAGE_RANK,
                  package_sizes[machine_package_of(first_cpu)->logical_index]++);
     info_add_u32(&process, PMIX_NODEID, 0);
-    info_add_string(&process, PMIX_HOSTNAME, job_data_host(job->plan));
+    info_add_string(&process, PMIX_HOSTNAME, plan_host_name(job->plan, 0));
     info_add_u32(&process, PMIX_REINCARNATION, 0);
     describe_place(&process, seat->binding->cpus);
     info_take_list(list, PMIX_PROC_INFO_ARRAY, &process);

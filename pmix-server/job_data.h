@@ -10,6 +10,4 @@
 /* Needs a running server library. The array is for the caller to destruct. */
 pmix_status_t job_data_describe(const struct server_job *job, pmix_data_array_t *array);
 
-const char *job_data_host(const struct plan *plan);
-
 #endif

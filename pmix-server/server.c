@@ -121,7 +121,7 @@ static pmix_status_t start_library(struct server *server, const struct server_jo
     struct info_list options = info_list_start();
     info_add_string(&options, PMIX_SERVER_NSPACE, own_name);
     info_add_rank(&options, PMIX_SERVER_RANK, 0);
-    info_add_string(&options, PMIX_HOSTNAME, job_data_host(job->plan));
+    info_add_string(&options, PMIX_HOSTNAME, plan_host_name(job->plan, 0));
     info_add_string(&options, PMIX_SERVER_TMPDIR, job->folder);
     info_add_string(&options, PMIX_SYSTEM_TMPDIR, job->folder);
     info_add_flag(&options, PMIX_SERVER_TOOL_SUPPORT, false);

@@ -6,6 +6,7 @@
 
 #include "launcher/job/openmp.h"
 #include "placement/base/sets.h"
+#include "placement/base/text.h"
 #include "placement/gpu/visibility.h"
 #include "pmix-server/export.h"
 #include "pmix-server/open_mpi.h"
@@ -41,7 +42,7 @@ void environment_reset(const struct job_options *options)
     for (int i = 0; i < inherited.count; i++) {
         if (!stays(inherited.list[i], options->fresh_environment)) {
             *strchrnul(inherited.list[i], '=') = '\0';
-            apply(inherited.list[i]);
+            export_text(inherited.list[i], NULL);
         }
     }
     words_clear(&inherited);
@@ -79,19 +80,16 @@ void environment_export_job(const struct launch *launch, const char *scratch)
 static void export_gpus(const struct plan *plan, int rank)
 {
     struct gpu_variables variables = gpu_variables_of(plan, rank);
-    char *visibility = alloc_string("");
+    struct text visibility;
+    FILE *out = text_open(&visibility);
     for (const struct gpu_variable *variable = variables.list;
          variable != variables.list + variables.count; variable++) {
         export_text(variable->name, variable->value);
-        if (variable->lists_devices) {
-            char *longer = alloc_printf("%s%s%s=%s", visibility, *visibility ? ";" : "",
-                                        variable->name, variable->value);
-            free(visibility);
-            visibility = longer;
-        }
+        if (variable->lists_devices)
+            fprintf(out, "%s%s=%s", ftell(out) > 0 ? ";" : "", variable->name, variable->value);
     }
     gpu_variables_clear(&variables);
-    export_owned(SEAT_GPU_VISIBILITY, visibility);
+    export_owned(SEAT_GPU_VISIBILITY, text_close(&visibility));
     export_owned("RANKSEAT_GPUS", set_spell_out(plan_seat(plan, rank)->binding->gpus));
 }
 

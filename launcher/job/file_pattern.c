@@ -22,8 +22,7 @@ static bool write_srun_field(char letter, int width, const struct launch *launch
                              FILE *out)
 {
     const struct seat *seat = plan_seat(launch->plan, rank);
-    const char *host = cluster_name(plan_cluster(launch->plan), seat->host),
-               *name = getenv("SLURM_JOB_NAME");
+    const char *host = plan_host_name(launch->plan, rank), *name = getenv("SLURM_JOB_NAME");
     long long job = variable_number("SLURM_JOB_ID", 0), step = variable_number("SLURM_STEP_ID", 0);
     const struct passwd *user = letter == 'u' ? getpwuid(getuid()) : NULL;
     switch (letter) {

@@ -11,11 +11,6 @@ enum {
     FAILURES_NAMED = 10,
 };
 
-static const char *host_of(const struct supervisor *supervisor, int rank)
-{
-    return cluster_name(plan_cluster(supervisor->plan), plan_seat(supervisor->plan, rank)->host);
-}
-
 static enum client_state client_state(const struct supervisor *supervisor, int rank)
 {
     return supervisor->parts->server ? server_client_state(supervisor->parts->server, rank)
@@ -56,7 +51,7 @@ static void raise_objection(struct supervisor *supervisor, bool *told, int rank,
         return;
     *told = true;
     supervisor_say(supervisor, "%srank %d on %s %s: %s", strict ? "--strict: " : "warning: ", rank,
-                   host_of(supervisor, rank), fact, detail);
+                   plan_host_name(supervisor->plan, rank), fact, detail);
     if (strict) {
         supervisor_set_status(supervisor, EXIT_REFUSED);
         supervisor_end_job(supervisor, SIGTERM);
@@ -88,7 +83,7 @@ static void check_abort(struct supervisor *supervisor)
         !server_abort_request(supervisor->parts->server, &request))
         return;
     supervisor_say(supervisor, "rank %d on %s called MPI_Abort with code %d", request.rank,
-                   host_of(supervisor, request.rank), request.code);
+                   plan_host_name(supervisor->plan, request.rank), request.code);
     /* An exit status has eight bits, and 256 must not read as success. */
     supervisor_set_status(supervisor,
                           request.code && !(request.code & 0xff) ? 1 : request.code & 0xff);
@@ -118,7 +113,7 @@ CALLBACK(on_absence)
         return;
     supervisor_say(supervisor,
                    "rank %d on %s ended without calling MPI_Init, while other ranks wait for it",
-                   rank, host_of(supervisor, rank));
+                   rank, plan_host_name(supervisor->plan, rank));
     supervisor_set_status(supervisor, 1);
     supervisor_end_job(supervisor, SIGTERM);
 }
@@ -133,7 +128,7 @@ CALLBACK(on_server_news)
 
 static void name_failure(struct supervisor *supervisor, int rank, int wait_status, bool deserted)
 {
-    const char *host = host_of(supervisor, rank);
+    const char *host = plan_host_name(supervisor->plan, rank);
     int signal = WTERMSIG(wait_status);
     if (supervisor->failures++ == FAILURES_NAMED)
         supervisor_say(supervisor, "more ranks fail, which are not named");

@@ -110,7 +110,7 @@ void slurm_export_job(const struct launch *launch)
 {
     const struct plan *plan = launch->plan;
     const struct step *step = &launch->invocation->request.step;
-    const char *host = cluster_name(plan_cluster(plan), plan_seat(plan, 0)->host);
+    const char *host = plan_host_name(plan, 0);
     export_job_identity(host, &launch->invocation->job);
     export_layout(launch);
 

@@ -78,17 +78,29 @@ static int find_sinks(struct streams *streams, int fd, struct error *error)
     return status;
 }
 
-static int open_input(const struct streams *streams, int rank, struct error *error)
+static bool reads_input(const struct streams *streams, int rank)
 {
     const struct stream_options *options = streams->options;
-    bool reads = (options->input_rank < 0 || options->input_rank == rank) &&
-                 !(options->input && is_srun_word(streams, options->input, "none"));
-    char *path =
-        reads && options->input ? file_pattern_expand(options->input, streams->launch, rank) : NULL;
+    return (options->input_rank < 0 || options->input_rank == rank) &&
+           !(options->input && is_srun_word(streams, options->input, "none"));
+}
+
+/* For the caller to free; NULL when the rank reads no file. */
+static char *input_path(const struct streams *streams, int rank)
+{
+    const char *pattern = streams->options->input;
+    return pattern && reads_input(streams, rank)
+               ? file_pattern_expand(pattern, streams->launch, rank)
+               : NULL;
+}
+
+static int open_input(const struct streams *streams, int rank, struct error *error)
+{
+    char *path = input_path(streams, rank);
 
     /* The rank reads a pipe or a file itself, so nothing is copied or read ahead. */
     int fd;
-    if (!reads || path)
+    if (path || !reads_input(streams, rank))
         fd = open(path ? path : "/dev/null", O_RDONLY | O_CLOEXEC);
     else if (!isatty(STDIN_FILENO) || (fd = terminal_open_input()) < 0)
         fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -105,11 +117,9 @@ static int check_inputs(const struct streams *streams, struct error *error)
     if (options->input_rank >= size)
         return error_set(error, "standard input cannot go to rank %d; the ranks are 0-%d",
                          options->input_rank, size - 1);
-    if (!options->input || is_srun_word(streams, options->input, "none"))
-        return 0;
     for (int rank = 0; rank < size && status == 0; rank++) {
-        char *path = file_pattern_expand(options->input, streams->launch, rank);
-        if ((options->input_rank < 0 || options->input_rank == rank) && access(path, R_OK) < 0)
+        char *path = input_path(streams, rank);
+        if (path && access(path, R_OK) < 0)
             status = error_set(error, "cannot read %s: %s", path, strerror(errno));
         free(path);
     }

@@ -21,11 +21,6 @@ static int take_host_list(const struct use *use)
     return hostlist_expand(use->value, use->field, use->error);
 }
 
-static int take_host_file(const struct use *use)
-{
-    return hostlist_read(use->value, use->field, use->error);
-}
-
 static int take_host_name(const struct use *use)
 {
     if (*hostlist_item_end(use->value) || strpbrk(use->value, "[]"))

@@ -109,17 +109,6 @@ static int take_open_mode(const struct use *use)
     return 0;
 }
 
-static int take_node_file(const struct use *use)
-{
-    return hostlist_read(use->value, use->field, use->error);
-}
-
-static int take_exclusive(const struct use *use)
-{
-    use->invocation->request.step.exact = true;
-    return 0;
-}
-
 #define NO_DAEMON "it instructs Slurm's daemons, and none takes part"
 #define NO_OTHER_USER "ranks run as the user who starts them"
 #define NO_HET_JOBS                                                                                \
@@ -129,10 +118,11 @@ static int take_exclusive(const struct use *use)
 /* clang-format off */
 static const struct option_row own_options[] = {
     {'x', "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts)},
-    {'F', "nodefile", "FILE", "--nodelist from a file", take_node_file, FIELD(request.step.wanted_hosts)},
+    {'F', "nodefile", "FILE", "--nodelist from a file", take_host_file, FIELD(request.step.wanted_hosts)},
     {'r', "relative", "N", "start at the Nth host", take_index, FIELD(request.step.first_host)},
     {0, "exclusive", "[=user|mcs]", "as --exact; other launches are not kept off the cores",
-     take_exclusive, .fidelity = DIFFERENT, .variables = "SLURM_EXCLUSIVE", .yields_to = "whole"},
+     take_flag, FIELD(request.step.exact), .fidelity = DIFFERENT, .variables = "SLURM_EXCLUSIVE",
+     .yields_to = "whole"},
     {0, "whole", NULL, "use all of each host's cores, also with -c", take_flag, FIELD(request.step.whole)},
     {0, "overlap", NULL, "launches never wait for each other's cores, with or without it",
      .fidelity = DIFFERENT},

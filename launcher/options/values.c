@@ -52,11 +52,16 @@ int take_seconds(const struct use *use)
     return 0;
 }
 
+int take_host_file(const struct use *use)
+{
+    return hostlist_read(use->value, use->field, use->error);
+}
+
 int take_hosts(const struct use *use)
 {
     words_clear(use->field);
     if (strchr(use->value, '/'))
-        return hostlist_read(use->value, use->field, use->error);
+        return take_host_file(use);
     return hostlist_expand(use->value, use->field, use->error);
 }
 

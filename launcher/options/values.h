@@ -21,6 +21,7 @@ int take_node_count(const struct use *use); /* of things within a node, from 1 *
 int take_index(const struct use *use);      /* from 0 */
 int take_mib(const struct use *use);
 int take_seconds(const struct use *use); /* into milliseconds */
+int take_host_file(const struct use *use);
 /* A host list or, when the value holds a "/", a file of them. */
 int take_hosts(const struct use *use);
 /* 0 or 1, for whether a failed rank ends the job. */

@@ -49,10 +49,9 @@ static bool too_many_cpus(const char *synthetic)
 
 static int load_description(struct machine *machine, const char *description, struct error *error)
 {
-    const enum machine_detail detail = MACHINE_WITH_GPUS;
     if (access(description, F_OK) == 0) {
         if (hwloc_topology_set_xml(machine->topology, description) < 0 ||
-            load_topology(machine, detail) < 0)
+            load_topology(machine, MACHINE_WITH_GPUS) < 0)
             return error_set(error,
                              "%s is no topology that hwloc can read; write one with "
                              "\"lstopo FILE.xml\"",
@@ -63,7 +62,7 @@ static int load_description(struct machine *machine, const char *description, st
         return error_set(error, "the topology \"%s\" is past the limit of %d CPUs a node",
                          description, MAX_CPUS);
     if (hwloc_topology_set_synthetic(machine->topology, description) < 0 ||
-        load_topology(machine, detail) < 0)
+        load_topology(machine, MACHINE_WITH_GPUS) < 0)
         return error_set(error,
                          "the topology \"%s\" is neither a file nor an hwloc synthetic "
                          "string such as \"pack:2 core:4 pu:2\"",

@@ -47,7 +47,7 @@ static void describe_distance(const struct plan *plan, int rank, const char *pla
 {
     const struct seat *seat = &plan->seats[rank];
     error_set(message, "rank %d on %s has CPUs %s, but its GPU %s is on another %s", rank,
-              cluster_name(plan->cluster, seat->host), set_brief(seat->binding->cpus).text,
+              plan_host_name(plan, rank), set_brief(seat->binding->cpus).text,
               set_brief(seat->binding->gpus).text, place);
 }
 

@@ -47,7 +47,7 @@ void plan_table_row(const void *plan, int rank, struct words *cells)
     const struct seat *seat = plan_seat(plan, rank);
     const struct binding *binding = seat->binding;
     words_add(cells, alloc_printf("%d", rank));
-    words_add(cells, alloc_string(cluster_name(plan_cluster(plan), seat->host)));
+    words_add(cells, alloc_string(plan_host_name(plan, rank)));
     words_add(cells, alloc_printf("%d", seat->app));
     words_add(cells, alloc_printf("%d", seat->resource_set));
     words_add(cells, set_list(binding->cpus));

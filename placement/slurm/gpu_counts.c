@@ -47,13 +47,18 @@ int step_gpu_capacity(const struct step *step, const struct node *node)
     return ranks < MAX_RANKS ? (int)ranks : MAX_RANKS;
 }
 
+/* Of a count for the whole job, each host must give at least one. */
+static long long least_wanted(const struct step *step, const struct gpu_need *need,
+                              const struct node *node, int ranks)
+{
+    return step_gpus_wanted(step, need, node, ranks, 0, need->per_job ? need->per_job : 1);
+}
+
 /* The GPUs that some ranks would take, or NULL. */
 static hwloc_bitmap_t try_hold(const struct step *step, const struct gpu_need *need,
                                const struct node *node, int ranks, hwloc_const_bitmap_t taken)
 {
-    /* Of a count for the whole job, each host must give at least one. */
-    long long wanted =
-        step_gpus_wanted(step, need, node, ranks, 0, need->per_job ? need->per_job : 1);
+    long long wanted = least_wanted(step, need, node, ranks);
     if (wanted > node->machine->gpus.count)
         return NULL;
     return gpus_hold(need, (int)wanted, &(struct gpu_takers){node, ranks, NULL}, taken);
@@ -80,10 +85,8 @@ bool step_host_suits(const struct step *step, const struct gpu_term *term,
     hwloc_bitmap_t held = try_hold(step, &term->need, node, 1, NULL);
     hwloc_bitmap_free(held);
     if (!held)
-        gpus_explain_shortage(&term->need,
-                              step_gpus_wanted(step, &term->need, node, 1, 0,
-                                               term->need.per_job ? term->need.per_job : 1),
-                              node, name, error);
+        gpus_explain_shortage(&term->need, least_wanted(step, &term->need, node, 1), node, name,
+                              error);
     return held != NULL;
 }
 
