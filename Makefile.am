@@ -2,6 +2,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) \
 	-DSITE_FILE='"$(sysconfdir)/rankseat.conf"' -DLIBRARY_FOLDER='"$(libdir)"' \
+	-DHELPER_FOLDER='"$(pkglibexecdir)"' -DSTATE_FOLDER='"$(localstatedir)"' $(SQLITE_CFLAGS) \
 	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(NUMA_CFLAGS) $(EVENT_CFLAGS) $(INIH_CFLAGS) \
 	$(PMIX_CFLAGS) $(CMOCKA_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-field-initializers
@@ -13,74 +14,6 @@ lib_LTLIBRARIES = librankseat-shim.la
 noinst_LIBRARIES = libplacement.a liblauncher.a
 noinst_LTLIBRARIES = libseat.la
 
-libplacement_a_SOURCES = \
-	placement/advice.c placement/advice.h \
-	placement/base/alloc.c placement/base/alloc.h \
-	placement/base/bounds.h \
-	placement/base/error.c placement/base/error.h \
-	placement/base/numbers.c placement/base/numbers.h \
-	placement/base/sets.c placement/base/sets.h \
-	placement/base/source.c placement/base/source.h \
-	placement/base/text.c placement/base/text.h \
-	placement/base/words.c placement/base/words.h \
-	placement/cluster/cluster.c placement/cluster/cluster.h \
-	placement/cluster/core_spec.c placement/cluster/core_spec.h \
-	placement/cluster/gpu_description.c placement/cluster/gpu_description.h \
-	placement/cluster/gpu_search.c \
-	placement/cluster/gpus.c placement/cluster/gpus.h \
-	placement/cluster/hostlist.c placement/cluster/hostlist.h \
-	placement/cluster/machine.c placement/cluster/machine.h \
-	placement/cluster/memory.c placement/cluster/memory.h \
-	placement/cluster/node.c placement/cluster/node.h \
-	placement/deal.c placement/deal.h \
-	placement/draft.c placement/draft.h \
-	placement/erf/claims.c placement/erf/claims.h \
-	placement/erf/erf.h \
-	placement/erf/findings.c placement/erf/findings.h \
-	placement/erf/mapper.c \
-	placement/erf/reader.c \
-	placement/erf/resources.c placement/erf/resources.h \
-	placement/erf/scanner.c placement/erf/scanner.h \
-	placement/erf/tenancy.c placement/erf/tenancy.h \
-	placement/erf/tree.h \
-	placement/erf/units.c placement/erf/units.h \
-	placement/erf/writer.c \
-	placement/gpu/hold.c placement/gpu/hold.h \
-	placement/gpu/model.c placement/gpu/model.h \
-	placement/gpu/request.c placement/gpu/request.h \
-	placement/gpu/review.c placement/gpu/review.h \
-	placement/gpu/share.c placement/gpu/share.h \
-	placement/gpu/visibility.c placement/gpu/visibility.h \
-	placement/jsrun/carve.c placement/jsrun/carve.h \
-	placement/jsrun/resource_sets.c placement/jsrun/resource_sets.h \
-	placement/jsrun/syntax.c \
-	placement/lsf/keys.c placement/lsf/keys.h \
-	placement/lsf/lsf.h \
-	placement/lsf/resolve.c \
-	placement/lsf/resources.c placement/lsf/resources.h \
-	placement/lsf/selection.c placement/lsf/selection.h \
-	placement/lsf/site.c \
-	placement/memory_binding.c placement/memory_binding.h \
-	placement/output/json.c placement/output/json.h \
-	placement/output/node_view.c placement/output/node_view.h \
-	placement/output/table.c placement/output/table.h \
-	placement/output/totals.c placement/output/totals.h \
-	placement/plan.c placement/plan.h \
-	placement/request.c placement/request.h \
-	placement/slurm/beside_gpus.c \
-	placement/slurm/capacity.c placement/slurm/capacity.h \
-	placement/slurm/distributed.c \
-	placement/slurm/even_shares.c \
-	placement/slurm/gpu_counts.c placement/slurm/gpu_counts.h \
-	placement/slurm/host_seats.c placement/slurm/host_seats.h \
-	placement/slurm/hosts.c placement/slurm/hosts.h \
-	placement/slurm/id_map.c placement/slurm/id_map.h \
-	placement/slurm/layout.h \
-	placement/slurm/listed.c \
-	placement/slurm/multi_prog.c placement/slurm/multi_prog.h \
-	placement/slurm/step.c placement/slurm/step.h \
-	placement/slurm/step_cores.c placement/slurm/step_cores.h \
-	placement/slurm/syntax.c placement/slurm/syntax.h
 PLACEMENT_LIBS = libplacement.a $(HWLOC_LIBS) $(JANSSON_LIBS)
 
 # Shared by the launcher and the shim.
@@ -131,12 +64,7 @@ liblauncher_a_SOURCES = \
 	launcher/options/srun.c \
 	launcher/options/step.c \
 	launcher/options/values.c launcher/options/values.h \
-	launcher/site.c launcher/site.h \
-	pmix-server/export.c pmix-server/export.h \
-	pmix-server/info_list.c pmix-server/info_list.h \
-	pmix-server/job_data.c pmix-server/job_data.h \
-	pmix-server/open_mpi.c pmix-server/open_mpi.h \
-	pmix-server/server.c pmix-server/server.h
+	launcher/site.c launcher/site.h
 LAUNCHER_LIBS = liblauncher.a libseat.la $(PLACEMENT_LIBS) $(PMIX_LIBS) $(EVENT_LIBS) $(INIH_LIBS)
 
 rankseat_SOURCES = launcher/main.c
@@ -144,12 +72,17 @@ rankseat_LDADD = $(LAUNCHER_LIBS)
 
 # The links stay off the PATH until a user wants them in front of the real tools.
 dialectdir = $(pkglibexecdir)
-install-exec-hook:
+DIALECTS = srun jsrun
+INSTALL_HOOKS = install-dialects
+UNINSTALL_HOOKS = uninstall-dialects
+install-exec-hook: $(INSTALL_HOOKS)
+uninstall-hook: $(UNINSTALL_HOOKS)
+install-dialects:
 	$(MKDIR_P) "$(DESTDIR)$(dialectdir)"
-	for name in srun jsrun; do \
+	for name in $(DIALECTS); do \
 	    ln -sfr "$(DESTDIR)$(bindir)/rankseat" "$(DESTDIR)$(dialectdir)/$$name" || exit; done
-uninstall-hook:
-	rm -f "$(DESTDIR)$(dialectdir)/srun" "$(DESTDIR)$(dialectdir)/jsrun"
+uninstall-dialects:
+	for name in $(DIALECTS); do rm -f "$(DESTDIR)$(dialectdir)/$$name"; done
 
 # MPI programs are built by the MPI library's own wrapper.
 MPI_EXAMPLES = examples/mpi/hello examples/mpi/where
@@ -172,13 +105,14 @@ UNIT_TESTS = tests/placement/erf tests/placement/gpus tests/placement/lsf tests/
 LAUNCH_TESTS = tests/launch/dialects.bats tests/launch/ending.bats tests/launch/gpus.bats \
 	tests/launch/mpi.bats tests/launch/plans.bats tests/launch/seats.bats tests/launch/streams.bats \
 	tests/launch/surroundings.bats
+TEST_PROGRAMS = tests/programs/cuda_device tests/programs/host tests/programs/option_table \
+	tests/programs/refuse
 MPI_PROBES = tests/programs/probe tests/programs/probe.so
 TEST_PRELOADS = tests/programs/early.so tests/programs/large_kernel.so tests/programs/nvml.so
 
 if CAN_TEST
 TESTS = $(UNIT_TESTS) $(LAUNCH_TESTS)
-check_PROGRAMS = $(UNIT_TESTS) tests/programs/cuda_device tests/programs/host \
-	tests/programs/option_table tests/programs/refuse
+check_PROGRAMS = $(UNIT_TESTS) $(TEST_PROGRAMS)
 check_LIBRARIES = libplanning.a
 check_DATA = $(MPI_PROBES) $(TEST_PRELOADS)
 else
@@ -215,3 +149,9 @@ EXTRA_DIST = quickstart LICENSE ARCHITECTURE.md docs bench/startup \
 	$(LAUNCH_TESTS) $(GUEST_TESTS) tests/helpers.bash tests/guest/guest.bash tests/topologies \
 	tests/programs/probe.c $(TEST_PRELOADS:.so=.c) tests/programs/nvidia-cuda-mps-control
 .PHONY: bench
+
+include placement/placement.mk
+include placement/mpirun/mpirun.mk
+include pmix-server/server.mk
+include launcher/ledger/ledger.mk
+include launcher/moab/moab.mk

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "launcher/hardware.h"
+#include "launcher/hosts.h"
 #include "placement/base/sets.h"
 #include "placement/cluster/hostlist.h"
 #include "placement/erf/erf.h"
@@ -101,21 +102,6 @@ static int equip_hosts(struct allocation *allocation, const struct invocation *i
     return status;
 }
 
-static struct cluster *name_hosts(const char *own_name, const struct invocation *invocation)
-{
-    struct words names = {0};
-    for (int i = 0; i < invocation->hosts.count; i++) {
-        const char *name = invocation->hosts.list[i];
-        words_add(&names, alloc_string(host_name_same(name, "localhost") ? own_name : name));
-    }
-    if (names.count == 0)
-        words_add(&names, alloc_string(own_name));
-    struct cluster *cluster =
-        cluster_create(&names, invocation->launch_host ? invocation->launch_host : own_name);
-    words_clear(&names);
-    return cluster;
-}
-
 struct allocation *allocation_create(const struct invocation *invocation, const struct site *site,
                                      enum machine_detail detail, struct warnings *warnings,
                                      struct error *error)
@@ -123,13 +109,13 @@ struct allocation *allocation_create(const struct invocation *invocation, const 
     struct allocation *allocation = NEW(struct allocation, 1);
     allocation->detail = detail;
     gethostname(allocation->own_name, sizeof allocation->own_name - 1);
-    allocation->cluster = name_hosts(allocation->own_name, invocation);
+    allocation->cluster = hosts_find(invocation, allocation->own_name, warnings, error);
 
     if (invocation->spec_unit && !site->jobs_may_specialize)
         error_set(warnings_add(warnings),
                   "--%s-spec has no effect, since the site has turned AllowSpecResourcesUsage off",
                   invocation->spec_unit == CORE_SPEC_CORES ? "core" : "thread");
-    if (equip_hosts(allocation, invocation, site, error) == 0)
+    if (allocation->cluster && equip_hosts(allocation, invocation, site, error) == 0)
         return allocation;
     allocation_destroy(allocation);
     return NULL;

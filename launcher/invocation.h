@@ -2,16 +2,18 @@
 #ifndef LAUNCHER_INVOCATION_H
 #define LAUNCHER_INVOCATION_H
 
+#include "launcher/ledger/sharing.h"
 #include "placement/lsf/lsf.h"
 #include "placement/request.h"
 
-enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_ERF };
+enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_ERF, FORMAT_SVG };
 
 /* Whose variables, file name patterns and habits the ranks' scripts expect. */
 enum manners { MANNERS_PLAIN, MANNERS_SRUN, MANNERS_JSRUN };
 
 struct stream_options {
     bool label;
+    bool tag;                           /* labels read as Open MPI's: [1,RANK]<stdout>: */
     const char *input, *output, *error; /* file name patterns */
     int input_rank;                     /* -1 for every rank */
     bool file_per_rank;
@@ -26,7 +28,7 @@ struct job_options {
     long long time_limit_ms, grace_ms;
     bool outlast_failures; /* a failed rank ends the job only if others wait for it in MPI */
     bool no_pmix, keep_slurm_counts;
-    bool omp;
+    bool omp, no_tuning, verbose;
     const char *folder, *name;
     struct stream_options streams;
 
@@ -37,6 +39,7 @@ struct job_options {
 struct invocation {
     struct request request;
     struct job_options job;
+    struct sharing sharing;
 
     bool dry_run, quiet;
     bool print_plan; /* on stderr, before a real launch */

@@ -8,13 +8,12 @@
 #include "launcher/allocation.h"
 #include "launcher/complain.h"
 #include "launcher/job/job.h"
+#include "launcher/job/programs.h"
+#include "launcher/ledger/booking.h"
+#include "launcher/ledger/ps.h"
 #include "launcher/options/dialect.h"
+#include "launcher/show.h"
 #include "placement/base/bounds.h"
-#include "placement/erf/erf.h"
-#include "placement/output/json.h"
-#include "placement/output/node_view.h"
-#include "placement/output/table.h"
-#include "placement/slurm/multi_prog.h"
 #include "pmix-server/export.h"
 
 static const char USAGE[] =
@@ -28,25 +27,14 @@ static const char USAGE[] =
     "\n"
     "\"rankseat COMMAND --help\" lists a command's options.\n";
 
-static const struct dialect *const dialects[] = {&run_dialect, &plan_dialect, &srun_dialect,
-                                                 &jsrun_dialect, &topo_dialect};
-
 struct command {
+    char **argv;
     struct invocation invocation;
     struct site site;
     struct allocation *allocation;
-    struct plan *plan;
     struct warnings warnings;
     struct error error;
 };
-
-static const struct dialect *find_dialect(const char *name)
-{
-    for (int i = 0; i < LENGTH(dialects); i++)
-        if (strcmp(dialects[i]->name, name) == 0)
-            return dialects[i];
-    return NULL;
-}
 
 static void flush_warnings(struct command *command)
 {
@@ -61,67 +49,37 @@ static int finish_output(struct command *command)
     return close_written(stdout, "the output", &command->error);
 }
 
-static void write_erf(struct command *command, enum erf_numbering numbering, FILE *out)
-{
-    erf_write(command->plan, numbering, out, &command->warnings);
-    if (command->invocation.multi_prog && multi_prog_has_fields(&command->invocation.request))
-        error_set(warnings_add(&command->warnings),
-                  "an ERF cannot fill in the %%t and %%o of --multi-prog; they stay as written");
-}
-
-static void write_plan(struct command *command, enum format format, FILE *out)
-{
-    if (format == FORMAT_JSON)
-        plan_write_json(command->plan, NULL, out);
-    else if (format == FORMAT_ERF)
-        write_erf(command, ERF_LOGICAL, out);
-    else
-        plan_write_table(command->plan, out);
-}
-
-static int save_erf(struct command *command, const char *path, enum erf_numbering numbering)
-{
-    if (!path)
-        return 0;
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return error_set(&command->error, "cannot write %s: %s", path, strerror(errno));
-    write_erf(command, numbering, file);
-    return close_written(file, path, &command->error);
-}
-
-static int show_node(struct command *command)
-{
-    const struct cluster *cluster = allocation_cluster(command->allocation);
-    if (cluster_compute_count(cluster) > 1)
-        return error_set(&command->error, "topo shows one host; name only that one");
-    (command->invocation.format == FORMAT_JSON ? node_write_json : node_write_table)(
-        cluster_node(cluster, 0), cluster_name(cluster, 0), stdout);
-    return finish_output(command);
-}
-
 /* Returns the exit status, or -1. */
-static int carry_out_plan(struct command *command)
+static int carry_out(struct command *command, const struct plan *plan)
 {
     const struct invocation *invocation = &command->invocation;
-    command->plan = plan_create(&invocation->request, allocation_cluster(command->allocation),
-                                &command->warnings, &command->error);
-    if (!command->plan || save_erf(command, invocation->erf_output, ERF_LOGICAL) < 0 ||
-        save_erf(command, invocation->erf_output_physical, ERF_PHYSICAL) < 0)
+    if (show_save_plan(invocation, plan, &command->warnings, &command->error) < 0)
         return -1;
     flush_warnings(command);
     if (invocation->dry_run) {
-        write_plan(command, invocation->format, stdout);
+        show_plan(invocation, plan, stdout, &command->warnings);
         return finish_output(command);
     }
     if (invocation->print_plan)
-        write_plan(command, invocation->format, stderr);
+        show_plan(invocation, plan, stderr, &command->warnings);
     flush_warnings(command);
 
     struct launch launch = {
-        .invocation = invocation, .plan = command->plan, .may_use_cgroup = command->site.constrain};
-    launch.machine = allocation_carrier(command->allocation, command->plan, &command->error);
+        .invocation = invocation, .plan = plan, .may_use_cgroup = command->site.constrain};
+    launch.machine = allocation_carrier(command->allocation, plan, &command->error);
     return launch.machine ? job_run(&launch) : -1;
+}
+
+/* Returns the exit status, or -1. */
+static int book_and_carry_out(struct command *command)
+{
+    struct booking_terms terms = {.invocation = &command->invocation,
+                                  .site = &command->site,
+                                  .cluster = allocation_cluster(command->allocation),
+                                  .argv = command->argv};
+    struct booking *booking;
+    int status = booking_make(&booking, &terms, &command->warnings, &command->error);
+    return status ? status : booking_end(booking, carry_out(command, booking_plan(booking)));
 }
 
 static enum machine_detail detail_needed(const struct dialect *dialect,
@@ -155,13 +113,27 @@ static int run_dialect_command(struct command *command, const struct dialect *di
                           &command->warnings, &command->error);
     if (!command->allocation)
         return -1;
-    return dialect == &topo_dialect ? show_node(command) : carry_out_plan(command);
+    if (dialect != &topo_dialect)
+        return book_and_carry_out(command);
+    if (show_node(invocation, allocation_cluster(command->allocation), stdout, &command->error) < 0)
+        return -1;
+    return finish_output(command);
+}
+
+/* A program of its own, so that no launch pays for loading SQLite. */
+static int hand_over_to_moab(char **argv, struct error *error)
+{
+    argv[0] = programs_find_own("rankseat-moab", error);
+    if (!argv[0])
+        return -1;
+    execv(argv[0], argv);
+    return error_set(error, "cannot run %s: %s", argv[0], strerror(errno));
 }
 
 static int run_command(struct command *command, char **argv)
 {
     /* Through a link named srun or jsrun, the link's name is the command. */
-    const struct dialect *dialect = find_dialect(program_invocation_short_name);
+    const struct dialect *dialect = dialect_find(program_invocation_short_name);
     if (dialect)
         return run_dialect_command(command, dialect, argv);
 
@@ -170,9 +142,14 @@ static int run_command(struct command *command, char **argv)
         fputs(USAGE, stderr);
         return EXIT_REFUSED;
     }
-    dialect = find_dialect(name);
+    dialect = dialect_find(name);
     if (dialect)
         return run_dialect_command(command, dialect, argv + 1);
+
+    if (strcmp(name, "moab") == 0)
+        return hand_over_to_moab(argv + 1, &command->error);
+    if (strcmp(name, "ps") == 0)
+        return ps_command(argv + 1, &command->error) < 0 ? -1 : finish_output(command);
 
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
         fputs(USAGE, stdout);
@@ -195,13 +172,12 @@ int main(int argc, char **argv)
             return EXIT_REFUSED;
 
     export_forget_outer_seat();
-    struct command command = {0};
+    struct command command = {.argv = argv};
     int status = run_command(&command, argv);
     flush_warnings(&command);
     if (status < 0)
         complain(stderr, &command.error);
 
-    plan_destroy(command.plan);
     allocation_destroy(command.allocation);
     site_clear(&command.site);
     invocation_clear(&command.invocation);

@@ -11,6 +11,7 @@
 #include "placement/base/text.h"
 #include "pmix-server/info_list.h"
 #include "pmix-server/job_data.h"
+#include "pmix-server/open_mpi.h"
 
 struct client {
     struct server *server;
@@ -160,6 +161,16 @@ static void server_free(struct server *server)
     free(server->clients);
     free(server->last_logged);
     free(server);
+}
+
+void server_export_job(const struct server_job *job)
+{
+    open_mpi_export_job(job->plan, job->folder);
+}
+
+void server_export_rank(const struct server_job *job, int rank)
+{
+    open_mpi_export_rank(job->plan, rank);
 }
 
 struct server *server_start(const struct server_job *job, struct error *error)

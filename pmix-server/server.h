@@ -14,7 +14,14 @@ struct server_job {
     hwloc_topology_t topology; /* of this machine, whatever the plan was made for */
     const char *name;          /* the PMIx namespace */
     const char *folder;        /* for the files of PMIx and the MPI library */
+    bool tune;                 /* whether to spare the MPI library its probing */
+    FILE *settings_log;        /* told of each such setting; or NULL */
 };
+
+/* Each sets variables of the calling process, and needs no running server: the first before the
+ * ranks' parent is forked, and the second in a rank before exec. */
+void server_export_job(const struct server_job *job);
+void server_export_rank(const struct server_job *job, int rank);
 
 enum client_state { CLIENT_ABSENT, CLIENT_JOINED, CLIENT_FINALIZED };
 

@@ -18,6 +18,7 @@ export MY_CPUS='sed -n "s/^Cpus_allowed_list:\t//p" /proc/self/status'
 
 enter_empty_folder() {
     cd "$BATS_TEST_TMPDIR" || return
+    export RANKSEAT_RUNTIME_DIR=$BATS_TEST_TMPDIR/ledger
     local name
     for name in $(compgen -e); do
         case $name in SLURM_* | SRUN_* | OMP_* | *_VISIBLE_DEVICES) unset "$name" ;; esac

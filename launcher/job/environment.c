@@ -9,7 +9,6 @@
 #include "placement/base/text.h"
 #include "placement/gpu/visibility.h"
 #include "pmix-server/export.h"
-#include "pmix-server/open_mpi.h"
 #include "shim/seat.h"
 
 static bool starts_with(const char *text, const char *prefix)
@@ -71,8 +70,7 @@ void environment_export_job(const struct launch *launch, const char *scratch)
 {
     const struct job_options *options = &launch->invocation->job;
     export_number("RANKSEAT_SIZE", plan_size(launch->plan));
-    if (!options->no_pmix)
-        open_mpi_export_job(launch->plan, scratch);
+    (void)scratch;
     if (options->manners == MANNERS_SRUN)
         slurm_export_job(launch);
 }
@@ -141,8 +139,6 @@ void environment_export_rank(const struct launch *launch, int rank)
     export_gpus(launch->plan, rank);
     export_memory(seat->binding, node);
 
-    if (!options->no_pmix)
-        open_mpi_export_rank(launch->plan, rank);
     if (options->omp)
         openmp_export(node, seat->binding->cpus, PLACES_THREADS);
     if (options->manners == MANNERS_SRUN)

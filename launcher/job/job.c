@@ -27,6 +27,7 @@ struct job {
     char name[48];
     struct words programs; /* by app */
     struct scratch scratch;
+    struct server_job served;
     struct confinement confinement;
     struct compute_modes compute_modes;
 };
@@ -60,6 +61,8 @@ static void become_rank(void *context, int rank)
     const struct job *job = context;
     const struct launch *launch = job->parts.launch;
     environment_export_rank(launch, rank);
+    if (!job->options->no_pmix)
+        server_export_rank(&job->served, rank);
     mps_export_rank(launch->plan, job->scratch.path, rank);
     take_seat(job, rank);
 
@@ -172,6 +175,14 @@ static int prepare_inheritance(struct job *job, struct error *error)
         return -1;
     export_text(OBSERVATION_SOCKET, job->name);
     environment_export_job(job->parts.launch, job->scratch.path);
+    job->served = (struct server_job){.plan = job->parts.launch->plan,
+                                      .topology = job->parts.launch->machine->topology,
+                                      .name = job->name,
+                                      .folder = job->scratch.path,
+                                      .tune = !job->options->no_tuning,
+                                      .settings_log = job->options->verbose ? stderr : NULL};
+    if (!job->options->no_pmix)
+        server_export_job(&job->served);
     respect_reservations(job);
 
     struct warnings warnings = {0};
@@ -191,9 +202,7 @@ static int start_parts(struct job *job, struct error *error)
 
     raise_descriptor_limit();
     signal(SIGPIPE, SIG_IGN);
-    struct server_job served = {launch->plan, launch->machine->topology, job->name,
-                                job->scratch.path};
-    if (!job->options->no_pmix && !(parts->server = server_start(&served, error)))
+    if (!job->options->no_pmix && !(parts->server = server_start(&job->served, error)))
         return -1;
     parts->relay = relay_create(error);
     parts->streams = parts->relay ? streams_create(launch, parts->relay, error) : NULL;

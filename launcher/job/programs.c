@@ -80,21 +80,31 @@ int programs_find(const struct plan *plan, const char *search_path, struct words
     return 0;
 }
 
-char *programs_find_shim(struct error *error)
+char *programs_find_own(const char *name, struct error *error)
 {
+    static const char *const beside_self[] = {".libs", ".", "../lib", "../lib64",
+                                              "../libexec/rankseat"};
+    static const char *const installed[] = {LIBRARY_FOLDER, HELPER_FOLDER};
     char *self = realpath("/proc/self/exe", NULL), *found = NULL;
-    const char *folder = self ? dirname(self) : NULL;
-    static const char *const beside_self[] = {".libs", "../lib", "../lib64"};
-    for (int i = 0; folder && i < LENGTH(beside_self) && !found; i++) {
-        char *candidate = alloc_printf("%s/%s/" SHIM_NAME, folder, beside_self[i]);
+    const char *folder = self ? dirname(self) : "/";
+    for (int i = 0; i < LENGTH(beside_self) + LENGTH(installed) && !found; i++) {
+        char *candidate = i < LENGTH(beside_self)
+                              ? alloc_printf("%s/%s/%s", folder, beside_self[i], name)
+                              : alloc_printf("%s/%s", installed[i - LENGTH(beside_self)], name);
         found = realpath(candidate, NULL);
         free(candidate);
     }
     free(self);
     if (!found)
-        found = realpath(LIBRARY_FOLDER "/" SHIM_NAME, NULL);
-    if (!found)
-        error_set(error,
-                  "cannot find " LIBRARY_FOLDER "/" SHIM_NAME "; install it, or add --no-shim");
+        error_set(error, "cannot find %s in " LIBRARY_FOLDER " or " HELPER_FOLDER "; install it",
+                  name);
     return found;
+}
+
+char *programs_find_shim(struct error *error)
+{
+    char *shim = programs_find_own(SHIM_NAME, error);
+    if (!shim)
+        error_add(error, "--no-shim does without it");
+    return shim;
 }

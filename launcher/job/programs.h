@@ -11,7 +11,9 @@ enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 int programs_find(const struct plan *plan, const char *search_path, struct words *paths,
                   struct error *error);
 
-/* In the build tree or an installation, moved or not. For the caller to free. */
+/* A part of rankseat, in the build tree or an installation, moved or not. For the caller to free.
+ */
+char *programs_find_own(const char *name, struct error *error);
 char *programs_find_shim(struct error *error);
 
 #endif

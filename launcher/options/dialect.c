@@ -16,6 +16,16 @@ struct grammar {
     int row_count, option_count, letter_count;
 };
 
+const struct dialect *dialect_find(const char *name)
+{
+    static const struct dialect *const dialects[] = {&run_dialect, &plan_dialect, &srun_dialect,
+                                                     &jsrun_dialect, &topo_dialect};
+    for (int i = 0; i < LENGTH(dialects); i++)
+        if (strcmp(dialects[i]->name, name) == 0)
+            return dialects[i];
+    return NULL;
+}
+
 static void add_row(struct grammar *grammar, const struct option_row *row)
 {
     int argument = !row->value                  ? no_argument

@@ -46,7 +46,7 @@ struct parse;
 struct dialect {
     const char *name;
     const char *usage;
-    const struct option_row *tables[6];
+    const struct option_row *tables[8];
     int original_tables; /* how many of them, from the first, the original tool has */
     bool reads_variables;
     void (*start)(struct invocation *invocation);
@@ -56,8 +56,11 @@ struct dialect {
 
 extern const struct dialect run_dialect, plan_dialect, srun_dialect, jsrun_dialect, topo_dialect;
 
+/* By the name of a command or a link; NULL for none. */
+const struct dialect *dialect_find(const char *name);
+
 /* Tables that dialects share. */
-extern const struct option_row node_options[], launch_options[], step_options[];
+extern const struct option_row node_options[], launch_options[], sharing_options[], step_options[];
 
 /* argv[0] is the dialect's name. The invocation borrows from argv. */
 int dialect_parse(const struct dialect *dialect, char **argv, struct invocation *invocation,

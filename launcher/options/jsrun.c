@@ -160,6 +160,7 @@ static const struct option_row own_options[] = {
 };
 
 static const struct option_row added_options[] = {
+    VERBOSE_OPTION,
     {0, "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
     {0, "core-spec", "N", "keep N cores of each host for the system", take_core_spec},
     {0, "thread-spec", "N", "the same for N hardware threads", take_thread_spec},
@@ -188,7 +189,7 @@ static int finish(struct parse *parse, char **words)
 const struct dialect jsrun_dialect = {
     .name = "jsrun",
     .usage = "[OPTIONS] [PROGRAM [ARGS]]",
-    .tables = {own_options, added_options, launch_options, node_options},
+    .tables = {own_options, added_options, launch_options, sharing_options, node_options},
     .original_tables = 1,
     .start = start,
     .finish = finish,

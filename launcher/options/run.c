@@ -25,6 +25,7 @@ static const struct option_row own_options[] = {
     {0, "erf", "FILE", "take the layout from a jsrun explicit resource file",
      take_text, FIELD(erf_input), .alias = "erf_input"},
     ERF_OUTPUT_OPTION,
+    VERBOSE_OPTION,
     {0, "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts),
      .shapes_layout = true},
     {'x', "env", "NAME[=VALUE]", "pass a variable to the ranks", take_variable},
@@ -135,14 +136,16 @@ static int finish_topo(struct parse *parse, char **words)
 const struct dialect run_dialect = {
     .name = "run",
     .usage = "[OPTIONS] PROGRAM [ARGS] [: -n N PROGRAM [ARGS]]...",
-    .tables = {step_options, own_options, launch_options, node_options, help_options},
+    .tables = {step_options, own_options, launch_options, sharing_options, node_options,
+               help_options},
     .finish = finish_run,
 };
 
 const struct dialect plan_dialect = {
     .name = "plan",
     .usage = "[OPTIONS] [PROGRAM]",
-    .tables = {step_options, own_options, launch_options, node_options, help_options},
+    .tables = {step_options, own_options, launch_options, sharing_options, node_options,
+               help_options},
     .start = start_plan,
     .finish = finish_run,
 };

@@ -4,23 +4,6 @@
 #include "launcher/options/values.h"
 #include "placement/cluster/hostlist.h"
 
-static int take_format(const struct use *use)
-{
-    static const char *const formats[] = {
-        [FORMAT_TABLE] = "table", [FORMAT_JSON] = "json", [FORMAT_ERF] = "erf", NULL};
-    if (strcmp(use->value, "svg") == 0)
-        return error_set(use->error,
-                         "svg is not supported by this version; use table, json or erf");
-    int format = choose(use, formats);
-    use->invocation->format = format < 0 ? FORMAT_TABLE : format;
-    return format < 0 ? -1 : 0;
-}
-
-static int take_host_list(const struct use *use)
-{
-    return hostlist_expand(use->value, use->field, use->error);
-}
-
 static int take_host_name(const struct use *use)
 {
     if (*hostlist_item_end(use->value) || strpbrk(use->value, "[]"))
@@ -57,18 +40,6 @@ static int take_report(const struct use *use)
 }
 
 /* clang-format off */
-const struct option_row node_options[] = {
-    {0, "format", "table|json|erf", "how to print the plan; a real launch prints it on stderr", take_format},
-    {0, "topology", "X", "an hwloc XML file or synthetic string, for every host",
-     take_text, FIELD(topology)},
-    {0, "hosts", "LIST", "the compute hosts in order, such as n[1-4],gpu07; by default this machine",
-     take_host_list, FIELD(hosts)},
-    {0, "hostfile", "FILE", "the same from a file", take_host_file, FIELD(hosts)},
-    {0, "config", "FILE", "site settings, in place of the installed rankseat.conf",
-     take_text, FIELD(config)},
-    {0},
-};
-
 const struct option_row launch_options[] = {
     {0, "dry-run", NULL, "print the plan and start nothing", take_flag, FIELD(dry_run)},
     {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default this machine",
@@ -86,8 +57,8 @@ const struct option_row launch_options[] = {
     {0, "grace", "SECONDS", "the wait between SIGTERM and SIGKILL; 5 by default",
      take_seconds, FIELD(job.grace_ms)},
     {0, "no-shim", NULL, "bind before exec only", take_flag, FIELD(job.no_shim)},
-    {0, "when-busy", "MODE", "launches do not know of each other's seats in this version",
-     .fidelity = REFUSED},
+    {0, "no-tuning", NULL, "tell the MPI library nothing that only spares it work at start-up",
+     take_flag, FIELD(job.no_tuning)},
     {0},
 };
 /* clang-format on */

@@ -115,6 +115,12 @@ static int take_open_mode(const struct use *use)
     "there are no heterogeneous jobs; use --multi-prog, or \"rankseat run\" with \":\""
 #define SCHEDULER "", .fidelity = NOTED
 
+static int take_verbose(const struct use *use)
+{
+    use->invocation->print_plan = use->invocation->job.verbose = true;
+    return 0;
+}
+
 /* clang-format off */
 static const struct option_row own_options[] = {
     {'x', "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts)},
@@ -164,8 +170,8 @@ static const struct option_row own_options[] = {
     {'X', "disable-status", NULL, "one Ctrl-C always goes to the ranks and ends the job", .fidelity = DIFFERENT},
     {0, "quit-on-interrupt", NULL, "always so"},
     {'Q', "quiet", NULL, "print no warnings about the request", take_flag, FIELD(quiet)},
-    {'v', "verbose", NULL, "print the plan on stderr",
-     take_flag, FIELD(print_plan), .fidelity = DIFFERENT},
+    {'v', "verbose", NULL, "print the plan on stderr, the settings made for the MPI library, and the engine's command",
+     take_verbose, .fidelity = DIFFERENT},
     {'h', "help", NULL, "print this help", take_flag, FIELD(help), .alias = "usage"},
     {'V', "version", NULL, "print rankseat's version", take_flag, FIELD(version), .fidelity = DIFFERENT},
 
@@ -315,7 +321,8 @@ static int finish(struct parse *parse, char **words)
 const struct dialect srun_dialect = {
     .name = "srun",
     .usage = "[OPTIONS] PROGRAM [ARGS]",
-    .tables = {step_options, own_options, added_options, launch_options, node_options},
+    .tables = {step_options, own_options, added_options, launch_options, sharing_options,
+               node_options},
     .original_tables = 2,
     .reads_variables = true,
     .start = start,

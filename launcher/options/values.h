@@ -14,6 +14,14 @@
             .alias = "erf-output"                                                                  \
     }
 
+/* For the dialects whose original has no option of this name. */
+#define VERBOSE_OPTION                                                                             \
+    {                                                                                              \
+        0, "verbose", NULL,                                                                        \
+            "show the settings made for the MPI library, and the engine's command", take_flag,     \
+            FIELD(job.verbose)                                                                     \
+    }
+
 int take_flag(const struct use *use);
 int take_text(const struct use *use);
 int take_count(const struct use *use);      /* of ranks, sets or hosts, from 1 */

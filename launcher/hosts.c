@@ -1,0 +1,20 @@
+#include "launcher/hosts.h"
+
+#include "placement/cluster/hostlist.h"
+
+struct cluster *hosts_find(const struct invocation *invocation, const char *own_name,
+                           struct warnings *warnings, struct error *error)
+{
+    (void)warnings, (void)error;
+    struct words names = {0};
+    for (int i = 0; i < invocation->hosts.count; i++) {
+        const char *name = invocation->hosts.list[i];
+        words_add(&names, alloc_string(host_name_same(name, "localhost") ? own_name : name));
+    }
+    if (names.count == 0)
+        words_add(&names, alloc_string(own_name));
+    struct cluster *cluster =
+        cluster_create(&names, invocation->launch_host ? invocation->launch_host : own_name);
+    words_clear(&names);
+    return cluster;
+}

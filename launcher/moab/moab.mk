@@ -1,0 +1,1 @@
+# Moab's native resource manager.

@@ -1,0 +1,1 @@
+# The mpirun dialect and its mapper.
