@@ -105,14 +105,14 @@ UNIT_TESTS = tests/placement/erf tests/placement/gpus tests/placement/lsf tests/
 LAUNCH_TESTS = tests/launch/dialects.bats tests/launch/ending.bats tests/launch/gpus.bats \
 	tests/launch/mpi.bats tests/launch/plans.bats tests/launch/seats.bats tests/launch/streams.bats \
 	tests/launch/surroundings.bats
-TEST_PROGRAMS = tests/programs/cuda_device tests/programs/host tests/programs/option_table \
+TEST_TOOLS = tests/programs/cuda_device tests/programs/host tests/programs/option_table \
 	tests/programs/refuse
 MPI_PROBES = tests/programs/probe tests/programs/probe.so
 TEST_PRELOADS = tests/programs/early.so tests/programs/large_kernel.so tests/programs/nvml.so
 
 if CAN_TEST
 TESTS = $(UNIT_TESTS) $(LAUNCH_TESTS)
-check_PROGRAMS = $(UNIT_TESTS) $(TEST_PROGRAMS)
+check_PROGRAMS = $(UNIT_TESTS) $(TEST_TOOLS)
 check_LIBRARIES = libplanning.a
 check_DATA = $(MPI_PROBES) $(TEST_PRELOADS)
 else
