@@ -1,6 +1,19 @@
 #include "launcher/hosts.h"
 
+#include <stdlib.h>
+
 #include "placement/cluster/hostlist.h"
+
+enum scheduler hosts_scheduler(void)
+{
+    if (getenv("RANKSEAT_RANK"))
+        return SCHEDULER_NONE;
+    if (getenv("SLURM_JOB_NODELIST"))
+        return SCHEDULER_SLURM;
+    if (getenv("LSB_DJOB_HOSTFILE") || getenv("LSB_MCPU_HOSTS"))
+        return SCHEDULER_LSF;
+    return getenv("PBS_NODEFILE") ? SCHEDULER_PBS : SCHEDULER_NONE;
+}
 
 struct cluster *hosts_find(const struct invocation *invocation, const char *own_name,
                            struct warnings *warnings, struct error *error)

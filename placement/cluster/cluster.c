@@ -8,6 +8,7 @@
 struct host {
     char *name;
     const struct node *node;
+    int slots;
     struct host *namesake; /* the next with this short name, in another domain */
 };
 
@@ -59,6 +60,20 @@ struct cluster *cluster_create(const struct words *compute_hosts, const char *la
     return cluster;
 }
 
+struct cluster *cluster_copy(const struct cluster *cluster)
+{
+    struct cluster *copy = NEW(struct cluster, 1);
+    copy->hosts = NEW(struct host, cluster->host_count);
+    for (int host = 0; host < cluster->host_count; host++) {
+        add_host(copy, cluster->hosts[host].name);
+        copy->hosts[host].node = cluster->hosts[host].node;
+        copy->hosts[host].slots = cluster->hosts[host].slots;
+    }
+    copy->compute_count = cluster->compute_count;
+    copy->launch_host = cluster->launch_host;
+    return copy;
+}
+
 static void keep_host(void *host)
 {
     (void)host;
@@ -78,6 +93,16 @@ void cluster_destroy(struct cluster *cluster)
 void cluster_set_node(struct cluster *cluster, int host, const struct node *node)
 {
     cluster->hosts[host].node = node;
+}
+
+void cluster_set_slots(struct cluster *cluster, int host, int slots)
+{
+    cluster->hosts[host].slots = slots;
+}
+
+int cluster_slots(const struct cluster *cluster, int host)
+{
+    return cluster->hosts[host].slots;
 }
 
 int cluster_host_count(const struct cluster *cluster)
