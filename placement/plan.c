@@ -155,6 +155,13 @@ const struct words *plan_app(const struct plan *plan, int app)
     return app < plan->app_count ? plan->apps[app] : &no_program;
 }
 
+const struct app_setting *plan_app_setting(const struct plan *plan, int app)
+{
+    static const struct app_setting nothing;
+    const struct request *request = plan->request;
+    return request->settings && app < request->app_count ? &request->settings[app] : &nothing;
+}
+
 const char *memory_policy_name(enum memory_policy policy)
 {
     static const char *const names[] = {[POLICY_DEFAULT] = "default",

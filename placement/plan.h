@@ -26,6 +26,12 @@ struct seat {
     int resource_set;
 };
 
+/* What one app of several has for itself, on top of the job's. */
+struct app_setting {
+    char *folder;           /* to start in; NULL for the job's */
+    struct words variables; /* NAME=VALUE to set, NAME to remove */
+};
+
 /* Borrows request and cluster. Returns NULL and fills error when the one does not fit the other. */
 struct plan *plan_create(const struct request *request, const struct cluster *cluster,
                          struct warnings *warnings, struct error *error);
@@ -46,6 +52,7 @@ int plan_alternative(const struct plan *plan);
 int plan_app_count(const struct plan *plan);
 /* Empty when a dry run was given no program. */
 const struct words *plan_app(const struct plan *plan, int app);
+const struct app_setting *plan_app_setting(const struct plan *plan, int app);
 
 const char *memory_policy_name(enum memory_policy policy);
 

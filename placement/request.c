@@ -8,6 +8,11 @@ void request_clear(struct request *request)
 {
     for (int i = 0; i < request->app_count; i++)
         words_clear(&request->apps[i]);
+    for (int i = 0; request->settings && i < request->app_count; i++) {
+        free(request->settings[i].folder);
+        words_clear(&request->settings[i].variables);
+    }
+    free(request->settings);
     free(request->apps);
     free(request->spans);
     erf_destroy(request->erf);
@@ -24,6 +29,13 @@ bool request_concerns_gpus(const struct request *request)
     if (request->layout == LAYOUT_ERF)
         return erf_names_gpus(request->erf);
     return request->sets.gpus || request->gpus.stated || request->gpus.choice_count > 0;
+}
+
+bool request_is_explicit(const struct request *request)
+{
+    if (request->layout == LAYOUT_STEP)
+        return request->step.bind == BIND_MAP || request->step.bind == BIND_MAP_DOMAINS;
+    return request->layout == LAYOUT_ERF;
 }
 
 int *request_hosts(const struct request *request, const struct cluster *cluster, int *count,

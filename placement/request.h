@@ -28,6 +28,7 @@ struct request {
 
     struct words *apps; /* command lines; an ERF may bring its own */
     int app_count;
+    struct app_setting *settings; /* one for each app, or NULL */
     struct app_span *spans;
     int span_count;
     int other_ranks_app; /* for ranks in no span; -1 when that is a mistake */
@@ -37,6 +38,9 @@ void request_clear(struct request *request);
 
 /* Whether the plan depends on which GPUs the hosts have. */
 bool request_concerns_gpus(const struct request *request);
+
+/* Whether it names the CPUs of its ranks, so that it cannot be moved to others. */
+bool request_is_explicit(const struct request *request);
 
 /* The compute hosts that are not excluded, in order, for the caller to free. NULL for none. */
 int *request_hosts(const struct request *request, const struct cluster *cluster, int *count,
