@@ -2,22 +2,18 @@
 
 #include <pmix_server.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "placement/base/text.h"
 #include "pmix-server/info_list.h"
 #include "pmix-server/job_data.h"
+#include "pmix-server/mpich.h"
 #include "pmix-server/open_mpi.h"
-
-struct client {
-    struct server *server;
-    _Atomic enum client_state state;
-    atomic_int joins;
-};
+#include "pmix-server/pmi1/pmi1.h"
 
 /* A client's message, and how to tell it that it was printed. */
 struct log_entry {
@@ -29,10 +25,9 @@ struct log_entry {
 struct server {
     pmix_nspace_t name;
     pmix_data_array_t options; /* libpmix keeps using the topology in them */
-    struct client *clients;
-    int news_fd;
-    struct abort_request abort_request;
-    atomic_bool aborted;
+    struct roll *roll;
+    struct pmi1 *pmi1;
+    int bell, news_fd;
 
     pthread_mutex_t log_lock;
     struct log_entry *log;
@@ -50,18 +45,14 @@ static struct server *the_server;
 static pmix_status_t on_connect(const pmix_proc_t *process, void *object, pmix_info_t info[],
                                 size_t info_count, pmix_op_cbfunc_t done, void *data)
 {
-    struct client *client = object;
-    client->joins++;
-    client->state = CLIENT_JOINED;
-    eventfd_write(client->server->news_fd, 1);
+    roll_join(object, (int)process->rank);
     return PMIX_OPERATION_SUCCEEDED;
 }
 
 static pmix_status_t on_finalize(const pmix_proc_t *process, void *object, pmix_op_cbfunc_t done,
                                  void *data)
 {
-    struct client *client = object;
-    client->state = CLIENT_FINALIZED;
+    roll_finalize(object, (int)process->rank);
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -69,12 +60,7 @@ static pmix_status_t on_abort(const pmix_proc_t *process, void *object, int code
                               const char message[], pmix_proc_t targets[], size_t target_count,
                               pmix_op_cbfunc_t done, void *data)
 {
-    struct server *server = ((struct client *)object)->server;
-    if (!server->aborted) {
-        server->abort_request = (struct abort_request){(int)process->rank, code};
-        server->aborted = true;
-        eventfd_write(server->news_fd, 1);
-    }
+    roll_abort(object, (int)process->rank, code);
     done(PMIX_SUCCESS, data);
     return PMIX_SUCCESS;
 }
@@ -104,7 +90,7 @@ static void on_log(const pmix_proc_t *client, const pmix_info_t items[], size_t 
     APPEND(the_server->log, the_server->log_count,
            (struct log_entry){text_close(&text), done, data});
     pthread_mutex_unlock(&the_server->log_lock);
-    eventfd_write(the_server->news_fd, 1);
+    eventfd_write(the_server->bell, 1);
 }
 
 #pragma GCC diagnostic pop
@@ -158,7 +144,9 @@ static void server_free(struct server *server)
 {
     PMIx_Data_array_destruct(&server->options);
     close(server->news_fd);
-    free(server->clients);
+    close(server->bell);
+    pmi1_stop(server->pmi1);
+    roll_destroy(server->roll);
     free(server->last_logged);
     free(server);
 }
@@ -166,11 +154,13 @@ static void server_free(struct server *server)
 void server_export_job(const struct server_job *job)
 {
     open_mpi_export_job(job->plan, job->folder);
+    mpich_export_job(job->plan);
 }
 
 void server_export_rank(const struct server_job *job, int rank)
 {
     open_mpi_export_rank(job->plan, rank);
+    mpich_export_rank(job->plan, rank);
 }
 
 struct server *server_start(const struct server_job *job, struct error *error)
@@ -178,11 +168,18 @@ struct server *server_start(const struct server_job *job, struct error *error)
     struct server *server = the_server = NEW(struct server, 1);
     pthread_mutex_init(&server->log_lock, NULL);
     snprintf(server->name, sizeof server->name, "%s", job->name);
-    server->clients = NEW(struct client, plan_size(job->plan));
-    server->news_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    server->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    server->news_fd = epoll_create1(EPOLL_CLOEXEC);
+    server->roll = roll_create(plan_size(job->plan), server->bell);
+    if (!(server->pmi1 = pmi1_start(job, server->roll, error))) {
+        server_free(server);
+        return NULL;
+    }
 
-    pmix_status_t status =
-        server->news_fd < 0 ? PMIX_ERR_OUT_OF_RESOURCE : start_library(server, job);
+    struct epoll_event readable = {.events = EPOLLIN};
+    bool watched = epoll_ctl(server->news_fd, EPOLL_CTL_ADD, server->bell, &readable) == 0 &&
+                   epoll_ctl(server->news_fd, EPOLL_CTL_ADD, pmi1_fd(server->pmi1), &readable) == 0;
+    pmix_status_t status = watched ? start_library(server, job) : PMIX_ERR_OUT_OF_RESOURCE;
     if (status != PMIX_SUCCESS) {
         error_set(error, "the PMIx server cannot start: %s", PMIx_Error_string(status));
         error_add(error, "it needs the loopback interface to be up, and valid PMIX_MCA_ settings");
@@ -210,11 +207,11 @@ int server_admit(struct server *server, int rank, struct words *variables, struc
 {
     pmix_proc_t process = {.rank = rank};
     memcpy(process.nspace, server->name, sizeof process.nspace);
-    server->clients[rank].server = server;
+    pmi1_admit(server->pmi1, rank, variables);
 
     char **added = NULL;
-    pmix_status_t status = PMIx_server_register_client(&process, geteuid(), getegid(),
-                                                       &server->clients[rank], NULL, NULL);
+    pmix_status_t status =
+        PMIx_server_register_client(&process, geteuid(), getegid(), server->roll, NULL, NULL);
     if (succeeded(status))
         status = PMIx_server_setup_fork(&process, &added);
     for (int i = 0; added && added[i]; i++)
@@ -233,8 +230,9 @@ int server_news_fd(const struct server *server)
 
 void server_acknowledge(struct server *server, FILE *messages)
 {
+    pmi1_serve(server->pmi1);
     eventfd_t events;
-    eventfd_read(server->news_fd, &events);
+    eventfd_read(server->bell, &events);
     pthread_mutex_lock(&server->log_lock);
     struct log_entry *log = server->log;
     int count = server->log_count;
@@ -257,18 +255,17 @@ void server_acknowledge(struct server *server, FILE *messages)
 
 int server_client_joins(const struct server *server, int rank)
 {
-    return server->clients[rank].joins;
+    return roll_joins(server->roll, rank);
 }
 
 enum client_state server_client_state(const struct server *server, int rank)
 {
-    return server->clients[rank].state;
+    return roll_state(server->roll, rank);
 }
 
 bool server_abort_request(struct server *server, struct abort_request *request)
 {
-    if (!server->aborted)
-        return false;
-    *request = server->abort_request;
-    return true;
+    /* MPICH 5 sends its request and exits, without waiting for it to be read. */
+    pmi1_serve(server->pmi1);
+    return roll_abort_request(server->roll, request);
 }

@@ -1,5 +1,5 @@
-/* The PMIx server of a job on one host. libpmix allows one a process, and runs it on threads of
- * its own; every function here is for the thread that started it. */
+/* What the MPI libraries of a job on one host talk to: a PMIx server and a PMI-1 server. libpmix
+ * allows one a process; every function here is for the thread that started it. */
 #ifndef PMIX_SERVER_SERVER_H
 #define PMIX_SERVER_SERVER_H
 
@@ -29,14 +29,15 @@ struct abort_request {
     int rank, code;
 };
 
+/* Borrows job. */
 struct server *server_start(const struct server_job *job, struct error *error);
 void server_stop(struct server *server);
 
 /* Adds the NAME=VALUE strings through which a rank finds the server. */
 int server_admit(struct server *server, int rank, struct words *variables, struct error *error);
 
-/* Readable when a client has joined, asked to abort or sent a message, until server_acknowledge,
- * which prints the messages. */
+/* Readable when a client has joined, asked to abort, sent a message or needs an answer, until
+ * server_acknowledge, which answers and prints the messages. */
 int server_news_fd(const struct server *server);
 void server_acknowledge(struct server *server, FILE *messages);
 

@@ -117,7 +117,7 @@ build_probe_5() {
 @test "ranks that do not join the job are pointed out" {
     command -v mpicc.mpich >/dev/null || skip "needs MPICH"
     mpicc.mpich -o hello "$SOURCE/examples/mpi/hello.c"
-    run -125 rankseat run -n 2 --strict ./hello
+    run -125 rankseat run -n 2 --strict env -u PMI_PORT ./hello
     mentions "$output" "runs as a job of its own"
 }
 

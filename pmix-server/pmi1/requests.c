@@ -1,0 +1,248 @@
+#include "pmix-server/pmi1/requests.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "pmix-server/pmi1/line.h"
+
+/* Every answer returns false when the request is malformed. */
+#define ANSWER(name)                                                                               \
+    bool name(__attribute__((unused)) struct pmi1 *pmi1, struct connection *client,                \
+              __attribute__((unused)) const struct pmi1_line *line)
+
+/* A client waits for each reply, so one whose socket is full is not following the protocol. */
+PRINTF_LIKE(2) static bool reply(const struct connection *client, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = alloc_vprintf(format, arguments);
+    va_end(arguments);
+    ssize_t size = (ssize_t)strlen(text);
+    bool sent = send(client->fd, text, size, MSG_NOSIGNAL | MSG_DONTWAIT) == size;
+    free(text);
+    return sent;
+}
+
+static ANSWER(identify)
+{
+    int size = plan_size(pmi1->job->plan), id;
+    if (!pmi1_line_number(line, "pmiid", &id) || id < 0 || pmi1->ranks[id % size].id != id)
+        return false;
+    client->rank = id % size;
+    /* MPICH connects again for each session, and leaves the old connection open. */
+    if (pmi1->ranks[client->rank].connections++ == 0)
+        roll_join(pmi1->roll, client->rank);
+    return reply(client, "cmd=initack\ncmd=set size=%d\ncmd=set rank=%d\ncmd=set debug=0\n", size,
+                 client->rank);
+}
+
+static ANSWER(agree_on_version)
+{
+    int version;
+    return pmi1_line_number(line, "pmi_version", &version) &&
+           reply(client, "cmd=response_to_init pmi_version=1 pmi_subversion=2 rc=%d\n",
+                 version == 1 ? 0 : -1);
+}
+
+static ANSWER(tell_limits)
+{
+    return reply(client, "cmd=maxes kvsname_max=256 keylen_max=64 vallen_max=1024\n");
+}
+
+static ANSWER(tell_app)
+{
+    return reply(client, "cmd=appnum appnum=%d\n", plan_seat(pmi1->job->plan, client->rank)->app);
+}
+
+static ANSWER(tell_universe)
+{
+    return reply(client, "cmd=universe_size size=%d\n", plan_size(pmi1->job->plan));
+}
+
+/* MPICH names its shared memory after this, so each program that a rank runs gets another. */
+static ANSWER(tell_name)
+{
+    return reply(client, "cmd=my_kvsname kvsname=%s-%d\n", pmi1->job->name,
+                 roll_joins(pmi1->roll, client->rank));
+}
+
+static ANSWER(put)
+{
+    const char *key = pmi1_line_text(line, "key"), *value = pmi1_line_text(line, "value");
+    if (!key || !value)
+        return false;
+    store_put(&pmi1->values, key, value);
+    return reply(client, "cmd=put_result rc=0\n");
+}
+
+static ANSWER(get)
+{
+    const char *key = pmi1_line_text(line, "key");
+    if (!key)
+        return false;
+    const char *value = store_get(&pmi1->values, key);
+    return value ? reply(client, "cmd=get_result rc=0 value=%s\n", value)
+                 : reply(client, "cmd=get_result rc=-1 msg=key_not_found\n");
+}
+
+static ANSWER(publish)
+{
+    const char *service = pmi1_line_text(line, "service"), *port = pmi1_line_text(line, "port");
+    if (!service || !port)
+        return false;
+    if (store_get(&pmi1->services, service))
+        return reply(client, "cmd=publish_result rc=1 msg=already_published\n");
+    store_put(&pmi1->services, service, port);
+    return reply(client, "cmd=publish_result rc=0\n");
+}
+
+static ANSWER(look_up)
+{
+    const char *service = pmi1_line_text(line, "service");
+    if (!service)
+        return false;
+    const char *port = store_get(&pmi1->services, service);
+    return port ? reply(client, "cmd=lookup_result rc=0 port=%s\n", port)
+                : reply(client, "cmd=lookup_result rc=1 msg=not_published\n");
+}
+
+static ANSWER(unpublish)
+{
+    const char *service = pmi1_line_text(line, "service");
+    return service &&
+           reply(client, "cmd=unpublish_result %s\n",
+                 store_remove(&pmi1->services, service) ? "rc=0" : "rc=1 msg=not_published");
+}
+
+static void barrier_remove(struct barrier *barrier)
+{
+    LIST_REMOVE(barrier, link);
+    free(barrier->group);
+    free(barrier->waiting);
+    free(barrier);
+}
+
+static struct barrier *barrier_of(struct pmi1 *pmi1, const char *group)
+{
+    struct barrier *barrier;
+    LIST_FOREACH(barrier, &pmi1->barriers, link)
+    if (strcmp(barrier->group, group) == 0)
+        return barrier;
+    barrier = NEW(struct barrier, 1);
+    barrier->group = alloc_string(group);
+    LIST_INSERT_HEAD(&pmi1->barriers, barrier, link);
+    return barrier;
+}
+
+/* A group is WORLD, NODE or ranks with commas between them, and then ":TAG". */
+static int group_size(const struct pmi1 *pmi1, const char *group)
+{
+    if (*group < '0' || *group > '9')
+        return plan_size(pmi1->job->plan);
+    int size = 1;
+    for (; *group; group++)
+        size += *group == ',';
+    return size;
+}
+
+static ANSWER(enter_barrier)
+{
+    const char *group = pmi1_line_text(line, "group");
+    struct barrier *barrier = barrier_of(pmi1, group ? group : "");
+    APPEND(barrier->waiting, barrier->count, client);
+    if (barrier->count < group_size(pmi1, barrier->group))
+        return true;
+    const char *tag = strchr(barrier->group, ':');
+    for (int i = 0; i < barrier->count; i++)
+        reply(barrier->waiting[i], "cmd=barrier_out%s%s\n", tag ? " tag=" : "", tag ? tag + 1 : "");
+    barrier_remove(barrier);
+    return true;
+}
+
+static void leave(struct pmi1 *pmi1, struct connection *client)
+{
+    if (client->rank >= 0 && !client->finalized)
+        pmi1->ranks[client->rank].connections--;
+    client->finalized = true;
+}
+
+static ANSWER(finalize)
+{
+    leave(pmi1, client);
+    roll_finalize(pmi1->roll, client->rank);
+    return reply(client, "cmd=finalize_ack\n");
+}
+
+/* There is no reply: the job ends. */
+static ANSWER(abort_job)
+{
+    int code;
+    roll_abort(pmi1->roll, client->rank, pmi1_line_number(line, "exitcode", &code) ? code : 1);
+    return true;
+}
+
+/* A spawn takes a line a field, ends each program with "endcmd", and wants one reply. */
+static bool refuse_spawn(struct connection *client, char *text)
+{
+    struct pmi1_line line;
+    if (strcmp(text, "endcmd") == 0 && client->spawns_read >= client->spawns) {
+        client->spawning = false;
+        return reply(client, "cmd=spawn_result rc=-1 msg=not_supported\n");
+    }
+    if (strncmp(text, "arg", strlen("arg")) != 0 && pmi1_line_parse(text, &line)) {
+        pmi1_line_number(&line, "totspawns", &client->spawns);
+        pmi1_line_number(&line, "spawnssofar", &client->spawns_read);
+    }
+    return true;
+}
+
+static const struct {
+    const char *command;
+    ANSWER((*answer));
+} answers[] = {
+    {"get", get},
+    {"put", put},
+    {"barrier_in", enter_barrier},
+    {"init", agree_on_version},
+    {"get_maxes", tell_limits},
+    {"get_appnum", tell_app},
+    {"get_my_kvsname", tell_name},
+    {"get_universe_size", tell_universe},
+    {"publish_name", publish},
+    {"lookup_name", look_up},
+    {"unpublish_name", unpublish},
+    {"finalize", finalize},
+    {"abort", abort_job},
+};
+
+bool requests_answer(struct pmi1 *pmi1, struct connection *client, char *text)
+{
+    client->spawning |= client->rank >= 0 && strcmp(text, "mcmd=spawn") == 0;
+    if (client->spawning)
+        return refuse_spawn(client, text);
+
+    struct pmi1_line line;
+    const char *command = pmi1_line_parse(text, &line) ? pmi1_line_text(&line, "cmd") : NULL;
+    if (!command)
+        return false;
+    if (client->rank < 0)
+        return strcmp(command, "initack") == 0 && identify(pmi1, client, &line);
+    for (int i = 0; i < LENGTH(answers); i++)
+        if (strcmp(command, answers[i].command) == 0)
+            return answers[i].answer(pmi1, client, &line);
+    return reply(client, "cmd=%s_result rc=-1 msg=not_supported\n", command);
+}
+
+void requests_forget(struct pmi1 *pmi1, struct connection *client)
+{
+    leave(pmi1, client);
+    for (struct barrier *barrier = LIST_FIRST(&pmi1->barriers), *next; barrier; barrier = next) {
+        next = LIST_NEXT(barrier, link);
+        for (int i = barrier->count - 1; i >= 0; i--)
+            if (barrier->waiting[i] == client)
+                barrier->waiting[i] = barrier->waiting[--barrier->count];
+        if (barrier->count == 0)
+            barrier_remove(barrier);
+    }
+}

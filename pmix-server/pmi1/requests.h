@@ -1,0 +1,47 @@
+/* What the two halves of the PMI-1 server share: pmi1.c moves lines, requests.c answers them. */
+#ifndef PMIX_SERVER_PMI1_REQUESTS_H
+#define PMIX_SERVER_PMI1_REQUESTS_H
+
+#include <sys/queue.h>
+
+#include "pmix-server/pmi1/pmi1.h"
+#include "pmix-server/pmi1/store.h"
+
+struct connection {
+    LIST_ENTRY(connection) link;
+    int fd;
+    struct evbuffer *input;
+    int rank; /* -1 until it has shown its ID */
+    bool finalized;
+    bool spawning; /* inside the one request that takes many lines */
+    int spawns, spawns_read;
+};
+
+struct barrier {
+    LIST_ENTRY(barrier) link;
+    char *group; /* as the clients spell it; empty for the whole job */
+    struct connection **waiting;
+    int count;
+};
+
+struct pmi1_rank {
+    int id;          /* its password */
+    int connections; /* that are open, and not finalized */
+};
+
+struct pmi1 {
+    const struct server_job *job;
+    struct roll *roll;
+    int listener, port, events;
+    struct pmi1_rank *ranks;
+    LIST_HEAD(, connection) connections;
+    LIST_HEAD(, barrier) barriers;
+    struct store values, services;
+};
+
+/* False when the line breaks the protocol, and the connection must be closed. */
+bool requests_answer(struct pmi1 *pmi1, struct connection *client, char *text);
+/* For a connection that is about to be closed. */
+void requests_forget(struct pmi1 *pmi1, struct connection *client);
+
+#endif
