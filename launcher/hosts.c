@@ -1,33 +1,85 @@
 #include "launcher/hosts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "placement/cluster/host_slots.h"
 #include "placement/cluster/hostlist.h"
 
-enum scheduler hosts_scheduler(void)
+/* Spells a host as the allocation does, since its engine knows it by no other name. */
+static char *respell(const char *entry, const struct cluster *granted, const char *own_name)
 {
-    if (getenv("RANKSEAT_RANK"))
-        return SCHEDULER_NONE;
-    if (getenv("SLURM_JOB_NODELIST"))
-        return SCHEDULER_SLURM;
-    if (getenv("LSB_DJOB_HOSTFILE") || getenv("LSB_MCPU_HOSTS"))
-        return SCHEDULER_LSF;
-    return getenv("PBS_NODEFILE") ? SCHEDULER_PBS : SCHEDULER_NONE;
+    char *name = host_entry_parse(entry).name;
+    const char *spelling = host_name_same(name, "localhost") ? own_name : name;
+    int host = granted ? cluster_find(granted, name) : -1;
+    char *respelled = alloc_printf("%s%s", host < 0 ? spelling : cluster_name(granted, host),
+                                   entry + strlen(name));
+    free(name);
+    return respelled;
+}
+
+static struct words choose_entries(const struct words *named, const struct cluster *granted,
+                                   const char *own_name)
+{
+    struct words entries = {0};
+    for (int i = 0; i < named->count; i++)
+        words_add(&entries, respell(named->list[i], granted, own_name));
+    for (int host = 0; !named->count && granted && host < cluster_compute_count(granted); host++)
+        words_add(&entries, alloc_string(cluster_name(granted, host)));
+    if (entries.count == 0)
+        words_add(&entries, alloc_string(own_name));
+    return entries;
+}
+
+static int keep_within(struct cluster *cluster, int host, const struct cluster *granted,
+                       bool overcommit, struct error *error)
+{
+    const char *name = cluster_name(cluster, host);
+    int same = cluster_find(granted, name), count = cluster_compute_count(granted);
+    bool allotted = same >= 0 && (same < count || cluster_slots(granted, same));
+    if (!allotted && host >= cluster_compute_count(cluster))
+        return 0;
+    if (!allotted)
+        return error_set(error, "%s is not in this job's allocation, which has %s%s%s", name,
+                         cluster_name(granted, 0),
+                         count == 1   ? " alone"
+                         : count == 2 ? " and "
+                                      : " to ",
+                         count == 1 ? "" : cluster_name(granted, count - 1));
+
+    struct allotment named = cluster_allotment(cluster, host);
+    int limit = cluster_rank_limit(granted, same, 1, overcommit);
+    if (named.slots > limit)
+        return error_set(error, "%s is given %d slots, but this job's allocation has %d there",
+                         name, named.slots, limit);
+    named.cpus = cluster_allotment(granted, same).cpus;
+    cluster_allot(cluster, host, named.slots ? named : cluster_allotment(granted, same));
+    return 0;
 }
 
 struct cluster *hosts_find(const struct invocation *invocation, const char *own_name,
                            struct warnings *warnings, struct error *error)
 {
-    (void)warnings, (void)error;
-    struct words names = {0};
-    for (int i = 0; i < invocation->hosts.count; i++) {
-        const char *name = invocation->hosts.list[i];
-        words_add(&names, alloc_string(host_name_same(name, "localhost") ? own_name : name));
+    struct cluster *granted = NULL;
+    enum scheduler scheduler = hosts_scheduler();
+    if (scheduler != SCHEDULER_NONE) {
+        granted = scheduler_hosts(scheduler, own_name, warnings, error);
+        if (!granted)
+            return NULL;
+        own_name = cluster_name(granted, cluster_launch_host(granted));
     }
-    if (names.count == 0)
-        words_add(&names, alloc_string(own_name));
+
+    struct words entries = choose_entries(&invocation->hosts, granted, own_name);
     struct cluster *cluster =
-        cluster_create(&names, invocation->launch_host ? invocation->launch_host : own_name);
-    words_clear(&names);
-    return cluster;
+        cluster_create(&entries, invocation->launch_host ? invocation->launch_host : own_name);
+    words_clear(&entries);
+
+    int status = 0;
+    for (int host = 0; granted && status == 0 && host < cluster_host_count(cluster); host++)
+        status = keep_within(cluster, host, granted, invocation->request.step.overcommit, error);
+    cluster_destroy(granted);
+    if (status == 0)
+        return cluster;
+    cluster_destroy(cluster);
+    return NULL;
 }

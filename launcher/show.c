@@ -55,9 +55,13 @@ int show_save_plan(const struct invocation *invocation, const struct plan *plan,
 int show_node(const struct invocation *invocation, const struct cluster *cluster, FILE *out,
               struct error *error)
 {
-    if (cluster_compute_count(cluster) > 1)
+    if (invocation->hosts.count > 0 && cluster_compute_count(cluster) > 1)
         return error_set(error, "topo shows one host; name only that one");
+    /* Of an allocation, this machine or else the first. */
+    int host = cluster_launch_host(cluster) < cluster_compute_count(cluster)
+                   ? cluster_launch_host(cluster)
+                   : 0;
     (invocation->format == FORMAT_JSON ? node_write_json : node_write_table)(
-        cluster_node(cluster, 0), cluster_name(cluster, 0), out);
+        cluster_node(cluster, host), cluster_name(cluster, host), out);
     return 0;
 }

@@ -13,6 +13,7 @@ libplacement_a_SOURCES = \
 	placement/cluster/gpu_description.c placement/cluster/gpu_description.h \
 	placement/cluster/gpu_search.c \
 	placement/cluster/gpus.c placement/cluster/gpus.h \
+	placement/cluster/host_slots.c placement/cluster/host_slots.h \
 	placement/cluster/hostlist.c placement/cluster/hostlist.h \
 	placement/cluster/machine.c placement/cluster/machine.h \
 	placement/cluster/memory.c placement/cluster/memory.h \
@@ -67,4 +68,6 @@ libplacement_a_SOURCES = \
 	placement/slurm/step_cores.c placement/slurm/step_cores.h \
 	placement/slurm/syntax.c placement/slurm/syntax.h
 liblauncher_a_SOURCES += launcher/hosts.c launcher/hosts.h launcher/options/nodes.c \
-	launcher/show.c launcher/show.h
+	launcher/scheduler.c launcher/scheduler.h launcher/show.c launcher/show.h
+
+UNIT_TESTS += tests/launcher/hosts

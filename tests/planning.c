@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "launcher/allocation.h"
+#include "launcher/hosts.h"
 #include "launcher/job/scratch.h"
 #include "launcher/options/dialect.h"
 #include "placement/base/sets.h"
@@ -66,8 +67,10 @@ void write_file(const char *name, const char *text)
 static void split_command(const char *line)
 {
     int name_length = (int)strcspn(line, " ");
-    char *full = alloc_printf("%.*s --config site.conf --launch-host n0 %s %s", name_length, line,
-                              strstr(line, "--host") ? "" : "--hosts n1", line + name_length);
+    bool allocated = hosts_scheduler() != SCHEDULER_NONE;
+    char *full = alloc_printf(
+        "%.*s --config site.conf %s %s %s", name_length, line, allocated ? "" : "--launch-host n0",
+        allocated || strstr(line, "--host") ? "" : "--hosts n1", line + name_length);
     struct source source;
     struct error error;
     assert_int_equal(source_from_text(&source, "test", full, &error), 0);
@@ -82,10 +85,7 @@ static void split_command(const char *line)
 
 static void plan_command(struct warnings *warnings, struct error *error)
 {
-    const char *name = last.argv[0];
-    const struct dialect *dialect = strcmp(name, "srun") == 0    ? &srun_dialect
-                                    : strcmp(name, "jsrun") == 0 ? &jsrun_dialect
-                                                                 : &run_dialect;
+    const struct dialect *dialect = dialect_find(last.argv[0]);
     if (dialect_parse(dialect, last.argv, &last.invocation, warnings, error) < 0 ||
         site_read(&last.site, last.invocation.config, warnings, error) < 0 ||
         lsf_resolve(&last.site.lsf, &last.invocation.lsf, &last.invocation.request.gpus, warnings,

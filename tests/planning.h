@@ -24,8 +24,8 @@ int planning_stop(void **state);
 
 void write_file(const char *name, const char *text);
 
-/* "srun -n 4 ...". The hosts are n1 and the launch host n0, unless the line says otherwise; the
- * site file is site.conf. Returns NULL for a refusal. */
+/* "srun -n 4 ...". The hosts are n1 and the launch host n0, unless the line or an allocation says
+ * otherwise; the site file is site.conf. Returns NULL for a refusal. */
 const struct plan *try_plan(const char *format, ...) PRINTF_LIKE(1);
 const struct invocation *last_invocation(void);
 /* Its warnings, and then any error. */

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "launcher/options/values.h"
-#include "placement/cluster/hostlist.h"
 
 static int take_format(const struct use *use)
 {
@@ -16,19 +15,15 @@ static int take_format(const struct use *use)
     return format < 0 ? -1 : 0;
 }
 
-static int take_host_list(const struct use *use)
-{
-    return hostlist_expand(use->value, use->field, use->error);
-}
-
 /* clang-format off */
 const struct option_row node_options[] = {
     {0, "format", "table|json|erf", "how to print the plan; a real launch prints it on stderr", take_format},
     {0, "topology", "X", "an hwloc XML file or synthetic string, for every host",
      take_text, FIELD(topology)},
-    {0, "hosts", "LIST", "the compute hosts in order, such as n[1-4],gpu07; by default this machine",
-     take_host_list, FIELD(hosts)},
-    {0, "hostfile", "FILE", "the same from a file", take_host_file, FIELD(hosts)},
+    {0, "hosts", "LIST",
+     "the compute hosts in order, such as n[1-4],gpu07, or n1:4,n2:4 with slots; by default the "
+     "allocation, else this machine", take_slot_list, FIELD(hosts)},
+    {0, "hostfile", "FILE", "the same from a file, in Open MPI's or Hydra's spelling", take_slot_file, FIELD(hosts)},
     {0, "config", "FILE", "site settings, in place of the installed rankseat.conf",
      take_text, FIELD(config)},
     {0},

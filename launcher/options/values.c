@@ -6,6 +6,7 @@
 
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
+#include "placement/cluster/host_slots.h"
 #include "placement/cluster/hostlist.h"
 #include "placement/slurm/syntax.h"
 
@@ -63,6 +64,16 @@ int take_hosts(const struct use *use)
     if (strchr(use->value, '/'))
         return take_host_file(use);
     return hostlist_expand(use->value, use->field, use->error);
+}
+
+int take_slot_list(const struct use *use)
+{
+    return host_slots_expand(use->value, use->field, use->error);
+}
+
+int take_slot_file(const struct use *use)
+{
+    return host_slots_read(use->value, use->field, use->error);
 }
 
 int take_kill_on_failure(const struct use *use)

@@ -32,6 +32,9 @@ int take_seconds(const struct use *use); /* into milliseconds */
 int take_host_file(const struct use *use);
 /* A host list or, when the value holds a "/", a file of them. */
 int take_hosts(const struct use *use);
+/* Hosts that may state slots, for the invocation's. */
+int take_slot_list(const struct use *use);
+int take_slot_file(const struct use *use);
 /* 0 or 1, for whether a failed rank ends the job. */
 int take_kill_on_failure(const struct use *use);
 int take_core_spec(const struct use *use);

@@ -21,10 +21,17 @@ void words_add_copies(struct words *words, char *const *list)
         words_add(words, alloc_string(*list));
 }
 
+void words_truncate(struct words *words, int count)
+{
+    while (words->count > count) {
+        free(words->list[--words->count]);
+        words->list[words->count] = NULL;
+    }
+}
+
 void words_clear(struct words *words)
 {
-    for (int i = 0; i < words->count; i++)
-        free(words->list[i]);
+    words_truncate(words, 0);
     free(words->list);
     *words = (struct words){0};
 }

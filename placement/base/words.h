@@ -13,6 +13,8 @@ struct words {
 /* Takes over word. */
 void words_add(struct words *words, char *word);
 void words_add_copies(struct words *words, char *const *list);
+/* Drops all but the first `count`. */
+void words_truncate(struct words *words, int count);
 void words_clear(struct words *words);
 bool words_equal(const struct words *a, const struct words *b);
 

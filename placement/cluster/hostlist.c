@@ -74,8 +74,12 @@ static int longest_name(const char *at, const char *end)
     return length;
 }
 
-static int add_item(const char *at, const char *end, struct words *names, struct error *error)
+int hostlist_add_item(const char **start, struct words *names, struct error *error)
 {
+    const char *at = *start, *end = hostlist_item_end(at);
+    if (end == at)
+        return error_set(error, "expected host names such as n[1-4],gpu07, made of letters, "
+                                "digits, \"-\", \"_\" and \".\"");
     int shown = end - at < 80 ? (int)(end - at) : 80;
     long long count = count_names(at, end);
     if (count < 0)
@@ -86,42 +90,76 @@ static int add_item(const char *at, const char *end, struct words *names, struct
         return error_set(error, "\"%.*s...\" is longer than a host name's %d characters", shown, at,
                          MAX_HOST_NAME);
     add_names("", at, end, names);
+    *start = end;
     return 0;
 }
 
-/* Reads to the end of the text or line. On failure *at is at the fault. */
-static int add_items(const char **at, struct words *names, struct error *error)
+static int read_bare_item(const char **at, struct words *names, struct error *error)
 {
-    for (;;) {
-        *at = source_skip_blanks(*at);
-        if (!**at || source_at_end(*at))
-            return 0;
-        if (**at == ',') {
+    const char *end = hostlist_item_end(*at);
+    if (*end == '=' || *end == ':')
+        return error_set(error, "only host names belong here; --hosts and --hostfile take slots");
+    return hostlist_add_item(at, names, error);
+}
+
+static int read_line(hostlist_reader *read_item, const char **at, struct words *names,
+                     struct error *error)
+{
+    while (!source_at_end(*at = source_skip_blanks(*at))) {
+        if (**at == ',')
             ++*at;
-            continue;
-        }
-        const char *end = hostlist_item_end(*at);
-        if (*end == '=' || *end == ':')
-            return error_set(error, "slot counts are not supported; give host names alone, and "
-                                    "the ranks for each with --ntasks-per-node");
-        if (end == *at)
-            return error_set(error, "expected host names such as n[1-4],gpu07, made of letters, "
-                                    "digits, \"-\", \"_\" and \".\"");
-        if (add_item(*at, end, names, error) < 0)
+        else if (read_item(at, names, error) < 0)
             return -1;
-        *at = end;
     }
+    return 0;
+}
+
+/* On failure *at is at the fault. */
+static int read_lines(hostlist_reader *read_item, const char **at, struct words *names,
+                      struct error *error)
+{
+    const char *text = *at;
+    int before = names->count;
+    for (; **at; *at = source_next_line(*at))
+        if (read_line(read_item, at, names, error) < 0)
+            return -1;
+    *at = text;
+    return names->count > before ? 0 : error_set(error, "no host is named, or none has a slot");
+}
+
+int hostlist_expand_with(hostlist_reader *read_item, const char *list, struct words *names,
+                         struct error *error)
+{
+    struct source source;
+    if (source_from_text(&source, "", list, error) < 0)
+        return -1;
+    int status = read_lines(read_item, &(const char *){source.text}, names, error);
+    source_clear(&source);
+    return status;
+}
+
+int hostlist_read_with(hostlist_reader *read_item, const char *path, struct words *names,
+                       struct error *error)
+{
+    struct source source;
+    if (source_read(&source, path, error) < 0)
+        return -1;
+    const char *at = source.text;
+    int status = read_lines(read_item, &at, names, error);
+    if (status < 0)
+        source_locate(&source, at, error);
+    source_clear(&source);
+    return status;
 }
 
 int hostlist_expand(const char *list, struct words *names, struct error *error)
 {
-    int before = names->count;
-    for (const char *at = list; *at; at += *at != '\0') {
-        if (add_items(&at, names, error) < 0)
-            return -1;
-        at = strchrnul(at, '\n');
-    }
-    return names->count > before ? 0 : error_set(error, "the list names no host");
+    return hostlist_expand_with(read_bare_item, list, names, error);
+}
+
+int hostlist_read(const char *path, struct words *names, struct error *error)
+{
+    return hostlist_read_with(read_bare_item, path, names, error);
 }
 
 int hostlist_expand_dashed(const char *name, struct words *names, struct error *error)
@@ -140,25 +178,6 @@ int hostlist_expand_dashed(const char *name, struct words *names, struct error *
         return status;
     }
     return 0;
-}
-
-int hostlist_read(const char *path, struct words *names, struct error *error)
-{
-    struct source source;
-    if (source_read(&source, path, error) < 0)
-        return -1;
-
-    int status = 0, before = names->count;
-    FOR_EACH_LINE (at, &source) {
-        if (add_items(&at, names, error) < 0) {
-            status = source_locate(&source, at, error);
-            break;
-        }
-    }
-    if (status == 0 && names->count == before)
-        status = source_error(&source, source.text, error, "no host is named; write one a line");
-    source_clear(&source);
-    return status;
 }
 
 /* An IP address has no short form. */

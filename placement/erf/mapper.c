@@ -44,6 +44,36 @@ static int set_size(struct plan *plan, const struct request *request, int size, 
     return draft_set_size(plan, size, error);
 }
 
+/* The file's word on sharing CPUs is taken for slots too: on jsrun's machines those count cores. */
+static int check_slots(const struct mapper *mapper, struct warnings *warnings, struct error *error)
+{
+    const struct erf *erf = mapper->erf;
+    const struct cluster *cluster = mapper->plan->cluster;
+    enum erf_policy policy = erf->policies[ERF_SHARED_CPU];
+    bool lifted = policy == ERF_UNSTATED ? mapper->findings.overcommit : policy != ERF_ERROR;
+    bool to_warn = policy == ERF_WARN;
+    int status = 0, *ranks = NEW(int, cluster_host_count(cluster));
+    for (int i = 0; i < mapper->units.count && status == 0; i++) {
+        int host = mapper->units.list[i].host;
+        const struct erf_line *line = &erf->lines[mapper->units.list[i].line];
+        ranks[host] += line->rank_count;
+        if (cluster_check_limit(cluster, host, ranks[host], 1, lifted, error) < 0) {
+            if (!lifted)
+                error_add(error, "to start more all the same, write \"%s: allow\"",
+                          erf_check_key(ERF_SHARED_CPU));
+            status = source_locate(&erf->source, erf_text(erf, line->at), error);
+        } else if (to_warn && ranks[host] > cluster_rank_limit(cluster, host, 1, false)) {
+            struct error *warning = warnings_add(warnings);
+            cluster_check_limit(cluster, host, ranks[host], 1, false, warning);
+            error_prefix(warning, "warning");
+            source_locate(&erf->source, erf_text(erf, line->at), warning);
+            to_warn = false;
+        }
+    }
+    free(ranks);
+    return status;
+}
+
 static bool line_has_more_units(const struct units *units, int index)
 {
     int line = units->list[index].line;
@@ -135,7 +165,8 @@ int erf_map(struct plan *plan, const struct request *request, struct warnings *w
     bool mapped =
         adopt_apps(plan, request, error) == 0 &&
         units_find(&mapper.units, erf, plan->cluster, block ? block : DEAL_PACKED, error) == 0 &&
-        set_size(plan, request, mapper.units.rank_count, error) == 0 && seat_hosts(&mapper) == 0;
+        set_size(plan, request, mapper.units.rank_count, error) == 0 &&
+        check_slots(&mapper, warnings, error) == 0 && seat_hosts(&mapper) == 0;
     if (mapped)
         number_sets(plan, &mapper.units);
 

@@ -59,6 +59,15 @@ int step_capacity(const struct step *step, const struct node *node)
     return MIN(ranks, step_gpu_capacity(step, node));
 }
 
+int step_host_capacity(const struct step *step, const struct cluster *cluster, int host)
+{
+    int width = step->defaults == DEFAULTS_SRUN && step->overcommit ? 1 : step_width(step);
+    /* As it lifts the limit of CPUs, a count for each host beside -O lifts that of slots. */
+    bool lifted = step->defaults == DEFAULTS_RUN && step->ranks_per_host && step->overcommit;
+    return MIN(step_capacity(step, cluster_node(cluster, host)),
+               cluster_rank_limit(cluster, host, width, lifted));
+}
+
 static int performance_cores(const struct node *node)
 {
     int count = 0;
@@ -67,22 +76,39 @@ static int performance_cores(const struct node *node)
     return count ? count : node->core_count;
 }
 
-int step_default_ranks(const struct step *step, const struct node *node)
+/* One a slot, unless the request or the site leaves CPUs for fewer. Slots that the hardware itself
+ * lacks are a mistake to be told of. */
+static int slot_ranks(const struct step *step, const struct node *node, int slots)
 {
+    bool narrowed =
+        step->cpus_per_rank || step->threads_per_core || !hwloc_bitmap_iszero(node->reserved);
+    return narrowed ? MIN(slots, cpu_capacity(step, node)) : slots;
+}
+
+int step_default_ranks(const struct step *step, const struct cluster *cluster, int host)
+{
+    const struct node *node = cluster_node(cluster, host);
+    int limit = cluster_rank_limit(cluster, host, step_width(step), step->overcommit);
     if (step->ranks_per_host)
         return step->ranks_per_host;
     if (step->gpus->ranks_per_gpu)
-        return step_gpu_capacity(step, node);
+        return MAX(MIN(step_gpu_capacity(step, node), limit), 1);
     if (step->defaults == DEFAULTS_SRUN) {
         long long shape =
             (long long)step->min_sockets * step->min_cores_per_socket * step->threads_per_core;
         return shape > 0 && shape <= node->cpu_count ? (int)shape : 1;
     }
-    if (step->ranks_per_socket)
-        return step->ranks_per_socket * node->package_count;
-    if (step->ranks_per_core)
-        return step->ranks_per_core * node->core_count;
-    int ranks = step->cpus_per_rank ? cpu_capacity(step, node) : performance_cores(node);
+    if (step->ranks_per_socket || step->ranks_per_core) {
+        long long ranks = step->ranks_per_socket
+                              ? (long long)step->ranks_per_socket * node->package_count
+                              : (long long)step->ranks_per_core * node->core_count;
+        return (int)MAX(MIN(ranks, limit), 1);
+    }
+    int slots = cluster_slots(cluster, host), ranks = performance_cores(node);
+    if (slots)
+        ranks = slot_ranks(step, node, step->cpus_per_rank ? MIN(slots, limit) : slots);
+    else if (step->cpus_per_rank)
+        ranks = cpu_capacity(step, node);
     return ranks ? MIN(ranks, step_gpu_capacity(step, node)) : 1;
 }
 
@@ -144,6 +170,19 @@ static int check_ranks_per_host(const struct step *step, const struct host_loads
     return 0;
 }
 
+static int check_allotment(const struct step *step, const struct cluster *cluster, int host,
+                           int ranks, struct error *error)
+{
+    /* A plane wraps round a Slurm job's CPUs as it does round a node's. */
+    int cpus = cluster_allotment(cluster, host).cpus;
+    if (step->distribution.hosts == HOSTS_PLANE && cluster_allotment(cluster, host).slots_yield &&
+        cpus >= step_node_cpus(step, cluster_node(cluster, host)))
+        return 0;
+    if (cluster_check_limit(cluster, host, ranks, step_width(step), step->overcommit, error) == 0)
+        return 0;
+    return step->overcommit ? -1 : error_add(error, "to start more all the same, add -O");
+}
+
 int step_check_fit(const struct step *step, const struct host_loads *loads,
                    const struct cluster *cluster, struct warnings *warnings, struct error *error)
 {
@@ -154,6 +193,8 @@ int step_check_fit(const struct step *step, const struct host_loads *loads,
     for (int i = 0; i < loads->count; i++) {
         const struct node *node = cluster_node(cluster, loads->hosts[i]);
         const char *name = cluster_name(cluster, loads->hosts[i]);
+        if (check_allotment(step, cluster, loads->hosts[i], loads->sizes[i], error) < 0)
+            return -1;
         if (i > 0 && loads->sizes[i] == loads->sizes[i - 1] &&
             node == cluster_node(cluster, loads->hosts[i - 1]))
             continue;

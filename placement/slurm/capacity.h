@@ -10,8 +10,10 @@ int step_node_cpus(const struct step *step, const struct node *node);
 
 /* The ranks that fit without sharing CPUs. */
 int step_capacity(const struct step *step, const struct node *node);
-/* The ranks that a node gets when no count is given. */
-int step_default_ranks(const struct step *step, const struct node *node);
+/* The same within a host's allotment. */
+int step_host_capacity(const struct step *step, const struct cluster *cluster, int host);
+/* The ranks that a host gets when no count is given. */
+int step_default_ranks(const struct step *step, const struct cluster *cluster, int host);
 
 /* Refuses loads that the hosts cannot carry, and says what would fit. */
 int step_check_fit(const struct step *step, const struct host_loads *loads,

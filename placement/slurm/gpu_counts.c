@@ -96,10 +96,13 @@ struct filling {
 };
 
 /* Returns how many of a term's remaining ranks the host takes. */
-static int fill_host(const struct step *step, const struct gpu_term *term, const struct node *node,
-                     struct filling *filling, int left)
+static int fill_host(const struct step *step, const struct gpu_term *term,
+                     const struct cluster *cluster, int host, struct filling *filling, int left)
 {
-    int ranks = step->overcommit ? left : step_capacity(step, node) - filling->count;
+    const struct node *node = cluster_node(cluster, host);
+    int ranks = step->overcommit ? cluster_rank_limit(cluster, host, 1, true)
+                                 : step_host_capacity(step, cluster, host);
+    ranks -= filling->count;
     ranks = ranks < left ? ranks : left;
     if (term->ranks_per_host && term->ranks_per_host < ranks)
         ranks = term->ranks_per_host;
@@ -128,8 +131,7 @@ static int place_terms(const struct step *step, const struct cluster *cluster, c
             if (!step_host_suits(step, term, cluster, hosts[i], error))
                 continue;
             fillings[i].gpus = fillings[i].gpus ? fillings[i].gpus : set_new();
-            for (int ranks = fill_host(step, term, cluster_node(cluster, hosts[i]), &fillings[i],
-                                       end - rank);
+            for (int ranks = fill_host(step, term, cluster, hosts[i], &fillings[i], end - rank);
                  ranks > 0; ranks--)
                 APPEND(fillings[i].ranks, fillings[i].count, rank++);
         }

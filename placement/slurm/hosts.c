@@ -1,6 +1,7 @@
 #include "placement/slurm/hosts.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "placement/base/bounds.h"
@@ -62,9 +63,22 @@ static int drop_unsuitable(struct chooser *chooser)
     return kept == 0 || too_few ? -1 : 0;
 }
 
-static const struct node *node_at(const struct chooser *chooser, const int *hosts, int index)
+/* Passes over the hosts where the job has too few CPUs for one rank, unless it needs them. */
+static void drop_narrow(struct chooser *chooser)
 {
-    return cluster_node(chooser->cluster, hosts[index]);
+    const struct step *step = chooser->step;
+    int *wide = NEW(int, chooser->eligible_count), count = 0;
+    for (int i = 0; i < chooser->eligible_count; i++) {
+        int host = chooser->eligible[i];
+        if (chooser->mentions[host] ||
+            cluster_rank_limit(chooser->cluster, host, step_width(step), step->overcommit) > 0)
+            wide[count++] = host;
+    }
+    if (count >= MAX(step->min_hosts, 1) && !step->first_host) {
+        memcpy(chooser->eligible, wide, count * sizeof *wide);
+        chooser->eligible_count = count;
+    }
+    free(wide);
 }
 
 /* The fewest hosts that hold the ranks, for requests that fill one before the next. */
@@ -72,7 +86,7 @@ static int hosts_to_fill(const struct chooser *chooser, const int *hosts, int co
 {
     int used = 0;
     for (long long room = 0; used < count && room < chooser->step->ranks; used++)
-        room += step_capacity(chooser->step, node_at(chooser, hosts, used));
+        room += step_host_capacity(chooser->step, chooser->cluster, hosts[used]);
     return used;
 }
 
@@ -163,12 +177,26 @@ static int fill_to_limits(struct host_loads *loads, const int *limits, int block
     return left;
 }
 
-static void overfill(struct host_loads *loads, int block, int left)
+/* Goes round the hosts that max_slots leaves open. What is left after that is refused later. */
+static void overfill(struct host_loads *loads, const struct cluster *cluster, int block, int left)
 {
-    for (int i = 0; left > 0; i = (i + 1) % loads->count) {
-        loads->sizes[i] += MIN(block, left);
-        left -= block;
+    int *open = NEW(int, loads->count);
+    for (int i = 0; i < loads->count; i++)
+        open[i] = i;
+    for (int open_count = loads->count, kept; left > 0 && open_count > 0; open_count = kept) {
+        kept = 0;
+        for (int turn = 0; turn < open_count; turn++) {
+            int i = open[turn];
+            int room = cluster_rank_limit(cluster, loads->hosts[i], 1, true) - loads->sizes[i];
+            int more = MIN(MIN(block, left), room);
+            loads->sizes[i] += more;
+            left -= more;
+            if (more < room)
+                open[kept++] = i;
+        }
     }
+    loads->sizes[0] += left;
+    free(open);
 }
 
 static void size_hosts(const struct chooser *chooser, struct host_loads *loads)
@@ -183,11 +211,16 @@ static void size_hosts(const struct chooser *chooser, struct host_loads *loads)
     int *limits = NEW(int, loads->count);
     for (int i = 0; i < loads->count; i++) {
         loads->sizes[i] = 1;
-        limits[i] = step_capacity(step, node_at(chooser, loads->hosts, i));
+        limits[i] = step_host_capacity(step, chooser->cluster, loads->hosts[i]);
     }
     int left =
         fill_to_limits(loads, limits, pack ? MAX_RANKS : block, loads->rank_count - loads->count);
-    overfill(loads, block, left);
+    /* Slots that CPUs do not back are used before any are passed. */
+    for (int i = 0; i < loads->count && step->overcommit; i++)
+        limits[i] = cluster_slots(chooser->cluster, loads->hosts[i]);
+    if (step->overcommit)
+        left = fill_to_limits(loads, limits, pack ? MAX_RANKS : block, left);
+    overfill(loads, chooser->cluster, block, left);
     free(limits);
 }
 
@@ -200,7 +233,7 @@ static int load_by_distribution(const struct chooser *chooser, struct host_loads
     long long ranks = step->ranks;
     loads->sizes = NEW(int, loads->count);
     for (int i = 0; !step->ranks && i < loads->count; i++) {
-        loads->sizes[i] = step_default_ranks(step, node_at(chooser, loads->hosts, i));
+        loads->sizes[i] = step_default_ranks(step, chooser->cluster, loads->hosts[i]);
         ranks += loads->sizes[i];
     }
     if (ranks > MAX_RANKS)
@@ -267,6 +300,7 @@ static int load_hosts(struct chooser *chooser, struct host_loads *loads)
     }
     if (count_mentions(chooser) < 0 || drop_unsuitable(chooser) < 0)
         return -1;
+    drop_narrow(chooser);
     return step->distribution.hosts == HOSTS_ARBITRARY ? load_as_listed(chooser, loads)
                                                        : load_by_distribution(chooser, loads);
 }
