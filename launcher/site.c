@@ -27,7 +27,7 @@ struct reader {
     struct site *site;
     struct source source;
     const char *line, *next_line;
-    bool in_profile; /* a queue or an application */
+    enum { AT_TOP, IN_NODE, IN_PROFILE, IN_MOAB } place; /* a profile is a queue or application */
     bool failed;
     struct warnings *warnings;
     struct error *error;
@@ -40,12 +40,18 @@ static struct site_section *add_section(struct site *site)
     return &site->sections[site->section_count - 1];
 }
 
-static int read_hosts(struct reader *reader, const char *list)
+/* Takes LSF's "gpu01-gpu16" as well as "gpu[01-16]". */
+static int read_hosts(const char *list, struct words *hosts, struct error *error)
 {
-    struct words *hosts = &add_section(reader->site)->hosts;
-    int status = hostlist_expand(list, hosts, reader->error);
-    for (int i = hosts->count - 1; i >= 0 && status == 0; i--)
-        status = hostlist_expand_dashed(hosts->list[i], hosts, reader->error);
+    struct words items = {0};
+    int status = hostlist_expand(list, &items, error);
+    for (int i = 0; i < items.count && status == 0; i++) {
+        int before = hosts->count;
+        status = hostlist_expand_dashed(items.list[i], hosts, error);
+        if (hosts->count == before)
+            words_add(hosts, alloc_string(items.list[i]));
+    }
+    words_clear(&items);
     return status;
 }
 
@@ -58,16 +64,19 @@ static int read_heading(struct reader *reader, const char *line, int length)
     const char *kind = strsep(&inside, " \t"), *name = inside ? words_trim(inside) : "";
 
     int status = 0;
-    reader->in_profile = strcasecmp(kind, "queue") == 0 || strcasecmp(kind, "application") == 0;
-    if (*name && reader->in_profile)
-        lsf_site_open_profile(&reader->site->lsf,
-                              strcasecmp(kind, "queue") == 0 ? LSF_QUEUE : LSF_APPLICATION, name);
-    else if (*name && strcasecmp(kind, "node") == 0)
-        status = read_hosts(reader, name);
-    else
-        status = error_set(
-            reader->error,
-            "expected a heading by itself: [node n[1-4]], [queue NAME] or [application NAME]");
+    bool queue = strcasecmp(kind, "queue") == 0;
+    if (*name && (queue || strcasecmp(kind, "application") == 0)) {
+        reader->place = IN_PROFILE;
+        lsf_site_open_profile(&reader->site->lsf, queue ? LSF_QUEUE : LSF_APPLICATION, name);
+    } else if (*name && strcasecmp(kind, "node") == 0) {
+        reader->place = IN_NODE;
+        status = read_hosts(name, &add_section(reader->site)->hosts, reader->error);
+    } else if (!*name && strcasecmp(kind, "moab") == 0) {
+        reader->place = IN_MOAB;
+    } else {
+        status = error_set(reader->error, "expected a heading by itself: [node n[1-4]], "
+                                          "[queue NAME], [application NAME] or [moab]");
+    }
     free(copy);
     return status;
 }
@@ -155,15 +164,65 @@ static int read_host_key(struct reader *reader, const char *key, const char *val
     return status;
 }
 
+static int read_remote_shell(struct words *command, const char *value, struct error *error)
+{
+    struct source line;
+    words_clear(command);
+    if (source_from_text(&line, "", value, error) < 0)
+        return -1;
+    int status = words_parse(command, &line, line.text, error);
+    source_clear(&line);
+    if (status < 0 || command->count == 0)
+        return error_set(error, "expected a command such as ssh -x, with any quotes closed");
+    return 0;
+}
+
+static int read_moab_key(struct moab_settings *moab, const char *key, const char *value,
+                         struct error *error)
+{
+    enum { DAY = 86400 };
+    const struct {
+        const char *key;
+        int *seconds, least;
+    } times[] = {{"NodeTimeout", &moab->node_timeout, 1},
+                 {"LostAfter", &moab->lost_after, 1},
+                 {"Grace", &moab->grace, 0},
+                 {"KeepFinished", &moab->keep_finished, 0}};
+    for (int i = 0; i < LENGTH(times); i++)
+        if (strcasecmp(key, times[i].key) == 0)
+            return number_parse(value, times[i].least, DAY, times[i].seconds, error);
+
+    if (strcasecmp(key, "Nodes") == 0)
+        return read_hosts(value, &moab->nodes, error);
+    if (strcasecmp(key, "AllowRootJobs") == 0)
+        return switch_parse(value, &moab->allow_root, error);
+    if (strcasecmp(key, "Processors") == 0) {
+        moab->threads_are_processors = strcasecmp(value, "threads") == 0;
+        if (moab->threads_are_processors || strcasecmp(value, "cores") == 0)
+            return 0;
+        return error_set(error, "expected cores or threads, not \"%s\"", value);
+    }
+    if (strcasecmp(key, "JobFolder") == 0) {
+        free(moab->job_folder);
+        moab->job_folder = alloc_string(value);
+        return *value == '/' ? 0 : error_set(error, "expected a path from /, not \"%s\"", value);
+    }
+    return error_set(error, "[moab] takes Nodes, Processors, NodeTimeout, LostAfter, Grace, "
+                            "KeepFinished, JobFolder and AllowRootJobs; other keys go above the "
+                            "first heading");
+}
+
 static int read_key(struct reader *reader, const char *key, const char *value)
 {
     struct site *site = reader->site;
-    int status = reader->in_profile ? 1 : read_host_key(reader, key, value);
-    if (status > 0 && (reader->in_profile || site->section_count == 1))
-        status = lsf_site_set(&site->lsf, reader->in_profile, key, value, reader->error);
+    if (reader->place == IN_MOAB)
+        return read_moab_key(&site->moab, key, value, reader->error);
+    int status = reader->place == IN_PROFILE ? 1 : read_host_key(reader, key, value);
+    if (status > 0 && reader->place != IN_NODE)
+        status = lsf_site_set(&site->lsf, reader->place == IN_PROFILE, key, value, reader->error);
     if (status <= 0)
         return status;
-    if (site->section_count > 1)
+    if (reader->place != AT_TOP)
         return error_set(reader->error,
                          "a [node] section takes CoreSpecCount, CpuSpecList, MemSpecLimit, "
                          "Topology and GPU0; other keys go above the first heading");
@@ -173,10 +232,12 @@ static int read_key(struct reader *reader, const char *key, const char *value)
         return switch_parse(value, &site->constrain, reader->error);
     if (strcasecmp(key, "SchedulerParameters") == 0)
         return read_scheduler_parameters(reader, value);
+    if (strcasecmp(key, "RemoteShell") == 0)
+        return read_remote_shell(&site->remote_shell, value, reader->error);
     return error_set(reader->error,
                      "no such key; the keys are CoreSpecCount, CpuSpecList, MemSpecLimit, "
                      "Topology, GPU0, AllowSpecResourcesUsage, SchedulerParameters, "
-                     "ConstrainCores, and LSF's for GPUs, such as LSB_GPU_REQ");
+                     "ConstrainCores, RemoteShell, and LSF's for GPUs, such as LSB_GPU_REQ");
 }
 
 static int on_key(void *user, const char *section, const char *key, const char *value)
@@ -195,8 +256,17 @@ static int on_key(void *user, const char *section, const char *key, const char *
 
 int site_read(struct site *site, const char *path, struct warnings *warnings, struct error *error)
 {
-    *site = (struct site){.jobs_may_specialize = true, .constrain = true};
+    *site = (struct site){.jobs_may_specialize = true,
+                          .constrain = true,
+                          .moab = {.job_folder = alloc_string("/tmp"),
+                                   .node_timeout = 10,
+                                   .lost_after = 300,
+                                   .grace = 5,
+                                   .keep_finished = 120}};
     add_section(site);
+    const char *named = getenv(SITE_FILE_VARIABLE);
+    if (!path && named && *named)
+        path = named;
     if (!path && access(SITE_FILE, F_OK) < 0)
         return 0;
 
@@ -221,8 +291,17 @@ void site_clear(struct site *site)
         hwloc_bitmap_free(site->sections[i].spec_threads);
     }
     free(site->sections);
+    words_clear(&site->remote_shell);
+    words_clear(&site->moab.nodes);
+    free(site->moab.job_folder);
     lsf_site_clear(&site->lsf);
     *site = (struct site){0};
+}
+
+void site_list_hosts(const struct site *site, struct words *hosts)
+{
+    for (int i = 0; i < site->section_count; i++)
+        words_add_copies(hosts, site->sections[i].hosts.list);
 }
 
 static void apply_section(const struct site_section *section, struct host_settings *settings)

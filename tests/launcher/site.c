@@ -1,3 +1,7 @@
+#include "launcher/site.h"
+
+#include <stdlib.h>
+
 #include "tests/planning.h"
 
 static const struct plan *with_site(const char *text, const char *options)
@@ -43,6 +47,37 @@ TEST(settings_for_gpu_requests_do_not_stop_other_jobs)
     assert_string_equal(cpus_of(with_site(site, TWO_BY_FOUR)), "0-6");
 }
 
+static void assert_words(const struct words *words, const char *expected)
+{
+    char *line = words_join(words);
+    assert_string_equal(line, expected);
+    free(line);
+}
+
+TEST(the_variable_names_the_file_and_moab_has_its_own_section)
+{
+    write_file("named.conf",
+               "RemoteShell=ssh -o 'A B'\n[node a1-a2,b]\n[ MOAB ]\nnodes=n[1-2]\n"
+               "Nodes=gpu1-gpu2\nGrace=0\nProcessors=Threads\n[node c]\nMemSpecLimit=1");
+    setenv(SITE_FILE_VARIABLE, "named.conf", 1);
+    struct site site;
+    struct error error;
+    struct words hosts = {0};
+    int status = site_read(&site, NULL, NULL, &error);
+    unsetenv(SITE_FILE_VARIABLE);
+    assert_int_equal(status, 0);
+
+    site_list_hosts(&site, &hosts);
+    assert_words(&hosts, "a1 a2 b c");
+    assert_words(&site.moab.nodes, "n1 n2 gpu1 gpu2");
+    assert_words(&site.remote_shell, "ssh -o 'A B'");
+    assert_int_equal(site.moab.grace, 0);
+    assert_true(site.moab.threads_are_processors);
+    assert_false(site.moab.allow_root);
+    words_clear(&hosts);
+    site_clear(&site);
+}
+
 TEST(mistakes_are_refused_at_their_line)
 {
     static const char *const mistakes[][2] = {
@@ -55,6 +90,10 @@ TEST(mistakes_are_refused_at_their_line)
         {"[node n1] CoreSpecCount=2", "a heading by itself"},
         {"[nodes n1]", "site.conf:1:1: expected a heading"},
         {"[node n1]\nConstrainCores=no", "above the first heading"},
+        {"[moab]\nRemoteShell=rsh", "site.conf:2:1: RemoteShell: [moab] takes Nodes"},
+        {"[moab]\nNodeTimeout=0", "from 1 up"},
+        {"[moab]\nJobFolder=tmp", "a path from /"},
+        {"RemoteShell=ssh 'x", "site.conf:1:1: RemoteShell: expected a command"},
         {"CpuSpecList=8", "the node's CPUs are 0-7"},
         {"MemSpecLimit=2048", "leaves none"},
     };
@@ -70,6 +109,7 @@ int main(void)
         cmocka_unit_test(a_launch_host_without_ranks_need_not_fit_the_settings),
         cmocka_unit_test(a_file_reads_the_same_however_it_was_typed),
         cmocka_unit_test(settings_for_gpu_requests_do_not_stop_other_jobs),
+        cmocka_unit_test(the_variable_names_the_file_and_moab_has_its_own_section),
         cmocka_unit_test(mistakes_are_refused_at_their_line),
     };
     return RUN_TESTS(tests);
