@@ -11,6 +11,7 @@
 #include "placement/base/text.h"
 #include "pmix-server/info_list.h"
 #include "pmix-server/job_data.h"
+#include "pmix-server/leftovers.h"
 #include "pmix-server/mpich.h"
 #include "pmix-server/open_mpi.h"
 #include "pmix-server/pmi1/pmi1.h"
@@ -163,6 +164,11 @@ void server_export_rank(const struct server_job *job, int rank)
     mpich_export_rank(job->plan, rank);
 }
 
+void server_remove_leftovers(const char *folder)
+{
+    leftovers_remove(folder);
+}
+
 struct server *server_start(const struct server_job *job, struct error *error)
 {
     struct server *server = the_server = NEW(struct server, 1);
@@ -228,7 +234,7 @@ int server_news_fd(const struct server *server)
     return server->news_fd;
 }
 
-void server_acknowledge(struct server *server, FILE *messages)
+int server_acknowledge(struct server *server, FILE *messages)
 {
     pmi1_serve(server->pmi1);
     eventfd_t events;
@@ -251,6 +257,7 @@ void server_acknowledge(struct server *server, FILE *messages)
     }
     fflush(messages);
     free(log);
+    return 0;
 }
 
 int server_client_joins(const struct server *server, int rank)

@@ -9,19 +9,27 @@
 
 struct server;
 
+/* The most descriptors that the server holds for one rank. */
+enum { SERVER_FDS_PER_RANK = 3 };
+
 struct server_job {
     const struct plan *plan;
-    hwloc_topology_t topology; /* of this machine, whatever the plan was made for */
-    const char *name;          /* the PMIx namespace */
-    const char *folder;        /* for the files of PMIx and the MPI library */
-    bool tune;                 /* whether to spare the MPI library its probing */
-    FILE *settings_log;        /* told of each such setting; or NULL */
+    hwloc_topology_t topology;    /* of this machine, whatever the plan was made for */
+    const char *name;             /* the PMIx namespace */
+    const char *folder;           /* for the files of PMIx and the MPI library */
+    const struct words *programs; /* the file that each app runs */
+    bool tune;                    /* whether to spare the MPI library its probing */
+    FILE *settings_log;           /* told of each such setting; or NULL */
 };
 
 /* Each sets variables of the calling process, and needs no running server: the first before the
  * ranks' parent is forked, and the second in a rank before exec. */
 void server_export_job(const struct server_job *job);
 void server_export_rank(const struct server_job *job, int rank);
+
+/* Removes the shared memory that the ranks of an ended job have left outside its folder. Any
+ * process may call it, before the folder is removed. */
+void server_remove_leftovers(const char *folder);
 
 enum client_state { CLIENT_ABSENT, CLIENT_JOINED, CLIENT_FINALIZED };
 
@@ -37,9 +45,10 @@ void server_stop(struct server *server);
 int server_admit(struct server *server, int rank, struct words *variables, struct error *error);
 
 /* Readable when a client has joined, asked to abort, sent a message or needs an answer, until
- * server_acknowledge, which answers and prints the messages. */
+ * server_acknowledge, which answers and prints the messages. It returns -1, having said why, when
+ * ranks cannot be served, and the job must end. */
 int server_news_fd(const struct server *server);
-void server_acknowledge(struct server *server, FILE *messages);
+int server_acknowledge(struct server *server, FILE *messages);
 
 /* A state is in place before the client's call returns, and so before its process ends. */
 enum client_state server_client_state(const struct server *server, int rank);

@@ -2,6 +2,7 @@ liblauncher_a_SOURCES += \
 	pmix-server/export.c pmix-server/export.h \
 	pmix-server/info_list.c pmix-server/info_list.h \
 	pmix-server/job_data.c pmix-server/job_data.h \
+	pmix-server/leftovers.c pmix-server/leftovers.h \
 	pmix-server/loopback.c pmix-server/loopback.h \
 	pmix-server/mpich.c pmix-server/mpich.h \
 	pmix-server/open_mpi.c pmix-server/open_mpi.h \

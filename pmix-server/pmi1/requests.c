@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "pmix-server/leftovers.h"
 #include "pmix-server/pmi1/line.h"
 
 /* Every answer returns false when the request is malformed. */
@@ -63,8 +64,11 @@ static ANSWER(tell_universe)
 /* MPICH names its shared memory after this, so each program that a rank runs gets another. */
 static ANSWER(tell_name)
 {
-    return reply(client, "cmd=my_kvsname kvsname=%s-%d\n", pmi1->job->name,
-                 roll_joins(pmi1->roll, client->rank));
+    char *name = alloc_printf("%s-%d", pmi1->job->name, roll_joins(pmi1->roll, client->rank));
+    leftovers_expect_of_job(pmi1->job->folder, name, pmi1->ranks[client->rank].connections);
+    bool sent = reply(client, "cmd=my_kvsname kvsname=%s\n", name);
+    free(name);
+    return sent;
 }
 
 static ANSWER(put)
@@ -73,6 +77,7 @@ static ANSWER(put)
     if (!key || !value)
         return false;
     store_put(&pmi1->values, key, value);
+    leftovers_expect_of_value(pmi1->job->folder, value);
     return reply(client, "cmd=put_result rc=0\n");
 }
 
