@@ -7,6 +7,7 @@
 #include "placement/erf/erf.h"
 #include "placement/output/json.h"
 #include "placement/output/node_view.h"
+#include "placement/output/picture.h"
 #include "placement/output/table.h"
 #include "placement/slurm/multi_prog.h"
 
@@ -26,6 +27,8 @@ void show_plan(const struct invocation *invocation, const struct plan *plan, FIL
         plan_write_json(plan, NULL, out);
     else if (invocation->format == FORMAT_ERF)
         write_erf(invocation, plan, ERF_LOGICAL, out, warnings);
+    else if (invocation->format == FORMAT_SVG)
+        plan_write_svg(plan, out);
     else
         plan_write_table(plan, out);
 }
@@ -61,7 +64,9 @@ int show_node(const struct invocation *invocation, const struct cluster *cluster
     int host = cluster_launch_host(cluster) < cluster_compute_count(cluster)
                    ? cluster_launch_host(cluster)
                    : 0;
-    (invocation->format == FORMAT_JSON ? node_write_json : node_write_table)(
-        cluster_node(cluster, host), cluster_name(cluster, host), out);
+    (invocation->format == FORMAT_JSON ? node_write_json
+     : invocation->format == FORMAT_SVG
+         ? node_write_svg
+         : node_write_table)(cluster_node(cluster, host), cluster_name(cluster, host), out);
     return 0;
 }

@@ -47,8 +47,12 @@ libplacement_a_SOURCES = \
 	placement/lsf/selection.c placement/lsf/selection.h \
 	placement/lsf/site.c \
 	placement/memory_binding.c placement/memory_binding.h \
+	placement/output/floor.c placement/output/floor.h \
+	placement/output/floor_drawing.c placement/output/floor_drawing.h \
 	placement/output/json.c placement/output/json.h \
 	placement/output/node_view.c placement/output/node_view.h \
+	placement/output/picture.c placement/output/picture.h \
+	placement/output/svg.c placement/output/svg.h \
 	placement/output/table.c placement/output/table.h \
 	placement/output/totals.c placement/output/totals.h \
 	placement/plan.c placement/plan.h \
@@ -71,3 +75,4 @@ liblauncher_a_SOURCES += launcher/hosts.c launcher/hosts.h launcher/options/node
 	launcher/scheduler.c launcher/scheduler.h launcher/show.c launcher/show.h
 
 UNIT_TESTS += tests/launcher/hosts
+LAUNCH_TESTS += tests/launch/pictures.bats

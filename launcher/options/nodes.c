@@ -1,15 +1,13 @@
 /* The options that say which nodes there are, and how to show them. */
-#include <string.h>
-
 #include "launcher/options/values.h"
 
 static int take_format(const struct use *use)
 {
-    static const char *const formats[] = {
-        [FORMAT_TABLE] = "table", [FORMAT_JSON] = "json", [FORMAT_ERF] = "erf", NULL};
-    if (strcmp(use->value, "svg") == 0)
-        return error_set(use->error,
-                         "svg is not supported by this version; use table, json or erf");
+    static const char *const formats[] = {[FORMAT_TABLE] = "table",
+                                          [FORMAT_JSON] = "json",
+                                          [FORMAT_ERF] = "erf",
+                                          [FORMAT_SVG] = "svg",
+                                          NULL};
     int format = choose(use, formats);
     use->invocation->format = format < 0 ? FORMAT_TABLE : format;
     return format < 0 ? -1 : 0;
@@ -17,7 +15,7 @@ static int take_format(const struct use *use)
 
 /* clang-format off */
 const struct option_row node_options[] = {
-    {0, "format", "table|json|erf", "how to print the plan; a real launch prints it on stderr", take_format},
+    {0, "format", "table|json|erf|svg", "how to print the plan; a real launch prints it on stderr", take_format},
     {0, "topology", "X", "an hwloc XML file or synthetic string, for every host",
      take_text, FIELD(topology)},
     {0, "hosts", "LIST",

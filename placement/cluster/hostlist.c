@@ -8,6 +8,7 @@
 
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
+#include "placement/base/text.h"
 
 const char *hostlist_item_end(const char *at)
 {
@@ -162,11 +163,19 @@ int hostlist_read(const char *path, struct words *names, struct error *error)
     return hostlist_read_with(read_bare_item, path, names, error);
 }
 
+/* The length of a name without the number at its end. */
+static int stem_length(const char *name)
+{
+    enum { MOST_DIGITS = 9 };
+    int length = (int)strlen(name), stem = length;
+    while (stem > 0 && length - stem < MOST_DIGITS && isdigit((unsigned char)name[stem - 1]))
+        stem--;
+    return stem;
+}
+
 int hostlist_expand_dashed(const char *name, struct words *names, struct error *error)
 {
-    const char *last = name + strlen(name);
-    while (last > name && isdigit((unsigned char)last[-1]))
-        last--;
+    const char *last = name + stem_length(name);
     for (const char *dash = strchr(name, '-'); *last && dash; dash = strchr(dash + 1, '-')) {
         int stem = (int)(last - dash - 1), digits = (int)(dash - name) - stem;
         if (stem <= 0 || digits <= 0 || strncmp(name, dash + 1, stem) != 0 ||
@@ -178,6 +187,51 @@ int hostlist_expand_dashed(const char *name, struct words *names, struct error *
         return status;
     }
     return 0;
+}
+
+static bool shares_stem(const char *name, const char *model, int stem)
+{
+    return name && model[stem] && stem_length(name) == stem && name[stem] &&
+           strncmp(name, model, stem) == 0;
+}
+
+/* Returns the last of the names that a range from the first would spell. */
+static char *const *range_end(char *const *first, int stem)
+{
+    int digits = (int)strlen(*first + stem);
+    long number = strtol(*first + stem, NULL, 10);
+    char *const *last = first;
+    for (char next[24]; shares_stem(last[1], *first, stem); last++) {
+        snprintf(next, sizeof next, "%0*ld", digits, ++number);
+        if (strcmp(last[1] + stem, next) != 0)
+            break;
+    }
+    return last;
+}
+
+char *hostlist_compress(const struct words *names)
+{
+    struct text list;
+    FILE *out = text_open(&list);
+    for (char *const *name = names->list; name && *name;) {
+        const char *model = *name;
+        int stem = stem_length(model);
+        fputs(name == names->list ? "" : ",", out);
+        if (!shares_stem(name[1], model, stem)) {
+            fputs(*name++, out);
+            continue;
+        }
+        fprintf(out, "%.*s", stem, model);
+        for (char before = '['; shares_stem(*name, model, stem); before = ',') {
+            char *const *last = range_end(name, stem);
+            fprintf(out, "%c%s", before, *name + stem);
+            if (last != name)
+                fprintf(out, "-%s", *last + stem);
+            name = last + 1;
+        }
+        fputc(']', out);
+    }
+    return text_close(&list);
 }
 
 /* An IP address has no short form. */

@@ -20,6 +20,9 @@ int hostlist_read_with(hostlist_reader *read_item, const char *path, struct word
 /* The reader of one name, with any brackets. */
 int hostlist_add_item(const char **start, struct words *names, struct error *error);
 
+/* "n[1-3,7],gpu07", which expands to the same names in order. For the caller to free. */
+char *hostlist_compress(const struct words *names);
+
 /* The end of the one name, with any brackets, that starts at `at`. */
 const char *hostlist_item_end(const char *at);
 

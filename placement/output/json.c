@@ -146,8 +146,10 @@ void plan_write_json(const struct plan *plan, const struct json_additions *addit
         fprintf(out,
                 "%s\n  {\"rank\": %d, \"host\": %s, \"local_rank\": %d, \"app\": %d, "
                 "\"resource_set\": %d, %s",
-                rank ? "," : "", rank, hosts[seat->host], seat->local_rank, seat->app,
-                seat->resource_set, binding_text(&fragments, plan, rank));
+                rank ? "," : "",
+                additions && additions->rank_numbers ? additions->rank_numbers[rank] : rank,
+                hosts[seat->host], seat->local_rank, seat->app, seat->resource_set,
+                binding_text(&fragments, plan, rank));
         if (additions)
             write_members(additions->rank_members(additions->context, rank), out);
         fputc('}', out);

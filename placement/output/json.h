@@ -12,6 +12,7 @@ struct json_additions {
     json_t *members;
     json_t *(*rank_members)(const void *context, int rank); /* a new reference */
     const void *context;
+    const int *rank_numbers; /* for a plan of part of a job: by rank, its number in the whole */
 };
 
 /* A set as a new string such as "0-3,8". */

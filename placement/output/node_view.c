@@ -1,5 +1,6 @@
 #include "placement/output/node_view.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "placement/base/sets.h"
@@ -57,13 +58,21 @@ static void gpu_row(const void *context, int index, struct words *cells)
     words_add(cells, alloc_string(*gpu->uuid ? gpu->uuid : "-"));
 }
 
+char *node_summary(const struct node *node)
+{
+    int gpus = node->machine->gpus.count;
+    return alloc_printf("%d socket%s, %d core%s, %d CPU%s, %d NUMA node%s, %d GPU%s",
+                        node->package_count, plural(node->package_count), node->core_count,
+                        plural(node->core_count), node->cpu_count, plural(node->cpu_count),
+                        node->memory.count, plural(node->memory.count), gpus, plural(gpus));
+}
+
 void node_write_table(const struct node *node, const char *host, FILE *out)
 {
     int gpus = node->machine->gpus.count;
-    fprintf(out, "%s: %d socket%s, %d core%s, %d CPU%s, %d NUMA node%s, %d GPU%s\n", host,
-            node->package_count, plural(node->package_count), node->core_count,
-            plural(node->core_count), node->cpu_count, plural(node->cpu_count), node->memory.count,
-            plural(node->memory.count), gpus, plural(gpus));
+    char *summary = node_summary(node);
+    fprintf(out, "%s: %s\n", host, summary);
+    free(summary);
     fprintf(out, "reserved CPUs: %s\n", set_brief(node->reserved).text);
     if (node->reserved_mib > 0)
         fprintf(out, "reserved memory: %lld MiB\n", node->reserved_mib);

@@ -6,6 +6,8 @@
 
 #include "placement/cluster/node.h"
 
+/* "2 sockets, 8 cores" and so on, for the caller to free. */
+char *node_summary(const struct node *node);
 void node_write_table(const struct node *node, const char *host, FILE *out);
 void node_write_json(const struct node *node, const char *host, FILE *out);
 

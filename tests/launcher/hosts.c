@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "launcher/hosts.h"
+#include "placement/cluster/hostlist.h"
 #include "tests/planning.h"
 
 static void enter(const char *assignments)
@@ -244,6 +245,25 @@ TEST(a_launch_inside_a_rank_does_not_take_the_allocation)
     cluster_destroy(cluster);
 }
 
+TEST(a_compressed_list_expands_to_the_same_names)
+{
+    static const char *const lists[] = {"n[08-11,3,5-6],gpu7,a,a,r1c[9-10],r2c1", "n[9,010,0]",
+                                        "n,n1,n", "x1999999999[8-9]", "10.0.0.[1-2]"};
+    for (int i = 0; i < LENGTH(lists); i++) {
+        struct words names = {0}, again = {0};
+        struct error error;
+        assert_int_equal(hostlist_expand(lists[i], &names, &error), 0);
+        char *list = hostlist_compress(&names);
+        assert_int_equal(hostlist_expand(list, &again, &error), 0);
+        assert_true(words_equal(&names, &again));
+        if (i == 0)
+            assert_string_equal(list, lists[i]);
+        free(list);
+        words_clear(&names);
+        words_clear(&again);
+    }
+}
+
 TEST(a_copy_of_a_cluster_has_its_hosts_slots_and_nodes)
 {
     const struct cluster *cluster =
@@ -279,6 +299,7 @@ int main(void)
         cmocka_unit_test_teardown(a_pbs_node_file_has_a_line_for_each_slot, leave),
         cmocka_unit_test_teardown(named_hosts_must_be_of_the_allocation, leave),
         cmocka_unit_test_teardown(a_launch_inside_a_rank_does_not_take_the_allocation, leave),
+        cmocka_unit_test_teardown(a_compressed_list_expands_to_the_same_names, leave),
         cmocka_unit_test_teardown(a_copy_of_a_cluster_has_its_hosts_slots_and_nodes, leave),
     };
     return RUN_TESTS(tests);
