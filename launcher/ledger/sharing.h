@@ -2,10 +2,21 @@
 #ifndef LAUNCHER_SHARING_H
 #define LAUNCHER_SHARING_H
 
+#include <signal.h>
+#include <stdbool.h>
+
 enum when_busy { BUSY_UNSTATED, BUSY_SHARE, BUSY_WAIT, BUSY_FAIL };
 
 struct sharing {
     enum when_busy when_busy;
+    bool overlaps;               /* it minds nobody's seats, and nobody need mind its own */
+    long long wait_limit_ms;     /* 0 for the job's time limit */
+    bool time_limit_spares_wait; /* as Slurm's does */
 };
+
+/* Asks a launcher to give way. Until one listens it is ignored, so the sender repeats it. */
+enum { PREEMPTION_SIGNAL = SIGURG };
+/* What a job that gave way returns. As an exit status, it is that of SIGTERM. */
+enum { STATUS_PREEMPTED = 256 + 128 + SIGTERM };
 
 #endif

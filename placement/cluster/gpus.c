@@ -49,14 +49,29 @@ void gpu_locate(struct gpu *gpu, hwloc_topology_t topology, hwloc_const_cpuset_t
     gpu->socket = (int)socket->logical_index;
 }
 
+static void identify(struct gpu *gpu, int partition)
+{
+    if (*gpu->bus_id)
+        snprintf(gpu->identity, sizeof gpu->identity, partition ? "%s/%d" : "%s", gpu->bus_id,
+                 partition);
+    else if (*gpu->uuid)
+        SET_TEXT(gpu->identity, gpu->uuid);
+    else
+        snprintf(gpu->identity, sizeof gpu->identity, "%s/%s", vendors[gpu->vendor].name,
+                 gpu->device);
+}
+
 void gpus_number(struct gpus *gpus)
 {
     int indices[GPU_VENDOR_COUNT] = {0};
-    for (int i = 0; i < gpus->count; i++) {
+    for (int i = 0, partition = 0; i < gpus->count; i++) {
         struct gpu *gpu = &gpus->list[i];
         int index = indices[gpu->vendor]++;
+        gpu->number = i;
         if (!*gpu->device)
             snprintf(gpu->device, sizeof gpu->device, "%d", index);
+        partition = i > 0 && strcmp(gpu->bus_id, gpu[-1].bus_id) == 0 ? partition + 1 : 0;
+        identify(gpu, partition);
     }
 }
 
@@ -104,11 +119,13 @@ void gpus_narrow(struct gpus *gpus, hwloc_topology_t topology, enum gpu_vendor v
         /* As in the runtimes, an entry that names nothing ends the list. */
         if (!known && !tiles && strncmp(name, "GPU-", 4) != 0 && strncmp(name, "MIG-", 4) != 0)
             break;
-        struct gpu gpu = known ? *known : (struct gpu){.vendor = vendor};
+        struct gpu gpu = known ? *known : (struct gpu){.vendor = vendor, .number = -1};
         if (!known)
             gpu_locate(&gpu, topology, NULL);
         if (tiles || name[strspn(name, "0123456789")])
             SET_TEXT(gpu.device, name);
+        if (!known)
+            identify(&gpu, 0);
         APPEND(kept.list, kept.count, gpu);
     }
     words_clear(&names);

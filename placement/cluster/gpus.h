@@ -14,9 +14,11 @@ enum gpu_reach { REACH_NEXT_TO, REACH_NUMA_NODE, REACH_SOCKET, REACH_ANYWHERE, R
 /* An empty text or a zero means unknown. */
 struct gpu {
     enum gpu_vendor vendor;
+    int number; /* among all the machine's, before any list narrowed them; -1 for none */
     char bus_id[16];
     char device[80]; /* what the vendor's variable calls it: an index or a UUID */
     char uuid[80];
+    char identity[96]; /* the same in every launch, whichever of the host's GPUs it sees */
     char model[96];
     char render_node[16]; /* under /dev/dri */
     long long mib;
@@ -38,7 +40,7 @@ struct gpus gpus_find(hwloc_topology_t topology);
 
 /* Fills in a GPU's socket and reach. NULL stands for an unknown place. */
 void gpu_locate(struct gpu *gpu, hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
-/* Names each GPU that has no name by its index among its vendor's. */
+/* Gives the GPUs numbers and identities. One that has no name gets its index among its vendor's. */
 void gpus_number(struct gpus *gpus);
 /* Puts two GPUs, and those joined to either, on one fabric. */
 void gpus_link(struct gpus *gpus, int one, int other);

@@ -115,7 +115,10 @@ struct node *node_part(const struct node *node, hwloc_const_cpuset_t cpus)
                           .cpus = set_common(node->cpus, cpus),
                           .reserved = set_copy(node->reserved),
                           .memory = memory_find(node->machine),
-                          .default_memory = set_copy(node->default_memory)};
+                          .default_memory = set_copy(node->default_memory),
+                          .usable_mib = node->usable_mib,
+                          .reserved_mib = node->reserved_mib,
+                          .gpu_uses = node->gpu_uses};
     list_cpus(part);
     return part;
 }

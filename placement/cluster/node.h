@@ -26,6 +26,13 @@ struct domain {
     int high_bandwidth_memory; /* the nearest, or -1 */
 };
 
+/* What other jobs have made of a GPU. */
+struct gpu_use {
+    bool closed;
+    int cost; /* the cheapest are taken first */
+    long long reserved_mib;
+};
+
 struct node {
     const struct machine *machine;
     hwloc_cpuset_t cpus;
@@ -42,6 +49,8 @@ struct node {
     hwloc_nodeset_t default_memory; /* all of it but the GPUs' */
     long long usable_mib;           /* of that, less MemSpecLimit */
     long long reserved_mib;
+
+    const struct gpu_use *gpu_uses; /* borrowed, for each of the machine's; NULL when all are idle */
 };
 
 /* Borrows machine. Fails when nothing is left to run on. */
@@ -50,6 +59,11 @@ struct node *node_create(const struct machine *machine, const struct core_spec *
 /* Some of its CPUs, as a node by themselves. */
 struct node *node_part(const struct node *node, hwloc_const_cpuset_t cpus);
 void node_destroy(struct node *node);
+
+static inline struct gpu_use node_gpu_use(const struct node *node, int gpu)
+{
+    return node->gpu_uses ? node->gpu_uses[gpu] : (struct gpu_use){0};
+}
 
 /* Sets nodes to the main memory nearest to some CPUs. */
 void node_memory_near(const struct node *node, hwloc_const_cpuset_t cpus, hwloc_nodeset_t nodes);

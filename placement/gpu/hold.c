@@ -1,5 +1,6 @@
 #include "placement/gpu/hold.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,7 +17,9 @@ hwloc_bitmap_t gpus_eligible(const struct gpu_need *need, const struct node *nod
     hwloc_bitmap_t eligible = set_new();
     for (int i = 0; i < gpus->count; i++) {
         const struct gpu *gpu = &gpus->list[i];
-        if ((!need->vendors || need->vendors & 1U << gpu->vendor) && gpu->mib >= need->mib &&
+        struct gpu_use use = node_gpu_use(node, i);
+        if ((!need->vendors || need->vendors & 1U << gpu->vendor) && !use.closed &&
+            (!need->mib || gpu->mib - use.reserved_mib >= need->mib) &&
             (!*need->model || gpu_is_model(gpu, need->model)) &&
             !(taken && hwloc_bitmap_isset(taken, i)))
             hwloc_bitmap_set(eligible, i);
@@ -103,8 +106,8 @@ static void prefer_reachable(const struct node *node, int count, hwloc_bitmap_t 
     hwloc_bitmap_free(reachable);
 }
 
-hwloc_bitmap_t gpus_hold(const struct gpu_need *need, int count, const struct gpu_takers *takers,
-                         hwloc_const_bitmap_t taken)
+static hwloc_bitmap_t pick(const struct gpu_need *need, int count, const struct gpu_takers *takers,
+                           hwloc_const_bitmap_t among)
 {
     static const unsigned best_first[] = {SAME_MODEL | SAME_FABRIC | SAME_SOCKET,
                                           SAME_MODEL | SAME_FABRIC,
@@ -112,9 +115,7 @@ hwloc_bitmap_t gpus_hold(const struct gpu_need *need, int count, const struct gp
                                           SAME_MODEL,
                                           SAME_FABRIC,
                                           0};
-    if (count == 0)
-        return set_new();
-    hwloc_bitmap_t eligible = gpus_eligible(need, takers->node, taken), held = NULL;
+    hwloc_bitmap_t eligible = set_copy(among), held = NULL;
     if (!need->tile && !need->linked)
         prefer_reachable(takers->node, count, eligible);
 
@@ -128,6 +129,45 @@ hwloc_bitmap_t gpus_hold(const struct gpu_need *need, int count, const struct gp
             (best_first[i] & ~(required | preferred)) == 0)
             held = pick_alike(need, count, takers, eligible, best_first[i]);
     hwloc_bitmap_free(eligible);
+    return held;
+}
+
+/* Moves the cheapest of `rest` to `tier`. */
+static void take_cheapest(const struct node *node, hwloc_bitmap_t rest, hwloc_bitmap_t tier)
+{
+    int least = INT_MAX;
+    FOR_EACH_ID (gpu, rest) {
+        int cost = node_gpu_use(node, gpu).cost;
+        if (cost < least)
+            hwloc_bitmap_zero(tier);
+        if (cost <= least) {
+            hwloc_bitmap_set(tier, gpu);
+            least = cost;
+        }
+    }
+    hwloc_bitmap_andnot(rest, rest, tier);
+}
+
+hwloc_bitmap_t gpus_hold(const struct gpu_need *need, int count, const struct gpu_takers *takers,
+                         hwloc_const_bitmap_t taken)
+{
+    if (count == 0)
+        return set_new();
+    hwloc_bitmap_t rest = gpus_eligible(need, takers->node, taken), cheaper = set_new(),
+                   tier = set_new(), held = NULL;
+    /* A pattern of sockets or links may have to pass over a cheap GPU. Any other need has it. */
+    bool patterned = need->tile || need->linked;
+    while (!held && !hwloc_bitmap_iszero(rest)) {
+        take_cheapest(takers->node, rest, tier);
+        if (!patterned && (held = pick(need, count - hwloc_bitmap_weight(cheaper), takers, tier)))
+            hwloc_bitmap_or(held, held, cheaper);
+        hwloc_bitmap_or(cheaper, cheaper, tier);
+        if (patterned)
+            held = pick(need, count, takers, cheaper);
+    }
+    hwloc_bitmap_free(rest);
+    hwloc_bitmap_free(cheaper);
+    hwloc_bitmap_free(tier);
     return held;
 }
 

@@ -4,12 +4,13 @@
 
 #include "placement/gpu/share.h"
 
-/* Those of the right kind. taken may be NULL. */
+/* Those of the right kind that other jobs have left open. taken may be NULL. */
 hwloc_bitmap_t gpus_eligible(const struct gpu_need *need, const struct node *node,
                              hwloc_const_bitmap_t taken);
 int gpus_count_eligible(const struct gpu_need *need, const struct node *node);
 
-/* `count` of them, as near to the ranks as the need allows. NULL when there are not so many. */
+/* The cheapest `count` of them, as near to the ranks as the need allows. NULL when there are not so
+ * many. */
 hwloc_bitmap_t gpus_hold(const struct gpu_need *need, int count, const struct gpu_takers *takers,
                          hwloc_const_bitmap_t taken);
 

@@ -35,6 +35,7 @@ struct gpu_term {
 struct gpu_choice {
     struct gpu_term *terms;
     int count;
+    long long delay_minutes; /* of waiting for an earlier one, before this will do */
 };
 
 enum gpu_bind {
@@ -56,6 +57,13 @@ struct gpu_setting {
     char *value, *origin;
 };
 
+/* Where a job stands when GPUs are short. */
+struct gpu_standing {
+    int priority; /* above the default */
+    bool preempts, preemptible;
+    bool reruns; /* after it is preempted */
+};
+
 struct gpu_request {
     bool stated;          /* so GPUs that a rank is not given are hidden from it */
     bool counted;         /* some option or level says how many, if only none */
@@ -73,6 +81,11 @@ struct gpu_request {
     bool exclusive_process;
     enum mps_scope mps;
     bool mps_alone_hides; /* LSF's nocvd */
+    bool mps_shared;      /* with the user's other jobs that ask for the same */
+
+    bool shared; /* other jobs may use its GPUs too */
+    bool packed; /* it prefers the busiest of them */
+    struct gpu_standing standing;
 
     struct gpu_setting *settings;
     int setting_count;

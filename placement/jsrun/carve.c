@@ -118,7 +118,8 @@ static struct carver carver_create(const struct resource_sets *request, const st
         carver.cores.socket_of[core] = node->cores[core].package;
     }
     for (int gpu = 0; gpu < gpus->count; gpu++) {
-        hwloc_bitmap_set(carver.gpus.free, gpu);
+        if (!node_gpu_use(node, gpu).closed)
+            hwloc_bitmap_set(carver.gpus.free, gpu);
         for (int socket = node->package_count - 1; socket >= 0; socket--)
             if (hwloc_bitmap_intersects(node->packages[socket].cpus,
                                         gpus->list[gpu].reach[REACH_SOCKET]))

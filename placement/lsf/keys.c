@@ -135,8 +135,7 @@ static int apply_mps(const struct lsf_reader *reader, const char *value)
             reader->request->mps_alone_hides = true;
         else if (strcasecmp(parts.list[i], "shared") == 0 ||
                  strcasecmp(parts.list[i], "share") == 0)
-            error_set(warnings_add(reader->warnings),
-                      "mps=%s: each launch has its own MPS daemon, which is not shared", value);
+            reader->request->mps_shared = true;
         else
             scope = -1;
     }
@@ -183,11 +182,12 @@ static int apply_switch(const struct lsf_reader *reader, enum lsf_key key, const
         force_no_affinity(reader);
     else if (key == KEY_BLOCK)
         request->bind = request->bind ? request->bind : GPU_BIND_ROUND_ROBIN;
-    else if (on)
-        error_set(
-            warnings_add(reader->warnings),
-            "%s=yes has no effect, since launches do not know of each other's GPUs in this version",
-            key_names[key]);
+    else if (key == KEY_J_EXCLUSIVE)
+        request->shared = !on && !request->exclusive_process;
+    else if (on && !request->shared)
+        error_set(warnings_add(reader->warnings), "as in LSF, gpack=yes is for shared GPUs alone");
+    else
+        request->packed = on;
     return 0;
 }
 

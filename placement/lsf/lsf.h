@@ -11,17 +11,23 @@ enum lsf_syntax { LSF_EXTEND, LSF_BASIC, LSF_LEGACY };
 
 enum lsf_profile_kind { LSF_QUEUE, LSF_APPLICATION };
 
+enum lsf_switch { LSF_UNSTATED, LSF_NO, LSF_YES };
+
 struct lsf_profile {
     enum lsf_profile_kind kind;
     char *name;
-    char *gpu, *resources;  /* GPU_REQ and RES_REQ */
-    struct words idle_keys; /* that were set, and have no effect here */
+    char *gpu, *resources; /* GPU_REQ and RES_REQ */
+    int priority;          /* from 1; 0 when unstated */
+    enum lsf_switch rerunnable, requeue;
+    bool migrates; /* MIG is defined */
 };
 
 /* Starts zeroed. */
 struct lsf_site {
     enum lsf_syntax syntax;
     bool merge_keys, count_per_task;
+    bool gpus_preemptable;
+    struct words idle_keys;     /* that were set, and have no effect here */
     char unit;                  /* of a size without one; 0 for M */
     struct lsf_profile cluster; /* gpu is LSB_GPU_REQ */
     struct lsf_profile *profiles;

@@ -195,18 +195,37 @@ static int complete_terms(struct gpu_request *request, const struct gpu_need *ne
 
 static void note_idle_keys(const struct resolver *resolver)
 {
-    struct words keys = {0};
-    for (int level = APPLICATION; level < LEVEL_COUNT; level++)
-        if (resolver->levels[level].profile)
-            words_add_copies(&keys, resolver->levels[level].profile->idle_keys.list);
-    char *list = words_join(&keys);
-    if (keys.count > 0)
+    const struct words *keys = &resolver->reader.site->idle_keys;
+    char *list = words_join(keys);
+    if (keys->count > 0)
         error_set(warnings_add(resolver->reader.warnings),
-                  "these settings have no effect, since GPUs are found afresh for each "
-                  "launch and no launch preempts another in this version: %s",
-                  list);
+                  "these settings have no effect, since only LSF's daemons act on them: %s", list);
     free(list);
-    words_clear(&keys);
+}
+
+static void settle_standing(const struct resolver *resolver)
+{
+    const struct lsf_site *site = resolver->reader.site;
+    struct gpu_request *request = resolver->reader.request;
+    struct lsf_profile merged = {.priority = 1};
+    for (int level = QUEUE; level >= APPLICATION; level--) {
+        const struct lsf_profile *profile = resolver->levels[level].profile;
+        if (!profile)
+            continue;
+        merged.priority = profile->priority ? profile->priority : merged.priority;
+        merged.rerunnable = profile->rerunnable ? profile->rerunnable : merged.rerunnable;
+        merged.requeue = profile->requeue ? profile->requeue : merged.requeue;
+        merged.migrates |= profile->migrates;
+    }
+    bool enabled = site->gpus_preemptable && site->syntax != LSF_LEGACY && request->stated;
+    bool rerunnable = merged.rerunnable == LSF_YES,
+         reruns = rerunnable || merged.requeue == LSF_YES;
+    bool gives_way = site->syntax == LSF_BASIC ? !request->shared && merged.migrates && rerunnable
+                                               : merged.migrates || reruns;
+    request->standing = (struct gpu_standing){.priority = merged.priority - 1,
+                                              .preempts = enabled,
+                                              .preemptible = enabled && gives_way,
+                                              .reruns = reruns};
 }
 
 static int resolve(struct resolver *resolver, const struct lsf_job *job)
@@ -231,6 +250,7 @@ static int resolve(struct resolver *resolver, const struct lsf_job *job)
         return complete_terms(request, &request->need, error);
     }
     request->stated = request->counted = true;
+    request->shared = !request->exclusive_process;
     if (resolver->reader.site->syntax == LSF_LEGACY)
         return has_gpu_string
                    ? error_set(
@@ -257,6 +277,8 @@ int lsf_resolve(const struct lsf_site *site, const struct lsf_job *job, struct g
         .levels = {[JOB] = {alloc_string("job"), job->gpu},
                    [CLUSTER] = {alloc_string("cluster"), site->cluster.gpu, &site->cluster}}};
     int status = resolve(&resolver, job);
+    if (status == 0)
+        settle_standing(&resolver);
     for (int level = 0; level < LEVEL_COUNT; level++) {
         free(resolver.levels[level].origin);
         lsf_values_clear(&resolver.levels[level].values);

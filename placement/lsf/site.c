@@ -1,5 +1,6 @@
 /* LSF's keys in the site file. */
 #include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,27 +20,61 @@ static int replace(char **setting, const char *value)
     return 0;
 }
 
-static int note_if_among(struct lsf_profile *profile, const char *key, const char *const *idle_keys)
+static int note_if_idle(struct lsf_site *site, const char *key)
 {
-    for (; *idle_keys; idle_keys++) {
-        if (strcasecmp(key, *idle_keys) == 0) {
-            words_add(&profile->idle_keys, alloc_string(*idle_keys));
+    static const char *const for_daemons[] = {"LSB_GPU_AUTOCONFIG", "LSF_GPU_AUTOCONFIG",
+                                              "LSF_GPU_RESOURCE_IGNORE"};
+    for (int i = 0; i < LENGTH(for_daemons); i++) {
+        if (strcasecmp(key, for_daemons[i]) == 0) {
+            words_add(&site->idle_keys, alloc_string(for_daemons[i]));
             return 0;
         }
     }
     return 1;
 }
 
+static int set_switch(enum lsf_switch *setting, const char *value, struct error *error)
+{
+    bool on = false;
+    int status = switch_parse(value, &on, error);
+    *setting = on ? LSF_YES : LSF_NO;
+    return status;
+}
+
+/* LSF's list may name other resources, which no launch here asks for. */
+static int set_preemptable(struct lsf_site *site, const char *value)
+{
+    static const char blanks[] = " \t,", gpus[] = "ngpus_physical";
+    site->gpus_preemptable = false;
+    for (size_t length; *value; value += length + strspn(value + length, blanks)) {
+        length = strcspn(value, blanks);
+        if (length == strlen(gpus) && strncasecmp(value, gpus, length) == 0)
+            site->gpus_preemptable = true;
+        else if (length > 0)
+            words_add(&site->idle_keys,
+                      alloc_printf("PREEMPTABLE_RESOURCES=%.*s", (int)length, value));
+    }
+    return 0;
+}
+
 static int set_profile_key(struct lsf_profile *profile, const char *key, const char *value,
                            struct error *error)
 {
-    static const char *const for_preemption[] = {"PRIORITY", "RERUNNABLE", "MIG", "REQUEUE", NULL};
     if (strcasecmp(key, "GPU_REQ") == 0)
         return replace(&profile->gpu, value);
     if (strcasecmp(key, "RES_REQ") == 0)
         return replace(&profile->resources, value);
-    if (note_if_among(profile, key, for_preemption) == 0)
-        return 0;
+    if (strcasecmp(key, "PRIORITY") == 0)
+        return number_parse(value, 1, INT_MAX, &profile->priority, error);
+    if (strcasecmp(key, "RERUNNABLE") == 0)
+        return set_switch(&profile->rerunnable, value, error);
+    if (strcasecmp(key, "REQUEUE") == 0)
+        return set_switch(&profile->requeue, value, error);
+    if (strcasecmp(key, "MIG") == 0) {
+        int minutes;
+        profile->migrates = true;
+        return number_parse(value, 0, INT_MAX, &minutes, error);
+    }
     return error_set(
         error,
         "a queue or application takes GPU_REQ, RES_REQ, PRIORITY, RERUNNABLE, MIG and REQUEUE; "
@@ -58,9 +93,6 @@ static int set_syntax(struct lsf_site *site, const char *value, struct error *er
 int lsf_site_set(struct lsf_site *site, bool in_profile, const char *key, const char *value,
                  struct error *error)
 {
-    static const char *const for_daemons[] = {"PREEMPTABLE_RESOURCES", "LSB_GPU_AUTOCONFIG",
-                                              "LSF_GPU_AUTOCONFIG", "LSF_GPU_RESOURCE_IGNORE",
-                                              NULL};
     if (in_profile)
         return set_profile_key(&site->profiles[site->profile_count - 1], key, value, error);
     if (strcasecmp(key, "LSB_GPU_NEW_SYNTAX") == 0)
@@ -71,8 +103,10 @@ int lsf_site_set(struct lsf_site *site, bool in_profile, const char *key, const 
         return switch_parse(value, &site->merge_keys, error);
     if (strcasecmp(key, "RESOURCE_RESERVE_PER_TASK") == 0)
         return switch_parse(value, &site->count_per_task, error);
+    if (strcasecmp(key, "PREEMPTABLE_RESOURCES") == 0)
+        return set_preemptable(site, value);
     if (strcasecmp(key, "LSF_UNIT_FOR_LIMITS") != 0)
-        return note_if_among(&site->cluster, key, for_daemons);
+        return note_if_idle(site, key);
     site->unit = (char)toupper((unsigned char)*value);
     bool valid =
         *value && strchr("KMGTPEZ", site->unit) && (!value[1] || strcasecmp(value + 1, "B") == 0);
@@ -84,7 +118,6 @@ static void clear_profile(struct lsf_profile *profile)
     free(profile->name);
     free(profile->gpu);
     free(profile->resources);
-    words_clear(&profile->idle_keys);
 }
 
 void lsf_site_clear(struct lsf_site *site)
@@ -93,5 +126,6 @@ void lsf_site_clear(struct lsf_site *site)
     for (int i = 0; i < site->profile_count; i++)
         clear_profile(&site->profiles[i]);
     free(site->profiles);
+    words_clear(&site->idle_keys);
     *site = (struct lsf_site){0};
 }

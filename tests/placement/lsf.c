@@ -175,7 +175,6 @@ TEST(what_has_no_effect_here_is_named)
     assert_non_null(
         lsf("LSF_GPU_RESOURCE_IGNORE=Y", "-n 1 --gpu gpack=yes -R 'rusage[scratch=9] order[ut]'"));
     assert_mentions("LSF_GPU_RESOURCE_IGNORE");
-    assert_mentions("gpack=yes has no effect");
     assert_mentions("rusage[scratch] has no effect");
     assert_mentions("order[] has no effect");
 }
