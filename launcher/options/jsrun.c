@@ -173,6 +173,7 @@ static void start(struct invocation *invocation)
 {
     invocation->request.layout = LAYOUT_RESOURCE_SETS;
     invocation->job.manners = MANNERS_JSRUN;
+    invocation->sharing.when_busy = BUSY_WAIT;
 }
 
 static int finish(struct parse *parse, char **words)

@@ -40,6 +40,17 @@ static int take_time(const struct use *use)
                          "DAYS-HOURS[:MINUTES[:SECONDS]], not \"%s\"",
                          use->value);
     use->invocation->job.time_limit_ms = seconds * 1000;
+    use->invocation->sharing.time_limit_spares_wait = true;
+    return 0;
+}
+
+static int take_immediate(const struct use *use)
+{
+    int seconds = 1;
+    if (use->value && number_parse(use->value, 1, MAX_SECONDS, &seconds, use->error) < 0)
+        return -1;
+    use->invocation->sharing.when_busy = BUSY_WAIT;
+    use->invocation->sharing.wait_limit_ms = seconds * 1000LL;
     return 0;
 }
 
@@ -126,12 +137,14 @@ static const struct option_row own_options[] = {
     {'x', "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts)},
     {'F', "nodefile", "FILE", "--nodelist from a file", take_host_file, FIELD(request.step.wanted_hosts)},
     {'r', "relative", "N", "start at the Nth host", take_index, FIELD(request.step.first_host)},
-    {0, "exclusive", "[=user|mcs]", "as --exact; other launches are not kept off the cores",
-     take_flag, FIELD(request.step.exact), .fidelity = DIFFERENT, .variables = "SLURM_EXCLUSIVE",
+    {0, "exclusive", "[=user|mcs]", "as --exact",
+     take_flag, FIELD(request.step.exact), .variables = "SLURM_EXCLUSIVE",
      .yields_to = "whole"},
     {0, "whole", NULL, "use all of each host's cores, also with -c", take_flag, FIELD(request.step.whole)},
-    {0, "overlap", NULL, "launches never wait for each other's cores, with or without it",
-     .fidelity = DIFFERENT},
+    {0, "overlap", NULL, "mind no other launch's seats, and keep nobody off this one's",
+     take_flag, FIELD(sharing.overlaps), .variables = "SLURM_OVERLAP", .yields_to = "when-busy"},
+    {'I', "immediate", "[=SECONDS]", "wait no longer than this for seats, 1 by default, and then exit with 124",
+     take_immediate, .fidelity = DIFFERENT, .variables = "SLURM_IMMEDIATE", .yields_to = "when-busy"},
     {0, "sockets-per-node", "N", "the least sockets a host should have",
      take_node_count, FIELD(request.step.min_sockets), .variables = "SLURM_NSOCKETS_PER_NODE"},
     {0, "cores-per-socket", "N", "the least cores a socket should have",
@@ -187,7 +200,6 @@ static const struct option_row own_options[] = {
     {0, "delay-boot", "MINUTES", SCHEDULER},
     {'d', "dependency", "LIST", SCHEDULER},
     {'H', "hold", NULL, SCHEDULER},
-    {'I', "immediate", "[=SECONDS]", SCHEDULER},
     {'J', "job-name", "NAME", "", take_text, FIELD(job.name), .fidelity = NOTED},
     {0, "jobid", "ID", SCHEDULER},
     {'L', "licenses", "LIST", SCHEDULER},
@@ -306,6 +318,11 @@ static int finish(struct parse *parse, char **words)
         step->hint = HINT_NONE;
     if (step->mib_per_host && step->mib_per_cpu)
         return error_set(parse->error, "--mem and --mem-per-cpu exclude each other; keep one");
+
+    /* Steps that take only what they need queue for it. In Slurm, -c implies --exact. */
+    struct sharing *sharing = &parse->invocation->sharing;
+    if (!sharing->when_busy && (step->exact || (step->cpus_per_rank && !step->whole)))
+        sharing->when_busy = BUSY_WAIT;
 
     for (char **word = words; *word; word++)
         if (strcmp(*word, ":") == 0)

@@ -50,7 +50,8 @@ struct node {
     long long usable_mib;           /* of that, less MemSpecLimit */
     long long reserved_mib;
 
-    const struct gpu_use *gpu_uses; /* borrowed, for each of the machine's; NULL when all are idle */
+    const struct gpu_use
+        *gpu_uses; /* borrowed, for each of the machine's; NULL when all are idle */
 };
 
 /* Borrows machine. Fails when nothing is left to run on. */

@@ -209,11 +209,7 @@ static int read_delay(const struct lsf_reader *reader, const char **at, long lon
         return error_set(
             reader->error,
             "\"@\" takes minutes that never decrease, and never follows the first alternative");
-    if (minutes > 0 && *delay == 0)
-        error_set(warnings_add(reader->warnings),
-                  "@%lld has no effect: nothing would change while waiting, so every alternative "
-                  "is tried at once",
-                  minutes);
+    reader->request->choices[reader->request->choice_count - 1].delay_minutes = minutes;
     *delay = minutes;
     return 0;
 }

@@ -1,0 +1,183 @@
+#include "launcher/ledger/claim.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "placement/base/sets.h"
+#include "placement/base/text.h"
+#include "placement/gpu/hold.h"
+#include "placement/request.h"
+#include "placement/slurm/gpu_counts.h"
+
+struct holding *claim_add_host(struct claim *claim, char *host)
+{
+    APPEND(claim->hosts, claim->count, (struct holding){host, set_new(), set_new()});
+    return &claim->hosts[claim->count - 1];
+}
+
+void claim_clear(struct claim *claim)
+{
+    for (int host = 0; host < claim->count; host++) {
+        struct holding *holding = &claim->hosts[host];
+        for (int i = 0; i < holding->gpu_count; i++)
+            free(holding->gpus[i].identity);
+        free(holding->gpus);
+        free(holding->host);
+        hwloc_bitmap_free(holding->cpus);
+        hwloc_bitmap_free(holding->spare);
+    }
+    free(claim->hosts);
+    *claim = (struct claim){0};
+}
+
+static void add_gpus(struct holding *holding, const struct node *node, hwloc_const_bitmap_t gpus,
+                     long long mib)
+{
+    FOR_EACH_ID (index, gpus) {
+        const struct gpu *gpu = &node->machine->gpus.list[index];
+        int known = 0;
+        while (known < holding->gpu_count &&
+               strcmp(holding->gpus[known].identity, gpu->identity) != 0)
+            known++;
+        if (known == holding->gpu_count)
+            APPEND(holding->gpus, holding->gpu_count,
+                   (struct held_gpu){alloc_string(gpu->identity), gpu->number, mib});
+    }
+}
+
+static long long reserved_mib(const struct plan *plan, int rank)
+{
+    const struct gpu_request *request = &plan_request(plan)->gpus;
+    if (request->choice_count == 0)
+        return request->need.mib;
+    const struct gpu_choice *choice = &request->choices[plan_alternative(plan)];
+    struct step step = {.terms = choice->terms, .term_count = choice->count};
+    return step_term_of(&step, rank)->need.mib;
+}
+
+static int rank_width(const struct request *request)
+{
+    const struct step *step = &request->step;
+    bool spreads = (!step->bind || step->bind == BIND_NONE) && !step->whole && !step->exact;
+    return request->layout == LAYOUT_STEP && spreads ? step_width(step) : 0;
+}
+
+/* The rank's first cores that no earlier rank has taken, up to its width. */
+static void add_needed_cpus(struct holding *holding, const struct node *node,
+                            hwloc_const_cpuset_t bound, int width)
+{
+    for (int i = 0; i < node->core_count && width > 0; i++) {
+        if (!hwloc_bitmap_intersects(node->cores[i].cpus, bound))
+            continue;
+        hwloc_cpuset_t cpus = set_common(node->cores[i].cpus, bound);
+        hwloc_bitmap_andnot(cpus, cpus, holding->cpus);
+        hwloc_bitmap_or(holding->cpus, holding->cpus, cpus);
+        width -= hwloc_bitmap_weight(cpus);
+        hwloc_bitmap_free(cpus);
+    }
+    hwloc_bitmap_or(holding->spare, holding->spare, bound);
+}
+
+struct claim claim_of_plan(const struct plan *plan)
+{
+    struct claim claim = {0};
+    int width = rank_width(plan_request(plan));
+    int *places = NEW(int, cluster_host_count(plan_cluster(plan))); /* in the claim, from 1 */
+    for (int rank = 0; rank < plan_size(plan); rank++) {
+        const struct seat *seat = plan_seat(plan, rank);
+        const struct node *node = plan_node(plan, rank);
+        if (!places[seat->host]) {
+            claim_add_host(&claim, alloc_string(plan_host_name(plan, rank)));
+            places[seat->host] = claim.count;
+        }
+        struct holding *holding = &claim.hosts[places[seat->host] - 1];
+        if (width > 0 && plan_ranks_on(plan, seat->host) < node->core_count)
+            add_needed_cpus(holding, node, seat->binding->set_cpus, width);
+        else
+            hwloc_bitmap_or(holding->cpus, holding->cpus, seat->binding->set_cpus);
+        if (seat->binding->gpus)
+            add_gpus(holding, node, seat->binding->gpus, reserved_mib(plan, rank));
+    }
+    for (int i = 0; i < claim.count; i++)
+        hwloc_bitmap_andnot(claim.hosts[i].spare, claim.hosts[i].spare, claim.hosts[i].cpus);
+    free(places);
+    return claim;
+}
+
+static void add_eligible_gpus(struct holding *holding, const struct gpu_need *need,
+                              const struct node *node)
+{
+    hwloc_bitmap_t eligible = gpus_eligible(need, node, NULL);
+    add_gpus(holding, node, eligible, 0);
+    hwloc_bitmap_free(eligible);
+}
+
+static void add_usable_gpus(struct holding *holding, const struct gpu_request *request,
+                            const struct node *node)
+{
+    if (request->choice_count == 0)
+        add_eligible_gpus(holding, &request->need, node);
+    for (int choice = 0; choice < request->choice_count; choice++)
+        for (int term = 0; term < request->choices[choice].count; term++)
+            add_eligible_gpus(holding, &request->choices[choice].terms[term].need, node);
+}
+
+/* Whether the request leaves no choice of hosts. */
+static bool hosts_are_named(const struct plan *ideal)
+{
+    const struct request *request = plan_request(ideal);
+    return request_is_explicit(request) ||
+           (request->step.wanted_hosts.count > 0 &&
+            request->step.max_hosts <= request->step.wanted_hosts.count);
+}
+
+struct claim claim_while_waiting(const struct plan *ideal)
+{
+    const struct request *request = plan_request(ideal);
+    const struct cluster *cluster = plan_cluster(ideal);
+    struct claim claim = claim_of_plan(ideal);
+    if (request->layout == LAYOUT_ERF)
+        return claim;
+
+    bool has_gpus = claim_gpu_count(&claim) > 0;
+    struct error unused;
+    int count = 0,
+        *hosts = hosts_are_named(ideal) ? NULL : request_hosts(request, cluster, &count, &unused);
+    for (int i = 0; i < count; i++)
+        if (plan_ranks_on(ideal, hosts[i]) == 0)
+            claim_add_host(&claim, alloc_string(cluster_name(cluster, hosts[i])));
+    free(hosts);
+
+    for (int i = 0; i < claim.count; i++) {
+        struct holding *holding = &claim.hosts[i];
+        const struct node *node = cluster_node(cluster, cluster_find(cluster, holding->host));
+        hwloc_bitmap_zero(holding->spare);
+        if (has_gpus)
+            add_usable_gpus(holding, &request->gpus, node);
+        else if (!request_is_explicit(request))
+            hwloc_bitmap_copy(holding->cpus, node->cpus);
+    }
+    return claim;
+}
+
+int claim_gpu_count(const struct claim *claim)
+{
+    int count = 0;
+    for (int i = 0; i < claim->count; i++)
+        count += claim->hosts[i].gpu_count;
+    return count;
+}
+
+char *holding_list_gpus(const struct holding *holding)
+{
+    struct text list;
+    FILE *out = text_open(&list);
+    for (int i = 0; i < holding->gpu_count; i++) {
+        fputs(i > 0 ? "," : "", out);
+        if (holding->gpus[i].number >= 0)
+            fprintf(out, "%d", holding->gpus[i].number);
+        else
+            fputs(holding->gpus[i].identity, out);
+    }
+    return text_close(&list);
+}

@@ -1,0 +1,41 @@
+/* The seats that a launch holds or waits for, in terms that every other launch shares: host names,
+ * the kernel's CPU numbers and GPUs' identities. */
+#ifndef LAUNCHER_LEDGER_CLAIM_H
+#define LAUNCHER_LEDGER_CLAIM_H
+
+#include "placement/plan.h"
+
+struct held_gpu {
+    char *identity;
+    int number;    /* for people; -1 for none */
+    long long mib; /* reserved */
+};
+
+struct holding {
+    char *host;
+    hwloc_cpuset_t cpus;
+    hwloc_cpuset_t spare; /* that its ranks spread over without needing them */
+    struct held_gpu *gpus;
+    int gpu_count;
+};
+
+/* Starts zeroed. */
+struct claim {
+    struct holding *hosts;
+    int count;
+};
+
+/* Takes over host. The result lasts until the next is added. */
+struct holding *claim_add_host(struct claim *claim, char *host);
+void claim_clear(struct claim *claim);
+
+struct claim claim_of_plan(const struct plan *plan);
+/* What later launches must leave alone so that this one gets its turn: all that it could use. One
+ * with GPUs stands in line for those, and for no more CPUs than in its plan for an idle cluster. */
+struct claim claim_while_waiting(const struct plan *ideal);
+
+int claim_gpu_count(const struct claim *claim);
+/* Its GPUs' numbers or else identities, between commas, for the caller to free. */
+char *holding_list_gpus(const struct holding *holding);
+
+#endif

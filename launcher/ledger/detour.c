@@ -1,0 +1,350 @@
+#include "launcher/ledger/detour.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "launcher/ledger/occupancy.h"
+#include "placement/base/sets.h"
+
+enum { MS_PER_MINUTE = 60000 };
+
+/* How much a claim has, not counting what is spare. */
+struct extent {
+    long long cpus, cores, gpus;
+};
+
+/* What is open of one host. */
+struct offer {
+    int host;
+    hwloc_cpuset_t cpus;
+    int cpu_count, core_count;
+    bool required, roomy;
+    long long gpu_appeal;
+    struct gpu_use *gpu_uses;
+    struct node *part; /* made when the host is first tried */
+};
+
+struct search {
+    const struct wish *wish;
+    const struct request *request;
+    const struct cluster *cluster;
+    struct occupancy *occupancy;
+    struct claim ideal_claim;
+    struct extent needed, least_on_a_host;
+    bool explicit;
+
+    struct crowding crowding;
+    struct offer *offers;
+    int offer_count;
+};
+
+static int cores_touched(const struct node *node, hwloc_const_cpuset_t cpus)
+{
+    int count = 0;
+    for (int i = 0; i < node->core_count; i++)
+        count += hwloc_bitmap_intersects(node->cores[i].cpus, cpus);
+    return count;
+}
+
+static struct extent measure(const struct cluster *cluster, const struct claim *claim,
+                             struct extent *least)
+{
+    struct extent total = {0};
+    *least = (struct extent){INT_MAX, INT_MAX, INT_MAX};
+    for (int i = 0; i < claim->count; i++) {
+        const struct holding *holding = &claim->hosts[i];
+        const struct node *node = cluster_node(cluster, cluster_find(cluster, holding->host));
+        struct extent here = {hwloc_bitmap_weight(holding->cpus),
+                              cores_touched(node, holding->cpus), holding->gpu_count};
+        total = (struct extent){total.cpus + here.cpus, total.cores + here.cores,
+                                total.gpus + here.gpus};
+        *least = (struct extent){MIN(least->cpus, here.cpus), MIN(least->cores, here.cores),
+                                 MIN(least->gpus, here.gpus)};
+    }
+    return total;
+}
+
+/* A whole core with fewer threads is as good as the one that was planned. Half a core is not. */
+static bool enough_cpus(const struct search *search, struct extent has, struct extent needed)
+{
+    bool whole_cores =
+        search->crowding.cpus == ON_IDLE_CORES || search->crowding.cpus == ON_SPARE_CORES;
+    return has.cpus >= needed.cpus || (whole_cores && has.cores >= needed.cores);
+}
+
+static bool as_good(const struct search *search, const struct detour *detour)
+{
+    const struct plan *ideal = search->wish->ideal;
+    struct extent least, has = measure(search->cluster, &detour->claim, &least);
+    bool enough_gpus = has.gpus >= search->needed.gpus ||
+                       plan_alternative(detour->plan) != plan_alternative(ideal);
+    return plan_size(detour->plan) == plan_size(ideal) && enough_gpus &&
+           enough_cpus(search, has, search->needed);
+}
+
+static void appraise_gpus(const struct search *search, struct offer *offer)
+{
+    enum { PER_GPU = 1 << 20 };
+    int count = cluster_node(search->cluster, offer->host)->machine->gpus.count, open = 0;
+    bool packed = search->request->gpus.packed;
+    offer->gpu_uses = NEW(struct gpu_use, count);
+    for (int gpu = 0; gpu < count && search->needed.gpus > 0; gpu++) {
+        struct gpu_use *use = &offer->gpu_uses[gpu];
+        int jobs = occupancy_gpu_jobs(search->occupancy, offer->host, gpu);
+        *use = occupancy_gpu_use(search->occupancy, offer->host, gpu, search->crowding.gpus);
+        if (use->closed)
+            continue;
+        open++;
+        use->cost -= packed ? 2 * jobs : 0;
+        offer->gpu_appeal += packed ? (jobs > 0) * PER_GPU + jobs : (jobs == 0) * PER_GPU - jobs;
+    }
+    offer->roomy &= open >= search->least_on_a_host.gpus;
+}
+
+static void add_offer(struct search *search, int host)
+{
+    struct offer offer = {.host = host};
+    offer.cpus = occupancy_open_cpus(search->occupancy, host, search->crowding.cpus);
+    if (search->wish->possible)
+        hwloc_bitmap_and(offer.cpus, offer.cpus, search->wish->possible);
+    offer.cpu_count = hwloc_bitmap_weight(offer.cpus);
+    if (offer.cpu_count == 0) {
+        hwloc_bitmap_free(offer.cpus);
+        return;
+    }
+    offer.core_count = cores_touched(cluster_node(search->cluster, host), offer.cpus);
+    offer.roomy = enough_cpus(search, (struct extent){offer.cpu_count, offer.core_count},
+                              search->least_on_a_host);
+    appraise_gpus(search, &offer);
+    APPEND(search->offers, search->offer_count, offer);
+}
+
+/* The emptiest hosts come first, so that an ensemble spreads over all of them. */
+static int compare_offers(const void *a, const void *b)
+{
+    const struct offer *left = a, *right = b;
+    if (left->required != right->required)
+        return right->required - left->required;
+    if (left->roomy != right->roomy)
+        return right->roomy - left->roomy;
+    if (left->gpu_appeal != right->gpu_appeal)
+        return left->gpu_appeal > right->gpu_appeal ? -1 : 1;
+    return left->cpu_count != right->cpu_count ? right->cpu_count - left->cpu_count
+                                               : left->host - right->host;
+}
+
+static void gather_offers(struct search *search)
+{
+    bool *named = NEW(bool, cluster_host_count(search->cluster));
+    const struct words *names = &search->request->step.wanted_hosts;
+    for (int i = 0; i < names->count; i++) {
+        int host = cluster_find(search->cluster, names->list[i]);
+        if (host >= 0)
+            named[host] = true;
+    }
+
+    struct error unused;
+    int count, *hosts = request_hosts(search->request, search->cluster, &count, &unused);
+    bool hosts_stay = search->explicit || search->request->step.first_host;
+    for (int i = 0; i < count; i++)
+        if (!hosts_stay || plan_ranks_on(search->wish->ideal, hosts[i]) > 0)
+            add_offer(search, hosts[i]);
+    for (int i = 0; i < search->offer_count; i++)
+        search->offers[i].required = named[search->offers[i].host];
+    if (search->offers)
+        qsort(search->offers, search->offer_count, sizeof *search->offers, compare_offers);
+    free(hosts);
+    free(named);
+}
+
+static void clear_offers(struct search *search)
+{
+    for (int i = 0; i < search->offer_count; i++) {
+        hwloc_bitmap_free(search->offers[i].cpus);
+        free(search->offers[i].gpu_uses);
+        node_destroy(search->offers[i].part);
+    }
+    free(search->offers);
+    search->offers = NULL;
+    search->offer_count = 0;
+}
+
+static const struct node *offered_node(const struct search *search, struct offer *offer)
+{
+    const struct node *node = cluster_node(search->cluster, offer->host);
+    if (!occupancy_touches(search->occupancy, offer->host))
+        return node;
+    if (!offer->part) {
+        offer->part = node_part(node, search->explicit ? node->cpus : offer->cpus);
+        offer->part->gpu_uses = offer->gpu_uses;
+    }
+    return offer->part;
+}
+
+/* One that fits an idle cluster best is open at once, since no wait would bring an earlier one. */
+static int open_alternatives(const struct wish *wish)
+{
+    const struct gpu_request *gpus = &plan_request(wish->ideal)->gpus;
+    int count = MIN(plan_alternative(wish->ideal) + 1, gpus->choice_count);
+    while (count < gpus->choice_count &&
+           (!wish->self->waits ||
+            gpus->choices[count].delay_minutes * MS_PER_MINUTE <= wish->waited_ms))
+        count++;
+    return count;
+}
+
+long long wish_next_change_ms(const struct wish *wish)
+{
+    const struct gpu_request *gpus = &plan_request(wish->ideal)->gpus;
+    int open = open_alternatives(wish);
+    return open < gpus->choice_count ? gpus->choices[open].delay_minutes * MS_PER_MINUTE : -1;
+}
+
+/* Plans on the best `count` offers. */
+static void plan_on_offers(struct search *search, int count, struct detour *detour)
+{
+    int host_count = cluster_host_count(search->cluster);
+    bool *offered = NEW(bool, host_count);
+    detour->cluster = cluster_copy(search->cluster);
+    for (struct offer *offer = search->offers; offer != search->offers + count; offer++) {
+        offered[offer->host] = true;
+        cluster_set_node(detour->cluster, offer->host, offered_node(search, offer));
+    }
+    struct words passed_over = {0};
+    for (int host = 0; host < cluster_compute_count(search->cluster); host++)
+        if (!offered[host])
+            words_add(&passed_over, alloc_string(cluster_name(search->cluster, host)));
+
+    struct error unused;
+    detour->request = *search->request;
+    detour->request.excluded_hosts = passed_over;
+    detour->request.step.first_host = 0;
+    detour->request.gpus.choice_count = open_alternatives(search->wish);
+    detour->plan = detour->own_plan =
+        plan_create(&detour->request, detour->cluster, &detour->warnings, &unused);
+
+    /* Logical CPU numbers, totals and variables are to be those of the whole node. */
+    detour->request = *search->request;
+    for (int host = 0; host < host_count; host++)
+        cluster_set_node(detour->cluster, host, cluster_node(search->cluster, host));
+    words_clear(&passed_over);
+    free(offered);
+}
+
+static struct detour *try_offers(struct search *search, int count)
+{
+    struct extent offered = {0};
+    for (int i = 0; i < count; i++) {
+        offered.cpus += search->offers[i].cpu_count;
+        offered.cores += search->offers[i].core_count;
+    }
+    if (!enough_cpus(search, offered, search->needed))
+        return NULL;
+
+    struct detour *detour = NEW(struct detour, 1);
+    plan_on_offers(search, count, detour);
+    if (detour->plan) {
+        detour->claim = claim_of_plan(detour->plan);
+        if (as_good(search, detour) &&
+            occupancy_admits(search->occupancy, &detour->claim, search->crowding))
+            return detour;
+    }
+    detour_destroy(detour);
+    return NULL;
+}
+
+/* As few hosts as an idle cluster would take, and then ever more. */
+static struct detour *try_moving(struct search *search)
+{
+    struct detour *detour = NULL;
+    gather_offers(search);
+    for (int count = search->ideal_claim.count, tried = 0; !detour && tried < search->offer_count;
+         count *= 2)
+        detour = try_offers(search, tried = MIN(count, search->offer_count));
+    clear_offers(search);
+    return detour;
+}
+
+static struct detour *stay(const struct search *search)
+{
+    struct detour *detour = NEW(struct detour, 1);
+    detour->plan = search->wish->ideal;
+    detour->claim = claim_of_plan(detour->plan);
+    return detour;
+}
+
+/* Whether a plan with open seats may yet do better on other GPUs or emptier hosts. */
+static bool might_improve(const struct search *search)
+{
+    if (search->needed.gpus > 0 && occupancy_worst(search->occupancy).gpus > 0)
+        return true;
+    bool hosts_to_spare = search->ideal_claim.count < cluster_compute_count(search->cluster);
+    for (int host = 0; host < cluster_host_count(search->cluster) && hosts_to_spare; host++)
+        if (plan_ranks_on(search->wish->ideal, host) > 0 &&
+            occupancy_touches(search->occupancy, host))
+            return true;
+    return false;
+}
+
+static struct detour *try_crowding(struct search *search)
+{
+    bool may_stay = occupancy_admits(search->occupancy, &search->ideal_claim, search->crowding);
+    bool may_move =
+        search->request->layout != LAYOUT_ERF && (!search->explicit || search->needed.gpus > 0);
+    struct detour *detour =
+        may_move && (!may_stay || might_improve(search)) ? try_moving(search) : NULL;
+    if (!detour && may_stay)
+        detour = stay(search);
+    if (detour)
+        detour->shares = search->crowding.cpus >= ON_HELD_CPUS || search->crowding.gpus > 0;
+    return detour;
+}
+
+struct detour *detour_find(const struct wish *wish, const struct records *others,
+                           enum tolerance tolerance)
+{
+    struct search search = {.wish = wish,
+                            .request = plan_request(wish->ideal),
+                            .cluster = plan_cluster(wish->ideal),
+                            .explicit = request_is_explicit(plan_request(wish->ideal))};
+    if (others->count == 0)
+        return stay(&search);
+    search.occupancy = occupancy_create(search.cluster, wish->self, others);
+    search.ideal_claim = claim_of_plan(wish->ideal);
+    search.needed = measure(search.cluster, &search.ideal_claim, &search.least_on_a_host);
+
+    struct crowding worst = occupancy_worst(search.occupancy), *now = &search.crowding;
+    if (tolerance == SHARING_NOTHING)
+        worst.cpus = ON_SPARE_THREADS;
+    if (tolerance != SHARING_ANYTHING)
+        worst.gpus = 0;
+    struct detour *detour = NULL;
+    for (now->gpus = 0; !detour && now->gpus <= worst.gpus; now->gpus++)
+        for (now->cpus = 0; !detour && now->cpus <= worst.cpus; now->cpus++)
+            if (occupancy_step_matters(search.occupancy, now->cpus))
+                detour = try_crowding(&search);
+
+    claim_clear(&search.ideal_claim);
+    occupancy_destroy(search.occupancy);
+    return detour;
+}
+
+bool detour_exists(const struct wish *wish, const struct records *others, enum tolerance tolerance)
+{
+    struct detour *detour = detour_find(wish, others, tolerance);
+    bool exists = detour != NULL;
+    detour_destroy(detour);
+    return exists;
+}
+
+void detour_destroy(struct detour *detour)
+{
+    if (!detour)
+        return;
+    plan_destroy(detour->own_plan);
+    cluster_destroy(detour->cluster);
+    claim_clear(&detour->claim);
+    warnings_clear(&detour->warnings);
+    free(detour);
+}

@@ -1,0 +1,135 @@
+#include "launcher/ledger/entry.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BELL ".bell"
+/* In a shared folder any name may be another user's link, FIFO or folder. */
+#define WARILY (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+enum { LIFE_BYTE, PID_BYTE };
+enum { MOST_BYTES = 8 << 20 };
+
+struct bell_name {
+    char text[NAME_MAX + sizeof BELL];
+};
+
+static struct bell_name bell_of(const char *name)
+{
+    struct bell_name bell;
+    snprintf(bell.text, sizeof bell.text, "%s" BELL, name);
+    return bell;
+}
+
+static struct flock byte_lock(short type, int byte)
+{
+    return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
+}
+
+static bool write_locked(int fd, const char *text)
+{
+    struct flock life = byte_lock(F_WRLCK, LIFE_BYTE), pid = byte_lock(F_WRLCK, PID_BYTE);
+    ssize_t length = (ssize_t)strlen(text);
+    if (fcntl(fd, F_OFD_SETLK, &life) < 0 || fcntl(fd, F_SETLK, &pid) < 0)
+        return false;
+    errno = length > MOST_BYTES ? EFBIG : ENOSPC;
+    return length <= MOST_BYTES && write(fd, text, length) == length;
+}
+
+int entry_post(struct entry *entry, const struct folder *folder, const char *name, const char *text,
+               struct error *error)
+{
+    int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | WARILY, 0600), bell = -1;
+    if (fd >= 0 && write_locked(fd, text) && mkfifoat(folder->fd, bell_of(name).text, 0600) == 0)
+        bell = openat(folder->fd, bell_of(name).text, O_RDONLY | WARILY);
+    /* Whatever the umask, others must be able to read the one and listen to the other. */
+    if (bell >= 0 && (folder->is_private || (fchmod(fd, 0644) == 0 && fchmod(bell, 0622) == 0))) {
+        *entry = (struct entry){alloc_string(name), fd, bell};
+        return 0;
+    }
+    error_set(error, "cannot write in %s: %s", folder->path, strerror(errno));
+    if (fd >= 0) {
+        entry_remove(folder, name);
+        close(fd);
+    }
+    if (bell >= 0)
+        close(bell);
+    return -1;
+}
+
+void entry_remove(const struct folder *folder, const char *name)
+{
+    unlinkat(folder->fd, bell_of(name).text, 0);
+    unlinkat(folder->fd, name, 0);
+}
+
+void entry_withdraw(struct entry *entry, const struct folder *folder)
+{
+    if (!entry->name)
+        return;
+    entry_remove(folder, entry->name);
+    close(entry->fd);
+    close(entry->bell);
+    free(entry->name);
+    entry->name = NULL;
+}
+
+void entry_list(const struct folder *folder, struct words *names)
+{
+    _Alignas(struct dirent64) char buffer[32768];
+    lseek(folder->fd, 0, SEEK_SET);
+    for (ssize_t size; (size = getdents64(folder->fd, buffer, sizeof buffer)) > 0;) {
+        const struct dirent64 *file;
+        for (ssize_t at = 0; at < size; at += file->d_reclen) {
+            file = (const struct dirent64 *)(buffer + at);
+            if ((file->d_type == DT_REG || file->d_type == DT_UNKNOWN) && *file->d_name != '.' &&
+                !strstr(file->d_name, BELL))
+                words_add(names, alloc_string(file->d_name));
+        }
+    }
+}
+
+/* A lock for reading meets only the author's, since nobody else may write. */
+static bool lives(int fd, pid_t *pid)
+{
+    struct flock process = byte_lock(F_RDLCK, PID_BYTE), life = byte_lock(F_RDLCK, LIFE_BYTE);
+    bool has_process = fcntl(fd, F_GETLK, &process) == 0 && process.l_type != F_UNLCK;
+    *pid = has_process && process.l_pid > 1 ? process.l_pid : 0;
+    return has_process || (fcntl(fd, F_OFD_GETLK, &life) == 0 && life.l_type != F_UNLCK);
+}
+
+char *entry_read(const struct folder *folder, const char *name, struct author *author)
+{
+    int fd = openat(folder->fd, name, O_RDONLY | WARILY);
+    if (fd < 0)
+        return NULL;
+    char *text = NULL;
+    struct stat status;
+    bool plain = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
+    if (plain && !lives(fd, &author->pid)) {
+        entry_remove(folder, name);
+    } else if (plain && status.st_size <= MOST_BYTES) {
+        author->uid = status.st_uid;
+        text = NEW(char, status.st_size + 1);
+        if (read(fd, text, status.st_size) < 0)
+            *text = '\0';
+    }
+    close(fd);
+    return text;
+}
+
+int entry_open_bell(const struct folder *folder, const char *name)
+{
+    struct stat status;
+    int bell = openat(folder->fd, bell_of(name).text, O_WRONLY | WARILY);
+    if (bell < 0 || (fstat(bell, &status) == 0 && S_ISFIFO(status.st_mode)))
+        return bell;
+    close(bell);
+    return -1;
+}

@@ -1,0 +1,63 @@
+#include "launcher/ledger/lineage.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "pmix-server/export.h"
+
+#define PARENT_VARIABLE "RANKSEAT_BOOKING"
+/* As proc(5) numbers them. */
+enum { FIELD_NAME = 2, FIELD_PARENT = 4, FIELD_START_TIME = 22 };
+
+/* Returns 0 when it cannot be read. */
+static long long read_stat_field(pid_t pid, int field)
+{
+    char *path = alloc_printf("/proc/%d/stat", pid), line[1024] = "";
+    FILE *file = fopen(path, "re");
+    free(path);
+    if (!file)
+        return 0;
+    line[fread(line, 1, sizeof line - 1, file)] = '\0';
+    fclose(file);
+    const char *at = strrchr(line, ')');
+    for (int passed = FIELD_NAME; at && passed < field; passed++)
+        at = strchr(at + 1, ' ');
+    return at ? strtoll(at, NULL, 10) : 0;
+}
+
+static const struct record *find_parent(const struct records *holders)
+{
+    /* The variable may have been cleared, and under an engine no launcher is an ancestor. */
+    for (pid_t pid = getppid(); pid > 1; pid = (pid_t)read_stat_field(pid, FIELD_PARENT))
+        for (int i = 0; i < holders->count; i++)
+            if (holders->list[i]->author.pid == pid)
+                return holders->list[i];
+    const char *name = getenv(PARENT_VARIABLE);
+    for (int i = 0; name && i < holders->count; i++)
+        if (strcmp(holders->list[i]->name, name) == 0)
+            return holders->list[i];
+    return NULL;
+}
+
+char *lineage_find(const struct records *holders)
+{
+    const struct record *parent = holders->count > 0 ? find_parent(holders) : NULL;
+    return parent ? alloc_printf("%s%s/", parent->lineage, parent->name) : alloc_string("");
+}
+
+void lineage_export(const char *record_name)
+{
+    export_text(PARENT_VARIABLE, record_name);
+}
+
+bool lineage_within(const char *lineage, const char *outer)
+{
+    return strncmp(lineage, outer, strlen(outer)) == 0;
+}
+
+long long lineage_birth(void)
+{
+    return read_stat_field(getpid(), FIELD_START_TIME);
+}

@@ -1,0 +1,68 @@
+/* What a launch tells the others about itself, as the name and the text of an entry. */
+#ifndef LAUNCHER_LEDGER_RECORD_H
+#define LAUNCHER_LEDGER_RECORD_H
+
+#include <jansson.h>
+
+#include "launcher/ledger/claim.h"
+#include "launcher/ledger/entry.h"
+
+/* This much is in the name, so that the queue can be put in order without reading it. */
+struct place {
+    bool waiting;
+    int priority;
+    long long ticket; /* the lowest has waited longest */
+    int pid;          /* as the launch knows itself */
+};
+
+struct record {
+    char *name;
+    struct place place;
+    struct author author;
+
+    char *program;
+    char *queue;     /* these three are empty for none */
+    char *lineage;   /* the names of the records of the launches that it runs inside */
+    char *mps_group; /* equal among launches that may share a daemon, and so its GPUs */
+    int ranks;
+    long long since;  /* seconds from the epoch */
+    bool waits;       /* rather than share */
+    bool shares_gpus; /* with others that do */
+    bool preemptible;
+    struct claim claim;
+};
+
+/* One that no other launch has, for the caller to free. */
+char *place_name(const struct place *place);
+bool place_parse(const char *name, struct place *place);
+/* Below 0 when a is ahead of b in the queue. */
+int place_compare(const struct place *a, const struct place *b);
+
+/* Each for the caller to free. */
+char *record_text(const struct record *record);
+json_t *record_hosts(const struct record *record);
+/* NULL for anything but a whole record. Its texts are safe to print. */
+struct record *record_parse(const char *name, const char *text);
+/* The same from a live entry. */
+struct record *record_read(const struct folder *ledger, const char *name);
+void record_clear(struct record *record);
+
+/* A copy that is short, is UTF-8, and holds nothing that a terminal would act on. */
+char *record_printable(const char *text);
+/* For the caller to free. */
+char *record_user(const struct record *record);
+
+/* Starts zeroed, and owns its records only where that is said. */
+struct records {
+    const struct record **list;
+    int count;
+};
+
+void records_add(struct records *records, const struct record *record);
+void records_add_all(struct records *records, const struct records *more);
+/* Frees the records with the list. */
+void records_destroy(struct records *records);
+/* Adds a line to a message for each of the first few. */
+void records_describe(const struct records *records, struct error *message);
+
+#endif
