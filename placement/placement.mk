@@ -3,6 +3,7 @@ libplacement_a_SOURCES = \
 	placement/base/alloc.c placement/base/alloc.h \
 	placement/base/bounds.h \
 	placement/base/error.c placement/base/error.h \
+	placement/base/hash_table.c placement/base/hash_table.h \
 	placement/base/numbers.c placement/base/numbers.h \
 	placement/base/sets.c placement/base/sets.h \
 	placement/base/source.c placement/base/source.h \
@@ -52,6 +53,7 @@ libplacement_a_SOURCES = \
 	placement/output/json.c placement/output/json.h \
 	placement/output/node_view.c placement/output/node_view.h \
 	placement/output/picture.c placement/output/picture.h \
+	placement/output/rank_lines.c placement/output/rank_lines.h \
 	placement/output/svg.c placement/output/svg.h \
 	placement/output/table.c placement/output/table.h \
 	placement/output/totals.c placement/output/totals.h \
@@ -75,4 +77,5 @@ liblauncher_a_SOURCES += launcher/hosts.c launcher/hosts.h launcher/options/node
 	launcher/scheduler.c launcher/scheduler.h launcher/show.c launcher/show.h
 
 UNIT_TESTS += tests/launcher/hosts
+EXTRA_DIST += bench/planning
 LAUNCH_TESTS += tests/launch/pictures.bats

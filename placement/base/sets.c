@@ -1,6 +1,5 @@
 #include "placement/base/sets.h"
 
-#include <search.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,17 +49,22 @@ struct set_brief set_brief(hwloc_const_bitmap_t set)
     return brief;
 }
 
-static int compare_sets(const void *a, const void *b)
+static bool sets_equal(const void *a, const void *b)
 {
-    return hwloc_bitmap_compare(a, b);
+    return hwloc_bitmap_isequal(a, b);
 }
 
 hwloc_const_bitmap_t set_pool_share(struct set_pool *pool, hwloc_const_bitmap_t set)
 {
-    void *const *known = tfind(set, &pool->tree, compare_sets);
-    if (!known)
-        known = alloc_checked(tsearch(set_copy(set), &pool->tree, compare_sets));
-    return *known;
+    uint64_t hash = 0;
+    for (int i = hwloc_bitmap_nr_ulongs(set) - 1; i >= 0; i--)
+        hash = hash_mix(hash, hwloc_bitmap_to_ith_ulong(set, i));
+    hwloc_bitmap_t known = hash_table_find(&pool->sets, (struct hash_key){hash, set, sets_equal});
+    if (!known) {
+        known = set_copy(set);
+        hash_table_add(&pool->sets, hash, known);
+    }
+    return known;
 }
 
 static void free_set(void *set)
@@ -70,8 +74,7 @@ static void free_set(void *set)
 
 void set_pool_clear(struct set_pool *pool)
 {
-    tdestroy(pool->tree, free_set);
-    pool->tree = NULL;
+    hash_table_clear(&pool->sets, free_set);
 }
 
 int compare_pointers(const void *const *a, const void *const *b, int count)

@@ -4,6 +4,8 @@
 
 #include <hwloc.h>
 
+#include "placement/base/hash_table.h"
+
 #define FOR_EACH_ID(id, set)                                                                       \
     for (int id = hwloc_bitmap_first(set); (id) >= 0; (id) = hwloc_bitmap_next(set, id))
 
@@ -26,7 +28,7 @@ struct set_brief set_brief(hwloc_const_bitmap_t set);
 
 /* Keeps one copy of each distinct set, so that equal sets have equal pointers. Starts zeroed. */
 struct set_pool {
-    void *tree;
+    struct hash_table sets;
 };
 hwloc_const_bitmap_t set_pool_share(struct set_pool *pool, hwloc_const_bitmap_t set);
 void set_pool_clear(struct set_pool *pool);

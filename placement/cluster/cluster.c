@@ -1,11 +1,13 @@
 #include "placement/cluster/cluster.h"
 
-#include <search.h>
+#include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 #include <sys/param.h>
 
 #include "placement/base/bounds.h"
+#include "placement/base/hash_table.h"
 #include "placement/cluster/host_slots.h"
 #include "placement/cluster/hostlist.h"
 
@@ -18,42 +20,58 @@ struct host {
 struct cluster {
     struct host *hosts;
     int host_count, compute_count, launch_host;
-    void *by_short_name; /* the first host with each */
-    void *namesakes;     /* the later ones, in other domains, by full name */
+    struct hash_table by_short_name; /* the first host with each */
+    struct hash_table namesakes;     /* the later ones, in other domains, by full name */
 };
 
-static int compare_short_names(const void *a, const void *b)
+static uint64_t hash_name(const char *name, size_t length)
 {
-    return host_name_order(((const struct host *)a)->name, ((const struct host *)b)->name);
+    uint64_t hash = 0;
+    for (size_t i = 0; i < length; i++)
+        hash = hash_mix(hash, tolower((unsigned char)name[i]));
+    return hash;
 }
 
-static int compare_full_names(const void *a, const void *b)
+static bool has_short_name(const void *host, const void *name)
 {
-    return strcasecmp(((const struct host *)a)->name, ((const struct host *)b)->name);
+    return host_name_order(((const struct host *)host)->name, name) == 0;
 }
 
-static int find_named(const struct cluster *cluster, const char *name)
+static bool has_full_name(const void *host, const void *name)
 {
-    struct host key = {.name = (char *)name};
-    struct host *const *found = tfind(&key, &cluster->by_short_name, compare_short_names);
-    if (found && !host_name_same((*found)->name, name))
-        found = tfind(&key, &cluster->namesakes, compare_full_names);
-    return found ? (int)(*found - cluster->hosts) : -1;
+    return strcasecmp(((const struct host *)host)->name, name) == 0;
+}
+
+/* Where a host of some name is, or would go. */
+struct place {
+    const struct host *host;
+    bool among_namesakes;
+    uint64_t hash;
+};
+
+static struct place find_place(const struct cluster *cluster, const char *name)
+{
+    struct hash_key key = {hash_name(name, host_name_short_length(name)), name, has_short_name};
+    const struct host *first = hash_table_find(&cluster->by_short_name, key);
+    if (!first || has_full_name(first, name) || host_name_same(first->name, name))
+        return (struct place){first, false, key.hash};
+    key = (struct hash_key){hash_name(name, strlen(name)), name, has_full_name};
+    return (struct place){hash_table_find(&cluster->namesakes, key), true, key.hash};
 }
 
 /* Takes over name. */
 static int add_host(struct cluster *cluster, char *name)
 {
+    struct place place = find_place(cluster, name);
+    if (place.host) {
+        free(name);
+        return (int)(place.host - cluster->hosts);
+    }
     struct host *host = &cluster->hosts[cluster->host_count];
-    *host = (struct host){.name = name};
-    struct host **known =
-        alloc_checked(tsearch(host, &cluster->by_short_name, compare_short_names));
-    if (*known != host && !host_name_same((*known)->name, name))
-        known = alloc_checked(tsearch(host, &cluster->namesakes, compare_full_names));
-    if (*known == host)
-        return cluster->host_count++;
-    free(name);
-    return (int)(*known - cluster->hosts);
+    host->name = name;
+    hash_table_add(place.among_namesakes ? &cluster->namesakes : &cluster->by_short_name,
+                   place.hash, host);
+    return cluster->host_count++;
 }
 
 static void add_entry(struct cluster *cluster, const char *text)
@@ -91,17 +109,12 @@ struct cluster *cluster_copy(const struct cluster *cluster)
     return copy;
 }
 
-static void keep_host(void *host)
-{
-    (void)host;
-}
-
 void cluster_destroy(struct cluster *cluster)
 {
     if (!cluster)
         return;
-    tdestroy(cluster->by_short_name, keep_host);
-    tdestroy(cluster->namesakes, keep_host);
+    hash_table_clear(&cluster->by_short_name, NULL);
+    hash_table_clear(&cluster->namesakes, NULL);
     for (int i = 0; i < cluster->host_count; i++)
         free(cluster->hosts[i].name);
     free(cluster->hosts);
@@ -184,6 +197,8 @@ int cluster_check_limit(const struct cluster *cluster, int host, int ranks, int 
 
 int cluster_find(const struct cluster *cluster, const char *name)
 {
-    int host = find_named(cluster, name);
-    return host < 0 && host_name_same(name, "localhost") ? cluster->launch_host : host;
+    const struct host *host = find_place(cluster, name).host;
+    if (host)
+        return (int)(host - cluster->hosts);
+    return host_name_same(name, "localhost") ? cluster->launch_host : -1;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
@@ -44,40 +45,54 @@ static long long count_names(const char *at, const char *end)
     return total;
 }
 
+struct expansion {
+    hostlist_visitor *visit;
+    void *context;
+    const char *end;
+    char name[MAX_HOST_NAME + 1];
+};
+
 /* Recurses once for each pair of brackets, which the length of a name bounds. */
-static void add_names(const char *prefix, const char *at, const char *end, struct words *names)
+static int visit_names(struct expansion *expansion, char *to, const char *at)
 {
-    const char *open = memchr(at, '[', end - at);
-    if (!open) {
-        words_add(names, alloc_printf("%s%.*s", prefix, (int)(end - at), at));
-        return;
-    }
+    const char *open = memchr(at, '[', expansion->end - at);
+    to = mempcpy(to, at, (open ? open : expansion->end) - at);
+    *to = '\0';
+    if (!open)
+        return expansion->visit(expansion->name, expansion->context);
+
     const char *close = strchr(open, ']');
     for (const char *range = open; range != close;) {
         int digits = (int)strspn(++range, "0123456789");
         long long first, last;
         number_scan_range(&range, &first, &last);
-        for (long long number = first; number <= last; number++) {
-            char *longer =
-                alloc_printf("%s%.*s%0*lld", prefix, (int)(open - at), at, digits, number);
-            add_names(longer, close + 1, end, names);
-            free(longer);
-        }
+        for (long long number = first; number <= last; number++)
+            if (visit_names(expansion, to + sprintf(to, "%0*lld", digits, number), close + 1) < 0)
+                return -1;
     }
+    return 0;
 }
 
-static int longest_name(const char *at, const char *end)
+/* At least that of the longest name. */
+static long long name_length(const char *at, const char *end)
 {
-    int length = 0;
-    for (; at < end; at++, length++)
-        if (*at == '[')
-            at = strchr(at, ']');
+    long long length = 0;
+    for (; at < end; at++) {
+        long long widest = 1;
+        for (bool in_brackets = *at == '['; in_brackets; in_brackets = *at != ']') {
+            long long digits = (long long)strspn(++at, "0123456789");
+            widest = MAX(widest, digits);
+            at += digits;
+        }
+        length += widest;
+    }
     return length;
 }
 
-int hostlist_add_item(const char **start, struct words *names, struct error *error)
+int hostlist_visit_item(const char *at, int room, hostlist_visitor *visit, void *context,
+                        struct error *error)
 {
-    const char *at = *start, *end = hostlist_item_end(at);
+    const char *end = hostlist_item_end(at);
     if (end == at)
         return error_set(error, "expected host names such as n[1-4],gpu07, made of letters, "
                                 "digits, \"-\", \"_\" and \".\"");
@@ -85,13 +100,26 @@ int hostlist_add_item(const char **start, struct words *names, struct error *err
     long long count = count_names(at, end);
     if (count < 0)
         return error_set(error, "\"%.*s\" is no host range; write one as n[1-4,7]", shown, at);
-    if (names->count + count > MAX_HOSTS)
+    if (count > room)
         return error_set(error, "\"%.*s\" goes past the limit of %d hosts", shown, at, MAX_HOSTS);
-    if (longest_name(at, end) > MAX_HOST_NAME)
+    if (end - at > MAX_HOST_NAME && name_length(at, end) > MAX_HOST_NAME)
         return error_set(error, "\"%.*s...\" is longer than a host name's %d characters", shown, at,
                          MAX_HOST_NAME);
-    add_names("", at, end, names);
-    *start = end;
+    struct expansion expansion = {visit, context, end};
+    return visit_names(&expansion, expansion.name, at);
+}
+
+static int add_name(const char *name, void *names)
+{
+    words_add(names, alloc_string(name));
+    return 0;
+}
+
+int hostlist_add_item(const char **at, struct words *names, struct error *error)
+{
+    if (hostlist_visit_item(*at, MAX_HOSTS - names->count, add_name, names, error) < 0)
+        return -1;
+    *at = hostlist_item_end(*at);
     return 0;
 }
 
@@ -235,14 +263,15 @@ char *hostlist_compress(const struct words *names)
 }
 
 /* An IP address has no short form. */
-static size_t short_length(const char *name)
+size_t host_name_short_length(const char *name)
 {
-    return name[strspn(name, "0123456789.")] ? strcspn(name, ".") : strlen(name);
+    bool address = isdigit((unsigned char)*name) && !name[strspn(name, "0123456789.")];
+    return strchrnul(name, address ? '\0' : '.') - name;
 }
 
 int host_name_order(const char *a, const char *b)
 {
-    size_t a_length = short_length(a), b_length = short_length(b);
+    size_t a_length = host_name_short_length(a), b_length = host_name_short_length(b);
     if (a_length != b_length)
         return a_length < b_length ? -1 : 1;
     return strncasecmp(a, b, a_length);
@@ -250,6 +279,6 @@ int host_name_order(const char *a, const char *b)
 
 bool host_name_same(const char *a, const char *b)
 {
-    size_t length = short_length(a);
+    size_t length = host_name_short_length(a);
     return host_name_order(a, b) == 0 && (!a[length] || !b[length] || strcasecmp(a, b) == 0);
 }

@@ -18,7 +18,12 @@ int hostlist_expand_with(hostlist_reader *read_item, const char *list, struct wo
 int hostlist_read_with(hostlist_reader *read_item, const char *path, struct words *names,
                        struct error *error);
 /* The reader of one name, with any brackets. */
-int hostlist_add_item(const char **start, struct words *names, struct error *error);
+int hostlist_add_item(const char **at, struct words *names, struct error *error);
+
+/* Shows each name of one item, until the visitor returns -1. Refuses more names than `room`. */
+typedef int hostlist_visitor(const char *name, void *context);
+int hostlist_visit_item(const char *at, int room, hostlist_visitor *visit, void *context,
+                        struct error *error);
 
 /* "n[1-3,7],gpu07", which expands to the same names in order. For the caller to free. */
 char *hostlist_compress(const struct words *names);
@@ -26,6 +31,8 @@ char *hostlist_compress(const struct words *names);
 /* The end of the one name, with any brackets, that starts at `at`. */
 const char *hostlist_item_end(const char *at);
 
+/* Up to the domain. */
+size_t host_name_short_length(const char *name);
 /* Orders names so that those which may be the same host stand together. */
 int host_name_order(const char *a, const char *b);
 /* "n1" and "N1.site.org" are the same host; "n1.site.org" and "n1.other.org" are not. */

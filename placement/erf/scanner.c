@@ -161,7 +161,7 @@ static int scan_host(struct scanner *scanner, struct erf_span *span)
     int length = (int)(hostlist_item_end(scanner->at) - scanner->at);
     if (length == (int)strspn(scanner->at, "0123456789-"))
         return scan_span(scanner, "a host ID, a host name or \"*\"", false, span);
-    *span = (struct erf_span){.at = scan_offset(scanner), .last = length, .kind = SPAN_NAME};
+    *span = (struct erf_span){.at = scan_offset(scanner), .kind = SPAN_NAME};
     scan_to(scanner, scanner->at + length);
     return 0;
 }

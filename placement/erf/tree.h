@@ -25,14 +25,14 @@ enum erf_span_kind {
     SPAN_RANGE, /* first to last */
     SPAN_DEPTH, /* first and the next valid ones, last - first + 1 in all */
     SPAN_ALL,
-    SPAN_NAME, /* `last` characters of text: a host name, perhaps with brackets */
+    SPAN_NAME, /* a host name at `at`, perhaps with brackets */
 };
 
 struct erf_span {
     int first, last;
-    int at;
-    unsigned char kind;
-    bool opens_group;
+    unsigned at : 29; /* which MAX_FILE_MIB leaves room for */
+    unsigned kind : 2;
+    bool opens_group : 1;
 };
 
 /* A run of the file's spans. */

@@ -1,7 +1,6 @@
 #include "placement/erf/units.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "placement/base/bounds.h"
 #include "placement/cluster/hostlist.h"
@@ -12,25 +11,26 @@ struct finder {
     const struct erf *erf;
     const struct cluster *cluster;
     struct error *error;
+    int line;
 };
 
 /* Its failures, like those of the next two, are located by the caller. */
-static int add_unit(const struct finder *finder, int line_index, int host)
+static int add_unit(const struct finder *finder, int host)
 {
     struct units *units = finder->units;
-    const struct erf_line *line = &finder->erf->lines[line_index];
-    if (line->ranks.count > 0 && units->count > line_index)
+    const struct erf_line *line = &finder->erf->lines[finder->line];
+    if (line->ranks.count > 0 && units->count > finder->line)
         return error_set(finder->error,
                          "named ranks sit on one host; write a line for each host, or "
                          "give a count of ranks in place of \"rank:\"");
     if (line->rank_count > MAX_RANKS - units->rank_count)
         return error_set(finder->error, "this line goes past the limit of %d ranks", MAX_RANKS);
-    APPEND(units->list, units->count, (struct unit){line_index, host, units->rank_count});
+    APPEND(units->list, units->count, (struct unit){finder->line, host, units->rank_count});
     units->rank_count += line->rank_count;
     return 0;
 }
 
-static int add_ids(const struct finder *finder, int line, int first, int last)
+static int add_ids(const struct finder *finder, int first, int last)
 {
     int compute_count = cluster_compute_count(finder->cluster);
     if (last > compute_count) {
@@ -40,42 +40,35 @@ static int add_ids(const struct finder *finder, int line, int first, int last)
         return error_add(finder->error, "a dry run takes more from --hosts");
     }
     for (int id = first; id <= last; id++)
-        if (add_unit(finder, line, id == 0 ? cluster_launch_host(finder->cluster) : id - 1) < 0)
+        if (add_unit(finder, id == 0 ? cluster_launch_host(finder->cluster) : id - 1) < 0)
             return -1;
     return 0;
 }
 
-static int add_names(const struct finder *finder, int line, const struct erf_span *span)
+static int add_name(const char *name, void *context)
 {
-    char *item = alloc_checked(strndup(erf_text(finder->erf, span->at), span->last));
-    struct words names = {0};
-    int status = hostlist_expand(item, &names, finder->error);
-    for (int i = 0; status == 0 && i < names.count; i++) {
-        int host = cluster_find(finder->cluster, names.list[i]);
-        if (host >= 0)
-            status = add_unit(finder, line, host);
-        else
-            status = error_set(finder->error,
-                               "%s is not among the job's hosts, of which the first "
-                               "is %s; name it in --hosts, or use host IDs",
-                               names.list[i], cluster_name(finder->cluster, 0));
-    }
-    words_clear(&names);
-    free(item);
-    return status;
+    const struct finder *finder = context;
+    int host = cluster_find(finder->cluster, name);
+    if (host >= 0)
+        return add_unit(finder, host);
+    return error_set(finder->error,
+                     "%s is not among the job's hosts, of which the first "
+                     "is %s; name it in --hosts, or use host IDs",
+                     name, cluster_name(finder->cluster, 0));
 }
 
-static int add_line(const struct finder *finder, int line)
+static int add_line(struct finder *finder)
 {
     const struct erf *erf = finder->erf;
-    FOR_EACH_SPAN (span, erf, erf->lines[line].hosts) {
+    FOR_EACH_SPAN (span, erf, erf->lines[finder->line].hosts) {
         int status;
         if (span->kind == SPAN_NAME)
-            status = add_names(finder, line, span);
+            status = hostlist_visit_item(erf_text(erf, span->at), MAX_HOSTS, add_name, finder,
+                                         finder->error);
         else if (span->kind == SPAN_ALL)
-            status = add_ids(finder, line, 1, cluster_compute_count(finder->cluster));
+            status = add_ids(finder, 1, cluster_compute_count(finder->cluster));
         else
-            status = add_ids(finder, line, span->first, span->last);
+            status = add_ids(finder, span->first, span->last);
         if (status < 0)
             return source_locate(&erf->source, erf_text(erf, span->at), finder->error);
     }
@@ -137,8 +130,8 @@ int units_find(struct units *units, const struct erf *erf, const struct cluster 
 {
     struct finder finder = {units, erf, cluster, error};
     *units = (struct units){0};
-    for (int line = 0; line < erf->line_count; line++)
-        if (add_line(&finder, line) < 0)
+    for (; finder.line < erf->line_count; finder.line++)
+        if (add_line(&finder) < 0)
             return -1;
     return number_ranks(&finder, dealt_block);
 }
@@ -149,14 +142,40 @@ void units_clear(struct units *units)
     free(units->ranks);
 }
 
+struct search {
+    const struct cluster *cluster;
+    int names_seen;
+    bool found;
+};
+
+/* Also stops where the mapper would refuse the file. */
+static int seek_launch_host(const char *name, void *context)
+{
+    struct search *search = context;
+    int host = cluster_find(search->cluster, name);
+    search->found = host == cluster_launch_host(search->cluster);
+    return search->found || host < 0 || ++search->names_seen > MAX_RANKS ? -1 : 0;
+}
+
 bool erf_uses_launch_host(const struct erf *erf, const struct cluster *cluster)
 {
-    struct units units;
+    struct search search = {cluster};
     struct error unused;
-    bool used = false;
-    units_find(&units, erf, cluster, DEAL_PACKED, &unused);
-    for (int i = 0; i < units.count; i++)
-        used |= units.list[i].host == cluster_launch_host(cluster);
-    units_clear(&units);
-    return used;
+    int id = cluster_launch_host(cluster) + 1;
+    bool computes = id <= cluster_compute_count(cluster);
+    for (int line = 0; line < erf->line_count; line++) {
+        FOR_EACH_SPAN (span, erf, erf->lines[line].hosts) {
+            if (span->kind == SPAN_NAME) {
+                if (hostlist_visit_item(erf_text(erf, span->at), MAX_HOSTS, seek_launch_host,
+                                        &search, &unused) < 0)
+                    return search.found;
+            } else if (span->kind == SPAN_ALL
+                           ? computes
+                           : span->first == 0 ||
+                                 (computes && span->first <= id && id <= span->last)) {
+                return true;
+            }
+        }
+    }
+    return false;
 }

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "placement/base/sets.h"
+#include "placement/base/text.h"
 #include "placement/erf/erf.h"
+#include "placement/output/rank_lines.h"
 #include "placement/request.h"
 
 /* What the plan does that a reader refuses unless told, or that the language lacks. */
@@ -144,14 +146,12 @@ static void write_memory(const struct binding *binding, const struct node *node,
     fputc('}', out);
 }
 
-static void write_rank(const struct plan *plan, int rank, enum erf_numbering numbering, FILE *out)
+static char *describe_resources(const struct plan *plan, int rank, enum erf_numbering numbering)
 {
-    const struct seat *seat = plan_seat(plan, rank);
-    const struct binding *binding = seat->binding;
+    const struct binding *binding = plan_seat(plan, rank)->binding;
     const struct node *node = plan_node(plan, rank);
-    bool compute_host = seat->host < cluster_compute_count(plan_cluster(plan));
-
-    fprintf(out, "rank: %d: { host: %d", rank, compute_host ? seat->host + 1 : 0);
+    struct text text;
+    FILE *out = text_open(&text);
     write_cpus("; cpu: ", binding->cpus, node, numbering, out);
     if (binding->set_cpus != binding->cpus) {
         hwloc_cpuset_t rest = set_new();
@@ -163,7 +163,31 @@ static void write_rank(const struct plan *plan, int rank, enum erf_numbering num
         write_group("; gpu: ", binding->gpus, out);
     if (memory_has_ranges(binding, node))
         write_memory(binding, node, out);
-    fprintf(out, " } : app %d\n", seat->app);
+    return text_close(&text);
+}
+
+static void describe_logical(const struct plan *plan, int rank, struct words *words)
+{
+    words_add(words, describe_resources(plan, rank, ERF_LOGICAL));
+}
+
+static void describe_physical(const struct plan *plan, int rank, struct words *words)
+{
+    words_add(words, describe_resources(plan, rank, ERF_PHYSICAL));
+}
+
+static void write_rank(struct rank_lines *lines, int rank)
+{
+    const struct seat *seat = plan_seat(lines->plan, rank);
+    bool compute_host = seat->host < cluster_compute_count(plan_cluster(lines->plan));
+    rank_lines_add(lines, "rank: ");
+    rank_lines_add_number(lines, rank);
+    rank_lines_add(lines, ": { host: ");
+    rank_lines_add_number(lines, compute_host ? seat->host + 1 : 0);
+    rank_lines_add(lines, *rank_lines_describe(lines, rank));
+    rank_lines_add(lines, " } : app ");
+    rank_lines_add_number(lines, seat->app);
+    rank_lines_add(lines, "\n");
 }
 
 void erf_write(const struct plan *plan, enum erf_numbering numbering, FILE *out,
@@ -173,6 +197,9 @@ void erf_write(const struct plan *plan, enum erf_numbering numbering, FILE *out,
     warn_of_losses(&traits, &plan_request(plan)->gpus, warnings);
     write_apps(plan, out, warnings);
     write_preamble(&traits, numbering, out);
-    for (int rank = 0; rank < plan_size(plan); rank++)
-        write_rank(plan, rank, numbering, out);
+    struct rank_lines lines = {
+        plan, numbering == ERF_LOGICAL ? describe_logical : describe_physical, out};
+    for (int rank = 0; rank < plan_size(plan) && !ferror_unlocked(out); rank++)
+        write_rank(&lines, rank);
+    rank_lines_close(&lines);
 }

@@ -1,22 +1,14 @@
 #include "placement/output/json.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "placement/base/sets.h"
 #include "placement/gpu/visibility.h"
+#include "placement/output/rank_lines.h"
 #include "placement/output/totals.h"
 #include "placement/request.h"
 
 enum { FORMAT_VERSION = 1 };
-
-/* The text of a binding, which many ranks share. */
-struct fragment {
-    const struct binding *binding;
-    const struct machine *machine;
-    hwloc_const_bitmap_t host_gpus;
-    char *text;
-};
 
 json_t *json_set_list(hwloc_const_bitmap_t set)
 {
@@ -41,7 +33,7 @@ static void write_members(json_t *object, FILE *out)
     free(text);
 }
 
-static char *describe_binding(const struct plan *plan, int rank)
+static void describe_binding(const struct plan *plan, int rank, struct words *words)
 {
     const struct binding *binding = plan_seat(plan, rank)->binding;
     json_t *gpus = json_array(), *environment = json_object();
@@ -55,38 +47,11 @@ static char *describe_binding(const struct plan *plan, int rank)
                                 json_string(variables.list[i].value));
     gpu_variables_clear(&variables);
 
-    return dump_members(json_pack("{so so so s{ss so} so}", "cpus", json_set_list(binding->cpus),
-                                  "set_cpus", json_set_list(binding->set_cpus), "gpus", gpus,
-                                  "memory", "policy", memory_policy_name(binding->policy), "nodes",
-                                  json_set_list(binding->memory), "env", environment));
-}
-
-static int compare_fragments(const void *a, const void *b)
-{
-    const struct fragment *left = a, *right = b;
-    return compare_pointers((const void *[]){left->binding, left->machine, left->host_gpus},
-                            (const void *[]){right->binding, right->machine, right->host_gpus}, 3);
-}
-
-static const char *binding_text(void **fragments, const struct plan *plan, int rank)
-{
-    const struct seat *seat = plan_seat(plan, rank);
-    struct fragment key = {seat->binding, plan_node(plan, rank)->machine,
-                           plan_gpus_on(plan, seat->host), NULL};
-    struct fragment *const *known = tfind(&key, fragments, compare_fragments);
-    if (!known) {
-        struct fragment *fresh = NEW(struct fragment, 1);
-        *fresh = key;
-        fresh->text = describe_binding(plan, rank);
-        known = alloc_checked(tsearch(fresh, fragments, compare_fragments));
-    }
-    return (*known)->text;
-}
-
-static void free_fragment(void *fragment)
-{
-    free(((struct fragment *)fragment)->text);
-    free(fragment);
+    words_add(words,
+              dump_members(json_pack("{so so so s{ss so} so}", "cpus", json_set_list(binding->cpus),
+                                     "set_cpus", json_set_list(binding->set_cpus), "gpus", gpus,
+                                     "memory", "policy", memory_policy_name(binding->policy),
+                                     "nodes", json_set_list(binding->memory), "env", environment)));
 }
 
 /* By host, quoted; NULL for hosts without ranks. */
@@ -125,6 +90,30 @@ static void write_gpu_settings(const struct plan *plan, FILE *out)
         out);
 }
 
+static void write_rank(struct rank_lines *lines, int rank, const char *host,
+                       const struct json_additions *additions)
+{
+    const struct seat *seat = plan_seat(lines->plan, rank);
+    rank_lines_add(lines, rank ? ",\n  {\"rank\": " : "\n  {\"rank\": ");
+    rank_lines_add_number(
+        lines, additions && additions->rank_numbers ? additions->rank_numbers[rank] : rank);
+    rank_lines_add(lines, ", \"host\": ");
+    rank_lines_add(lines, host);
+    rank_lines_add(lines, ", \"local_rank\": ");
+    rank_lines_add_number(lines, seat->local_rank);
+    rank_lines_add(lines, ", \"app\": ");
+    rank_lines_add_number(lines, seat->app);
+    rank_lines_add(lines, ", \"resource_set\": ");
+    rank_lines_add_number(lines, seat->resource_set);
+    rank_lines_add(lines, ", ");
+    rank_lines_add(lines, *rank_lines_describe(lines, rank));
+    if (additions) {
+        rank_lines_flush(lines);
+        write_members(additions->rank_members(additions->context, rank), lines->out);
+    }
+    rank_lines_add(lines, "}");
+}
+
 void plan_write_json(const struct plan *plan, const struct json_additions *additions, FILE *out)
 {
     struct totals totals = plan_totals(plan);
@@ -139,24 +128,13 @@ void plan_write_json(const struct plan *plan, const struct json_additions *addit
         write_members(json_incref(additions->members), out);
     char **hosts = write_hosts(plan, out);
 
-    void *fragments = NULL;
+    struct rank_lines lines = {plan, describe_binding, out};
     fputs(" \"ranks\": [", out);
-    for (int rank = 0; rank < plan_size(plan) && !ferror(out); rank++) {
-        const struct seat *seat = plan_seat(plan, rank);
-        fprintf(out,
-                "%s\n  {\"rank\": %d, \"host\": %s, \"local_rank\": %d, \"app\": %d, "
-                "\"resource_set\": %d, %s",
-                rank ? "," : "",
-                additions && additions->rank_numbers ? additions->rank_numbers[rank] : rank,
-                hosts[seat->host], seat->local_rank, seat->app, seat->resource_set,
-                binding_text(&fragments, plan, rank));
-        if (additions)
-            write_members(additions->rank_members(additions->context, rank), out);
-        fputc('}', out);
-    }
+    for (int rank = 0; rank < plan_size(plan) && !ferror_unlocked(out); rank++)
+        write_rank(&lines, rank, hosts[plan_seat(plan, rank)->host], additions);
+    rank_lines_close(&lines);
     fputs("\n]}\n", out);
 
-    tdestroy(fragments, free_fragment);
     for (int host = 0; host < cluster_host_count(plan_cluster(plan)); host++)
         free(hosts[host]);
     free(hosts);

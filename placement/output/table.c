@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "placement/base/sets.h"
+#include "placement/output/rank_lines.h"
 #include "placement/output/totals.h"
 #include "placement/request.h"
 
@@ -38,18 +40,9 @@ static char *describe_gpus(hwloc_const_bitmap_t gpus)
     return hwloc_bitmap_iszero(gpus) ? alloc_string("none") : set_list(gpus);
 }
 
-void plan_table_row(const void *plan, int rank, struct words *cells)
+static void describe_binding(const struct plan *plan, int rank, struct words *cells)
 {
-    if (rank < 0) {
-        words_split(cells, "RANK HOST APP SET CPUS GPUS MEMORY", ' ');
-        return;
-    }
-    const struct seat *seat = plan_seat(plan, rank);
-    const struct binding *binding = seat->binding;
-    words_add(cells, alloc_printf("%d", rank));
-    words_add(cells, alloc_string(plan_host_name(plan, rank)));
-    words_add(cells, alloc_printf("%d", seat->app));
-    words_add(cells, alloc_printf("%d", seat->resource_set));
+    const struct binding *binding = plan_seat(plan, rank)->binding;
     words_add(cells, set_list(binding->cpus));
     words_add(cells, describe_gpus(binding->gpus));
     words_add(cells, binding->policy == POLICY_DEFAULT
@@ -58,9 +51,78 @@ void plan_table_row(const void *plan, int rank, struct words *cells)
                                         set_brief(binding->memory).text));
 }
 
+enum column { RANK, HOST, APP, SET, CPUS, GPUS, MEMORY, COLUMN_COUNT };
+static char *const headings[COLUMN_COUNT + 1] = {"RANK", "HOST", "APP",   "SET",
+                                                 "CPUS", "GPUS", "MEMORY"};
+
+void plan_table_row(const void *plan, int rank, struct words *cells)
+{
+    if (rank < 0) {
+        words_add_copies(cells, headings);
+        return;
+    }
+    const struct seat *seat = plan_seat(plan, rank);
+    words_add(cells, alloc_printf("%d", rank));
+    words_add(cells, alloc_string(plan_host_name(plan, rank)));
+    words_add(cells, alloc_printf("%d", seat->app));
+    words_add(cells, alloc_printf("%d", seat->resource_set));
+    describe_binding(plan, rank, cells);
+}
+
+static void measure_ranks(struct rank_lines *lines, int *widths)
+{
+    const struct plan *plan = lines->plan;
+    int last_app = 0, last_set = 0;
+    for (int rank = 0; rank < plan_size(plan); rank++) {
+        char *const *binding = rank_lines_describe(lines, rank);
+        last_app = MAX(last_app, plan_seat(plan, rank)->app);
+        last_set = MAX(last_set, plan_seat(plan, rank)->resource_set);
+        widths[HOST] = MAX(widths[HOST], (int)strlen(plan_host_name(plan, rank)));
+        widths[CPUS] = MAX(widths[CPUS], (int)strlen(binding[0]));
+        widths[GPUS] = MAX(widths[GPUS], (int)strlen(binding[1]));
+    }
+    widths[RANK] = snprintf(NULL, 0, "%d", plan_size(plan) - 1);
+    widths[APP] = snprintf(NULL, 0, "%d", last_app);
+    widths[SET] = snprintf(NULL, 0, "%d", last_set);
+    for (int i = 0; i < COLUMN_COUNT; i++)
+        widths[i] = MAX(widths[i], (int)strlen(headings[i]));
+}
+
+static void end_cell(struct rank_lines *lines, int width, int taken)
+{
+    static const char blanks[] = "                ";
+    for (int left = width + 2 - taken; left > 0;)
+        left -= rank_lines_add(lines, blanks + MAX(LENGTH(blanks) - 1 - left, 0));
+}
+
+/* What table_write would print for plan_table_row, in a tenth of the time. */
+static void write_ranks(const struct plan *plan, FILE *out)
+{
+    struct rank_lines lines = {plan, describe_binding, out};
+    int widths[COLUMN_COUNT] = {0};
+    measure_ranks(&lines, widths);
+    for (int i = 0; i < MEMORY; i++)
+        fprintf(out, "%-*s  ", widths[i], headings[i]);
+    fprintf(out, "%s\n", headings[MEMORY]);
+
+    for (int rank = 0; rank < plan_size(plan) && !ferror_unlocked(out); rank++) {
+        const struct seat *seat = plan_seat(plan, rank);
+        char *const *binding = rank_lines_describe(&lines, rank);
+        end_cell(&lines, widths[RANK], rank_lines_add_number(&lines, rank));
+        end_cell(&lines, widths[HOST], rank_lines_add(&lines, plan_host_name(plan, rank)));
+        end_cell(&lines, widths[APP], rank_lines_add_number(&lines, seat->app));
+        end_cell(&lines, widths[SET], rank_lines_add_number(&lines, seat->resource_set));
+        end_cell(&lines, widths[CPUS], rank_lines_add(&lines, binding[0]));
+        end_cell(&lines, widths[GPUS], rank_lines_add(&lines, binding[1]));
+        rank_lines_add(&lines, binding[2]);
+        rank_lines_add(&lines, "\n");
+    }
+    rank_lines_close(&lines);
+}
+
 void plan_write_table(const struct plan *plan, FILE *out)
 {
-    table_write(plan_table_row, plan, plan_size(plan), out);
+    write_ranks(plan, out);
     const struct gpu_request *gpus = &plan_request(plan)->gpus;
     for (int i = 0; i < gpus->setting_count; i++)
         fprintf(out, "GPU request: %s=%s (%s)\n", gpus->settings[i].key, gpus->settings[i].value,

@@ -99,21 +99,21 @@ static bool divide_cores(struct split *split)
 }
 
 static void lay_out_group(const struct split *split, int group, const int *groups, int ranks,
-                          hwloc_cpuset_t *cpus)
+                          struct set_pool *pool, hwloc_const_cpuset_t *cpus)
 {
-    hwloc_cpuset_t *members = NULL;
-    int count = 0;
-    for (int rank = 0; rank < ranks; rank++)
-        if (groups[rank] == group)
-            APPEND(members, count, cpus[rank]);
+    hwloc_const_cpuset_t *members = NEW(hwloc_const_cpuset_t, split->groups[group].ranks);
     struct node *part = node_part(split->node, split->groups[group].part);
-    layout_by_rule(split->step, part, count, members);
+    layout_by_rule(split->step, part, split->groups[group].ranks, pool, members);
+    for (int rank = 0, member = 0; rank < ranks; rank++)
+        if (groups[rank] == group)
+            cpus[rank] = members[member++];
     node_destroy(part);
     free(members);
 }
 
 bool layout_beside_gpus(const struct step *step, const struct node *node, int ranks,
-                        const hwloc_bitmap_t *gpus, hwloc_cpuset_t *cpus)
+                        const hwloc_bitmap_t *gpus, struct set_pool *pool,
+                        hwloc_const_cpuset_t *cpus)
 {
     struct split split = {.step = step,
                           .node = node,
@@ -135,7 +135,7 @@ bool layout_beside_gpus(const struct step *step, const struct node *node, int ra
     bool divided = divide_cores(&split);
     for (int i = 0; i < split.group_count; i++) {
         if (divided)
-            lay_out_group(&split, i, groups, ranks, cpus);
+            lay_out_group(&split, i, groups, ranks, pool, cpus);
         hwloc_bitmap_free(split.groups[i].near);
         hwloc_bitmap_free(split.groups[i].part);
     }

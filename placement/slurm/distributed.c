@@ -188,7 +188,7 @@ static enum cpu_bind automatic_unit(const struct step *step, const struct node *
 }
 
 static void walk_cpus(struct walk *walk, hwloc_const_bitmap_t cores, int ranks,
-                      hwloc_cpuset_t *cpus)
+                      struct set_pool *pool, hwloc_const_cpuset_t *cpus)
 {
     const struct step *step = walk->step;
     const struct node *node = walk->node;
@@ -204,16 +204,21 @@ static void walk_cpus(struct walk *walk, hwloc_const_bitmap_t cores, int ranks,
     int width = step_width(step), fair_width = node->cpu_count / ranks;
     if (step->defaults == DEFAULTS_SRUN && step->overcommit && fair_width > 0 && fair_width < width)
         width = fair_width;
-    for (int rank = 0; rank < ranks; rank++)
-        seat_rank(walk, width, cpus[rank]);
+    hwloc_cpuset_t seat = set_new();
+    for (int rank = 0; rank < ranks; rank++) {
+        hwloc_bitmap_zero(seat);
+        seat_rank(walk, width, seat);
+        cpus[rank] = set_pool_share(pool, seat);
+    }
 
+    hwloc_bitmap_free(seat);
     for (int i = 0; i < node->package_count; i++)
         free(walk->lanes[i].slots);
     free(walk->lanes);
 }
 
 void layout_distributed(const struct step *step, const struct node *node, int ranks,
-                        hwloc_cpuset_t *cpus)
+                        struct set_pool *pool, hwloc_const_cpuset_t *cpus)
 {
     hwloc_bitmap_t cores = step_cores(step, node, ranks);
     hwloc_cpuset_t held = cpus_of(node, cores);
@@ -222,20 +227,20 @@ void layout_distributed(const struct step *step, const struct node *node, int ra
         walk.unit = automatic_unit(step, node, ranks, hwloc_bitmap_weight(cores), held);
 
     if (walk.unit != BIND_NONE)
-        walk_cpus(&walk, cores, ranks, cpus);
+        walk_cpus(&walk, cores, ranks, pool, cpus);
     for (int rank = 0; walk.unit == BIND_NONE && rank < ranks; rank++)
-        hwloc_bitmap_copy(cpus[rank], held);
+        cpus[rank] = set_pool_share(pool, held);
     hwloc_bitmap_free(cores);
     hwloc_bitmap_free(held);
 }
 
 void layout_by_rule(const struct step *step, const struct node *node, int ranks,
-                    hwloc_cpuset_t *cpus)
+                    struct set_pool *pool, hwloc_const_cpuset_t *cpus)
 {
     bool shaped = step->bind || step->cpus_per_rank || step->exact || step->distribution.sockets ||
                   step->distribution.cores;
     if (step->defaults == DEFAULTS_RUN && !shaped)
-        layout_even_shares(node, ranks, cpus);
+        layout_even_shares(node, ranks, pool, cpus);
     else
-        layout_distributed(step, node, ranks, cpus);
+        layout_distributed(step, node, ranks, pool, cpus);
 }

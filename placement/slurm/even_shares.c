@@ -83,16 +83,23 @@ static int group_threads(const struct node *node, struct group *groups)
     return node->core_count;
 }
 
-void layout_even_shares(const struct node *node, int ranks, hwloc_cpuset_t *cpus)
+void layout_even_shares(const struct node *node, int ranks, struct set_pool *pool,
+                        hwloc_const_cpuset_t *cpus)
 {
     int distinct = ranks < node->cpu_count ? ranks : node->cpu_count;
+    hwloc_cpuset_t *shares = NEW(hwloc_cpuset_t, distinct);
+    for (int i = 0; i < distinct; i++)
+        shares[i] = set_new();
     struct group *groups = NEW(struct group, node->core_count);
     int group_count =
         ranks <= node->core_count ? group_cores(node, ranks, groups) : group_threads(node, groups);
-    share_out(groups, group_count, distinct, cpus);
-    for (int rank = distinct; rank < ranks; rank++)
-        hwloc_bitmap_copy(cpus[rank], cpus[rank - distinct]);
+    share_out(groups, group_count, distinct, shares);
+    for (int rank = 0; rank < ranks; rank++)
+        cpus[rank] = rank < distinct ? set_pool_share(pool, shares[rank]) : cpus[rank - distinct];
 
+    for (int i = 0; i < distinct; i++)
+        hwloc_bitmap_free(shares[i]);
+    free(shares);
     for (int i = 0; i < group_count; i++)
         free(groups[i].items);
     free(groups);

@@ -16,7 +16,8 @@ struct host {
     const char *name;
     const int *ranks;
     int count;
-    hwloc_cpuset_t *cpus;
+    struct set_pool *pool;
+    hwloc_const_cpuset_t *cpus;
     hwloc_bitmap_t *gpus;
     struct error *error;
 };
@@ -85,8 +86,9 @@ static int give_gpus(const struct host *host, const struct gpu_term *term, int f
     const struct step *step = host->step;
     struct gpu_sharing sharing = sharing_of(step, &term->need, pass);
     bool near = step->gpus->affinity != AFFINITY_NONE;
-    struct gpu_takers takers = {host->node, count,
-                                near && pass != BEFORE_CPUS ? host->cpus + first : NULL};
+    struct gpu_takers takers = {
+        host->node, count,
+        near && pass != BEFORE_CPUS ? (const hwloc_cpuset_t *)host->cpus + first : NULL};
     struct gpu_takers choosers = takers;
     if (pass != AFTER_CPUS_SETTLED || sharing.bind == GPU_BIND_MAP)
         choosers.cpus = NULL;
@@ -135,12 +137,12 @@ static int lay_out(const struct host *host)
         if (give_all_gpus(host, BEFORE_CPUS) < 0)
             return -1;
         bool by_cpus = step->gpus->bind == GPU_BIND_NONE || step->gpus->bind == GPU_BIND_CLOSEST;
-        if (layout_beside_gpus(step, host->node, host->count, host->gpus, host->cpus))
+        if (layout_beside_gpus(step, host->node, host->count, host->gpus, host->pool, host->cpus))
             return by_cpus ? give_all_gpus(host, AFTER_CPUS_FOLLOWED) : 0;
     }
     if (step->bind < BIND_RANK)
-        layout_by_rule(step, host->node, host->count, host->cpus);
-    else if (layout_listed(step, host->node, host->count, host->cpus, host->error) < 0)
+        layout_by_rule(step, host->node, host->count, host->pool, host->cpus);
+    else if (layout_listed(step, host->node, host->count, host->pool, host->cpus, host->error) < 0)
         return error_prefix(host->error, "%s", host->name);
     return step->gpus->stated ? give_all_gpus(host, AFTER_CPUS_SETTLED) : 0;
 }
@@ -156,19 +158,18 @@ int step_seat_host(struct plan *plan, const struct step *step, const struct host
                         .name = cluster_name(plan->cluster, loads->hosts[index]),
                         .ranks = ranks,
                         .count = count,
-                        .cpus = NEW(hwloc_cpuset_t, count),
+                        .pool = &plan->sets,
+                        .cpus = NEW(hwloc_const_cpuset_t, count),
                         .gpus = NEW(hwloc_bitmap_t, count),
                         .error = error};
-    for (int i = 0; i < count; i++) {
-        host.cpus[i] = set_new();
-        host.gpus[i] = step->gpus->stated ? set_new() : NULL;
-    }
+    for (int i = 0; i < count && step->gpus->stated; i++)
+        host.gpus[i] = set_new();
 
     int status = lay_out(&host);
     for (int i = 0; i < count; i++) {
-        plan->seats[ranks[i]].binding = draft_share(
-            plan, host.node, (struct binding){.cpus = host.cpus[i], .gpus = host.gpus[i]});
-        hwloc_bitmap_free(host.cpus[i]);
+        if (status == 0)
+            plan->seats[ranks[i]].binding = draft_share(
+                plan, host.node, (struct binding){.cpus = host.cpus[i], .gpus = host.gpus[i]});
         hwloc_bitmap_free(host.gpus[i]);
     }
     free(host.cpus);

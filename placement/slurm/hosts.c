@@ -160,43 +160,31 @@ static int choose_hosts(const struct chooser *chooser, struct host_loads *loads)
     return 0;
 }
 
-/* Goes round the hosts, raising each to the next multiple of `block` or to its limit. Returns how
- * many ranks are left when all are full. */
-static int fill_to_limits(struct host_loads *loads, const int *limits, int block, int left)
-{
-    bool room = true;
-    for (long long level = block; left > 0 && room; level += block) {
-        room = false;
-        for (int i = 0; i < loads->count; i++) {
-            int more = (int)MAX(0, MIN(MIN(level, limits[i]) - loads->sizes[i], left));
-            loads->sizes[i] += more;
-            left -= more;
-            room |= loads->sizes[i] < limits[i];
-        }
-    }
-    return left;
-}
+enum helping { TO_NEXT_MULTIPLE, A_BLOCK_MORE };
 
-/* Goes round the hosts that max_slots leaves open. What is left after that is refused later. */
-static void overfill(struct host_loads *loads, const struct cluster *cluster, int block, int left)
+/* Goes round the hosts that are below their limits, and gives each a helping. Returns how many
+ * ranks are left when all are full. */
+static int fill_to_limits(struct host_loads *loads, const int *limits, enum helping helping,
+                          int block, int left)
 {
-    int *open = NEW(int, loads->count);
-    for (int i = 0; i < loads->count; i++)
+    int *open = NEW(int, loads->count), open_count = loads->count;
+    for (int i = 0; i < open_count; i++)
         open[i] = i;
-    for (int open_count = loads->count, kept; left > 0 && open_count > 0; open_count = kept) {
-        kept = 0;
+    for (long long level = block; left > 0 && open_count > 0; level += block) {
+        int still_open = 0;
         for (int turn = 0; turn < open_count; turn++) {
-            int i = open[turn];
-            int room = cluster_rank_limit(cluster, loads->hosts[i], 1, true) - loads->sizes[i];
-            int more = MIN(MIN(block, left), room);
-            loads->sizes[i] += more;
+            int i = open[turn], *size = &loads->sizes[i];
+            long long wanted = helping == A_BLOCK_MORE ? block : level - *size;
+            int more = (int)MAX(0, MIN(MIN(wanted, limits[i] - *size), left));
+            *size += more;
             left -= more;
-            if (more < room)
-                open[kept++] = i;
+            if (*size < limits[i])
+                open[still_open++] = i;
         }
+        open_count = still_open;
     }
-    loads->sizes[0] += left;
     free(open);
+    return left;
 }
 
 static void size_hosts(const struct chooser *chooser, struct host_loads *loads)
@@ -213,14 +201,18 @@ static void size_hosts(const struct chooser *chooser, struct host_loads *loads)
         loads->sizes[i] = 1;
         limits[i] = step_host_capacity(step, chooser->cluster, loads->hosts[i]);
     }
-    int left =
-        fill_to_limits(loads, limits, pack ? MAX_RANKS : block, loads->rank_count - loads->count);
-    /* Slots that CPUs do not back are used before any are passed. */
-    for (int i = 0; i < loads->count && step->overcommit; i++)
-        limits[i] = cluster_slots(chooser->cluster, loads->hosts[i]);
-    if (step->overcommit)
-        left = fill_to_limits(loads, limits, pack ? MAX_RANKS : block, left);
-    overfill(loads, chooser->cluster, block, left);
+    int left = loads->rank_count - loads->count;
+    left = fill_to_limits(loads, limits, TO_NEXT_MULTIPLE, pack ? MAX_RANKS : block, left);
+
+    /* Then slots that no CPUs back, then all that max_slots allows. The check of the fit refuses
+     * what was not asked for. */
+    for (int i = 0; i < loads->count; i++)
+        limits[i] = step->overcommit ? cluster_slots(chooser->cluster, loads->hosts[i]) : 0;
+    left = fill_to_limits(loads, limits, A_BLOCK_MORE, pack ? MAX_RANKS : block, left);
+    for (int i = 0; i < loads->count; i++)
+        limits[i] = cluster_rank_limit(chooser->cluster, loads->hosts[i], 1, true);
+    left = fill_to_limits(loads, limits, A_BLOCK_MORE, block, left);
+    loads->sizes[0] += left;
     free(limits);
 }
 

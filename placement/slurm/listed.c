@@ -31,22 +31,26 @@ static int take_domains(const struct node *node, hwloc_const_bitmap_t listed, hw
     return status;
 }
 
-int layout_listed(const struct step *step, const struct node *node, int ranks, hwloc_cpuset_t *cpus,
-                  struct error *error)
+int layout_listed(const struct step *step, const struct node *node, int ranks,
+                  struct set_pool *pool, hwloc_const_cpuset_t *cpus, struct error *error)
 {
     int status = 0;
+    hwloc_cpuset_t seat = set_new();
     for (int rank = 0, cpu = -1; rank < ranks && status == 0; rank++) {
+        hwloc_bitmap_zero(seat);
         if (step->bind == BIND_MAP) {
-            status = take_cpus(node, id_map_at(&step->bind_map, rank), cpus[rank], error);
+            status = take_cpus(node, id_map_at(&step->bind_map, rank), seat, error);
         } else if (step->bind == BIND_MAP_DOMAINS) {
-            status = take_domains(node, id_map_at(&step->bind_map, rank), cpus[rank], error);
+            status = take_domains(node, id_map_at(&step->bind_map, rank), seat, error);
         } else if (step->bind == BIND_RANK_DOMAIN) {
-            hwloc_bitmap_copy(cpus[rank], node->domains[rank % node->domain_count].cpus);
+            hwloc_bitmap_copy(seat, node->domains[rank % node->domain_count].cpus);
         } else {
             /* In the kernel's order, not the topology's. */
             cpu = hwloc_bitmap_next(node->cpus, cpu == hwloc_bitmap_last(node->cpus) ? -1 : cpu);
-            hwloc_bitmap_set(cpus[rank], cpu);
+            hwloc_bitmap_set(seat, cpu);
         }
+        cpus[rank] = set_pool_share(pool, seat);
     }
+    hwloc_bitmap_free(seat);
     return status;
 }

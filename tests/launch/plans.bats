@@ -55,10 +55,13 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
 
 @test "input past a limit is refused in little memory" {
     echo 'rank: 0-4000000000 : {host: 1; cpu: *}' >ranks.erf
+    echo '1 : {host: n[1-16000000]; cpu: *}' >hosts.erf
     truncate -s 257M large.erf
     ulimit -v 200000
     run -125 rankseat plan --erf ranks.erf
     mentions "$output" "16777216 ranks"
+    run -125 rankseat plan --erf hosts.erf --hosts n1
+    mentions "$output" "n2 is not among the job's hosts"
     run -125 rankseat plan --erf large.erf
     mentions "$output" "limit of 256 MiB"
 }
@@ -66,6 +69,19 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
 @test "sixteen million ranks are planned" {
     (ulimit -v 1000000 && rankseat plan --hosts 'n[1-131072]' --topology 'core:128 pu:1' --format json) | tail -n 2 >end
     mentions "$(cat end)" '{"rank": 16777215, "host": "n131072", "local_rank": 127,'
+}
+
+@test "four million ranks share one host in little memory" {
+    (ulimit -v 400000 && rankseat plan --hosts n1 --topology 'core:128 pu:1' -O -n 4000000) | tail -n 1 >end
+    same "$(xargs <end)" "3999999 n1 0 3999999 127 - default"
+}
+
+@test "a table's columns are as wide as their widest cells" {
+    printf '%s\n' 'rank: 0 : {host: 1; cpu: {0,2,4}; gpu: {0,1,3}}' 'rank: 1 : {host: 2; cpu: 1; mem: 0-9}' >job.erf
+    run -0 rankseat plan --hosts a,a-host-with-a-rather-long-name --topology "$TOPOLOGIES/gpus.xml" --erf job.erf
+    same "$output" "RANK  HOST                            APP  SET  CPUS   GPUS   MEMORY
+0     a                               0    0    0,2,4  0-1,3  default
+1     a-host-with-a-rather-long-name  0    1    1      none   bind:0"
 }
 
 @test "each dialect's page lists the options that its table has" {

@@ -264,6 +264,12 @@ TEST(a_compressed_list_expands_to_the_same_names)
     }
 }
 
+TEST(a_name_is_measured_with_the_numbers_of_its_ranges)
+{
+    assert_refused(try_plan("run --hosts n[%0300d]" TWO_BY_FOUR, 1), "longer than a host name");
+    assert_int_equal(strlen(hosts_of(try_plan("srun --hosts n[%0254d]" TWO_BY_FOUR, 1))), 255);
+}
+
 TEST(a_copy_of_a_cluster_has_its_hosts_slots_and_nodes)
 {
     const struct cluster *cluster =
@@ -300,6 +306,7 @@ int main(void)
         cmocka_unit_test_teardown(named_hosts_must_be_of_the_allocation, leave),
         cmocka_unit_test_teardown(a_launch_inside_a_rank_does_not_take_the_allocation, leave),
         cmocka_unit_test_teardown(a_compressed_list_expands_to_the_same_names, leave),
+        cmocka_unit_test_teardown(a_name_is_measured_with_the_numbers_of_its_ranges, leave),
         cmocka_unit_test_teardown(a_copy_of_a_cluster_has_its_hosts_slots_and_nodes, leave),
     };
     return RUN_TESTS(tests);
