@@ -27,8 +27,6 @@ static int assign_apps(struct plan *plan, const struct request *request, struct 
                              "no program is given for rank %d; name it, or \"*\" for all "
                              "other ranks",
                              rank);
-    for (int i = 0; i < request->app_count; i++)
-        APPEND(plan->apps, plan->app_count, &request->apps[i]);
     return 0;
 }
 
@@ -37,6 +35,10 @@ static int map_ranks(struct plan *plan, const struct request *request, struct wa
 {
     if (request->layout == LAYOUT_ERF)
         return erf_map(plan, request, warnings, error);
+    for (int i = 0; i < request->app_count; i++)
+        APPEND(plan->apps, plan->app_count, &request->apps[i]);
+    if (request->layout == LAYOUT_MAPPING)
+        return mapping_map(plan, request, warnings, error);
     int status = request->layout == LAYOUT_STEP ? step_map(plan, request, warnings, error)
                                                 : resource_sets_map(plan, request, warnings, error);
     return status < 0 ? -1 : assign_apps(plan, request, error);
@@ -49,9 +51,10 @@ static void number_local_ranks(struct plan *plan)
         seat->local_rank = plan->ranks_on_host[seat->host]++;
 }
 
-static struct plan *try_plan(const struct request *request, const struct cluster *cluster,
-                             struct warnings *warnings, struct error *error)
+struct plan *plan_try(const struct request *request, const struct cluster *cluster,
+                      struct warnings *warnings, struct error *error)
 {
+    error->shortage = false;
     struct plan *plan = NEW(struct plan, 1);
     plan->request = request;
     plan->cluster = cluster;
@@ -69,7 +72,7 @@ static bool fits(const struct request *request, const struct cluster *cluster)
 {
     struct warnings warnings = {0};
     struct error error;
-    struct plan *plan = try_plan(request, cluster, &warnings, &error);
+    struct plan *plan = plan_try(request, cluster, &warnings, &error);
     bool planned = plan != NULL;
     plan_destroy(plan);
     warnings_clear(&warnings);
@@ -79,8 +82,7 @@ static bool fits(const struct request *request, const struct cluster *cluster)
 struct plan *plan_create(const struct request *request, const struct cluster *cluster,
                          struct warnings *warnings, struct error *error)
 {
-    error->shortage = false;
-    struct plan *plan = try_plan(request, cluster, warnings, error);
+    struct plan *plan = plan_try(request, cluster, warnings, error);
     if (!plan && error->shortage)
         advice_add(request, cluster, fits, error);
     return plan;

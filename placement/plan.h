@@ -35,6 +35,9 @@ struct app_setting {
 /* Borrows request and cluster. Returns NULL and fills error when the one does not fit the other. */
 struct plan *plan_create(const struct request *request, const struct cluster *cluster,
                          struct warnings *warnings, struct error *error);
+/* The same, without the search for smaller requests that would fit. */
+struct plan *plan_try(const struct request *request, const struct cluster *cluster,
+                      struct warnings *warnings, struct error *error);
 void plan_destroy(struct plan *plan);
 
 const struct request *plan_request(const struct plan *plan);

@@ -16,6 +16,8 @@ void request_clear(struct request *request)
     free(request->apps);
     free(request->spans);
     erf_destroy(request->erf);
+    mapping_clear(&request->mapping);
+    words_clear(&request->kept);
     gpu_request_clear(&request->gpus);
     id_map_clear(&request->memory.map);
     id_map_clear(&request->step.bind_map);
@@ -35,7 +37,18 @@ bool request_is_explicit(const struct request *request)
 {
     if (request->layout == LAYOUT_STEP)
         return request->step.bind == BIND_MAP || request->step.bind == BIND_MAP_DOMAINS;
-    return request->layout == LAYOUT_ERF;
+    return request->layout == LAYOUT_ERF || request->mapping.rank_file ||
+           request->mapping.listed_units;
+}
+
+int request_rank_width(const struct request *request)
+{
+    const struct step *step = &request->step;
+    const struct mapping *mapping = &request->mapping;
+    if (request->layout == LAYOUT_STEP)
+        return step->bind <= BIND_NONE && !step->whole && !step->exact ? step_width(step) : 0;
+    return request->layout == LAYOUT_MAPPING && mapping->binding <= LEVEL_HOST &&
+           !mapping->units_per_rank && !request_is_explicit(request);
 }
 
 int *request_hosts(const struct request *request, const struct cluster *cluster, int *count,

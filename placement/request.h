@@ -5,9 +5,10 @@
 #include "placement/base/words.h"
 #include "placement/jsrun/resource_sets.h"
 #include "placement/memory_binding.h"
+#include "placement/mpirun/mapping.h"
 #include "placement/slurm/step.h"
 
-enum layout { LAYOUT_STEP, LAYOUT_RESOURCE_SETS, LAYOUT_ERF };
+enum layout { LAYOUT_STEP, LAYOUT_RESOURCE_SETS, LAYOUT_ERF, LAYOUT_MAPPING };
 
 /* Consecutive ranks that run one app. */
 struct app_span {
@@ -21,6 +22,7 @@ struct request {
     struct step step;
     struct resource_sets sets;
     struct erf *erf;
+    struct mapping mapping;
     int dealt_block; /* ranks dealt to each resource set in turn; see deal.h */
     struct memory_binding memory;
     struct gpu_request gpus; /* ERFs and resource sets take only `reordered` from it */
@@ -32,6 +34,8 @@ struct request {
     struct app_span *spans;
     int span_count;
     int other_ranks_app; /* for ranks in no span; -1 when that is a mistake */
+
+    struct words kept; /* text that options borrow, where it is not the command line's */
 };
 
 void request_clear(struct request *request);
@@ -41,6 +45,9 @@ bool request_concerns_gpus(const struct request *request);
 
 /* Whether it names the CPUs of its ranks, so that it cannot be moved to others. */
 bool request_is_explicit(const struct request *request);
+
+/* The CPUs that a rank needs when its binding is wider by default alone; 0 when it needs it all. */
+int request_rank_width(const struct request *request);
 
 /* The compute hosts that are not excluded, in order, for the caller to free. NULL for none. */
 int *request_hosts(const struct request *request, const struct cluster *cluster, int *count,

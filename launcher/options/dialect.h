@@ -10,8 +10,9 @@
 /* One option as it was given. */
 struct use {
     struct invocation *invocation;
-    void *field;       /* the member of the invocation that the option's row names */
-    const char *value; /* NULL when there is none */
+    void *field;        /* the member of the invocation that the option's row names */
+    const char *value;  /* NULL when there is none */
+    const char *second; /* the VALUE of "NAME VALUE" */
     struct warnings *warnings;
     struct error *error;
 };
@@ -20,7 +21,7 @@ struct use {
 enum fidelity {
     SAME,
     DIFFERENT,
-    NOTED,   /* only a scheduler can honour it: accepted with a note */
+    NOTED,   /* only a scheduler, or the like, can honour it: accepted with a note */
     REFUSED, /* the help text gives the reason */
 };
 
@@ -28,15 +29,17 @@ enum fidelity {
 struct option_row {
     char letter;
     const char *name;
-    const char *value; /* "N", "[=FILE]" when optional, NULL when there is none */
+    const char *value; /* "N", "[=FILE]" when optional, "NAME VALUE" for two words, NULL when there
+                          is none */
     const char *help;
     int (*take)(const struct use *use);
     size_t field;
     enum fidelity fidelity;
-    const char *alias;
+    const char *alias;     /* further names, parted by spaces */
     const char *variables; /* that stand in for the option, the strongest first */
     const char *yields_to; /* options beside which those variables do not count */
     bool shapes_layout;    /* so cannot stand beside an ERF */
+    bool one_dash;         /* as the original spells it */
 };
 
 #define FIELD(member) .field = offsetof(struct invocation, member)
@@ -49,18 +52,28 @@ struct dialect {
     const struct option_row *tables[8];
     int original_tables; /* how many of them, from the first, the original tool has */
     bool reads_variables;
+    bool one_dash;           /* a long option may be typed with one */
+    const char *honoured_by; /* what its noted options need, if not a scheduler */
     void (*start)(struct invocation *invocation);
+    /* Gets the words after the first options, if more options may follow among them. */
+    int (*read_on)(struct parse *parse, char **words);
     /* Gets the words after the options. */
     int (*finish)(struct parse *parse, char **words);
 };
 
-extern const struct dialect run_dialect, plan_dialect, srun_dialect, jsrun_dialect, topo_dialect;
+extern const struct dialect run_dialect, plan_dialect, srun_dialect, jsrun_dialect, mpirun_dialect,
+    topo_dialect;
+/* All of them, and then NULL. */
+extern const struct dialect *const dialects[];
 
 /* By the name of a command or a link; NULL for none. */
 const struct dialect *dialect_find(const char *name);
 
 /* Tables that dialects share. */
 extern const struct option_row node_options[], launch_options[], sharing_options[], step_options[];
+
+/* Takes an option from the value of a variable, in which "0" or "no" turns a flag off. */
+int option_take_setting(const struct option_row *row, const struct use *setting);
 
 /* argv[0] is the dialect's name. The invocation borrows from argv. */
 int dialect_parse(const struct dialect *dialect, char **argv, struct invocation *invocation,
@@ -72,6 +85,19 @@ static inline bool option_value_optional(const struct option_row *row)
     return row->value[0] == '[' && row->value[1] == '=';
 }
 
+static inline const char *option_dashes(const struct option_row *row)
+{
+    return row->one_dash ? "-" : "--";
+}
+
+/* Adds its name and its aliases, without dashes. */
+void option_names(const struct option_row *row, struct words *names);
+const char *dialect_honoured_by(const struct dialect *dialect);
+
+#define FOR_EACH_OPTION(row, dialect)                                                              \
+    for (const struct option_row *const *table_ = (dialect)->tables, *row = *table_; row;          \
+         row = row[1].name ? row + 1 : *++table_)
+
 /* "-n, --ntasks N", for the caller to free. */
 char *option_spelling(const struct option_row *row);
 
@@ -79,6 +105,7 @@ char *option_spelling(const struct option_row *row);
 struct parse {
     const struct dialect *dialect;
     struct invocation *invocation;
+    const struct grammar *grammar;
     struct warnings *warnings;
     struct error *error;
     struct words given; /* the names of the options on the command line */
@@ -86,6 +113,8 @@ struct parse {
     const char *layout_option;
 };
 
+/* Takes the options that the words start with. Returns the words after them, or NULL. */
+char **parse_options(struct parse *parse, char **words);
 bool parse_given(const struct parse *parse, const char *name);
 /* Makes the words the one app, and reads the ERF if there is one. */
 int parse_finish_one_app(struct parse *parse, char **words);

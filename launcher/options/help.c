@@ -2,16 +2,24 @@
 #include <string.h>
 
 #include "launcher/options/dialect.h"
+#include "placement/base/text.h"
 
 enum { HELP_COLUMN = 32, PAGE_WIDTH = 100 };
 
 char *option_spelling(const struct option_row *row)
 {
-    char letter[] = {'-', row->letter, ',', ' ', '\0'};
-    return alloc_printf("%s--%s%s%s%s%s", row->letter ? letter : "", row->name,
-                        row->alias ? ", --" : "", row->alias ? row->alias : "",
-                        row->value && !option_value_optional(row) ? " " : "",
-                        row->value ? row->value : "");
+    struct text spelling;
+    FILE *out = text_open(&spelling);
+    if (row->letter)
+        fprintf(out, "-%c, ", row->letter);
+    struct words names = {0};
+    option_names(row, &names);
+    for (int i = 0; i < names.count; i++)
+        fprintf(out, "%s%s%s", i ? ", " : "", option_dashes(row), names.list[i]);
+    words_clear(&names);
+    if (row->value)
+        fprintf(out, "%s%s", option_value_optional(row) ? "" : " ", row->value);
+    return text_close(&spelling);
 }
 
 /* Returns the column that it reaches. */
@@ -42,16 +50,14 @@ static void write_names(const struct dialect *dialect, enum fidelity fidelity, c
                         FILE *out)
 {
     int column = -1;
-    for (const struct option_row *const *table = dialect->tables; *table; table++) {
-        for (const struct option_row *row = *table; row->name; row++) {
-            if (row->fidelity != fidelity)
-                continue;
-            if (column < 0)
-                fprintf(out, "\n%s\n", heading);
-            char *name = alloc_printf("--%s", row->name);
-            column = write_wrapped(name, column < 0 ? 0 : column, 2, out);
-            free(name);
-        }
+    FOR_EACH_OPTION (row, dialect) {
+        if (row->fidelity != fidelity)
+            continue;
+        if (column < 0)
+            fprintf(out, "\n%s\n", heading);
+        char *name = alloc_printf("%s%s", option_dashes(row), row->name);
+        column = write_wrapped(name, column < 0 ? 0 : column, 2, out);
+        free(name);
     }
     if (column >= 0)
         fputc('\n', out);
@@ -70,7 +76,9 @@ void dialect_write_help(const struct dialect *dialect, FILE *out)
             write_row(row, out);
         }
     }
-    write_names(dialect, NOTED,
-                "Accepted with a note, since only a scheduler can honour them:", out);
+    char *heading = alloc_printf("Accepted with a note, since only %s can honour them:",
+                                 dialect_honoured_by(dialect));
+    write_names(dialect, NOTED, heading, out);
+    free(heading);
     write_names(dialect, REFUSED, "Refused, each with its reason:", out);
 }

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "launcher/job/file_pattern.h"
+#include "launcher/options/dialect.h"
 #include "tests/planning.h"
 
 static long long time_limit(const char *text)
@@ -42,6 +43,57 @@ TEST(a_bad_option_is_named)
     assert_refused(try_plan("srun --pty"), "--pty: not supported");
     assert_refused(try_plan("srun --mpi=pmi2"), "use pmix");
     assert_refused(try_plan("jsrun -E UNSET"), "UNSET is not set");
+}
+
+TEST(a_mistyped_option_gets_the_nearest_right_one)
+{
+    static const char *const cases[][2] = {
+        {"run --cpu-bnid=cores", "unknown option --cpu-bnid\n  did you mean --cpu-bind?"},
+        {"run --DRY_RUN", "did you mean --dry-run?"},
+        {"run -report", "did you mean --report?"},
+        {"run --ntasks-per", "--ntasks-per-node, --ntasks-per-socket, --ntasks-per-core or"},
+        {"run --map-by core", "--map-by is an option of \"rankseat mpirun\""},
+        {"run -lz", "unknown option -z in -lz"},
+        {"srun -ntasks 4", "did you mean --ntasks?"},
+        {"srun --partiton=debug", "did you mean --partition?"},
+        {"jsrun --cpu-per-rs 2", "did you mean --cpu_per_rs?"},
+        {"mpirun -hostfle h", "unknown option -hostfle\n  did you mean --hostfile?"},
+        {"mpirun --gnev A 1", "did you mean -genv?"},
+        {"mpirun --oversubcribe", "did you mean --oversubscribe?"},
+        {"run --zzzzzz", "unknown option --zzzzzz\n  \"rankseat run --help\""}};
+    for (int i = 0; i < LENGTH(cases); i++)
+        assert_refused(try_plan("%s", cases[i][0]), cases[i][1]);
+}
+
+TEST(letters_cluster_and_values_attach)
+{
+    assert_int_equal(plan_size(try_plan("run -lOn3" TWO_BY_FOUR)), 3);
+    assert_true(last_invocation()->job.streams.label && last_invocation()->request.step.overcommit);
+    assert_int_equal(plan_size(try_plan("run -ln 2 --ntasks-per-n=2" TWO_BY_FOUR)), 2);
+    assert_string_equal(plan_app(try_plan("run" TWO_BY_FOUR "-- -app"), 0)->list[0], "-app");
+    static const char *const counts[] = {"-n 3", "-n3", "-np 3", "--np=3", "--n 3", "-c 3", "-N3"};
+    for (int i = 0; i < LENGTH(counts); i++)
+        assert_int_equal(plan_size(try_plan("mpirun %s" TWO_BY_FOUR, counts[i])), 3);
+}
+
+TEST(no_two_options_of_a_dialect_are_spelled_alike)
+{
+    for (const struct dialect *const *dialect = dialects; *dialect; dialect++) {
+        struct words seen = {0};
+        FOR_EACH_OPTION (row, *dialect) {
+            struct words names = {0};
+            option_names(row, &names);
+            for (int i = 0; i < names.count; i++)
+                words_add(&seen, alloc_printf("%s%s", option_dashes(row), names.list[i]));
+            if (row->letter)
+                words_add(&seen, alloc_printf("-%c", row->letter));
+            words_clear(&names);
+        }
+        for (int i = 0; i < seen.count; i++)
+            for (int j = 0; j < i; j++)
+                assert_string_not_equal(seen.list[i], seen.list[j]);
+        words_clear(&seen);
+    }
 }
 
 TEST(an_erf_leaves_no_room_for_other_layout_options)
@@ -126,6 +178,9 @@ int main(void)
         cmocka_unit_test(options_end_at_the_program),
         cmocka_unit_test(colons_part_the_programs_of_one_job),
         cmocka_unit_test(a_bad_option_is_named),
+        cmocka_unit_test(a_mistyped_option_gets_the_nearest_right_one),
+        cmocka_unit_test(letters_cluster_and_values_attach),
+        cmocka_unit_test(no_two_options_of_a_dialect_are_spelled_alike),
         cmocka_unit_test(an_erf_leaves_no_room_for_other_layout_options),
         cmocka_unit_test(scheduler_options_get_one_note),
         cmocka_unit_test(srun_reads_a_batch_scripts_variables_where_the_line_is_silent),

@@ -1,6 +1,5 @@
-/* Prints the option tables of the manual page for run, srun or jsrun, as Markdown. */
+/* Prints the option tables of the manual page for a dialect, as Markdown. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "launcher/options/dialect.h"
 
@@ -29,10 +28,11 @@ static void write_row(const struct dialect *dialect, const struct option_row *ro
     free(spelling);
     if (dialect != &run_dialect)
         printf(" %s |", standing(row, original));
-    write_cell(dialect == &run_dialect && row->fidelity == REFUSED ? " refused: " : " ",
-               row->fidelity == NOTED ? "accepted with a note, since only a scheduler can honour it"
-                                      : row->help,
-               "");
+    if (row->fidelity == NOTED)
+        printf(" accepted with a note, since only %s can honour it", dialect_honoured_by(dialect));
+    else
+        write_cell(dialect == &run_dialect && row->fidelity == REFUSED ? " refused: " : " ",
+                   row->help, "");
     if (dialect->reads_variables)
         write_cell(row->variables ? " | `" : " |", row->variables ? row->variables : "",
                    row->variables ? "`" : "");
@@ -41,10 +41,9 @@ static void write_row(const struct dialect *dialect, const struct option_row *ro
 
 int main(int argc, char **argv)
 {
-    const char *name = argc > 1 ? argv[1] : "run";
-    const struct dialect *dialect = strcmp(name, "srun") == 0    ? &srun_dialect
-                                    : strcmp(name, "jsrun") == 0 ? &jsrun_dialect
-                                                                 : &run_dialect;
+    const struct dialect *dialect = dialect_find(argc > 1 ? argv[1] : "run");
+    if (!dialect)
+        return EXIT_FAILURE;
     if (dialect == &run_dialect)
         puts("| Option | Meaning |\n|---|---|");
     else if (dialect->reads_variables)

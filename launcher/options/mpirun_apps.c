@@ -1,0 +1,152 @@
+/* The apps of an mpirun command: parted by ":", or one on each line of a file. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "launcher/hosts.h"
+#include "launcher/options/mpirun.h"
+#include "placement/mpirun/rank_file.h"
+
+void mpirun_begin_app(struct request *request)
+{
+    int settings = request->app_count;
+    APPEND(request->settings, settings, (struct app_setting){0});
+    APPEND(request->apps, request->app_count, (struct words){0});
+    APPEND(request->mapping.apps, request->mapping.app_count, (struct mapped_app){0});
+}
+
+/* The path waits as the first of the kept words. */
+int mpirun_take_app_file(const struct use *use)
+{
+    struct request *request = &use->invocation->request;
+    if (request->kept.count > 0 || request->app_count > 1)
+        return error_set(use->error,
+                         "one file names all the programs, and no others stand beside it");
+    words_add(&request->kept, alloc_string(use->value));
+    return 0;
+}
+
+static bool is_colon(const char *word)
+{
+    return word && strcmp(word, ":") == 0;
+}
+
+/* From the program of the app that is open. */
+static int read_programs(struct parse *parse, char **words)
+{
+    struct request *request = &parse->invocation->request;
+    for (;;) {
+        if (!*words || is_colon(*words))
+            return error_set(parse->error, *words ? "expected a program before \":\""
+                                                  : "expected a program after the options");
+        for (; *words && !is_colon(*words); words++)
+            words_add(&request->apps[request->app_count - 1], alloc_string(*words));
+        if (!*words)
+            return 0;
+        if (!*++words)
+            return error_set(parse->error, "expected a program after \":\"");
+        mpirun_begin_app(request);
+        if (!(words = parse_options(parse, words)))
+            return -1;
+    }
+}
+
+/* A backslash at the end of a line joins the next to it. Moves `line` to the last of them. */
+static int read_joined_line(const struct source *source, const char **line, struct words *words,
+                            struct error *error)
+{
+    for (;; *line = source_next_line(*line)) {
+        int before = words->count;
+        if (words_parse(words, source, *line, error) < 0)
+            return -1;
+        char *last = words->count > before ? words->list[words->count - 1] : NULL;
+        if (!last || strchr(*line, '\n')[-1] != '\\' || !*last || last[strlen(last) - 1] != '\\')
+            return 0;
+        last[strlen(last) - 1] = '\0';
+        if (!*last)
+            words_truncate(words, words->count - 1);
+        if (!*source_next_line(*line))
+            return 0;
+    }
+}
+
+static int read_app_line(struct parse *parse, const struct source *source, const char **line)
+{
+    struct request *request = &parse->invocation->request;
+    const char *start = source_skip_blanks(*line);
+    int first = request->kept.count;
+    if (read_joined_line(source, line, &request->kept, parse->error) < 0)
+        return -1;
+    if (request->kept.count == first)
+        return 0;
+    if (request->apps[request->app_count - 1].count > 0)
+        mpirun_begin_app(request);
+    char **words = parse_options(parse, request->kept.list + first);
+    return words && read_programs(parse, words) == 0 ? 0
+                                                     : source_locate(source, start, parse->error);
+}
+
+static int read_app_file(struct parse *parse, const char *path)
+{
+    struct source source;
+    if (source_read(&source, path, parse->error) < 0)
+        return -1;
+    int status = 0;
+    for (const char *line = source.text; *line && status == 0; line = source_next_line(line))
+        status = read_app_line(parse, &source, &line);
+    if (status == 0 && parse->invocation->request.apps[0].count == 0)
+        status = source_error(&source, source.text, parse->error,
+                              "expected lines such as \"-n 2 ./program\", but there is none");
+    source_clear(&source);
+    return status;
+}
+
+int mpirun_read_apps(struct parse *parse, char **words)
+{
+    const struct words *kept = &parse->invocation->request.kept;
+    if (kept->count == 0)
+        return *words ? read_programs(parse, words) : 0;
+    if (*words)
+        return error_set(parse->error, "%s names the programs; leave out \"%s\"", kept->list[0],
+                         *words);
+    return read_app_file(parse, kept->list[0]);
+}
+
+/* With no host file and no allocation, the hosts are those that the layout itself names. */
+static void gather_hosts(struct invocation *invocation)
+{
+    const struct mapping *mapping = &invocation->request.mapping;
+    if (invocation->hosts.count > 0 || hosts_scheduler() != SCHEDULER_NONE)
+        return;
+    for (int app = 0; app < mapping->app_count; app++)
+        words_add_copies(&invocation->hosts, mapping->apps[app].hosts.list);
+    if (invocation->hosts.count == 0 && mapping->rank_file)
+        rank_file_hosts(mapping->rank_file, &invocation->hosts);
+}
+
+/* What the only app has is the job's. */
+static void promote_setting(struct invocation *invocation)
+{
+    struct app_setting *setting = invocation->request.settings;
+    words_add_copies(&invocation->job.variables, setting->variables.list);
+    words_clear(&setting->variables);
+    invocation->job.folder = setting->folder;
+    if (setting->folder)
+        words_add(&invocation->request.kept, setting->folder);
+    setting->folder = NULL;
+}
+
+int mpirun_finish(struct parse *parse, char **words)
+{
+    (void)words;
+    struct invocation *invocation = parse->invocation;
+    const struct request *request = &invocation->request;
+    for (int app = 0; app < request->app_count && request->app_count > 1; app++)
+        if (request->mapping.apps[app].ranks == 0)
+            return error_set(parse->error,
+                             "with several programs each needs a count; add -n N before %s",
+                             request->apps[app].list[0]);
+    if (request->app_count == 1)
+        promote_setting(invocation);
+    gather_hosts(invocation);
+    return 0;
+}

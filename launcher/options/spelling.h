@@ -1,0 +1,18 @@
+/* Messages for a word that is no option, which name what may have been meant. */
+#ifndef LAUNCHER_SPELLING_H
+#define LAUNCHER_SPELLING_H
+
+#include "launcher/options/dialect.h"
+
+/* The candidate that a few slips of the hand would make the word of, or NULL. The list ends with
+ * NULL. */
+const char *spelling_nearest(const char *word, const char *const *candidates);
+
+/* `letter` is the unknown one in a word of letters, or 0. Each returns -1. */
+int spelling_explain(const struct dialect *dialect, const char *word, int letter,
+                     struct error *error);
+/* Adds to the error about a letter's value, as in "-ntasks", if the word is a long option. */
+int spelling_note_missing_dash(const struct dialect *dialect, const char *word,
+                               struct error *error);
+
+#endif

@@ -1,0 +1,258 @@
+#include "placement/mpirun/rank_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "placement/base/bounds.h"
+#include "placement/base/numbers.h"
+#include "placement/draft.h"
+#include "placement/mpirun/slot_list.h"
+
+/* Moves past the word and the blanks after it, if it is there. */
+static bool skip(const char **at, const char *word)
+{
+    if (strncasecmp(*at, word, strlen(word)) != 0)
+        return false;
+    *at = source_skip_blanks(*at + strlen(word));
+    return true;
+}
+
+static int expected(const struct source *source, const char *at, const char *what,
+                    struct error *error)
+{
+    source_error(source, at, error, "expected %s", what);
+    return error_add(error, "a line reads like: rank 0=n1 slot=1:0-2");
+}
+
+static int read_host(const struct source *source, const char *at, struct rank_line *line,
+                     struct error *error)
+{
+    line->host = at;
+    line->host_end = source_word_end(at, "#=,;\"'");
+    line->host_index = -1;
+    if (line->host_end == at || *line->host_end == '=')
+        return expected(source, at, "the name of a host", error);
+    if (line->host_end - at > MAX_HOST_NAME)
+        return source_error(source, at, error, "a host name is at most %d bytes", MAX_HOST_NAME);
+    if (*at != '+')
+        return 0;
+    long long index = skip(&at, "+n") ? number_scan(&at) : -1;
+    if (index < 0 || index >= MAX_HOSTS || at != line->host_end)
+        return expected(source, line->host, "+nN for the job's Nth host, from +n0", error);
+    line->host_index = (int)index;
+    return 0;
+}
+
+static int read_line(const struct source *source, const char *at, struct rank_line *line,
+                     struct error *error)
+{
+    *line = (struct rank_line){.start = at};
+    if (!skip(&at, "rank"))
+        return expected(source, at, "\"rank\"", error);
+    const char *number = at;
+    long long rank = number_scan(&at);
+    if (rank < 0)
+        return expected(source, at, "the number of a rank", error);
+    if (rank >= MAX_RANKS)
+        return source_error(source, number, error, "a job has at most %d ranks", MAX_RANKS);
+    line->rank = (int)rank;
+
+    at = source_skip_blanks(at);
+    if (!skip(&at, "="))
+        return expected(source, at, "\"=\" and a host", error);
+    if (read_host(source, at, line, error) < 0)
+        return -1;
+    at = source_skip_blanks(line->host_end);
+    if (source_at_end(at))
+        return 0;
+    if (!(skip(&at, "slots") || skip(&at, "slot")) || !skip(&at, "="))
+        return expected(source, at, "\"slot=\"", error);
+    line->slots = at;
+    return slot_list_check(source, at, error);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    const struct rank_line *left = a, *right = b;
+    return left->rank != right->rank ? left->rank - right->rank : (int)(left->start - right->start);
+}
+
+static int read_lines(struct rank_file *file, struct error *error)
+{
+    const struct source *source = &file->source;
+    FOR_EACH_LINE (start, source) {
+        const char *at = source_skip_blanks(start);
+        struct rank_line line;
+        if (source_at_end(at))
+            continue;
+        if (read_line(source, at, &line, error) < 0)
+            return -1;
+        APPEND(file->lines, file->count, line);
+    }
+    if (!file->lines)
+        return expected(source, source->text, "a line for each rank, but there is none", error);
+
+    qsort(file->lines, file->count, sizeof *file->lines, compare_lines);
+    for (int rank = 0; rank < file->count; rank++) {
+        const struct rank_line *line = &file->lines[rank];
+        if (line->rank < rank)
+            return source_error(source, line->start, error,
+                                "rank %d is on line %d already; keep one", line->rank,
+                                source_line_number(source, line[-1].start));
+        if (line->rank > rank)
+            return source_error(source, line->start, error,
+                                "there is a rank %d, but no rank %d; number the ranks from 0",
+                                line->rank, rank);
+    }
+    return 0;
+}
+
+struct rank_file *rank_file_read(const char *path, struct error *error)
+{
+    struct rank_file *file = NEW(struct rank_file, 1);
+    if (source_read(&file->source, path, error) == 0 && read_lines(file, error) == 0)
+        return file;
+    rank_file_destroy(file);
+    return NULL;
+}
+
+void rank_file_destroy(struct rank_file *file)
+{
+    if (!file)
+        return;
+    source_clear(&file->source);
+    free(file->lines);
+    free(file);
+}
+
+static char *host_name(const struct rank_line *line)
+{
+    return alloc_checked(strndup(line->host, line->host_end - line->host));
+}
+
+void rank_file_hosts(const struct rank_file *file, struct words *names)
+{
+    for (int rank = 0; rank < file->count; rank++)
+        if (file->lines[rank].host_index >= 0)
+            return;
+    for (int rank = 0; rank < file->count; rank++)
+        words_add(names, host_name(&file->lines[rank]));
+}
+
+/* Returns the host, or -1. */
+static int find_host(const struct rank_file *file, const struct rank_line *line,
+                     const struct cluster *cluster, struct error *error)
+{
+    char *name = host_name(line);
+    int host = line->host_index >= 0 ? line->host_index : cluster_find(cluster, name);
+    int count = cluster_compute_count(cluster);
+    if (host < 0 || host >= count)
+        host = source_error(&file->source, line->host, error,
+                            "%s is not among the job's %d host%s, which start%s with %s", name,
+                            count, plural(count), count == 1 ? "s" : "", cluster_name(cluster, 0));
+    free(name);
+    return host;
+}
+
+static int check_options(const struct mapping *mapping, struct warnings *warnings,
+                         struct error *error)
+{
+    if (!mapping->rank_file)
+        return error_set(error, "--map-by rankfile needs a file: --map-by rankfile:file=FILE");
+    if (mapping->units_per_rank || mapping->listed_units || mapping->numbering ||
+        mapping->ranks_per_round || mapping->span || mapping->ordered ||
+        mapping->avoids_launch_host)
+        return error_set(error, "a rank file gives each rank's host and CPUs; leave out the other "
+                                "options that do, such as PE=N, --cpu-set and --rank-by");
+    if (mapping->binding > LEVEL_HOST && mapping->binding < LEVEL_CORE)
+        error_set(warnings_add(warnings), "--bind-to %s has no effect beside a rank file",
+                  level_name(mapping->binding));
+    return 0;
+}
+
+static int assign_apps(struct plan *plan, const struct mapping *mapping, struct error *error)
+{
+    const struct rank_file *file = mapping->rank_file;
+    long long size = 0;
+    for (int app = 0; app < mapping->app_count; app++)
+        size += mapping->apps[app].ranks ? mapping->apps[app].ranks : file->count;
+    if (size > file->count)
+        return error_set(error, "%lld ranks were asked for, but %s seats %d", size,
+                         file->source.name, file->count);
+    if (draft_set_size(plan, size, error) < 0)
+        return -1;
+    for (int app = 0, rank = 0; app < mapping->app_count; app++)
+        for (int i = 0; i < mapping->apps[app].ranks; i++)
+            plan->seats[rank++].app = app;
+    return 0;
+}
+
+static int seat_rank(struct plan *plan, const struct mapping *mapping, int rank,
+                     hwloc_cpuset_t cpus, struct error *error)
+{
+    const struct rank_file *file = mapping->rank_file;
+    const struct rank_line *line = &file->lines[rank];
+    struct seat *seat = &plan->seats[rank];
+    if ((seat->host = find_host(file, line, plan->cluster, error)) < 0)
+        return -1;
+    const struct node *node = cluster_node(plan->cluster, seat->host);
+    bool threads = mapping->thread_units || mapping->thread_slots;
+    if (!line->slots || mapping->binding == LEVEL_HOST)
+        hwloc_bitmap_copy(cpus, node->cpus);
+    else if (slot_list_cpus(&file->source, line->slots, node, threads, cpus, error) < 0)
+        return -1;
+    seat->binding = draft_share(plan, node, (struct binding){.cpus = cpus});
+    seat->resource_set = rank;
+    return 0;
+}
+
+/* Returns the first rank that is bound to a CPU of an earlier one, or -1. */
+static int find_overlap(const struct plan *plan, const struct rank_file *file)
+{
+    int count = cluster_compute_count(plan->cluster), found = -1;
+    hwloc_cpuset_t *taken = NEW(hwloc_cpuset_t, count);
+    for (int rank = 0; rank < plan->size && found < 0; rank++) {
+        const struct seat *seat = &plan->seats[rank];
+        if (!file->lines[rank].slots)
+            continue;
+        if (!taken[seat->host])
+            taken[seat->host] = set_new();
+        if (hwloc_bitmap_intersects(taken[seat->host], seat->binding->cpus))
+            found = rank;
+        hwloc_bitmap_or(taken[seat->host], taken[seat->host], seat->binding->cpus);
+    }
+    for (int host = 0; host < count; host++)
+        hwloc_bitmap_free(taken[host]);
+    free(taken);
+    return found;
+}
+
+static int review_overlap(const struct plan *plan, const struct mapping *mapping,
+                          struct warnings *warnings, struct error *error)
+{
+    const struct rank_file *file = mapping->rank_file;
+    bool denied = mapping->overload == LEAVE_DENIED;
+    bool meant = mapping->overload == LEAVE_GIVEN || mapping->oversubscribe == LEAVE_GIVEN;
+    int rank = mapping->binding == LEVEL_HOST || (meant && !denied) ? -1 : find_overlap(plan, file);
+    if (rank < 0)
+        return 0;
+    struct error *message = denied ? error : warnings_add(warnings);
+    source_error(&file->source, file->lines[rank].slots, message,
+                 "rank %d shares CPUs with an earlier rank", rank);
+    error_add(message, "--bind-to :overload-allowed says that this is meant");
+    return denied ? -1 : 0;
+}
+
+int rank_file_map(struct plan *plan, const struct mapping *mapping, struct warnings *warnings,
+                  struct error *error)
+{
+    if (check_options(mapping, warnings, error) < 0 || assign_apps(plan, mapping, error) < 0)
+        return -1;
+    int status = 0;
+    hwloc_cpuset_t cpus = set_new();
+    for (int rank = 0; rank < plan->size && status == 0; rank++)
+        status = seat_rank(plan, mapping, rank, cpus, error);
+    hwloc_bitmap_free(cpus);
+    return status < 0 ? -1 : review_overlap(plan, mapping, warnings, error);
+}
