@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "launcher/options/values.h"
+#include "launcher/scheduler.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 #include "placement/cluster/hostlist.h"
@@ -290,11 +291,8 @@ static int read_host_file(const struct parse *parse, struct step *step)
     step->distribution.hosts = HOSTS_ARBITRARY;
     if (hostlist_read(path, &step->wanted_hosts, parse->error) < 0)
         return error_prefix(parse->error, "SLURM_HOSTFILE");
-    struct words *hosts = &step->wanted_hosts;
-    while (parse_given(parse, "ntasks") && hosts->count > step->ranks) {
-        free(hosts->list[--hosts->count]);
-        hosts->list[hosts->count] = NULL;
-    }
+    if (parse_given(parse, "ntasks"))
+        words_truncate(&step->wanted_hosts, step->ranks);
     return 0;
 }
 
@@ -312,6 +310,12 @@ static int finish(struct parse *parse, char **words)
         step->max_hosts = 0;
     if (step->distribution.pack && !parse_given(parse, "nodes"))
         step->min_hosts = 0;
+
+    /* So does its count of hosts, in a rank and to --hosts, which leave fewer. */
+    bool narrowed =
+        getenv("RANKSEAT_RANK") || (hosts_scheduler() && parse->invocation->hosts.count);
+    if (narrowed && !parse_given(parse, "nodes"))
+        step->min_hosts = step->max_hosts = 0;
 
     /* SLURM_HINT gives way to a binding, but not to a bare --cpu-bind=verbose. */
     if (step->bind && !parse_given(parse, "hint"))

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "placement/base/bounds.h"
 #include "placement/deal.h"
@@ -38,6 +39,22 @@ static const struct carving *carving_of(struct mapper *mapper, int host)
     return &mapper->carving;
 }
 
+/* How many of the host's sets its allotment holds. Each takes a slot, and its cores' CPUs. */
+static int sets_allotted(struct mapper *mapper, int host)
+{
+    const struct carving *carving = carving_of(mapper, host);
+    const struct cluster *cluster = mapper->plan->cluster;
+    int cpus = cluster_allotment(cluster, host).cpus, count = 0;
+    int most = MIN(carving->count, cluster_rank_limit(cluster, host, 1, false));
+    for (int taken = 0; count < most; count++) {
+        FOR_EACH_ID (core, carving->sets[count].cores)
+            taken += mapper->node->cores[core].cpu_count;
+        if (cpus && taken > cpus)
+            break;
+    }
+    return count;
+}
+
 static int explain_shortage(struct mapper *mapper, int host)
 {
     const struct carving *carving = carving_of(mapper, host);
@@ -50,6 +67,11 @@ static int explain_shortage(struct mapper *mapper, int host)
               cluster_name(mapper->plan->cluster, host), node->core_count, plural(node->core_count),
               node->package_count, plural(node->package_count), gpus, plural(gpus),
               node->usable_mib);
+    struct allotment allotment = cluster_allotment(mapper->plan->cluster, host);
+    int allotted = allotment.cpus ? allotment.cpus : allotment.slots;
+    if (sets_allotted(mapper, host) < carving->count)
+        error_add(mapper->error, "the job has %d %s%s there", allotted,
+                  allotment.cpus ? "CPU" : "slot", plural(allotted));
 
     const struct latency_priority *priority = &mapper->request->priority;
     if (priority->insist_cpu_cpu || priority->insist_gpu_cpu || priority->insist_gpu_gpu)
@@ -76,13 +98,14 @@ static int place_sets(struct mapper *mapper, const int *hosts, int host_count)
     int enough = asked ? asked : request->tasks ? request->tasks : MAX_RANKS + 1;
     for (int i = 0; i < host_count && mapper->set_count < enough; i++) {
         const struct carving *carving = carving_of(mapper, hosts[i]);
-        if (carving->count < carving->wanted && carving->count < enough - mapper->set_count) {
+        int count = sets_allotted(mapper, hosts[i]);
+        if (count < carving->wanted && count < enough - mapper->set_count) {
             error_set(mapper->error, "%d resource set%s a host cannot be had on %s",
                       carving->wanted, plural(carving->wanted),
                       cluster_name(mapper->plan->cluster, hosts[i]));
             return explain_shortage(mapper, hosts[i]);
         }
-        for (int index = 0; index < carving->count && mapper->set_count < enough; index++)
+        for (int index = 0; index < count && mapper->set_count < enough; index++)
             APPEND(mapper->sets, mapper->set_count, (struct placed_set){hosts[i], index});
     }
     if (mapper->set_count == 0)
@@ -191,6 +214,18 @@ static int seat_tasks(struct mapper *mapper, int dealt_block)
     return status;
 }
 
+/* A set's tasks may pass the slots, which on jsrun's machines are cores, but not max_slots. */
+static int check_max_slots(const struct plan *plan, struct error *error)
+{
+    int *tasks = NEW(int, cluster_host_count(plan->cluster)), status = 0;
+    for (int rank = 0; rank < plan->size; rank++)
+        tasks[plan->seats[rank].host]++;
+    for (int host = 0; host < cluster_host_count(plan->cluster) && status == 0; host++)
+        status = cluster_check_limit(plan->cluster, host, tasks[host], 1, true, error);
+    free(tasks);
+    return status;
+}
+
 int resource_sets_map(struct plan *plan, const struct request *request, struct warnings *warnings,
                       struct error *error)
 {
@@ -201,7 +236,8 @@ int resource_sets_map(struct plan *plan, const struct request *request, struct w
     struct mapper mapper = {.plan = plan, .request = sets, .error = error};
     int host_count, *hosts = request_hosts(request, plan->cluster, &host_count, error);
     bool mapped = hosts && place_sets(&mapper, hosts, host_count) == 0 &&
-                  seat_tasks(&mapper, request->dealt_block) == 0;
+                  seat_tasks(&mapper, request->dealt_block) == 0 &&
+                  check_max_slots(plan, error) == 0;
     if (mapped && mapper.cores_shared)
         error_set(warnings_add(warnings), "tasks share a core, since a resource set has too few "
                                           "for them; raise -c");

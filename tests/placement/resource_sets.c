@@ -81,6 +81,16 @@ TEST(a_refusal_names_the_nearest_request_that_fits)
     assert_refused(with_gpus("-g 5"), "-g 4 would fit");
 }
 
+TEST(each_set_takes_a_slot)
+{
+    assert_string_equal(hosts_of(try_plan("jsrun" TWO_BY_FOUR "--hosts a:2,b:1")), "a a b");
+    assert_string_equal(hosts_of(try_plan("jsrun" TWO_BY_FOUR "--hosts a:1 -a 2")), "a a");
+    assert_refused(try_plan("jsrun" TWO_BY_FOUR "--hosts a:2,b:1 -r 2"),
+                   "the job has 1 slot there");
+    assert_refused(try_plan("jsrun" TWO_BY_FOUR "--hosts 'a slots=1 max_slots=1' -a 2"),
+                   "max_slots");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +102,7 @@ int main(void)
         cmocka_unit_test(a_set_takes_the_cores_beside_its_gpus),
         cmocka_unit_test(a_priority_in_capitals_is_insisted_on),
         cmocka_unit_test(a_refusal_names_the_nearest_request_that_fits),
+        cmocka_unit_test(each_set_takes_a_slot),
     };
     return RUN_TESTS(tests);
 }
