@@ -163,17 +163,22 @@ static int switch_mode(const struct nvml *nvml, handle device, int mode, struct 
                      nvml->explain ? nvml->explain(result) : "no");
 }
 
-int nvml_set_compute_mode(const struct gpu *gpu, int mode, struct error *error)
+void nvml_swap_compute_modes(struct gpu_mode *modes, int count, struct error *error)
 {
     struct nvml nvml;
-    if (!nvml_open(&nvml))
-        return error_set(error, "NVML is not installed, or does not start");
-    int count, before = error_set(error, "NVML does not know the GPU");
-    struct sighting *sightings = list_devices(&nvml, &count);
-    for (int i = 0; i < count && nvml.get_mode && nvml.set_mode; i++)
-        if (strcmp(sightings[i].gpu.bus_id, gpu->bus_id) == 0)
-            before = switch_mode(&nvml, sightings[i].device, mode, error);
+    bool open = nvml_open(&nvml);
+    int seen = 0;
+    struct sighting *sightings =
+        open && nvml.get_mode && nvml.set_mode ? list_devices(&nvml, &seen) : NULL;
+    for (struct gpu_mode *change = modes; change != modes + count; change++) {
+        int i = 0;
+        while (i < seen && strcmp(sightings[i].gpu.bus_id, change->gpu->bus_id) != 0)
+            i++;
+        change->mode = i < seen ? switch_mode(&nvml, sightings[i].device, change->mode, error)
+                       : open   ? error_set(error, "NVML does not know the GPU")
+                                : error_set(error, "NVML is not installed, or does not start");
+    }
     free(sightings);
-    nvml_close(&nvml);
-    return before;
+    if (open)
+        nvml_close(&nvml);
 }

@@ -10,7 +10,13 @@ enum { NVML_MODE_EXCLUSIVE_PROCESS = 3 };
  * lets this process use. Does nothing without NVML. */
 void nvml_revise_gpus(struct gpus *gpus, hwloc_topology_t topology);
 
-/* Returns the mode that the GPU had, or -1. */
-int nvml_set_compute_mode(const struct gpu *gpu, int mode, struct error *error);
+struct gpu_mode {
+    const struct gpu *gpu;
+    int mode;
+};
+
+/* Sets each GPU's compute mode, and puts in its place the mode that it had; or -1, with an error.
+ */
+void nvml_swap_compute_modes(struct gpu_mode *modes, int count, struct error *error);
 
 #endif

@@ -1,18 +1,17 @@
-/* mode=exclusive_process: switches the job's GPUs, and switches them back. */
+/* mode=exclusive_process: switches the job's GPUs, and switches them back. Of a user's launches
+ * that overlap on a GPU, the last to end restores the mode that the first one found. */
 #ifndef LAUNCHER_COMPUTE_MODES_H
 #define LAUNCHER_COMPUTE_MODES_H
 
+#include "launcher/ledger/entry.h"
+#include "launcher/nvml.h"
 #include "placement/plan.h"
-
-struct switched_gpu {
-    const struct gpu *gpu;
-    int mode_before;
-};
 
 /* Starts zeroed. */
 struct compute_modes {
-    struct switched_gpu *switched;
+    struct gpu_mode *before; /* of the GPUs to restore */
     int count;
+    struct entry entry; /* that tells other launches so */
 };
 
 /* Warns where it is not permitted. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,13 +10,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launcher/complain.h"
 #include "launcher/job/programs.h"
 #include "launcher/job/scratch.h"
+#include "launcher/ledger/commons.h"
+#include "placement/base/sets.h"
 #include "placement/gpu/visibility.h"
 #include "placement/request.h"
 #include "pmix-server/export.h"
 
 #define CONTROL "nvidia-cuda-mps-control"
+#define TOPIC "mps"
 enum { PATIENCE_SECONDS = 30 };
 
 /* NULL for a rank without a daemon. */
@@ -32,8 +37,12 @@ void mps_export_rank(const struct plan *plan, const char *scratch, int rank)
     char *folder = folder_of(plan, scratch, rank);
     if (!folder)
         return;
-    export_text("CUDA_MPS_PIPE_DIRECTORY", folder);
-    export_owned("CUDA_MPS_LOG_DIRECTORY", folder);
+    /* A shared daemon outlasts the link of the job that started it. */
+    char *real = realpath(folder, NULL);
+    export_text("CUDA_MPS_PIPE_DIRECTORY", real ? real : folder);
+    export_text("CUDA_MPS_LOG_DIRECTORY", real ? real : folder);
+    free(real);
+    free(folder);
 }
 
 static _Noreturn void become_control(const struct plan *plan, const char *scratch, int rank,
@@ -77,16 +86,128 @@ static int run_control(const struct plan *plan, const char *scratch, int rank, c
     return status;
 }
 
+/* Returns waitpid's status, or -1. */
+static int start_daemon(const struct plan *plan, const char *scratch, int rank, const char *folder)
+{
+    return mkdir(folder, 0700) < 0 ? -1 : run_control(plan, scratch, rank, "-d", "");
+}
+
+static void stop_daemon(const struct plan *plan, const char *scratch, int rank, const char *folder)
+{
+    if (access(folder, F_OK) < 0)
+        return;
+    run_control(plan, scratch, rank, NULL, "quit\n");
+    scratch_remove_tree(folder);
+}
+
+/* FNV-1a, over the text and its end. */
+static uint64_t add_to_hash(uint64_t hash, const char *text)
+{
+    do
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+    while (*text++);
+    return hash;
+}
+
+static uint64_t hash_request(const struct gpu_request *request)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (int i = 0; i < request->setting_count; i++)
+        hash = add_to_hash(add_to_hash(hash, request->settings[i].key), request->settings[i].value);
+    return hash;
+}
+
+char *mps_group(const struct gpu_request *request)
+{
+    return request->mps && request->mps_shared ? alloc_printf("%016" PRIx64, hash_request(request))
+                                               : alloc_string("");
+}
+
+/* A job's part in a daemon that is shared, while it is inside the commons. */
+struct share {
+    struct folder commons;
+    char *folder; /* the daemon's */
+    char *member; /* the name of the job's entry */
+    bool alone;
+};
+
+static int share_open(struct share *share, const struct plan *plan, const char *scratch, int rank,
+                      struct error *error)
+{
+    if (commons_enter(&share->commons, TOPIC, error) < 0)
+        return -1;
+    uint64_t hash = hash_request(&plan_request(plan)->gpus);
+    hwloc_bitmap_t served = gpus_of_mps_daemon(plan, rank);
+    FOR_EACH_ID (gpu, served)
+        hash = add_to_hash(hash, plan_node(plan, rank)->machine->gpus.list[gpu].identity);
+    hwloc_bitmap_free(served);
+    share->folder = alloc_printf("%s/%016" PRIx64, share->commons.path, hash);
+    share->member = alloc_printf("%s.%s", basename(share->folder), strrchr(scratch, '.') + 1);
+
+    struct words others = {0};
+    entry_remove(&share->commons, share->member);
+    char *prefix = alloc_printf("%s.", basename(share->folder));
+    commons_read(&share->commons, prefix, &others);
+    share->alone = others.count == 0;
+    words_clear(&others);
+    free(prefix);
+    return 0;
+}
+
+static void share_close(struct share *share)
+{
+    commons_leave(&share->commons);
+    free(share->folder);
+    free(share->member);
+}
+
+static int join_daemon(const struct plan *plan, const char *scratch, int rank, const char *link)
+{
+    struct share share;
+    struct error error;
+    if (share_open(&share, plan, scratch, rank, &error) < 0) {
+        error_prefix(&error, "warning: this launch has an MPS daemon of its own");
+        complain(stderr, &error);
+        return start_daemon(plan, scratch, rank, link);
+    }
+    /* Its files stay open, and so it counts, for as long as the launcher lives. */
+    struct entry entry = {0};
+    int status = symlink(share.folder, link) < 0
+                     ? -1
+                     : entry_post(&entry, &share.commons, share.member, "", &error);
+    free(entry.name);
+    if (status == 0 && share.alone) {
+        /* One may be left by jobs that were killed with their keepers. */
+        stop_daemon(plan, scratch, rank, share.folder);
+        status = start_daemon(plan, scratch, rank, share.folder);
+        if (status != 0)
+            entry_remove(&share.commons, share.member);
+    }
+    share_close(&share);
+    return status;
+}
+
+static void leave_daemon(const struct plan *plan, const char *scratch, int rank, const char *link)
+{
+    struct share share;
+    struct error unused;
+    if (share_open(&share, plan, scratch, rank, &unused) == 0) {
+        if (share.alone)
+            stop_daemon(plan, scratch, rank, share.folder);
+        share_close(&share);
+    }
+    unlink(link);
+}
+
 int mps_start(const struct plan *plan, const char *scratch, struct error *error)
 {
+    const struct gpu_request *request = &plan_request(plan)->gpus;
     int status = 0;
-    for (int rank = 0; plan_request(plan)->gpus.mps && rank < plan_size(plan) && status == 0;
-         rank++) {
+    for (int rank = 0; request->mps && rank < plan_size(plan) && status == 0; rank++) {
         char *folder = folder_of(plan, scratch, rank);
-        if (folder && mkdir(folder, 0700) == 0)
-            status = run_control(plan, scratch, rank, "-d", "");
-        else if (folder && errno != EEXIST)
-            status = -1;
+        if (folder && access(folder, F_OK) < 0)
+            status =
+                (request->mps_shared ? join_daemon : start_daemon)(plan, scratch, rank, folder);
         free(folder);
     }
     if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NOT_FOUND)
@@ -100,10 +221,9 @@ void mps_stop(const struct plan *plan, const char *scratch)
 {
     for (int rank = 0; plan_request(plan)->gpus.mps && rank < plan_size(plan); rank++) {
         char *folder = folder_of(plan, scratch, rank);
-        if (folder && access(folder, F_OK) == 0) {
-            run_control(plan, scratch, rank, NULL, "quit\n");
-            scratch_remove_tree(folder);
-        }
+        struct stat status;
+        if (folder && lstat(folder, &status) == 0)
+            (S_ISLNK(status.st_mode) ? leave_daemon : stop_daemon)(plan, scratch, rank, folder);
         free(folder);
     }
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "launcher/complain.h"
+#include "launcher/job/mps.h"
 #include "launcher/job/programs.h"
 #include "launcher/job/supervisor.h"
 #include "launcher/ledger/lineage.h"
@@ -16,9 +17,9 @@
 #include "launcher/ledger/rerun.h"
 #include "launcher/ledger/turn.h"
 #include "launcher/ledger/vigil.h"
+#include "launcher/scheduler.h"
 #include "placement/base/bounds.h"
 #include "placement/base/sets.h"
-#include "placement/base/text.h"
 
 enum { ASK_AGAIN_MS = 100, SIGNAL_EXIT = 128 };
 /* Beside 0, -1 and exit statuses. */
@@ -38,15 +39,14 @@ struct booking {
     long long wait_limit_ms, wait_start_ms; /* 0 for none, and for not yet */
 };
 
-static char *mps_group_of(const struct gpu_request *request)
+/* The scheduler's name for the job whose allotments this launch is to keep within. */
+static char *find_allocation(void)
 {
-    struct text group;
-    FILE *out = text_open(&group);
-    for (int i = 0; request->mps && request->mps_shared && i < request->setting_count; i++)
-        fprintf(out, "%s=%s:", request->settings[i].key, request->settings[i].value);
-    char *text = text_close(&group), *printable = record_printable(text);
-    free(text);
-    return printable;
+    static const char *const variables[] = {[SCHEDULER_SLURM] = "SLURM_JOB_ID",
+                                            [SCHEDULER_LSF] = "LSB_JOBID",
+                                            [SCHEDULER_PBS] = "PBS_JOBID"};
+    const char *variable = variables[hosts_scheduler()], *name = variable ? getenv(variable) : NULL;
+    return record_printable(name ? name : "");
 }
 
 /* A topology that describes this machine may have CPUs that a launch could not be moved to. */
@@ -76,7 +76,8 @@ static void introduce(struct booking *booking, bool again)
         .author = {geteuid(), getpid()},
         .program = record_printable(command->count > 0 ? basename(command->list[0]) : ""),
         .queue = record_printable(invocation->lsf.queue ? invocation->lsf.queue : ""),
-        .mps_group = mps_group_of(gpus),
+        .allocation = find_allocation(),
+        .mps_group = mps_group(gpus),
         .ranks = plan_size(booking->ideal),
         .waits = sharing->when_busy == BUSY_WAIT,
         .shares_gpus = gpus->shared,
@@ -137,6 +138,7 @@ static void disclaim(struct claim *claim)
          holding++) {
         hwloc_bitmap_or(holding->spare, holding->spare, holding->cpus);
         hwloc_bitmap_zero(holding->cpus);
+        holding->allotted = 0;
         while (holding->gpu_count > 0)
             free(holding->gpus[--holding->gpu_count].identity);
     }

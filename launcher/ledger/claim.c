@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "placement/base/sets.h"
 #include "placement/base/text.h"
@@ -55,13 +56,6 @@ static long long reserved_mib(const struct plan *plan, int rank)
     return step_term_of(&step, rank)->need.mib;
 }
 
-static int rank_width(const struct request *request)
-{
-    const struct step *step = &request->step;
-    bool spreads = (!step->bind || step->bind == BIND_NONE) && !step->whole && !step->exact;
-    return request->layout == LAYOUT_STEP && spreads ? step_width(step) : 0;
-}
-
 /* The rank's first cores that no earlier rank has taken, up to its width. */
 static void add_needed_cpus(struct holding *holding, const struct node *node,
                             hwloc_const_cpuset_t bound, int width)
@@ -78,10 +72,20 @@ static void add_needed_cpus(struct holding *holding, const struct node *node,
     hwloc_bitmap_or(holding->spare, holding->spare, bound);
 }
 
+/* Ranks that share a core, as a resource set's may, share a slot. */
+static int count_allotted(const struct plan *plan, int host, const struct holding *holding)
+{
+    struct allotment allotment = cluster_allotment(plan_cluster(plan), host);
+    if (allotment.cpus)
+        return MIN(hwloc_bitmap_weight(holding->cpus), allotment.cpus);
+    int cores = node_cores_touched(cluster_node(plan_cluster(plan), host), holding->cpus);
+    return MIN(MIN(plan_ranks_on(plan, host), cores), allotment.slots);
+}
+
 struct claim claim_of_plan(const struct plan *plan)
 {
     struct claim claim = {0};
-    int width = rank_width(plan_request(plan));
+    int width = request_rank_width(plan_request(plan));
     int *places = NEW(int, cluster_host_count(plan_cluster(plan))); /* in the claim, from 1 */
     for (int rank = 0; rank < plan_size(plan); rank++) {
         const struct seat *seat = plan_seat(plan, rank);
@@ -98,8 +102,13 @@ struct claim claim_of_plan(const struct plan *plan)
         if (seat->binding->gpus)
             add_gpus(holding, node, seat->binding->gpus, reserved_mib(plan, rank));
     }
-    for (int i = 0; i < claim.count; i++)
-        hwloc_bitmap_andnot(claim.hosts[i].spare, claim.hosts[i].spare, claim.hosts[i].cpus);
+    for (int host = 0; host < cluster_host_count(plan_cluster(plan)); host++) {
+        if (!places[host])
+            continue;
+        struct holding *holding = &claim.hosts[places[host] - 1];
+        hwloc_bitmap_andnot(holding->spare, holding->spare, holding->cpus);
+        holding->allotted = count_allotted(plan, host, holding);
+    }
     free(places);
     return claim;
 }

@@ -15,6 +15,7 @@ struct holding {
     char *host;
     hwloc_cpuset_t cpus;
     hwloc_cpuset_t spare; /* that its ranks spread over without needing them */
+    int allotted; /* what it takes of the host's allotment: CPUs if that counts them, else slots */
     struct held_gpu *gpus;
     int gpu_count;
 };

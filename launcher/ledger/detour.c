@@ -19,6 +19,7 @@ struct offer {
     int host;
     hwloc_cpuset_t cpus;
     int cpu_count, core_count;
+    struct allotment allotment;
     bool required, roomy;
     long long gpu_appeal;
     struct gpu_use *gpu_uses;
@@ -39,14 +40,6 @@ struct search {
     int offer_count;
 };
 
-static int cores_touched(const struct node *node, hwloc_const_cpuset_t cpus)
-{
-    int count = 0;
-    for (int i = 0; i < node->core_count; i++)
-        count += hwloc_bitmap_intersects(node->cores[i].cpus, cpus);
-    return count;
-}
-
 static struct extent measure(const struct cluster *cluster, const struct claim *claim,
                              struct extent *least)
 {
@@ -56,7 +49,7 @@ static struct extent measure(const struct cluster *cluster, const struct claim *
         const struct holding *holding = &claim->hosts[i];
         const struct node *node = cluster_node(cluster, cluster_find(cluster, holding->host));
         struct extent here = {hwloc_bitmap_weight(holding->cpus),
-                              cores_touched(node, holding->cpus), holding->gpu_count};
+                              node_cores_touched(node, holding->cpus), holding->gpu_count};
         total = (struct extent){total.cpus + here.cpus, total.cores + here.cores,
                                 total.gpus + here.gpus};
         *least = (struct extent){MIN(least->cpus, here.cpus), MIN(least->cores, here.cores),
@@ -109,11 +102,19 @@ static void add_offer(struct search *search, int host)
     if (search->wish->possible)
         hwloc_bitmap_and(offer.cpus, offer.cpus, search->wish->possible);
     offer.cpu_count = hwloc_bitmap_weight(offer.cpus);
-    if (offer.cpu_count == 0) {
+    offer.core_count = node_cores_touched(cluster_node(search->cluster, host), offer.cpus);
+    int left = occupancy_allotment_left(search->occupancy, host, search->crowding.cpus);
+    if (offer.cpu_count == 0 || left == 0) {
         hwloc_bitmap_free(offer.cpus);
         return;
     }
-    offer.core_count = cores_touched(cluster_node(search->cluster, host), offer.cpus);
+    offer.allotment = cluster_allotment(search->cluster, host);
+    offer.allotment.slots = MIN(offer.allotment.slots, left);
+    offer.allotment.cpus = MIN(offer.allotment.cpus, left);
+    if (offer.allotment.cpus && left < offer.cpu_count) {
+        offer.core_count = offer.core_count * left / offer.cpu_count;
+        offer.cpu_count = left;
+    }
     offer.roomy = enough_cpus(search, (struct extent){offer.cpu_count, offer.core_count},
                               search->least_on_a_host);
     appraise_gpus(search, &offer);
@@ -201,6 +202,16 @@ long long wish_next_change_ms(const struct wish *wish)
     return open < gpus->choice_count ? gpus->choices[open].delay_minutes * MS_PER_MINUTE : -1;
 }
 
+/* Ranks of one CPU are given whole cores when they are as many as those, which on a narrowed node
+ * is chance. */
+static bool must_keep_threads(const struct search *search)
+{
+    const struct step *step = &search->request->step;
+    return search->request->layout == LAYOUT_STEP && step->defaults == DEFAULTS_RUN &&
+           step->cpus_per_rank == 1 && !step->bind && !step->hint && search->needed.gpus == 0 &&
+           search->needed.cpus == plan_size(search->wish->ideal);
+}
+
 /* Plans on the best `count` offers. */
 static void plan_on_offers(struct search *search, int count, struct detour *detour)
 {
@@ -210,6 +221,7 @@ static void plan_on_offers(struct search *search, int count, struct detour *deto
     for (struct offer *offer = search->offers; offer != search->offers + count; offer++) {
         offered[offer->host] = true;
         cluster_set_node(detour->cluster, offer->host, offered_node(search, offer));
+        cluster_allot(detour->cluster, offer->host, offer->allotment);
     }
     struct words passed_over = {0};
     for (int host = 0; host < cluster_compute_count(search->cluster); host++)
@@ -220,14 +232,18 @@ static void plan_on_offers(struct search *search, int count, struct detour *deto
     detour->request = *search->request;
     detour->request.excluded_hosts = passed_over;
     detour->request.step.first_host = 0;
+    if (must_keep_threads(search))
+        detour->request.step.bind = BIND_THREADS;
     detour->request.gpus.choice_count = open_alternatives(search->wish);
     detour->plan = detour->own_plan =
-        plan_create(&detour->request, detour->cluster, &detour->warnings, &unused);
+        plan_try(&detour->request, detour->cluster, &detour->warnings, &unused);
 
     /* Logical CPU numbers, totals and variables are to be those of the whole node. */
     detour->request = *search->request;
-    for (int host = 0; host < host_count; host++)
+    for (int host = 0; host < host_count; host++) {
         cluster_set_node(detour->cluster, host, cluster_node(search->cluster, host));
+        cluster_allot(detour->cluster, host, cluster_allotment(search->cluster, host));
+    }
     words_clear(&passed_over);
     free(offered);
 }

@@ -69,15 +69,21 @@ void entry_remove(const struct folder *folder, const char *name)
     unlinkat(folder->fd, name, 0);
 }
 
-void entry_withdraw(struct entry *entry, const struct folder *folder)
+void entry_close(struct entry *entry)
 {
     if (!entry->name)
         return;
-    entry_remove(folder, entry->name);
     close(entry->fd);
     close(entry->bell);
     free(entry->name);
     entry->name = NULL;
+}
+
+void entry_withdraw(struct entry *entry, const struct folder *folder)
+{
+    if (entry->name)
+        entry_remove(folder, entry->name);
+    entry_close(entry);
 }
 
 void entry_list(const struct folder *folder, struct words *names)

@@ -22,8 +22,9 @@ int entry_post(struct entry *entry, const struct folder *folder, const char *nam
                struct error *error);
 /* Does nothing when none is posted. */
 void entry_withdraw(struct entry *entry, const struct folder *folder);
-/* The same by name, from any process. The bell rings only when the author ends. */
+/* Its two halves, for an entry that the keeper may be the one to remove. */
 void entry_remove(const struct folder *folder, const char *name);
+void entry_close(struct entry *entry);
 
 /* Adds the names of all that may be entries. */
 void entry_list(const struct folder *folder, struct words *names);

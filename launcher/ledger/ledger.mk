@@ -1,6 +1,7 @@
 liblauncher_a_SOURCES += \
 	launcher/ledger/booking.c launcher/ledger/booking.h \
 	launcher/ledger/claim.c launcher/ledger/claim.h \
+	launcher/ledger/commons.c launcher/ledger/commons.h \
 	launcher/ledger/detour.c launcher/ledger/detour.h \
 	launcher/ledger/entry.c launcher/ledger/entry.h \
 	launcher/ledger/folder.c launcher/ledger/folder.h \
@@ -14,3 +15,8 @@ liblauncher_a_SOURCES += \
 	launcher/ledger/vigil.c launcher/ledger/vigil.h \
 	launcher/ledger/sharing.h \
 	launcher/options/sharing.c
+
+UNIT_TESTS += tests/launcher/ledger tests/launcher/ledger_files
+LAUNCH_TESTS += tests/launch/sharing.bats
+GUEST_TESTS += tests/guest/ledger.bats
+EXTRA_DIST += bench/ledger tests/launch/sharing.bash

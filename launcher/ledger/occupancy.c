@@ -1,5 +1,6 @@
 #include "launcher/ledger/occupancy.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -19,6 +20,7 @@ struct host_load {
     hwloc_cpuset_t *held; /* held[n]: the CPUs that more than n launches hold */
     int depth;
     hwloc_cpuset_t spare;
+    long long allotted; /* to other launches of the viewer's allocation */
     struct gpu_load *gpus;
 };
 
@@ -100,6 +102,8 @@ static void add_holding(struct occupancy *occupancy, const struct record *other,
     else
         hwloc_bitmap_or(load->spare, load->spare, holding->spare);
     add_gpus(occupancy, host, other, holding);
+    if (*other->allocation && strcmp(other->allocation, occupancy->viewer->allocation) == 0)
+        load->allotted += holding->allotted;
 
     occupancy->worst.cpus = MAX(occupancy->worst.cpus, ON_SPARE_THREADS + load->depth);
     occupancy->has_spare |= !hwloc_bitmap_iszero(load->spare);
@@ -174,6 +178,15 @@ hwloc_cpuset_t occupancy_open_cpus(const struct occupancy *occupancy, int host, 
     return open;
 }
 
+int occupancy_allotment_left(const struct occupancy *occupancy, int host, int step)
+{
+    struct allotment allotment = cluster_allotment(occupancy->cluster, host);
+    int all = allotment.cpus ? allotment.cpus : allotment.slots;
+    const struct host_load *load = occupancy->hosts[host];
+    return all && load && load->allotted && step < ON_HELD_CPUS ? (int)MAX(all - load->allotted, 0)
+                                                                : INT_MAX;
+}
+
 int occupancy_gpu_jobs(const struct occupancy *occupancy, int host, int gpu)
 {
     return occupancy->hosts[host] ? occupancy->hosts[host]->gpus[gpu].jobs : 0;
@@ -225,6 +238,7 @@ bool occupancy_admits(const struct occupancy *occupancy, const struct claim *cla
         hwloc_bitmap_andnot(closed, cluster_node(occupancy->cluster, host)->cpus, closed);
         admits = !hwloc_bitmap_intersects(holding->cpus, closed) &&
                  !hwloc_bitmap_intersects(holding->spare, closed) &&
+                 holding->allotted <= occupancy_allotment_left(occupancy, host, crowding.cpus) &&
                  admits_gpus(occupancy, host, holding, crowding.gpus);
         hwloc_bitmap_free(closed);
     }

@@ -32,6 +32,8 @@ bool occupancy_step_matters(const struct occupancy *occupancy, int step);
 bool occupancy_touches(const struct occupancy *occupancy, int host);
 /* Those of the host's that are open at a step, for the caller to free. */
 hwloc_cpuset_t occupancy_open_cpus(const struct occupancy *occupancy, int host, int step);
+/* What the allocation's other launches leave, in the unit of a holding; INT_MAX for all. */
+int occupancy_allotment_left(const struct occupancy *occupancy, int host, int step);
 int occupancy_gpu_jobs(const struct occupancy *occupancy, int host, int gpu);
 /* With the count of jobs as its cost, or far more when it should not be shared. */
 struct gpu_use occupancy_gpu_use(const struct occupancy *occupancy, int host, int gpu, int crowd);

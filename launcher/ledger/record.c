@@ -80,8 +80,8 @@ static json_t *holding_json(const struct holding *holding)
     }
     char *host = record_printable(holding->host), *cpus = set_list(holding->cpus),
          *spare = set_list(holding->spare);
-    json_t *json =
-        json_pack("{ss ss ss so}", "host", host, "cpus", cpus, "spare_cpus", spare, "gpus", gpus);
+    json_t *json = json_pack("{ss ss ss si so}", "host", host, "cpus", cpus, "spare_cpus", spare,
+                             "allotted", holding->allotted, "gpus", gpus);
     free(host);
     free(cpus);
     free(spare);
@@ -98,12 +98,12 @@ json_t *record_hosts(const struct record *record)
 
 char *record_text(const struct record *record)
 {
-    json_t *json =
-        json_pack("{si ss ss ss ss si sI sb sb sb so}", "version", VERSION_OF_RECORDS, "program",
-                  record->program, "queue", record->queue, "lineage", record->lineage, "mps_group",
-                  record->mps_group, "ranks", record->ranks, "since", (json_int_t)record->since,
-                  "waits", record->waits, "shares_gpus", record->shares_gpus, "preemptible",
-                  record->preemptible, "hosts", record_hosts(record));
+    json_t *json = json_pack(
+        "{si ss ss ss ss ss si sI sb sb sb so}", "version", VERSION_OF_RECORDS, "program",
+        record->program, "queue", record->queue, "allocation", record->allocation, "lineage",
+        record->lineage, "mps_group", record->mps_group, "ranks", record->ranks, "since",
+        (json_int_t)record->since, "waits", record->waits, "shares_gpus", record->shares_gpus,
+        "preemptible", record->preemptible, "hosts", record_hosts(record));
     char *text = alloc_checked(json_dumps(json, JSON_COMPACT));
     json_decref(json);
     return text;
@@ -119,11 +119,13 @@ static bool parse_holding(struct claim *claim, json_t *json)
 {
     const char *host, *cpus, *spare, *identity;
     json_t *gpus;
-    if (json_unpack(json, "{ss ss ss so}", "host", &host, "cpus", &cpus, "spare_cpus", &spare,
-                    "gpus", &gpus) < 0 ||
-        json_array_size(gpus) > MAX_GPUS)
+    int allotted;
+    if (json_unpack(json, "{ss ss ss si so}", "host", &host, "cpus", &cpus, "spare_cpus", &spare,
+                    "allotted", &allotted, "gpus", &gpus) < 0 ||
+        json_array_size(gpus) > MAX_GPUS || allotted < 0)
         return false;
     struct holding *holding = claim_add_host(claim, record_printable(host));
+    holding->allotted = allotted;
     for (size_t i = 0; i < json_array_size(gpus); i++) {
         int number;
         json_int_t mib;
@@ -139,18 +141,20 @@ static bool parse_holding(struct claim *claim, json_t *json)
 
 static bool parse_fields(struct record *record, json_t *json)
 {
-    const char *program, *queue, *lineage, *mps_group;
+    const char *program, *queue, *allocation, *lineage, *mps_group;
     int version, waits, shares_gpus, preemptible;
     json_int_t since;
     json_t *hosts;
-    if (json_unpack(json, "{si ss ss ss ss si sI sb sb sb so}", "version", &version, "program",
-                    &program, "queue", &queue, "lineage", &lineage, "mps_group", &mps_group,
-                    "ranks", &record->ranks, "since", &since, "waits", &waits, "shares_gpus",
-                    &shares_gpus, "preemptible", &preemptible, "hosts", &hosts) < 0 ||
+    if (json_unpack(json, "{si ss ss ss ss ss si sI sb sb sb so}", "version", &version, "program",
+                    &program, "queue", &queue, "allocation", &allocation, "lineage", &lineage,
+                    "mps_group", &mps_group, "ranks", &record->ranks, "since", &since, "waits",
+                    &waits, "shares_gpus", &shares_gpus, "preemptible", &preemptible, "hosts",
+                    &hosts) < 0 ||
         version != VERSION_OF_RECORDS || since < 0 || json_array_size(hosts) == 0)
         return false;
     record->program = record_printable(program);
     record->queue = record_printable(queue);
+    record->allocation = alloc_string(allocation);
     record->lineage = alloc_string(lineage);
     record->mps_group = alloc_string(mps_group);
     record->since = since;
@@ -193,6 +197,7 @@ void record_clear(struct record *record)
     free(record->name);
     free(record->program);
     free(record->queue);
+    free(record->allocation);
     free(record->lineage);
     free(record->mps_group);
     claim_clear(&record->claim);

@@ -21,9 +21,10 @@ struct record {
     struct author author;
 
     char *program;
-    char *queue;     /* these three are empty for none */
-    char *lineage;   /* the names of the records of the launches that it runs inside */
-    char *mps_group; /* equal among launches that may share a daemon, and so its GPUs */
+    char *queue;      /* these four are empty for none */
+    char *allocation; /* the scheduler's job */
+    char *lineage;    /* the names of the records of the launches that it runs inside */
+    char *mps_group;  /* equal among launches that may share a daemon, and so its GPUs */
     int ranks;
     long long since;  /* seconds from the epoch */
     bool waits;       /* rather than share */

@@ -144,6 +144,14 @@ void node_destroy(struct node *node)
     free(node);
 }
 
+int node_cores_touched(const struct node *node, hwloc_const_cpuset_t cpus)
+{
+    int count = 0;
+    for (int i = 0; i < node->core_count; i++)
+        count += hwloc_bitmap_intersects(node->cores[i].cpus, cpus);
+    return count;
+}
+
 void node_memory_near(const struct node *node, hwloc_const_cpuset_t cpus, hwloc_nodeset_t nodes)
 {
     hwloc_bitmap_zero(nodes);

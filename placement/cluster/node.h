@@ -66,6 +66,9 @@ static inline struct gpu_use node_gpu_use(const struct node *node, int gpu)
     return node->gpu_uses ? node->gpu_uses[gpu] : (struct gpu_use){0};
 }
 
+/* How many of its cores have one of the CPUs. */
+int node_cores_touched(const struct node *node, hwloc_const_cpuset_t cpus);
+
 /* Sets nodes to the main memory nearest to some CPUs. */
 void node_memory_near(const struct node *node, hwloc_const_cpuset_t cpus, hwloc_nodeset_t nodes);
 

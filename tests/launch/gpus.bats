@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # the ranks expand their own variables
 
 load ../helpers
+load sharing
 
 use_stand_ins() {
     mkdir lib
@@ -55,6 +56,22 @@ describe_four_gpus() {
     eventually grep -qx 0 mode.2
 }
 
+@test "of launches that overlap on a GPU, the last to end restores its mode" {
+    use_stand_ins
+    hold a run -n 1 --gpu gmodel=T4:mode=exclusive_process
+    hold b run -n 1 --gpu num=3:mode=exclusive_process
+    release a
+    same "$(cat mode.* | xargs)" "3 3 3"
+    release b
+    same "$(cat mode.* | xargs)" "0 0 0"
+}
+
+@test "NVML starts once to find the GPUs, once to switch them all, and once to switch them back" {
+    use_stand_ins
+    rankseat run -n 1 --gpu num=3:mode=exclusive_process true
+    same "$(wc -l <nvml.log)" 3
+}
+
 @test "a compute mode that may not be changed is mentioned" {
     use_stand_ins
     NVML_DENIES=1 run -0 rankseat run -n 1 --gpu mode=exclusive_process true
@@ -82,8 +99,23 @@ describe_four_gpus() {
     eventually all_gone daemons
 }
 
+@test "equal requests share an MPS daemon, which lasts until the last of them has ended" {
+    use_stand_ins
+    for name in a b; do
+        BEFORE='ls "$CUDA_MPS_PIPE_DIRECTORY"/*.pid >>pipes; ' hold $name run -n 1 --gpu gmodel=T4:mps=yes,shared
+    done
+    same "$(uniq -c pipes | awk '{print $1}')" 2
+    rankseat run -n 1 --gpu gmodel=H100:mps=yes,shared true
+    release a
+    same "$(xargs <mps.log)" "start GPU-aaaa start GPU-bbbb quit"
+    send KILL b
+    eventually has_lines 4 mps.log
+    eventually all_gone daemons
+}
+
 @test "without its MPS daemon no rank starts" {
     use_stand_ins
+    MPS_FAILS=1 run -125 rankseat run -n 1 --gpu mps=yes,shared touch ran
     MPS_FAILS=1 run -125 rankseat run -n 1 --gpu mps=yes touch ran
     mentions "$output" "the MPS daemon did not start"
     [ ! -e ran ]

@@ -203,6 +203,19 @@ TEST(mistakes_are_refused)
         assert_refused(lsf("", mistakes[i][0]), mistakes[i][1]);
 }
 
+TEST(settings_for_preemption_are_checked)
+{
+    assert_refused(lsf("[queue q]\nPRIORITY=high", "--queue q"), "site.conf:2:");
+    assert_refused(lsf("[queue q]\nRERUNNABLE=maybe", "--queue q"), "site.conf:2:");
+    assert_refused(lsf("[queue q]\nMIG=soon", "--queue q"), "site.conf:2:");
+    assert_non_null(lsf("PREEMPTABLE_RESOURCES=licenses NGPUS_PHYSICAL\n[queue q]\nPRIORITY=80\n"
+                        "RERUNNABLE=yes\n[application a]\nRERUNNABLE=no",
+                        "-n 1 --gpu - --queue q --app-profile a"));
+    assert_mentions("PREEMPTABLE_RESOURCES=licenses");
+    const struct gpu_standing *standing = &last_invocation()->request.gpus.standing;
+    assert_true(standing->preempts && !standing->preemptible);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +234,7 @@ int main(void)
         cmocka_unit_test(select_chooses_among_the_hosts),
         cmocka_unit_test(what_has_no_effect_here_is_named),
         cmocka_unit_test(mistakes_are_refused),
+        cmocka_unit_test(settings_for_preemption_are_checked),
     };
     return RUN_TESTS(tests);
 }
