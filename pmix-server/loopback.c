@@ -4,10 +4,20 @@
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
+#include <net/if.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <stdbool.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+
+bool loopback_is_up(void)
+{
+    struct ifreq interface = {.ifr_name = "lo"};
+    int kernel = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    bool down = ioctl(kernel, SIOCGIFFLAGS, &interface) == 0 && !(interface.ifr_flags & IFF_UP);
+    close(kernel);
+    return !down;
+}
 
 int loopback_listen(int *port)
 {

@@ -2,6 +2,10 @@
 #ifndef PMIX_SERVER_LOOPBACK_H
 #define PMIX_SERVER_LOOPBACK_H
 
+#include <stdbool.h>
+
+bool loopback_is_up(void);
+
 /* A listening socket on 127.0.0.1 that does not block. Returns -1 and sets errno on failure. */
 int loopback_listen(int *port);
 

@@ -1,6 +1,8 @@
 #include "pmix-server/open_mpi.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
 
 #include "placement/base/sets.h"
 #include "pmix-server/export.h"
@@ -20,21 +22,36 @@ bool open_mpi_should_yield(const struct plan *plan)
     return crowded;
 }
 
-void open_mpi_export_job(const struct plan *plan, const char *folder)
+bool open_mpi_has_room(const struct plan *plan, const char *folder)
+{
+    enum { SEGMENT_BYTES = 16 << 20 };
+    struct statvfs space;
+    return statvfs(folder, &space) == 0 &&
+           space.f_bavail * space.f_frsize / SEGMENT_BYTES >= (unsigned)plan_size(plan);
+}
+
+static void offer(const char *variable, const char *value, const struct parameters *chosen)
+{
+    if (parameters_find(chosen, variable + strlen(MCA_PREFIX)))
+        return;
+    export_text(variable, value);
+    export_mark_as_seat(variable);
+}
+
+void open_mpi_export_job(const struct plan *plan, const char *folder,
+                         const struct parameters *chosen)
 {
     /* Without this, Open MPI 4 ignores a PMIx server that it does not recognise, and every rank
      * runs as rank 0 of 1. */
     export_text("OMPI_MCA_schizo", "ompi");
     export_text("OMPI_MCA_orte_bound_at_launch", "1");
-    if (open_mpi_should_yield(plan))
-        export_default("OMPI_MCA_mpi_oversubscribe", "1");
 
-    /* In the job's folder, shared memory is removed however the job ends. */
-    static const char *const backing_folders[] = {"OMPI_MCA_btl_vader_backing_directory",
-                                                  "OMPI_MCA_osc_sm_backing_directory",
-                                                  "OMPI_MCA_osc_rdma_backing_directory"};
-    for (int i = 0; i < LENGTH(backing_folders); i++)
-        export_default(backing_folders[i], folder);
+    /* In the job's folder, shared memory is removed however the job ends. Open MPI 5 takes vader
+     * for sm. */
+    if (!parameters_find(chosen, "btl_sm_backing_directory"))
+        offer(MCA_PREFIX "btl_vader_backing_directory", folder, chosen);
+    offer(MCA_PREFIX "osc_sm_backing_directory", folder, chosen);
+    offer(MCA_PREFIX "osc_rdma_backing_directory", folder, chosen);
 
     export_number("OMPI_COMM_WORLD_SIZE", plan_size(plan));
     export_number("OMPI_UNIVERSE_SIZE", plan_size(plan));

@@ -3,12 +3,16 @@
 #define PMIX_SERVER_OPEN_MPI_H
 
 #include "placement/plan.h"
+#include "pmix-server/tuning/parameters.h"
 
 /* Each sets variables of the calling process. */
-void open_mpi_export_job(const struct plan *plan, const char *folder);
+void open_mpi_export_job(const struct plan *plan, const char *folder,
+                         const struct parameters *chosen);
 void open_mpi_export_rank(const struct plan *plan, int rank);
 
 /* Whether ranks outnumber their CPUs, so that one which spins keeps another from running. */
 bool open_mpi_should_yield(const struct plan *plan);
+/* Whether folder can hold the shared memory through which the ranks talk. */
+bool open_mpi_has_room(const struct plan *plan, const char *folder);
 
 #endif

@@ -4,8 +4,11 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "pmix-server/devices.h"
 #include "pmix-server/leftovers.h"
 #include "pmix-server/pmi1/line.h"
+
+#define TOPOLOGY_KEY "PMI_hwloc_xmlfile"
 
 /* Every answer returns false when the request is malformed. */
 #define ANSWER(name)                                                                               \
@@ -81,11 +84,26 @@ static ANSWER(put)
     return reply(client, "cmd=put_result rc=0\n");
 }
 
+/* With all that MPICH's own discovery would keep. */
+static void share_topology(struct pmi1 *pmi1)
+{
+    char *path = alloc_printf("%s/topology.xml", pmi1->job->folder);
+    hwloc_topology_t topology = devices_discover(HWLOC_TYPE_FILTER_KEEP_ALL);
+    bool written = topology && hwloc_topology_export_xml(topology, path, 0) == 0;
+    store_put(&pmi1->values, TOPOLOGY_KEY,
+              written && !strpbrk(path, " \\\n") ? path : "unavailable");
+    if (topology)
+        hwloc_topology_destroy(topology);
+    free(path);
+}
+
 static ANSWER(get)
 {
     const char *key = pmi1_line_text(line, "key");
     if (!key)
         return false;
+    if (strcmp(key, TOPOLOGY_KEY) == 0 && !store_get(&pmi1->values, key))
+        share_topology(pmi1);
     const char *value = store_get(&pmi1->values, key);
     return value ? reply(client, "cmd=get_result rc=0 value=%s\n", value)
                  : reply(client, "cmd=get_result rc=-1 msg=key_not_found\n");

@@ -6,12 +6,7 @@ load ../helpers
 load ../pmix-server/libraries
 
 under_each_mpich() {
-    local library
-    for library in mpich4 mpich5; do
-        echo "with $library"
-        use_library $library
-        "$@"
-    done
+    under_each "mpich4 mpich5" "$@"
 }
 
 # A rank's script that says each argument to the server, and prints what comes back.
@@ -88,6 +83,12 @@ TALK='exec 5<>"/dev/tcp/${PMI_PORT/://}"
     use_library mpich5
     run -0 rankseat run -n 2 "$FEATURES" spawn
     same "$(field spawn)" "refused refused"
+}
+
+@test "MPICH 5 takes the topology from the launcher" {
+    use_library mpich5
+    run -0 rankseat run -n 1 sh -c '"$0" && cat "$PMIX_SERVER_TMPDIR/topology.xml"' "$FEATURES"
+    mentions "$output" 'type="PU"'
 }
 
 @test "scripts find Hydra's variables" {

@@ -27,8 +27,8 @@ static void world(void)
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_size(node, &neighbours);
     MPI_Comm_free(&node);
-    printf("rank=%d size=%d sum=%d app=%d node=%d\n", rank, size, sum_ranks(MPI_COMM_WORLD),
-           found ? *app : -1, neighbours);
+    printf("rank=%d size=%d sum=%d app=%d node=%d pid=%d\n", rank, size, sum_ranks(MPI_COMM_WORLD),
+           found ? *app : -1, neighbours, getpid());
 }
 
 static void abort_job(void)
@@ -42,6 +42,12 @@ static void desert(void)
 {
     if (rank == 1)
         exit(0);
+    pause();
+}
+
+static void wait_for_signal(void)
+{
+    world();
     pause();
 }
 
@@ -120,13 +126,13 @@ static void pass_on(void)
 }
 
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
-/* With no MPI_Init: a communicator of the set's ranks, or of its even ones. */
-static int session(const char *set, int stride)
+/* With no MPI_Init: a communicator of every rank, or of the even ones. */
+static int session(int stride)
 {
     MPI_Session own;
     MPI_Group all, some;
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &own);
-    MPI_Group_from_session_pset(own, set, &all);
+    MPI_Group_from_session_pset(own, "mpi://WORLD", &all);
     MPI_Group_rank(all, &rank);
     MPI_Group_size(all, &size);
     MPI_Group_range_incl(all, 1, (int[][3]){{0, size - 1, stride}}, &some);
@@ -142,9 +148,10 @@ static int session(const char *set, int stride)
     return MPI_Session_finalize(&own);
 }
 #else
-static int session(const char *set, int stride)
+static int session(int stride)
 {
-    return fprintf(stderr, "this library has no sessions, for %s by %d\n", set, stride);
+    (void)stride;
+    return fputs("this library has no sessions\n", stderr);
 }
 #endif
 
@@ -153,12 +160,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*use)(void);
-    } features[] = {{"world", world}, {"abort", abort_job}, {"desert", desert},  {"names", names},
-                    {"meet", meet},   {"spawn", spawn},     {"pass-on", pass_on}};
+    } features[] = {{"world", world},     {"abort", abort_job},     {"desert", desert},
+                    {"names", names},     {"meet", meet},           {"spawn", spawn},
+                    {"pass-on", pass_on}, {"wait", wait_for_signal}};
     const char *name = argc > 1 ? argv[1] : "world";
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (strcmp(name, "session") == 0 || strcmp(name, "half-session") == 0)
-        return session(argc > 2 ? argv[2] : "mpi://WORLD", *name == 'h' ? 2 : 1);
+        return session(*name == 'h' ? 2 : 1);
 
     for (size_t i = 0; i < sizeof features / sizeof *features; i++) {
         if (strcmp(name, features[i].name) != 0)

@@ -14,3 +14,13 @@ use_library() {
     [ -x "$FEATURES" ] ||
         OMPI_CC=cc MPICH_CC=cc "$wrapper" -o "$FEATURES" "$SOURCE/tests/pmix-server/features.c" "${flags[@]}"
 }
+
+# Runs a command once for each library in a list.
+under_each() {
+    local library
+    for library in $1; do
+        echo "with $library"
+        use_library "$library"
+        "${@:2}"
+    done
+}

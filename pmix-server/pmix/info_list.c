@@ -1,4 +1,4 @@
-#include "pmix-server/info_list.h"
+#include "pmix-server/pmix/info_list.h"
 
 #include <stdlib.h>
 
@@ -14,6 +14,8 @@ pmix_status_t info_list_finish(struct info_list *list, pmix_data_array_t *array)
     *array = (pmix_data_array_t){0};
     if (list->status == PMIX_SUCCESS)
         list->status = PMIx_Info_list_convert(list->list, array);
+    if (list->status == PMIX_ERR_EMPTY)
+        list->status = PMIX_SUCCESS;
     PMIx_Info_list_release(list->list);
     return list->status;
 }
@@ -63,4 +65,34 @@ void info_take_list(struct info_list *list, const char *key, struct info_list *v
     else if (list->status == PMIX_SUCCESS)
         list->status = value->status;
     PMIx_Data_array_destruct(&array);
+}
+
+void info_add_copy(struct info_list *list, const pmix_info_t *item)
+{
+    if (list->status == PMIX_SUCCESS)
+        list->status = PMIx_Info_list_xfer(list->list, item);
+}
+
+const pmix_info_t *info_find(const pmix_info_t items[], size_t count, const char *key)
+{
+    for (size_t i = 0; i < count; i++)
+        if (PMIX_CHECK_KEY(&items[i], key))
+            return &items[i];
+    return NULL;
+}
+
+int info_number(const pmix_info_t *item)
+{
+    int number = 0;
+    pmix_status_t status = PMIX_ERR_NOT_FOUND;
+    if (item)
+        PMIX_VALUE_GET_NUMBER(status, &item->value, number, int);
+    return status == PMIX_SUCCESS ? number : 0;
+}
+
+pmix_proc_t process_name(const char *job, int rank)
+{
+    pmix_proc_t process = {.rank = rank};
+    snprintf(process.nspace, sizeof process.nspace, "%s", job);
+    return process;
 }

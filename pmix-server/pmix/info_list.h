@@ -19,8 +19,16 @@ void info_add_flag(struct info_list *list, const char *key, bool value);
 void info_add_u16(struct info_list *list, const char *key, uint16_t value);
 void info_add_u32(struct info_list *list, const char *key, uint32_t value);
 void info_add_rank(struct info_list *list, const char *key, pmix_rank_t value);
+void info_add_copy(struct info_list *list, const pmix_info_t *item);
 /* Each takes over the value. */
 void info_take_string(struct info_list *list, const char *key, char *value);
 void info_take_list(struct info_list *list, const char *key, struct info_list *value);
+
+/* NULL when no item has the key. */
+const pmix_info_t *info_find(const pmix_info_t items[], size_t count, const char *key);
+/* 0 for NULL, and for a value that is no number. */
+int info_number(const pmix_info_t *item);
+
+pmix_proc_t process_name(const char *job, int rank);
 
 #endif

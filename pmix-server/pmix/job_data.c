@@ -1,4 +1,4 @@
-#include "pmix-server/job_data.h"
+#include "pmix-server/pmix/job_data.h"
 
 #include <pmix_server.h>
 #include <stdlib.h>
@@ -6,8 +6,13 @@
 
 #include "placement/base/sets.h"
 #include "placement/base/text.h"
-#include "pmix-server/info_list.h"
 #include "pmix-server/open_mpi.h"
+#include "pmix-server/pmix/info_list.h"
+#include "pmix-server/pmix/queries.h"
+
+/* libpmix 4.2.2 finds a host's keys only under the wildcard rank. Repeated for each rank, the list
+ * of peers costs the cube of the job's size, as each client gets all ranks' keys. */
+enum { MOST_RANKS_TO_REPEAT_PEERS = 128 };
 
 struct app_tally {
     int size, leader;
@@ -77,7 +82,21 @@ static void describe_app(struct info_list *list, const struct plan *plan, int nu
     info_take_list(list, PMIX_APP_INFO_ARRAY, &app);
 }
 
-static void describe_place(struct info_list *list, hwloc_const_cpuset_t cpus)
+static void describe_distances(struct info_list *list, hwloc_topology_t topology,
+                               pmix_cpuset_t *cpuset)
+{
+    pmix_data_array_t distances = {.type = PMIX_DEVICE_DIST};
+    if (hwloc_get_next_osdev(topology, NULL) &&
+        PMIx_Compute_distances(&(pmix_topology_t){"hwloc", topology}, cpuset, NULL, 0,
+                               (pmix_device_distance_t **)&distances.array,
+                               &distances.size) == PMIX_SUCCESS) {
+        info_add(list, PMIX_DEVICE_DISTANCES, &distances, PMIX_DATA_ARRAY);
+        PMIx_Data_array_destruct(&distances);
+    }
+}
+
+static void describe_place(struct info_list *list, hwloc_topology_t topology,
+                           hwloc_const_cpuset_t cpus)
 {
     pmix_cpuset_t cpuset = {.source = "hwloc", .bitmap = (void *)cpus};
     char *text = NULL;
@@ -86,15 +105,38 @@ static void describe_place(struct info_list *list, hwloc_const_cpuset_t cpus)
     text = NULL;
     if (PMIx_server_generate_locality_string(&cpuset, &text) == PMIX_SUCCESS && text)
         info_take_string(list, PMIX_LOCALITY_STRING, text);
+    describe_distances(list, topology, &cpuset);
+}
+
+/* Not under the older key PMIX_PSET_NAME: Open MPI 5.0 takes that string's length for a count of
+ * ranks, and writes past its group. */
+static void describe_sets(struct info_list *list, int app)
+{
+    char *name = queries_set_name(app);
+    info_add(list, PMIX_PSET_NAMES, &(pmix_data_array_t){PMIX_STRING, 1, &name}, PMIX_DATA_ARRAY);
+    free(name);
+}
+
+/* Under the default policy, those that first touch will fill. */
+static char *seat_numa_nodes(const struct plan *plan, int rank)
+{
+    const struct binding *binding = plan_seat(plan, rank)->binding;
+    hwloc_nodeset_t nodes = set_copy(binding->memory);
+    if (binding->policy == POLICY_DEFAULT)
+        node_memory_near(plan_node(plan, rank), binding->cpus, nodes);
+    char *list = set_list(nodes);
+    hwloc_bitmap_free(nodes);
+    return list;
 }
 
 /* Counts the rank into its app and its package. */
-static void describe_rank(struct info_list *list, const struct server_job *job, int rank,
+static void describe_rank(struct info_list *list, const struct server_job *job,
+                          hwloc_topology_t topology, int rank, const char *peers,
                           struct app_tally *app, int *package_sizes)
 {
     const struct seat *seat = plan_seat(job->plan, rank);
     hwloc_obj_t first_cpu =
-        hwloc_get_pu_obj_by_os_index(job->topology, hwloc_bitmap_first(seat->binding->cpus));
+        hwloc_get_pu_obj_by_os_index(topology, hwloc_bitmap_first(seat->binding->cpus));
     if (app->size == 0)
         app->leader = rank;
 
@@ -109,26 +151,34 @@ static void describe_rank(struct info_list *list, const struct server_job *job, 
                  package_sizes[machine_package_of(first_cpu)->logical_index]++);
     info_add_u32(&process, PMIX_NODEID, 0);
     info_add_string(&process, PMIX_HOSTNAME, plan_host_name(job->plan, 0));
+    if (plan_size(job->plan) <= MOST_RANKS_TO_REPEAT_PEERS)
+        info_add_string(&process, PMIX_LOCAL_PEERS, peers);
     info_add_u32(&process, PMIX_REINCARNATION, 0);
-    describe_place(&process, seat->binding->cpus);
+    describe_sets(&process, seat->app);
+    describe_place(&process, topology, seat->binding->cpus);
+    info_take_string(&process, "rankseat.cpus", set_list(seat->binding->cpus));
+    info_take_string(&process, "rankseat.gpus", set_spell_out(seat->binding->gpus));
+    info_take_string(&process, "rankseat.numa_nodes", seat_numa_nodes(job->plan, rank));
     info_take_list(list, PMIX_PROC_INFO_ARRAY, &process);
 }
 
-pmix_status_t job_data_describe(const struct server_job *job, pmix_data_array_t *array)
+pmix_status_t job_data_describe(const struct server_job *job, hwloc_topology_t topology,
+                                pmix_data_array_t *array)
 {
     const struct plan *plan = job->plan;
     struct info_list list = info_list_start();
     char *ranks = list_ranks(plan_size(plan));
     describe_job(&list, job, ranks);
     describe_host(&list, plan, ranks);
-    free(ranks);
 
     struct app_tally *apps = NEW(struct app_tally, plan_app_count(plan));
-    int *package_sizes = NEW(int, hwloc_get_nbobjs_by_type(job->topology, HWLOC_OBJ_PACKAGE));
+    int *package_sizes = NEW(int, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE));
     for (int rank = 0; rank < plan_size(plan); rank++)
-        describe_rank(&list, job, rank, &apps[plan_seat(plan, rank)->app], package_sizes);
+        describe_rank(&list, job, topology, rank, ranks, &apps[plan_seat(plan, rank)->app],
+                      package_sizes);
     for (int app = 0; app < plan_app_count(plan); app++)
         describe_app(&list, plan, app, apps[app]);
+    free(ranks);
     free(apps);
     free(package_sizes);
     return info_list_finish(&list, array);

@@ -1,0 +1,144 @@
+#include "pmix-server/pmix/queries.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#include "placement/base/text.h"
+#include "pmix-server/pids.h"
+
+struct question {
+    const struct server_job *job;
+    const struct roll *roll;
+    const pmix_query_t *query;
+    const char *key;
+    struct info_list *answers;
+};
+
+char *queries_set_name(int app)
+{
+    return alloc_printf("rankseat://app/%d", app);
+}
+
+/* NULL when the query has no such qualifier. */
+static const char *qualifier(const struct question *question, const char *key)
+{
+    const pmix_info_t *info = info_find(question->query->qualifiers, question->query->nqual, key);
+    return info && info->value.type == PMIX_STRING ? info->value.data.string : NULL;
+}
+
+/* Copies the items, and takes over the array that holds them. */
+static void add_array(const struct question *question, pmix_data_type_t type, void *items,
+                      int count)
+{
+    info_add(question->answers, question->key, &(pmix_data_array_t){type, count, items},
+             PMIX_DATA_ARRAY);
+    free(items);
+}
+
+static bool tell_namespaces(const struct question *question)
+{
+    info_add_string(question->answers, question->key, question->job->name);
+    return true;
+}
+
+static pmix_proc_state_t state_of(const struct roll *roll, int rank)
+{
+    pid_t pid = pids_of(rank);
+    if (pid <= 0)
+        return PMIX_PROC_STATE_PREPPED;
+    if (kill(pid, 0) < 0)
+        return PMIX_PROC_STATE_TERMINATED;
+    return roll_state(roll, rank) == CLIENT_JOINED ? PMIX_PROC_STATE_CONNECTED
+                                                   : PMIX_PROC_STATE_RUNNING;
+}
+
+static bool tell_processes(const struct question *question)
+{
+    const struct plan *plan = question->job->plan;
+    const char *job = qualifier(question, PMIX_NSPACE);
+    if (job && strcmp(job, question->job->name) != 0)
+        return false;
+    pmix_proc_info_t *table = NEW(pmix_proc_info_t, plan_size(plan));
+    for (int rank = 0; rank < plan_size(plan); rank++)
+        table[rank] = (pmix_proc_info_t){.proc = process_name(question->job->name, rank),
+                                         .hostname = (char *)plan_host_name(plan, rank),
+                                         .executable_name =
+                                             plan_app(plan, plan_seat(plan, rank)->app)->list[0],
+                                         .pid = pids_of(rank),
+                                         .state = state_of(question->roll, rank)};
+    add_array(question, PMIX_PROC_INFO, table, plan_size(plan));
+    return true;
+}
+
+static bool count_sets(const struct question *question)
+{
+    info_add(question->answers, question->key, &(size_t){plan_app_count(question->job->plan)},
+             PMIX_SIZE);
+    return true;
+}
+
+static bool name_sets(const struct question *question)
+{
+    struct text names;
+    FILE *out = text_open(&names);
+    for (int app = 0; app < plan_app_count(question->job->plan); app++) {
+        char *name = queries_set_name(app);
+        fprintf(out, app ? ",%s" : "%s", name);
+        free(name);
+    }
+    info_take_string(question->answers, question->key, text_close(&names));
+    return true;
+}
+
+static bool tell_members(const struct question *question)
+{
+    const struct plan *plan = question->job->plan;
+    const char *wanted = qualifier(question, PMIX_PSET_NAME);
+    pmix_proc_t *members = NULL;
+    int count = 0;
+    for (int rank = 0; wanted && rank < plan_size(plan); rank++) {
+        char *name = queries_set_name(plan_seat(plan, rank)->app);
+        if (strcmp(name, wanted) == 0)
+            APPEND(members, count, process_name(question->job->name, rank));
+        free(name);
+    }
+    if (count > 0)
+        add_array(question, PMIX_PROC, members, count);
+    return count > 0;
+}
+
+static pmix_status_t answer(const struct question *question)
+{
+    static const struct {
+        const char *key;
+        bool (*tell)(const struct question *);
+    } known[] = {
+        {PMIX_QUERY_NAMESPACES, tell_namespaces},
+        {PMIX_QUERY_PROC_TABLE, tell_processes},
+        {PMIX_QUERY_LOCAL_PROC_TABLE, tell_processes},
+        {PMIX_QUERY_NUM_PSETS, count_sets},
+        {PMIX_QUERY_PSET_NAMES, name_sets},
+        {PMIX_QUERY_PSET_MEMBERSHIP, tell_members},
+    };
+    for (int i = 0; i < LENGTH(known); i++)
+        if (strcmp(question->key, known[i].key) == 0)
+            return known[i].tell(question) ? PMIX_SUCCESS : PMIX_ERR_NOT_FOUND;
+    return PMIX_ERR_NOT_SUPPORTED;
+}
+
+pmix_status_t queries_answer(const struct server_job *job, const struct roll *roll,
+                             const pmix_query_t queries[], size_t count, struct info_list *answers)
+{
+    pmix_status_t failure = PMIX_SUCCESS;
+    bool answered = false;
+    for (const pmix_query_t *query = queries; query != queries + count; query++) {
+        for (char **key = query->keys; key && *key; key++) {
+            pmix_status_t status = answer(&(struct question){job, roll, query, *key, answers});
+            answered |= status == PMIX_SUCCESS;
+            failure = status == PMIX_SUCCESS ? failure : status;
+        }
+    }
+    if (!answered)
+        return failure == PMIX_SUCCESS ? PMIX_ERR_BAD_PARAM : failure;
+    return failure == PMIX_SUCCESS ? PMIX_SUCCESS : PMIX_QUERY_PARTIAL_SUCCESS;
+}

@@ -1,0 +1,220 @@
+#include "pmix-server/pmix/upcalls.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+#include "placement/base/text.h"
+#include "pmix-server/pmix/queries.h"
+
+/* A client's message, and how to tell it that it was printed. */
+struct message {
+    char *text;
+    pmix_op_cbfunc_t done;
+    void *data;
+};
+
+/* libpmix gives most upcalls no pointer of ours. */
+static struct {
+    const struct server_job *job;
+    struct roll *roll;
+    struct names *names;
+    int bell;
+    size_t groups;
+
+    pthread_mutex_t lock; /* of the messages */
+    struct message *messages;
+    int message_count;
+    char *last_printed;
+} host = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void release_array(void *array)
+{
+    PMIx_Data_array_destruct(array);
+    free(array);
+}
+
+static pmix_status_t deliver(struct info_list *results, pmix_status_t status,
+                             pmix_info_cbfunc_t done, void *data)
+{
+    pmix_data_array_t *array = NEW(pmix_data_array_t, 1);
+    pmix_status_t listed = info_list_finish(results, array);
+    done(listed == PMIX_SUCCESS ? status : listed, array->array, array->size, data, release_array,
+         array);
+    return PMIX_SUCCESS;
+}
+
+static bool all_ours(const pmix_proc_t processes[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(processes[i].nspace, host.job->name) != 0)
+            return false;
+    return true;
+}
+
+/* libpmix fixes these signatures. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static pmix_status_t on_join(const pmix_proc_t *process, void *object, pmix_info_t info[],
+                             size_t info_count, pmix_op_cbfunc_t done, void *data)
+{
+    roll_join(host.roll, (int)process->rank);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t on_finalize(const pmix_proc_t *process, void *object, pmix_op_cbfunc_t done,
+                                 void *data)
+{
+    roll_finalize(host.roll, (int)process->rank);
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+static pmix_status_t on_abort(const pmix_proc_t *process, void *object, int code,
+                              const char message[], pmix_proc_t targets[], size_t target_count,
+                              pmix_op_cbfunc_t done, void *data)
+{
+    roll_abort(host.roll, (int)process->rank, code);
+    done(PMIX_SUCCESS, data);
+    return PMIX_SUCCESS;
+}
+
+/* Every rank is local, so what libpmix has gathered is already the whole. */
+static pmix_status_t on_fence(const pmix_proc_t processes[], size_t process_count,
+                              const pmix_info_t info[], size_t info_count, char *gathered,
+                              size_t size, pmix_modex_cbfunc_t done, void *data)
+{
+    done(PMIX_SUCCESS, gathered, size, data, free, gathered);
+    return PMIX_SUCCESS;
+}
+
+/* For disconnecting too. No other job can be reached. */
+static pmix_status_t on_connect(const pmix_proc_t processes[], size_t process_count,
+                                const pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
+                                void *data)
+{
+    done(all_ours(processes, process_count) ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED, data);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t on_publish(const pmix_proc_t *process, const pmix_info_t info[],
+                                size_t info_count, pmix_op_cbfunc_t done, void *data)
+{
+    done(names_publish(host.names, process, info, info_count), data);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t on_unpublish(const pmix_proc_t *process, char **keys, const pmix_info_t info[],
+                                  size_t info_count, pmix_op_cbfunc_t done, void *data)
+{
+    done(names_unpublish(host.names, process, keys), data);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t on_lookup(const pmix_proc_t *process, char **keys, const pmix_info_t info[],
+                               size_t info_count, pmix_lookup_cbfunc_t done, void *data)
+{
+    names_look_up(host.names, keys, info, info_count, done, data);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t on_query(pmix_proc_t *process, pmix_query_t *queries, size_t count,
+                              pmix_info_cbfunc_t done, void *data)
+{
+    struct info_list answers = info_list_start();
+    pmix_status_t status = queries_answer(host.job, host.roll, queries, count, &answers);
+    return deliver(&answers, status, done, data);
+}
+
+/* What the members have brought goes back to them, with a number that no other group has. */
+static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
+                              const pmix_proc_t members[], size_t member_count,
+                              const pmix_info_t info[], size_t info_count, pmix_info_cbfunc_t done,
+                              void *data)
+{
+    struct info_list results = info_list_start();
+    if (operation == PMIX_GROUP_CONSTRUCT) {
+        /* From the top, as PRRTE does: Open MPI keeps small numbers for itself. */
+        if (info_find(info, info_count, PMIX_GROUP_ASSIGN_CONTEXT_ID))
+            info_add(&results, PMIX_GROUP_CONTEXT_ID, &(size_t){UINT32_MAX - host.groups++},
+                     PMIX_SIZE);
+        const pmix_info_t *brought = info_find(info, info_count, PMIX_GROUP_ENDPT_DATA);
+        if (brought)
+            info_add_copy(&results, brought);
+    }
+    return deliver(&results,
+                   all_ours(members, member_count) ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED, done,
+                   data);
+}
+
+/* Open MPI 5 sends its error messages this way. Answering here would deadlock libpmix. */
+static void on_log(const pmix_proc_t *client, const pmix_info_t items[], size_t item_count,
+                   const pmix_info_t directives[], size_t directive_count, pmix_op_cbfunc_t done,
+                   void *data)
+{
+    struct text text;
+    FILE *out = text_open(&text);
+    for (const pmix_info_t *item = items; item != items + item_count; item++)
+        if ((PMIX_CHECK_KEY(item, PMIX_LOG_STDERR) || PMIX_CHECK_KEY(item, PMIX_LOG_STDOUT)) &&
+            item->value.type == PMIX_STRING && item->value.data.string)
+            fputs(item->value.data.string, out);
+
+    pthread_mutex_lock(&host.lock);
+    APPEND(host.messages, host.message_count, (struct message){text_close(&text), done, data});
+    pthread_mutex_unlock(&host.lock);
+    eventfd_write(host.bell, 1);
+}
+
+#pragma GCC diagnostic pop
+
+pmix_server_module_t *upcalls_begin(const struct server_job *job, struct roll *roll,
+                                    struct names *names, int bell)
+{
+    /* No job_control: given one, libpmix removes the folder that Open MPI names to it as soon as
+     * one rank has finished, from under the others. */
+    static pmix_server_module_t module = {.client_connected2 = on_join,
+                                          .client_finalized = on_finalize,
+                                          .abort = on_abort,
+                                          .fence_nb = on_fence,
+                                          .connect = on_connect,
+                                          .disconnect = on_connect,
+                                          .publish = on_publish,
+                                          .unpublish = on_unpublish,
+                                          .lookup = on_lookup,
+                                          .query = on_query,
+                                          .group = on_group,
+                                          .log = on_log};
+    host.job = job;
+    host.roll = roll;
+    host.names = names;
+    host.bell = bell;
+    return &module;
+}
+
+void upcalls_print_messages(FILE *out)
+{
+    pthread_mutex_lock(&host.lock);
+    struct message *messages = host.messages;
+    int count = host.message_count;
+    host.messages = NULL;
+    host.message_count = 0;
+    pthread_mutex_unlock(&host.lock);
+
+    for (int i = 0; i < count; i++) {
+        /* As a rule, every rank has the same complaint. */
+        if (!host.last_printed || strcmp(messages[i].text, host.last_printed) != 0)
+            fputs(messages[i].text, out);
+        fflush(out);
+        free(host.last_printed);
+        host.last_printed = messages[i].text;
+        if (messages[i].done)
+            messages[i].done(PMIX_SUCCESS, messages[i].data);
+    }
+    free(messages);
+}
+
+void upcalls_end(void)
+{
+    free(host.last_printed);
+    host.last_printed = NULL;
+}

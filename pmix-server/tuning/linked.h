@@ -1,0 +1,18 @@
+/* The communication libraries that a job's programs will load, as the dynamic loader finds them.
+ * Nothing is known of a script, of a library opened later, or of programs that differ. */
+#ifndef PMIX_SERVER_TUNING_LINKED_H
+#define PMIX_SERVER_TUNING_LINKED_H
+
+#include "placement/base/words.h"
+
+/* Folders with no links in them; NULL for a library that is not there. */
+struct linked {
+    char *open_mpi;
+    char *ucx;
+};
+
+/* Takes paths, or NULL. */
+struct linked linked_find(const struct words *programs);
+void linked_clear(struct linked *linked);
+
+#endif
