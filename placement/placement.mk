@@ -79,3 +79,5 @@ liblauncher_a_SOURCES += launcher/hosts.c launcher/hosts.h launcher/options/node
 UNIT_TESTS += tests/launcher/hosts
 EXTRA_DIST += bench/planning
 LAUNCH_TESTS += tests/launch/pictures.bats
+
+include tests/fuzz/fuzz.mk

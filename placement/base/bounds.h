@@ -2,9 +2,14 @@
 #ifndef PLACEMENT_BOUNDS_H
 #define PLACEMENT_BOUNDS_H
 
+/* The fuzz targets are built with fewer. */
+#ifndef JOB_SIZE_BITS
+#define JOB_SIZE_BITS 24
+#endif
+
 enum {
-    MAX_RANKS = 1 << 24,
-    MAX_HOSTS = 1 << 24,
+    MAX_RANKS = 1 << JOB_SIZE_BITS,
+    MAX_HOSTS = 1 << JOB_SIZE_BITS,
     MAX_HOST_NAME = 255,
     MAX_CPUS = 1 << 16, /* of one node */
     MAX_GPUS = 1 << 10, /* of one node */
