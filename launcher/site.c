@@ -130,12 +130,18 @@ static int read_scheduler_parameters(struct reader *reader, const char *value)
 }
 
 /* A relative name of a file is taken from the folder of the site file. */
-static char *locate_topology(const char *site_path, const char *value)
+static char *locate_file(const char *site_path, const char *name)
 {
     const char *slash = strrchr(site_path, '/');
-    if (!slash || *value == '/' || strchr(value, ':') || !value[strspn(value, "0123456789 ")])
-        return alloc_string(value);
-    return alloc_printf("%.*s/%s", (int)(slash - site_path), site_path, value);
+    if (!slash || *name == '/')
+        return alloc_string(name);
+    return alloc_printf("%.*s/%s", (int)(slash - site_path), site_path, name);
+}
+
+static char *locate_topology(const char *site_path, const char *value)
+{
+    bool synthetic = strchr(value, ':') || !value[strspn(value, "0123456789 ")];
+    return synthetic ? alloc_string(value) : locate_file(site_path, value);
 }
 
 /* Returns 1 for a key that is not one of these. */
@@ -164,8 +170,10 @@ static int read_host_key(struct reader *reader, const char *key, const char *val
     return status;
 }
 
-static int read_remote_shell(struct words *command, const char *value, struct error *error)
+static int read_remote_shell(struct reader *reader, const char *value)
 {
+    struct words *command = &reader->site->remote_shell;
+    struct error *error = reader->error;
     struct source line;
     words_clear(command);
     if (source_from_text(&line, "", value, error) < 0)
@@ -174,6 +182,11 @@ static int read_remote_shell(struct words *command, const char *value, struct er
     source_clear(&line);
     if (status < 0 || command->count == 0)
         return error_set(error, "expected a command such as ssh -x, with any quotes closed");
+    char *program = command->list[0];
+    if (strchr(program, '/')) {
+        command->list[0] = locate_file(reader->source.name, program);
+        free(program);
+    }
     return 0;
 }
 
@@ -233,7 +246,7 @@ static int read_key(struct reader *reader, const char *key, const char *value)
     if (strcasecmp(key, "SchedulerParameters") == 0)
         return read_scheduler_parameters(reader, value);
     if (strcasecmp(key, "RemoteShell") == 0)
-        return read_remote_shell(&site->remote_shell, value, reader->error);
+        return read_remote_shell(reader, value);
     return error_set(reader->error,
                      "no such key; the keys are CoreSpecCount, CpuSpecList, MemSpecLimit, "
                      "Topology, GPU0, AllowSpecResourcesUsage, SchedulerParameters, "

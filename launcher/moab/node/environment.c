@@ -1,0 +1,99 @@
+#include "launcher/moab/node/environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "placement/base/sets.h"
+#include "placement/gpu/visibility.h"
+
+#define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
+
+static void put_all(const struct words *order, const char *key)
+{
+    const char *variable;
+    for (int i = 0; (variable = message_next(order, key, &i));)
+        putenv(alloc_string(variable));
+}
+
+/* The first value counts, as for any directive. */
+static void put_users_variables(const struct words *order)
+{
+    for (int i = order->count - 1; i >= 0; i--)
+        if (strncmp(order->list[i], "variable=", strlen("variable=")) == 0)
+            putenv(alloc_string(order->list[i] + strlen("variable=")));
+}
+
+/* An account that cannot log in may still run jobs. */
+static const char *shell_of(const struct account *account)
+{
+    for (const char *shell; (shell = getusershell());)
+        if (strcmp(shell, account->shell) == 0)
+            return account->shell;
+    return "/bin/sh";
+}
+
+/* rankseat is beside this program in a build folder, and in bin when installed. */
+static void put_path(const char *program)
+{
+    static const char *const places[] = {"rankseat", "../../bin/rankseat"};
+    char *found = NULL;
+    for (int i = 0; program && i < LENGTH(places) && !found; i++) {
+        char *candidate =
+            alloc_printf("%.*s/%s", (int)(strrchr(program, '/') - program), program, places[i]);
+        found = realpath(candidate, NULL);
+        free(candidate);
+    }
+    if (found)
+        putenv(alloc_printf("PATH=%.*s:" SYSTEM_PATH, (int)(strrchr(found, '/') - found), found));
+    else
+        setenv("PATH", SYSTEM_PATH, 1);
+    free(found);
+}
+
+void environment_of_job(const struct tenant *tenant, const struct words *order, const char *program)
+{
+    const struct account *account = &tenant->account;
+    const char *site_file = getenv(SITE_FILE_VARIABLE), *shell = message_text(order, "shell");
+    char *site = site_file && access(site_file, R_OK) == 0
+                     ? alloc_printf(SITE_FILE_VARIABLE "=%s", site_file)
+                     : NULL;
+    clearenv();
+    if (site)
+        putenv(site);
+    put_path(program);
+    setenv("HOME", account->home, 1);
+    setenv("USER", account->name, 1);
+    setenv("LOGNAME", account->name, 1);
+    setenv("SHELL", shell ? shell : shell_of(account), 1);
+    endusershell();
+    putenv(alloc_printf("TMPDIR=%s/tmp", tenant->folder));
+    put_users_variables(order);
+
+    put_all(order, "setting");
+    setenv("PBS_O_HOME", account->home, 1);
+    setenv("PBS_O_LOGNAME", account->name, 1);
+    putenv(alloc_printf("PBS_NODEFILE=%s/nodes", tenant->folder));
+    putenv(alloc_printf("PBS_GPUFILE=%s/gpus", tenant->folder));
+    putenv(alloc_printf("RANKSEAT_SEATS=%s/seats", tenant->folder));
+    putenv(tenant->mark);
+}
+
+void environment_show_gpus(const struct gpus *gpus, const char *list)
+{
+    hwloc_bitmap_t shown = set_new();
+    hwloc_bitmap_list_sscanf(shown, list);
+    for (const struct gpu *gpu = gpus->list; gpu < gpus->list + gpus->count; gpu++) {
+        char *devices = gpu_device_list(gpus, shown, gpu->vendor);
+        setenv(gpu_vendor_variable(gpu->vendor), devices, 1);
+        free(devices);
+        /* The runtimes must count as the planner does. */
+        if (gpu->vendor == GPU_NVIDIA)
+            setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 1);
+        if (gpu->vendor == GPU_INTEL && !gpus->tiles_inherited) {
+            setenv("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE", 1);
+            setenv("ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1", 1);
+        }
+    }
+    hwloc_bitmap_free(shown);
+}

@@ -1,0 +1,14 @@
+# For Moab's tests on this machine, where a job has at most CPUs 0 and 1.
+load ../helpers
+load ../moab/moab
+
+setup() {
+    taskset -pc 0,1 $$ >/dev/null || true
+    [ "$(nproc)" = 2 ] || skip "needs CPUs 0 and 1"
+    set_up_moab
+    [ "$(node "$HERE" CPROC)" = 2 ] || skip "needs CPUs 0 and 1 to be two cores"
+}
+
+teardown() {
+    tear_down_moab
+}
