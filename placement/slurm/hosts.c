@@ -131,6 +131,31 @@ static int compare_ints(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
+static long long room_on(const struct chooser *chooser, const int *hosts, int count)
+{
+    long long room = 0;
+    for (int i = 0; i < count; i++)
+        room += step_host_capacity(chooser->step, chooser->cluster, hosts[i]);
+    return room;
+}
+
+static int compare_room(const void *a, const void *b, void *chooser)
+{
+    long long more = room_on(chooser, b, 1) - room_on(chooser, a, 1);
+    return more ? (int)more : compare_ints(a, b);
+}
+
+/* Where the first hosts are too small for the ranks, takes the largest instead. */
+static void prefer_room(const struct chooser *chooser, struct host_loads *loads,
+                        int candidate_count)
+{
+    int fixed = chooser->wanted_count;
+    if (!chooser->step->overcommit && fixed < loads->count && loads->count < candidate_count &&
+        room_on(chooser, loads->hosts, loads->count) < chooser->step->ranks)
+        qsort_r(loads->hosts + fixed, candidate_count - fixed, sizeof *loads->hosts, compare_room,
+                (void *)chooser);
+}
+
 /* The hosts of -w come first in the choice, but keep their place in the order. */
 static int choose_hosts(const struct chooser *chooser, struct host_loads *loads)
 {
@@ -156,6 +181,7 @@ static int choose_hosts(const struct chooser *chooser, struct host_loads *loads)
         error_set(warnings_add(chooser->warnings),
                   "only the first %d of the %d hosts of --nodelist get ranks", loads->count,
                   chooser->wanted_count);
+    prefer_room(chooser, loads, candidate_count);
     qsort(loads->hosts, loads->count, sizeof *loads->hosts, compare_ints);
     return 0;
 }

@@ -43,6 +43,18 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
     same "$(ranks .app plan.json)" "0 1 1 1 1 1 1 1 1"
 }
 
+@test "a launch fills its allocation's slots, and one inside a rank stays within that rank's seat" {
+    printf '%s\n' "$(hostname)" "$(hostname)" >nodes
+    export PBS_NODEFILE=nodes
+    # shellcheck disable=SC2016 # the rank's shell expands it
+    run -0 rankseat run "$RANKSEAT" run sh -c 'echo "$RANKSEAT_SIZE $(eval "$MY_CPUS")"'
+    same "$(sorted)" "1 0; 1 1"
+    hostname >nodes
+    run -125 rankseat run -n 2 touch ran
+    mentions "$output" "which has 1 slot"
+    [ ! -e ran ]
+}
+
 @test "a message about a file starts with its place" {
     echo '1 : {host: 1; cpu: {9}}' >job.erf
     run -125 rankseat run --erf job.erf touch ran

@@ -76,6 +76,8 @@ TEST(slots_limit_a_step)
     assert_string_equal(HOSTS("srun -n 5 -m cyclic --hosts a:1,b:4"), "a b b b b");
     assert_string_equal(HOSTS("run -n 4 -m block,Pack --hosts a:3,b:4,c:4"), "a a a b");
     assert_string_equal(HOSTS("run -n 6 -m plane=2 --hosts a:2,b:4"), "a a b b b b");
+    assert_string_equal(HOSTS("srun -N 2 -n 5 --hosts a:1,b:2,c:1,d:3"), "b b d d d");
+    assert_string_equal(HOSTS("srun -N 2 -n 4 -w c --hosts a:1,b:2,c:1,d:3"), "c d d d");
     REFUSED("run -n 6 --hosts a:1,b:4", "2 ranks do not fit on a, which has 1 slot");
     assert_mentions("-n 5 would fit");
     REFUSED("run -n 7 -m plane=2 --hosts a:2,b:4", "which has 2 slots");
