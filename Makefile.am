@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I build-aux/m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) \
 	-DSITE_FILE='"$(sysconfdir)/rankseat.conf"' -DLIBRARY_FOLDER='"$(libdir)"' \
-	-DHELPER_FOLDER='"$(pkglibexecdir)"' -DSTATE_FOLDER='"$(localstatedir)"' $(SQLITE_CFLAGS) \
+	-DPROGRAM_FOLDER='"$(bindir)"' -DHELPER_FOLDER='"$(pkglibexecdir)"' -DSTATE_FOLDER='"$(localstatedir)"' $(SQLITE_CFLAGS) \
 	$(HWLOC_CFLAGS) $(JANSSON_CFLAGS) $(NUMA_CFLAGS) $(EVENT_CFLAGS) $(INIH_CFLAGS) \
 	$(PMIX_CFLAGS) $(CMOCKA_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-field-initializers
@@ -10,7 +10,7 @@ ARFLAGS = cr
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 
 bin_PROGRAMS = rankseat
-lib_LTLIBRARIES = librankseat-shim.la
+lib_LTLIBRARIES = librankseat-shim.la librankseat.la
 noinst_LIBRARIES = libplacement.a liblauncher.a
 noinst_LTLIBRARIES = libseat.la
 
@@ -18,19 +18,40 @@ PLACEMENT_LIBS = libplacement.a $(HWLOC_LIBS) $(JANSSON_LIBS)
 
 # Shared by the launcher and the shim.
 libseat_la_SOURCES = \
+	shim/chart.c shim/chart.h \
 	shim/gpu_visibility.c shim/gpu_visibility.h \
+	shim/kernel_file.c shim/kernel_file.h \
+	shim/launchers.c shim/launchers.h \
 	shim/masks.c shim/masks.h \
+	shim/network.c shim/network.h \
 	shim/observation.c shim/observation.h \
-	shim/seat.c shim/seat.h
+	shim/pages.c shim/pages.h \
+	shim/seat.c shim/seat.h \
+	shim/threads.c shim/threads.h
 libseat_la_LIBADD = $(NUMA_LIBS)
 
-librankseat_shim_la_SOURCES = shim/hooks.c
+librankseat_shim_la_SOURCES = shim/adoption.c shim/adoption.h shim/checks.c shim/checks.h \
+	shim/hooks.c shim/loading.c shim/symbols.c shim/symbols.h
 librankseat_shim_la_LIBADD = libseat.la
-librankseat_shim_la_LDFLAGS = -avoid-version -export-symbols-regex '^P?MPI_Init'
+librankseat_shim_la_LDFLAGS = -avoid-version -export-symbols-regex '^(P?MPI_|__asan_default)'
+
+librankseat_la_SOURCES = shim/locality.c
+librankseat_la_LIBADD = libseat.la
+librankseat_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^rankseat_'
+include_HEADERS = shim/rankseat.h shim/rankseat.f90
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = rankseat.pc
 
 liblauncher_a_SOURCES = \
 	launcher/allocation.c launcher/allocation.h \
 	launcher/complain.c launcher/complain.h \
+	launcher/guest/ask_pmix.c launcher/guest/ask_pmix.h \
+	launcher/guest/clerk.c launcher/guest/clerk.h \
+	launcher/guest/daemon.c launcher/guest/daemon.h \
+	launcher/guest/exec.c launcher/guest/exec.h \
+	launcher/guest/host_report.c launcher/guest/host_report.h \
+	launcher/guest/layout.c launcher/guest/layout.h \
+	launcher/guest/world.c launcher/guest/world.h \
 	launcher/hardware.c launcher/hardware.h \
 	launcher/invocation.c launcher/invocation.h \
 	launcher/job/compute_modes.c launcher/job/compute_modes.h \
@@ -42,28 +63,41 @@ liblauncher_a_SOURCES = \
 	launcher/job/keeper.c launcher/job/keeper.h \
 	launcher/job/keeper_main.c \
 	launcher/job/keeper_protocol.h \
+	launcher/job/local_crew.c launcher/job/local_crew.h \
 	launcher/job/mps.c launcher/job/mps.h \
-	launcher/job/openmp.c launcher/job/openmp.h \
 	launcher/job/programs.c launcher/job/programs.h \
 	launcher/job/rank_news.c \
 	launcher/job/relay.c launcher/job/relay.h \
-	launcher/job/report.c launcher/job/report.h \
 	launcher/job/scratch.c launcher/job/scratch.h \
 	launcher/job/sink.c launcher/job/sink.h \
-	launcher/job/slurm_variables.c \
 	launcher/job/streams.c launcher/job/streams.h \
 	launcher/job/supervision.h \
 	launcher/job/supervisor.c launcher/job/supervisor.h \
 	launcher/job/terminal.c launcher/job/terminal.h \
 	launcher/nvml.c launcher/nvml.h \
 	launcher/options/dialect.c launcher/options/dialect.h \
+	launcher/options/exec.c \
 	launcher/options/help.c \
 	launcher/options/jsrun.c \
 	launcher/options/run.c \
+	launcher/options/seat_rows.h \
 	launcher/options/shared.c \
 	launcher/options/srun.c \
 	launcher/options/step.c \
 	launcher/options/values.c launcher/options/values.h \
+	launcher/rank/chart_pages.c launcher/rank/chart_pages.h \
+	launcher/rank/charting.c launcher/rank/charting.h \
+	launcher/rank/edits.c launcher/rank/edits.h \
+	launcher/rank/openmp.c launcher/rank/openmp.h \
+	launcher/rank/places.c launcher/rank/places.h \
+	launcher/rank/slurm_variables.c \
+	launcher/rank/start.c launcher/rank/start.h \
+	launcher/rank/variables.c launcher/rank/variables.h \
+	launcher/report/audit.c launcher/report/audit.h \
+	launcher/report/audit_output.c \
+	launcher/report/findings.c launcher/report/findings.h \
+	launcher/report/listener.c launcher/report/listener.h \
+	launcher/report/report.c launcher/report/report.h \
 	launcher/site.c launcher/site.h
 LAUNCHER_LIBS = liblauncher.a libseat.la $(PLACEMENT_LIBS) $(PMIX_LIBS) $(EVENT_LIBS) $(INIH_LIBS)
 
@@ -85,13 +119,15 @@ uninstall-dialects:
 	for name in $(DIALECTS); do rm -f "$(DESTDIR)$(dialectdir)/$$name"; done
 
 # MPI programs are built by the MPI library's own wrapper.
-MPI_EXAMPLES = examples/mpi/hello examples/mpi/where
+MPI_EXAMPLES = examples/mpi/hello examples/mpi/split examples/mpi/where
 MPI_BUILD = $(AM_V_CCLD)$(MKDIR_P) $(@D) && $(MPICC) -std=c11 -O2 -g $(WARNINGS) -o $@ $<
 if HAVE_MPI
 all-local: $(MPI_EXAMPLES)
 endif
 examples/mpi/hello: examples/mpi/hello.c
 	$(MPI_BUILD)
+examples/mpi/split: examples/mpi/split.c librankseat.la
+	$(MPI_BUILD) -I$(srcdir)/shim -L.libs -lrankseat -Wl,-rpath,'$(abs_builddir)/.libs'
 examples/mpi/where: examples/mpi/where.c
 	$(MPI_BUILD) -fopenmp
 
@@ -104,11 +140,13 @@ UNIT_TESTS = tests/placement/erf tests/placement/gpus tests/placement/lsf tests/
 	tests/launcher/options tests/launcher/site tests/shim/shim
 LAUNCH_TESTS = tests/launch/dialects.bats tests/launch/ending.bats tests/launch/gpus.bats \
 	tests/launch/mpi.bats tests/launch/plans.bats tests/launch/seats.bats tests/launch/streams.bats \
-	tests/launch/surroundings.bats
+	tests/launch/surroundings.bats tests/launch/guest.bats tests/launch/languages.bats \
+	tests/launch/programs.bats
 TEST_TOOLS = tests/programs/cuda_device tests/programs/host tests/programs/option_table \
-	tests/programs/refuse
-MPI_PROBES = tests/programs/probe tests/programs/probe.so
-TEST_PRELOADS = tests/programs/early.so tests/programs/large_kernel.so tests/programs/nvml.so
+	tests/programs/locality tests/programs/refuse
+MPI_PROBES = tests/programs/probe tests/programs/probe.so tests/programs/team
+TEST_PRELOADS = tests/programs/early.so tests/programs/large_kernel.so tests/programs/nvml.so \
+	tests/programs/profiler.so
 
 if CAN_TEST
 TESTS = $(UNIT_TESTS) $(LAUNCH_TESTS)
@@ -125,10 +163,14 @@ AM_CPPFLAGS += -DTEST_TOPOLOGIES='"$(abs_srcdir)/tests/topologies"'
 LDADD = libplanning.a $(LAUNCHER_LIBS) $(CMOCKA_LIBS)
 tests_programs_cuda_device_LDADD =
 tests_programs_host_LDADD =
+tests_programs_locality_LDADD = librankseat.la
+tests_programs_locality_LDFLAGS = -no-install
 tests_programs_refuse_LDADD =
 
 tests/programs/probe: tests/programs/probe.c
 	$(MPI_BUILD) -pthread $(NUMA_LIBS)
+tests/programs/team: tests/programs/team.c
+	$(MPI_BUILD) -fopenmp
 tests/programs/probe.so: tests/programs/probe.c
 	$(MPI_BUILD) -pthread $(NUMA_LIBS) -shared -fPIC
 $(TEST_PRELOADS): %.so: %.c
@@ -147,6 +189,7 @@ CLEANFILES = $(MPI_EXAMPLES) $(MPI_PROBES) $(TEST_PRELOADS)
 EXTRA_DIST = quickstart LICENSE ARCHITECTURE.md docs bench/startup \
 	examples/mpi/hello.c examples/mpi/where.c examples/mpi/laptop.erf examples/mpi/gpu-node.erf \
 	$(LAUNCH_TESTS) $(GUEST_TESTS) tests/helpers.bash tests/guest/guest.bash tests/topologies \
+	examples/mpi/split.c examples/fortran examples/python tests/languages tests/programs/team.c \
 	tests/programs/probe.c $(TEST_PRELOADS:.so=.c) tests/programs/nvidia-cuda-mps-control
 .PHONY: bench
 

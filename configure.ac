@@ -47,7 +47,7 @@ AC_SUBST([missing_for_tests])
 AM_CONDITIONAL([HAVE_MPI], [test -n "$MPICC"])
 AM_CONDITIONAL([CAN_TEST], [test -z "$missing_for_tests"])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile rankseat.pc:shim/rankseat.pc.in])
 AC_OUTPUT
 
 AS_IF([test -n "$missing_for_tests"],

@@ -31,6 +31,14 @@ struct allocation {
     int machine_count, node_count;
 };
 
+static bool is_this_machine(const struct allocation *allocation, const char *host)
+{
+    const char *slurm_name =
+        hosts_scheduler() == SCHEDULER_SLURM ? getenv("SLURMD_NODENAME") : NULL;
+    return host_name_same(host, allocation->own_name) ||
+           (slurm_name && host_name_same(host, slurm_name));
+}
+
 static const struct machine *machine_for(struct allocation *allocation, const char *topology,
                                          const struct gpu_descriptions *gpus, struct error *error)
 {
@@ -140,17 +148,11 @@ const struct cluster *allocation_cluster(const struct allocation *allocation)
     return allocation->cluster;
 }
 
-static int check_seat(const struct allocation *allocation, const struct machine *machine,
-                      const struct plan *plan, int rank, struct error *error)
+static int check_seat(const struct machine *machine, const struct plan *plan, int rank,
+                      struct error *error)
 {
     const struct seat *seat = plan_seat(plan, rank);
     const struct binding *binding = seat->binding;
-    const char *host = plan_host_name(plan, rank);
-    if (seat->host != plan_seat(plan, 0)->host || !host_name_same(host, allocation->own_name))
-        return error_set(error,
-                         "rank %d is planned for %s, but this version launches on this machine "
-                         "(%s) alone; --dry-run shows the plan",
-                         rank, host, allocation->own_name);
     if (!hwloc_bitmap_isincluded(binding->cpus, machine->allowed_cpus))
         return error_set(error,
                          "the topology puts rank %d on CPUs %s, but this machine allows %s; "
@@ -177,12 +179,30 @@ static const struct machine *this_machine(struct allocation *allocation, struct 
     return machine_for(allocation, NULL, NULL, error);
 }
 
-const struct machine *allocation_carrier(struct allocation *allocation, const struct plan *plan,
-                                         struct error *error)
+int allocation_check_seats(struct allocation *allocation, const struct plan *plan,
+                           struct error *error)
 {
     const struct machine *machine = this_machine(allocation, error);
     for (int rank = 0; machine && rank < plan_size(plan); rank++)
-        if (check_seat(allocation, machine, plan, rank, error) < 0)
+        if (check_seat(machine, plan, rank, error) < 0)
+            return -1;
+    return machine ? 0 : -1;
+}
+
+const struct machine *allocation_carrier(struct allocation *allocation, const struct plan *plan,
+                                         struct error *error)
+{
+    for (int rank = 0; rank < plan_size(plan); rank++) {
+        const char *host = plan_host_name(plan, rank);
+        if (plan_seat(plan, rank)->host != plan_seat(plan, 0)->host ||
+            !is_this_machine(allocation, host)) {
+            error_set(error,
+                      "rank %d is planned for %s, but the local engine launches on this machine "
+                      "(%s) alone; --dry-run shows the plan",
+                      rank, host, allocation->own_name);
             return NULL;
-    return machine;
+        }
+    }
+    return allocation_check_seats(allocation, plan, error) < 0 ? NULL
+                                                               : this_machine(allocation, error);
 }

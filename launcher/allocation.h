@@ -15,6 +15,9 @@ void allocation_destroy(struct allocation *allocation);
 
 const struct cluster *allocation_cluster(const struct allocation *allocation);
 
+/* Whether this machine allows every seat, whatever host it is planned for. */
+int allocation_check_seats(struct allocation *allocation, const struct plan *plan,
+                           struct error *error);
 /* This machine, once it is sure that the plan can be carried out on it. */
 const struct machine *allocation_carrier(struct allocation *allocation, const struct plan *plan,
                                          struct error *error);

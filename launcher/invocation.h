@@ -49,12 +49,13 @@ struct invocation {
 
     const char *topology, *launch_host, *config;
     struct words hosts;
+    bool hosts_are_final; /* another launcher has chosen them */
     enum core_spec_unit spec_unit;
     int spec_count;
 
     struct lsf_job lsf;
     const char *erf_input;
-    bool multi_prog;
+    bool multi_prog, states_layout;
 };
 
 void invocation_clear(struct invocation *invocation);

@@ -7,6 +7,7 @@
 
 #include "launcher/allocation.h"
 #include "launcher/complain.h"
+#include "launcher/guest/exec.h"
 #include "launcher/job/job.h"
 #include "launcher/job/programs.h"
 #include "launcher/ledger/booking.h"
@@ -23,6 +24,10 @@ static const char USAGE[] =
     "  plan    print where the ranks would sit\n"
     "  srun    the same launch, with srun's options and defaults\n"
     "  jsrun   the same launch, with jsrun's options and defaults\n"
+    "  mpirun  the same launch, with the options of mpirun and mpiexec\n"
+    "  exec    seat one rank that another launcher has started\n"
+    "  ps      print which launches hold which seats\n"
+    "  moab    answer the calls of Moab's native resource manager interface\n"
     "  topo    print this machine as the planner sees it\n"
     "\n"
     "\"rankseat COMMAND --help\" lists a command's options.\n";
@@ -85,9 +90,10 @@ static int book_and_carry_out(struct command *command)
 static enum machine_detail detail_needed(const struct dialect *dialect,
                                          const struct invocation *invocation)
 {
-    bool writes_erf = invocation->format == FORMAT_ERF || invocation->erf_output;
+    bool shows_gpus = invocation->format == FORMAT_ERF || invocation->format == FORMAT_SVG ||
+                      invocation->erf_output;
     bool gpus_matter =
-        dialect == &topo_dialect || request_concerns_gpus(&invocation->request) || writes_erf;
+        dialect == &topo_dialect || request_concerns_gpus(&invocation->request) || shows_gpus;
     return gpus_matter ? MACHINE_WITH_GPUS : MACHINE_WITHOUT_GPUS;
 }
 
@@ -108,6 +114,8 @@ static int run_dialect_command(struct command *command, const struct dialect *di
         lsf_resolve(&command->site.lsf, &invocation->lsf, &invocation->request.gpus,
                     &command->warnings, &command->error) < 0)
         return -1;
+    if (dialect == &exec_dialect)
+        return exec_rank(invocation, &command->site, &command->warnings, &command->error);
     command->allocation =
         allocation_create(invocation, &command->site, detail_needed(dialect, invocation),
                           &command->warnings, &command->error);
@@ -142,6 +150,10 @@ static int run_command(struct command *command, char **argv)
         fputs(USAGE, stderr);
         return EXIT_REFUSED;
     }
+    if (strcmp(name, exec_dialect.name) == 0) {
+        char **words = exec_add_options(argv + 1, &command->error);
+        return words ? run_dialect_command(command, &exec_dialect, words) : -1;
+    }
     dialect = dialect_find(name);
     if (dialect)
         return run_dialect_command(command, dialect, argv + 1);
@@ -158,7 +170,7 @@ static int run_command(struct command *command, char **argv)
     else
         return error_set(&command->error,
                          "\"%s\" is no command of this version; the commands are run, "
-                         "plan, srun, jsrun and topo",
+                         "plan, srun, jsrun, mpirun, exec, ps, moab and topo",
                          name);
     return finish_output(command);
 }

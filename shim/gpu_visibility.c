@@ -51,3 +51,15 @@ void gpu_visibility_restore(const char *planned, struct observation *observation
     }
     free(copy);
 }
+
+char *gpu_visibility_in_force(void)
+{
+    static const char *const lists[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                                        "HIP_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", NULL};
+    for (const char *const *name = lists; *name; name++) {
+        const char *list = getenv(*name);
+        if (list)
+            return strdup(list);
+    }
+    return NULL;
+}

@@ -7,4 +7,7 @@
 /* planned is "NAME=LIST;NAME=LIST". A choice among the planned GPUs stands. */
 void gpu_visibility_restore(const char *planned, struct observation *observation);
 
+/* A copy of the list that a GPU runtime in this process would read; NULL for none. */
+char *gpu_visibility_in_force(void);
+
 #endif

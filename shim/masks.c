@@ -54,6 +54,14 @@ void mask_add(struct bitmask *mask, const struct bitmask *more)
         mask->maskp[i] |= more->maskp[i];
 }
 
+bool mask_meets(const struct bitmask *mask, const struct bitmask *other)
+{
+    for (size_t i = 0; i < word_count(mask) && i < word_count(other); i++)
+        if (mask->maskp[i] & other->maskp[i])
+            return true;
+    return false;
+}
+
 bool mask_within(const struct bitmask *mask, const struct bitmask *outer)
 {
     for (size_t i = 0; i < word_count(mask); i++)

@@ -12,6 +12,7 @@ bool mask_add_list(struct bitmask *mask, const char *list);
 char *mask_list(const struct bitmask *mask);
 
 void mask_add(struct bitmask *mask, const struct bitmask *more);
+bool mask_meets(const struct bitmask *mask, const struct bitmask *other);
 bool mask_within(const struct bitmask *mask, const struct bitmask *outer);
 
 #endif

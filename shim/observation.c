@@ -29,6 +29,7 @@ void observation_clear(struct observation *observation)
     free(observation->cpus);
     free(observation->policy);
     free(observation->nodes);
+    free(observation->gpus);
     free(observation->remark);
     *observation = (struct observation){0};
 }
@@ -46,14 +47,22 @@ static const char *field(const char *text)
     return text ? text : "";
 }
 
+char *observation_format(const struct observation *seen)
+{
+    char *message;
+    int size = asprintf(&message, "%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%s",
+                        seen->rank, seen->local_rank, seen->stage, seen->verdict, seen->threads,
+                        seen->team, seen->strays, seen->near_share, seen->world_size,
+                        seen->abort_code, field(seen->cpus), field(seen->policy),
+                        field(seen->nodes), field(seen->gpus), field(seen->remark));
+    return size < 0 ? NULL : message;
+}
+
 void observation_send(const struct observation *observation)
 {
     const char *name = getenv(OBSERVATION_SOCKET);
-    char *message;
-    if (!name || asprintf(&message, "%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s", observation->rank,
-                          observation->stage, observation->verdict, observation->threads,
-                          field(observation->cpus), field(observation->policy),
-                          field(observation->nodes), field(observation->remark)) < 0)
+    char *message = name ? observation_format(observation) : NULL;
+    if (!message)
         return;
 
     struct sockaddr_un address;
@@ -69,11 +78,14 @@ void observation_send(const struct observation *observation)
     free(message);
 }
 
-static int next_number(char **message, int max)
+/* A bad number spoils the rest of the message. */
+static int next_number(char **message, int min, int max)
 {
-    char *text = strsep(message, "\t"), *end;
-    long number = text ? strtol(text, &end, 10) : -1;
-    return number >= 0 && number <= max && end != text && !*end ? (int)number : -1;
+    char *text = strsep(message, "\t"), *end = text;
+    long number = text ? strtol(text, &end, 10) : 0;
+    if (end == text || *end || number < min || number > max)
+        *message = NULL;
+    return (int)number;
 }
 
 static char *next_text(char **message)
@@ -88,17 +100,23 @@ static char *next_text(char **message)
 
 int observation_parse(struct observation *observation, char *message)
 {
-    int rank = next_number(&message, INT_MAX);
-    int stage = next_number(&message, STAGE_MPI_INIT);
-    int verdict = next_number(&message, VERDICT_DRIFT);
-    int threads = next_number(&message, INT_MAX);
-    if (rank < 0 || stage <= STAGE_NONE || verdict < 0 || threads < 0)
+    *observation = (struct observation){0};
+    observation->rank = next_number(&message, 0, INT_MAX);
+    observation->local_rank = next_number(&message, 0, INT_MAX);
+    observation->stage = next_number(&message, STAGE_EXEC, STAGE_ABORT);
+    observation->verdict = next_number(&message, VERDICT_OK, VERDICT_DRIFT);
+    observation->threads = next_number(&message, 0, INT_MAX);
+    observation->team = next_number(&message, 0, INT_MAX);
+    observation->strays = next_number(&message, 0, INT_MAX);
+    observation->near_share = next_number(&message, -1, INT_MAX);
+    observation->world_size = next_number(&message, 0, INT_MAX);
+    observation->abort_code = next_number(&message, INT_MIN, INT_MAX);
+    if (!message)
         return -1;
-    *observation =
-        (struct observation){.rank = rank, .stage = stage, .verdict = verdict, .threads = threads};
     observation->cpus = next_text(&message);
     observation->policy = next_text(&message);
     observation->nodes = next_text(&message);
+    observation->gpus = next_text(&message);
     observation->remark = next_text(&message);
     return 0;
 }

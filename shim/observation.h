@@ -8,20 +8,34 @@
 /* Names an abstract socket, which reaches past wrappers that close descriptors. */
 #define OBSERVATION_SOCKET "RANKSEAT_REPORT_SOCKET"
 
-enum stage { STAGE_NONE, STAGE_EXEC, STAGE_MPI_INIT };
+enum stage {
+    STAGE_NONE,
+    STAGE_EXEC,
+    STAGE_MPI_INIT,
+    STAGE_MPI_FINALIZE,
+    /* These tell of no seat. They stand in for a server of our own, where an engine has the job. */
+    STAGE_JOINING,
+    STAGE_ABORT,
+};
 
 /* From best to worst. */
 enum verdict { VERDICT_OK, VERDICT_CORRECTED, VERDICT_DRIFT };
 
 /* Starts zeroed. A text that the kernel would not give is NULL. */
 struct observation {
-    int rank;
+    int rank, local_rank;
     enum stage stage;
     enum verdict verdict;
     int threads;
+    int team;       /* the program's own threads, without those of its MPI library */
+    int strays;     /* at MPI_Finalize: threads outside the seat */
+    int near_share; /* at MPI_Finalize: thousandths of its pages on its own NUMA nodes, or -1 */
+    int world_size; /* as its MPI library sees it, or 0 */
+    int abort_code;
     char *cpus; /* of all threads together */
     char *policy;
     char *nodes;
+    char *gpus;   /* in an audit: the list that the GPU runtime will read */
     char *remark; /* on the worst thing found */
 };
 
@@ -32,6 +46,8 @@ void observation_clear(struct observation *observation);
 
 /* Fails silently: a rank has nobody to tell. */
 void observation_send(const struct observation *observation);
+/* For the caller to free; NULL when out of memory. */
+char *observation_format(const struct observation *observation);
 /* Returns -1 for a malformed message. Writes over message. */
 int observation_parse(struct observation *observation, char *message);
 

@@ -1,6 +1,5 @@
 #include "shim/seat.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <numaif.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 
 #include "shim/gpu_visibility.h"
 #include "shim/masks.h"
+#include "shim/threads.h"
 
 /* By the kernel's MPOL_ numbers. */
 static const char *const policy_names[] = {"default", "preferred",      "bind",      "interleave",
@@ -26,6 +26,7 @@ bool own_seat_load(struct own_seat *seat)
     if (!getenv(SEAT_RANK) || !getenv(SEAT_CPUS))
         return false;
     *seat = (struct own_seat){.rank = (int)strtol(variable(SEAT_RANK), NULL, 10),
+                              .local_rank = (int)strtol(variable(SEAT_LOCAL_RANK), NULL, 10),
                               .cpus = numa_allocate_cpumask(),
                               .spare_cpus = numa_allocate_cpumask(),
                               .memory = numa_allocate_nodemask()};
@@ -47,6 +48,11 @@ void own_seat_clear(struct own_seat *seat)
     numa_bitmask_free(seat->cpus);
     numa_bitmask_free(seat->spare_cpus);
     numa_bitmask_free(seat->memory);
+}
+
+bool own_seat_has_duty(enum duty duty)
+{
+    return strtol(variable(SEAT_DUTIES), NULL, 10) & duty;
 }
 
 static void replace(char **text, char *fresh)
@@ -129,42 +135,60 @@ static bool seated(const struct own_seat *seat, pid_t thread, const struct bitma
     return mask_within(cpus, seat->cpus) || mask_within(cpus, seat->spare_cpus);
 }
 
-static void restore_thread(const struct own_seat *seat, pid_t thread, const struct bitmask *reach,
-                           struct bitmask *all, struct observation *observation)
+/* One pass over the process's threads. */
+struct round {
+    const struct own_seat *seat; /* or NULL */
+    bool moves;
+    struct bitmask *reach, *all, *cpus;
+    struct observation *observation;
+};
+
+static void deal_with_stray(struct round *round, pid_t thread)
 {
-    struct bitmask *cpus = numa_allocate_cpumask();
-    if (!read_cpus(thread, cpus) || !seated(seat, thread, cpus, reach)) {
-        char *found = mask_list(cpus);
-        if (bind_cpus(seat, thread, cpus, observation) && found && *found)
-            observation_note(observation, VERDICT_CORRECTED, "a thread was on CPUs %s", found);
-        free(found);
+    char *found = mask_list(round->cpus);
+    if (round->moves) {
+        if (bind_cpus(round->seat, thread, round->cpus, round->observation) && found && *found)
+            observation_note(round->observation, VERDICT_CORRECTED, "a thread was on CPUs %s",
+                             found);
+    } else if (found && *found) {
+        round->observation->strays++;
+        observation_note(round->observation, VERDICT_DRIFT,
+                         "at MPI_Finalize a thread was on CPUs %s", found);
     }
-    mask_add(all, cpus);
-    observation->threads += numa_bitmask_weight(cpus) > 0;
-    numa_bitmask_free(cpus);
+    free(found);
 }
 
-static void restore_threads(const struct own_seat *seat, struct observation *observation)
+static void visit_thread(pid_t thread, void *argument)
 {
-    struct bitmask *reach = numa_allocate_cpumask(), *all = numa_allocate_cpumask();
-    mask_add(reach, seat->cpus);
-    mask_add(reach, seat->spare_cpus);
+    struct round *round = argument;
+    bool read = read_cpus(thread, round->cpus);
+    if (round->seat && (!read || !seated(round->seat, thread, round->cpus, round->reach)))
+        deal_with_stray(round, thread);
+    mask_add(round->all, round->cpus);
+    round->observation->threads += numa_bitmask_weight(round->cpus) > 0;
+}
 
+static void visit_threads(const struct own_seat *seat, bool moves, struct observation *observation)
+{
+    struct round round = {seat,
+                          moves,
+                          numa_allocate_cpumask(),
+                          numa_allocate_cpumask(),
+                          numa_allocate_cpumask(),
+                          observation};
+    if (seat) {
+        mask_add(round.reach, seat->cpus);
+        mask_add(round.reach, seat->spare_cpus);
+    }
     observation->threads = 0;
-    DIR *tasks = opendir("/proc/self/task");
-    for (struct dirent *task; tasks && (task = readdir(tasks));)
-        if (task->d_name[0] != '.')
-            restore_thread(seat, (pid_t)strtol(task->d_name, NULL, 10), reach, all, observation);
-    if (tasks)
-        closedir(tasks);
-    if (observation->threads == 0)
-        restore_thread(seat, gettid(), reach, all, observation);
+    threads_visit(visit_thread, &round);
 
-    if (!numa_bitmask_equal(all, seat->cpus))
+    if (moves && !numa_bitmask_equal(round.all, seat->cpus))
         observation_note(observation, VERDICT_OK, "the program's own choice of CPUs stands");
-    replace(&observation->cpus, mask_list(all));
-    numa_bitmask_free(reach);
-    numa_bitmask_free(all);
+    replace(&observation->cpus, mask_list(round.all));
+    numa_bitmask_free(round.reach);
+    numa_bitmask_free(round.all);
+    numa_bitmask_free(round.cpus);
 }
 
 /* The kernel lets a thread set no policy but its own. */
@@ -185,7 +209,17 @@ static void restore_memory(const struct own_seat *seat, struct observation *obse
 
 void own_seat_restore(const struct own_seat *seat, struct observation *observation)
 {
-    restore_threads(seat, observation);
+    visit_threads(seat, true, observation);
     restore_memory(seat, observation);
     gpu_visibility_restore(variable(SEAT_GPU_VISIBILITY), observation);
+}
+
+void own_seat_inspect(const struct own_seat *seat, struct observation *observation)
+{
+    struct bitmask *nodes = numa_allocate_nodemask();
+    visit_threads(seat, false, observation);
+    if (!seat)
+        replace(&observation->gpus, gpu_visibility_in_force());
+    read_memory(nodes, observation);
+    numa_bitmask_free(nodes);
 }

@@ -9,6 +9,7 @@
 
 /* Public. */
 #define SEAT_RANK "RANKSEAT_RANK"
+#define SEAT_LOCAL_RANK "RANKSEAT_LOCAL_RANK"
 #define SEAT_CPUS "RANKSEAT_CPUS"
 #define SEAT_NUMA_NODES "RANKSEAT_NUMA_NODES"
 
@@ -16,9 +17,17 @@
 #define SEAT_SPARE_CPUS "RANKSEAT_SPARE_CPUS"         /* of its resource set, and no rank's */
 #define SEAT_MEMORY_POLICY "RANKSEAT_MEMORY_POLICY"   /* over SEAT_NUMA_NODES */
 #define SEAT_GPU_VISIBILITY "RANKSEAT_GPU_VISIBILITY" /* NAME=LIST, with ";" between vendors */
+#define SEAT_DUTIES "RANKSEAT_DUTIES"                 /* the sum of some of these: */
+
+enum duty {
+    DUTY_PAGES = 1,      /* count pages at MPI_Finalize, which takes time */
+    DUTY_ATTENDANCE = 2, /* tell of joining and aborting */
+    DUTY_ENFORCE = 4,    /* exit on drift, since no launcher of ours will end the job */
+    DUTY_AUDIT = 8,      /* there is no seat: look, and move nothing */
+};
 
 struct own_seat {
-    int rank;
+    int rank, local_rank;
     struct bitmask *cpus, *spare_cpus, *memory;
     int policy; /* MPOL_DEFAULT leaves the process's policy alone */
 };
@@ -26,6 +35,7 @@ struct own_seat {
 /* False when the process has no seat. */
 bool own_seat_load(struct own_seat *seat);
 void own_seat_clear(struct own_seat *seat);
+bool own_seat_has_duty(enum duty duty);
 
 /* Binds a process that has one thread, which must then have exactly the seat. */
 void own_seat_take(const struct own_seat *seat, struct observation *observation);
@@ -33,5 +43,8 @@ void own_seat_take(const struct own_seat *seat, struct observation *observation)
 /* Moves back whatever has left the seat, and keeps what was narrowed within it. The verdict only
  * ever gets worse, so that several calls add up. */
 void own_seat_restore(const struct own_seat *seat, struct observation *observation);
+
+/* Moves nothing, and counts the threads that have left. seat may be NULL. */
+void own_seat_inspect(const struct own_seat *seat, struct observation *observation);
 
 #endif

@@ -21,7 +21,7 @@ enter_empty_folder() {
     export RANKSEAT_RUNTIME_DIR=$BATS_TEST_TMPDIR/ledger
     local name
     for name in $(compgen -e); do
-        case $name in SLURM_* | SRUN_* | OMP_* | *_VISIBLE_DEVICES) unset "$name" ;; esac
+        case $name in RANKSEAT_BOOKING | RANKSEAT_CONFIG | RANKSEAT_SEATS | LSB_* | PBS_* | SLURM_* | SRUN_* | OMP_* | *_VISIBLE_DEVICES) unset "$name" ;; esac
     done
 }
 

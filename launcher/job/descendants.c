@@ -11,17 +11,16 @@
 
 #include "placement/base/alloc.h"
 
-static pid_t parent_of(const char *pid)
+pid_t process_parent(pid_t pid)
 {
-    char *path = alloc_printf("/proc/%s/stat", pid), line[256] = "";
+    /* "PID (NAME) STATE PARENT ...", where NAME may hold anything, a line's end too. */
+    char *path = alloc_printf("/proc/%d/stat", pid), line[256] = "";
     FILE *file = fopen(path, "re");
     free(path);
     if (!file)
         return 0;
     size_t length = fread(line, 1, sizeof line - 1, file);
     fclose(file);
-
-    /* "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
     const char *name_end = memrchr(line, ')', length);
     return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
 }
@@ -41,8 +40,7 @@ static pid_t *find_targets(pid_t session, int *count)
     for (struct dirent *entry; processes && (entry = readdir(processes));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (pid <= 1 || pid == session ||
-            (getsid(pid) != session &&
-             (session != getpid() || parent_of(entry->d_name) != session)))
+            (getsid(pid) != session && (session != getpid() || process_parent(pid) != session)))
             continue;
         pid_t group = getpgid(pid);
         APPEND(targets, *count, group > 1 && group != getpgrp() ? -group : pid);

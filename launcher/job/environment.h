@@ -1,18 +1,15 @@
-/* The variables that ranks get. Each function changes the calling process's own. */
+/* The variables that all ranks inherit from the launcher. */
 #ifndef LAUNCHER_ENVIRONMENT_H
 #define LAUNCHER_ENVIRONMENT_H
 
-#include "launcher/job/job.h"
+#include "launcher/invocation.h"
 
-/* Takes out what an enclosing launch left, and puts in what the user passes. */
+/* Changes the launcher's own: takes out what an enclosing launch left, and puts in what the user
+ * passes. */
 void environment_reset(const struct job_options *options);
 
-void environment_preload(const char *shim);
-void environment_export_job(const struct launch *launch, const char *scratch);
-void environment_export_rank(const struct launch *launch, int rank);
-
-/* The parts that come from the dialect, in slurm_variables.c. */
-void slurm_export_job(const struct launch *launch);
-void slurm_export_rank(const struct launch *launch, int rank);
+/* Whether the NAME of NAME=VALUE is among some names, where "ABC_*" stands for all that start so.
+ */
+bool environment_names(const char *const *names, const char *variable);
 
 #endif

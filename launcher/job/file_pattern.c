@@ -29,7 +29,7 @@ static bool write_srun_field(char letter, int width, const struct launch *launch
     case 't':
         return fprintf(out, "%0*d", width, rank);
     case 'n':
-        return fprintf(out, "%0*d", width, 0);
+        return fprintf(out, "%0*d", width, seat->host);
     case 'j':
         return fprintf(out, "%0*lld", width, job);
     case 'J':

@@ -11,20 +11,25 @@
 #include "launcher/complain.h"
 #include "launcher/job/compute_modes.h"
 #include "launcher/job/environment.h"
+#include "launcher/job/local_crew.h"
 #include "launcher/job/mps.h"
 #include "launcher/job/programs.h"
 #include "launcher/job/scratch.h"
-#include "launcher/job/supervisor.h"
+#include "launcher/rank/charting.h"
+#include "launcher/rank/edits.h"
+#include "launcher/rank/start.h"
+#include "launcher/report/listener.h"
 #include "placement/base/bounds.h"
 #include "placement/base/sets.h"
-#include "placement/slurm/multi_prog.h"
 #include "pmix-server/export.h"
-#include "shim/seat.h"
 
 struct job {
     struct job_parts parts;
     const struct job_options *options;
-    char name[48];
+    struct local_crew crew;
+    char name[JOB_NAME_SIZE];
+    struct chart *chart;
+    char *shim;            /* or NULL */
     struct words programs; /* by app */
     struct scratch scratch;
     struct server_job served;
@@ -32,7 +37,8 @@ struct job {
     struct compute_modes compute_modes;
 };
 
-long long launch_memory_limit(const struct launch *launch)
+/* The MiB that the ranks may use together, or 0 for no limit. */
+static long long launch_memory_limit(const struct launch *launch)
 {
     const struct step *step = &launch->invocation->request.step;
     const struct node *node = plan_node(launch->plan, 0);
@@ -42,16 +48,13 @@ long long launch_memory_limit(const struct launch *launch)
     return node->reserved_mib ? node->usable_mib : 0;
 }
 
-static void take_seat(const struct job *job, int rank)
+static void take_seat(const struct job *job)
 {
-    struct observation observation = {.rank = rank, .stage = STAGE_EXEC};
+    struct observation observation = {0};
     if (confinement_enter(&job->confinement) < 0)
         observation_note(&observation, VERDICT_DRIFT, "the kernel refused the job's cgroup: %s",
                          strerror(errno));
-    struct own_seat seat;
-    if (own_seat_load(&seat))
-        own_seat_take(&seat, &observation);
-    observation_send(&observation);
+    rank_take_seat(&observation);
     if (job->options->strict && observation.verdict == VERDICT_DRIFT)
         _exit(EXIT_REFUSED);
 }
@@ -59,27 +62,13 @@ static void take_seat(const struct job *job, int rank)
 static void become_rank(void *context, int rank)
 {
     const struct job *job = context;
-    const struct launch *launch = job->parts.launch;
-    environment_export_rank(launch, rank);
+    const struct plan *plan = job->parts.launch->plan;
+    rank_set_variables(job->chart, rank, job->shim);
     if (!job->options->no_pmix)
         server_export_rank(&job->served, rank);
-    mps_export_rank(launch->plan, job->scratch.path, rank);
-    take_seat(job, rank);
-
-    int app = plan_seat(launch->plan, rank)->app;
-    struct words command = {0};
-    if (launch->invocation->multi_prog)
-        multi_prog_command(&launch->invocation->request, app, rank, &command);
-    else
-        command = *plan_app(launch->plan, app);
-    execvp(job->programs.list[app], command.list);
-
-    /* The file is there, so what is missing is its interpreter. */
-    bool missing = errno == ENOENT;
-    fprintf(stderr, "rankseat: cannot run %s: %s\n", command.list[0],
-            missing ? "its interpreter is not found; check its first line, and its line ends"
-                    : strerror(errno));
-    _exit(missing ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+    mps_export_rank(plan, job->scratch.path, rank);
+    take_seat(job);
+    rank_run(job->chart, rank, job->programs.list[plan_seat(plan, rank)->app]);
 }
 
 static void clean_up(void *context)
@@ -94,7 +83,12 @@ static void clean_up(void *context)
 
 static int check_size(const struct job *job, struct error *error)
 {
-    enum { OWN = 64, PER_RANK = 3, PER_RANK_FILES = 2, MOST_LOCAL_RANKS = UINT16_MAX };
+    enum {
+        OWN = 96,
+        PER_RANK = 2 + SERVER_FDS_PER_RANK,
+        PER_RANK_FILES = 2,
+        MOST_LOCAL_RANKS = UINT16_MAX
+    };
     const struct stream_options *streams = &job->options->streams;
     int size = plan_size(job->parts.launch->plan);
     int each = PER_RANK +
@@ -132,22 +126,15 @@ static int enter_folder(const char *folder, struct error *error)
     return 0;
 }
 
-static int preload_shim(struct job *job, struct error *error)
+static int chart_job(struct job *job, struct error *error)
 {
-    char *shim = programs_find_shim(error);
-    if (!shim)
+    const struct launch *launch = job->parts.launch;
+    job->chart = chart_draw(&(struct chart_terms){launch->invocation, launch->plan}, error);
+    if (!job->chart)
         return -1;
-
-    /* LD_PRELOAD has no way to quote. */
-    int status = 0;
-    char *link =
-        strpbrk(shim, " :") ? alloc_printf("%s/%s", job->scratch.path, basename(shim)) : NULL;
-    if (link && symlink(shim, link) < 0)
-        status = error_set(error, "cannot link %s to the shim: %s", link, strerror(errno));
-    environment_preload(link ? link : shim);
-    free(link);
-    free(shim);
-    return status;
+    edits_apply(job->chart, job->chart->variables, 0);
+    export_owned(CHART_VARIABLE, alloc_printf("%s/chart", job->scratch.path));
+    return chart_save(job->chart, getenv(CHART_VARIABLE), error);
 }
 
 /* Keeps the ranks off what is reserved, and moves the launcher there. */
@@ -171,14 +158,15 @@ static void respect_reservations(struct job *job)
 static int prepare_inheritance(struct job *job, struct error *error)
 {
     if (scratch_create(&job->scratch, error) < 0 ||
-        (!job->options->no_shim && preload_shim(job, error) < 0))
+        (!job->options->no_shim && !(job->shim = programs_find_shim(error))) ||
+        chart_job(job, error) < 0)
         return -1;
     export_text(OBSERVATION_SOCKET, job->name);
-    environment_export_job(job->parts.launch, job->scratch.path);
     job->served = (struct server_job){.plan = job->parts.launch->plan,
                                       .topology = job->parts.launch->machine->topology,
                                       .name = job->name,
                                       .folder = job->scratch.path,
+                                      .programs = &job->programs,
                                       .tune = !job->options->no_tuning,
                                       .settings_log = job->options->verbose ? stderr : NULL};
     if (!job->options->no_pmix)
@@ -196,30 +184,41 @@ static int start_parts(struct job *job, struct error *error)
     struct job_parts *parts = &job->parts;
     const struct launch *launch = parts->launch;
     struct keeper_duties duties = {become_rank, clean_up, job};
-    if (prepare_inheritance(job, error) < 0 || keeper_start(&parts->keeper, &duties, error) < 0 ||
+    if (prepare_inheritance(job, error) < 0 ||
+        keeper_start(&job->crew.keeper, &duties, error) < 0 ||
         mps_start(launch->plan, job->scratch.path, error) < 0)
         return -1;
 
     raise_descriptor_limit();
     signal(SIGPIPE, SIG_IGN);
-    if (!job->options->no_pmix && !(parts->server = server_start(&job->served, error)))
+    if (!job->options->no_pmix && !(job->crew.server = server_start(&job->served, error)))
         return -1;
     parts->relay = relay_create(error);
-    parts->streams = parts->relay ? streams_create(launch, parts->relay, error) : NULL;
-    return parts->streams ? 0 : -1;
+    job->crew.streams = parts->relay ? streams_create(launch, parts->relay, error) : NULL;
+    return job->crew.streams ? 0 : -1;
 }
 
-static int prepare(struct job *job, struct error *error)
+int launch_name_job(char name[JOB_NAME_SIZE], struct error *error)
 {
     unsigned long long nonce[2] = {0};
     if (getrandom(nonce, sizeof nonce, 0) < 0)
         return error_set(error, "cannot name the job: %s", strerror(errno));
-    snprintf(job->name, sizeof job->name, "rankseat-%016llx%016llx", nonce[0], nonce[1]);
-    if (check_size(job, error) < 0)
+    snprintf(name, JOB_NAME_SIZE, "rankseat-%016llx%016llx", nonce[0], nonce[1]);
+    return 0;
+}
+
+static int prepare(struct job *job, struct error *error)
+{
+    const struct launch *launch = job->parts.launch;
+    if (launch_name_job(job->name, error) < 0 || check_size(job, error) < 0 ||
+        (job->crew.listener = listener_open(job->name, error)) < 0)
         return -1;
 
     /* Its file is named from the folder that the user is in. */
-    job->parts.report = report_create(job->parts.launch, &job->confinement, job->name, error);
+    struct report_terms terms = {launch->plan, job->options->report_table,
+                                 job->options->report_path, &job->confinement,
+                                 launch_memory_limit(launch) > 0};
+    job->parts.report = report_create(&terms, error);
     return job->parts.report ? enter_folder(job->options->folder, error) : -1;
 }
 
@@ -240,39 +239,28 @@ static int start(struct job *job, struct error *error)
 
 static void stop(struct job *job)
 {
-    server_stop(job->parts.server);
-    if (!keeper_stop(&job->parts.keeper))
+    server_stop(job->crew.server);
+    if (!keeper_stop(&job->crew.keeper))
         clean_up(job);
     compute_modes_clear(&job->compute_modes);
-    streams_destroy(job->parts.streams);
+    streams_destroy(job->crew.streams);
     words_clear(&job->programs);
-}
-
-/* Returns the exit status, now that it is known whether the output arrived. */
-static int finish_output(struct job *job, struct outcome outcome)
-{
-    struct error error;
-    int failure = relay_finish(job->parts.relay, outcome.patience_ms, &error);
-    if (failure == ETIMEDOUT)
-        return outcome.status ? outcome.status : EXIT_TIME_LIMIT;
-    if (!failure && report_finish(job->parts.report, &error) < 0)
-        failure = EIO;
-    if (failure && failure != EPIPE)
-        complain(stderr, &error);
-    if (failure && (outcome.output_failed || outcome.status == 0))
-        return failure == EPIPE ? 128 + SIGPIPE : EXIT_REFUSED;
-    return outcome.status;
+    close(job->crew.listener);
+    free(job->chart);
+    free(job->shim);
 }
 
 int job_run(const struct launch *launch)
 {
-    struct job job = {.parts.launch = launch, .options = &launch->invocation->job};
+    struct job job = {
+        .parts.launch = launch, .options = &launch->invocation->job, .crew = local_crew_create()};
+    job.parts.crew = &job.crew.crew;
     struct error error;
     int status = start(&job, &error);
     if (status == 0) {
         struct outcome outcome = supervise(&job.parts);
         stop(&job);
-        status = finish_output(&job, outcome);
+        status = supervisor_finish_output(&job.parts, outcome);
     } else {
         complain(stderr, &error);
         stop(&job);

@@ -1,6 +1,7 @@
 #include "launcher/job/programs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,7 @@ static int check_executable(const char *path)
     return S_ISREG(status.st_mode) && access(path, X_OK) == 0 ? 0 : EACCES;
 }
 
-static int search(const char *name, const char *path, struct words *paths)
+static int search(const char *name, const char *path, char **found)
 {
     struct words folders = {0};
     if (!strchr(name, '/'))
@@ -39,7 +40,7 @@ static int search(const char *name, const char *path, struct words *paths)
         if (result == 0 || access(candidate, F_OK) == 0)
             failure = result;
         if (result == 0)
-            words_add(paths, candidate);
+            *found = candidate;
         else
             free(candidate);
     }
@@ -55,29 +56,61 @@ static bool app_has_ranks(const struct plan *plan, int app)
     return false;
 }
 
+int programs_find_one(const char *name, const char *search_path, char **path, struct error *error)
+{
+    int failure = *name ? search(name, search_path, path) : ENOENT;
+    if (!failure)
+        return 0;
+    error_set(error, "cannot run %s: %s", name,
+              failure == ENOENT ? "not found" : strerror(failure));
+    return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+}
+
+int programs_check_named(const struct plan *plan, struct error *error)
+{
+    for (int app = 0; app < plan_app_count(plan); app++)
+        if (plan_app(plan, app)->count == 0 && app_has_ranks(plan, app))
+            return error_set(
+                error,
+                "no program to run; name one after the options, or add --dry-run to see the plan");
+    return 0;
+}
+
+/* From the app's own folder, and with its own PATH. */
+static int find_app(const struct plan *plan, int app, const char *search_path, char **path,
+                    struct error *error)
+{
+    const struct app_setting *setting = plan_app_setting(plan, app);
+    for (int i = 0; i < setting->variables.count; i++)
+        if (strncmp(setting->variables.list[i], "PATH=", strlen("PATH=")) == 0)
+            search_path = setting->variables.list[i] + strlen("PATH=");
+    if (!setting->folder)
+        return programs_find_one(plan_app(plan, app)->list[0], search_path, path, error);
+
+    int here = open(".", O_PATH | O_CLOEXEC), status = EXIT_REFUSED;
+    if (chdir(setting->folder) < 0)
+        error_set(error, "cannot start the ranks in %s: %s", setting->folder, strerror(errno));
+    else
+        status = programs_find_one(plan_app(plan, app)->list[0], search_path, path, error);
+    if (fchdir(here) < 0 && status == 0) {
+        error_set(error, "cannot return to the working folder: %s", strerror(errno));
+        status = EXIT_REFUSED;
+    }
+    close(here);
+    return status;
+}
+
 int programs_find(const struct plan *plan, const char *search_path, struct words *paths,
                   struct error *error)
 {
-    for (int app = 0; app < plan_app_count(plan); app++) {
-        const struct words *command = plan_app(plan, app);
-        if (!app_has_ranks(plan, app)) {
-            words_add(paths, alloc_string(""));
-            continue;
-        }
-        if (command->count == 0) {
-            error_set(
-                error,
-                "no program to run; name one after the options, or add --dry-run to see the plan");
-            return EXIT_REFUSED;
-        }
-        int failure = *command->list[0] ? search(command->list[0], search_path, paths) : ENOENT;
-        if (failure) {
-            error_set(error, "cannot run %s: %s", command->list[0],
-                      failure == ENOENT ? "not found" : strerror(failure));
-            return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
-        }
+    int status = programs_check_named(plan, error) < 0 ? EXIT_REFUSED : 0;
+    for (int app = 0; app < plan_app_count(plan) && status == 0; app++) {
+        char *path = NULL;
+        if (app_has_ranks(plan, app))
+            status = find_app(plan, app, search_path, &path, error);
+        words_add(paths, path ? path : alloc_string(""));
     }
-    return 0;
+    return status;
 }
 
 char *programs_find_own(const char *name, struct error *error)
@@ -101,10 +134,31 @@ char *programs_find_own(const char *name, struct error *error)
     return found;
 }
 
+/* LD_PRELOAD has no way to quote, so such a path is reached through an open folder. */
+static char *name_without_separators(char *shim)
+{
+    if (!strpbrk(shim, " :"))
+        return shim;
+    char *name = alloc_printf("/proc/%d/fd/%d/" SHIM_NAME, getpid(),
+                              descriptor_keep(open(dirname(shim), O_PATH)));
+    free(shim);
+    return name;
+}
+
 char *programs_find_shim(struct error *error)
 {
     char *shim = programs_find_own(SHIM_NAME, error);
     if (!shim)
         error_add(error, "--no-shim does without it");
-    return shim;
+    return shim ? name_without_separators(shim) : NULL;
+}
+
+int descriptor_keep(int fd)
+{
+    enum { LOWEST_KEPT = 200 };
+    int kept = fcntl(fd, F_DUPFD, LOWEST_KEPT);
+    if (kept < 0)
+        return fd;
+    close(fd);
+    return kept;
 }

@@ -11,9 +11,17 @@ enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 int programs_find(const struct plan *plan, const char *search_path, struct words *paths,
                   struct error *error);
 
+/* The same for one name; its path is for the caller to free. */
+int programs_find_one(const char *name, const char *search_path, char **path, struct error *error);
+/* Fails unless every rank has a command. */
+int programs_check_named(const struct plan *plan, struct error *error);
+
 /* A part of rankseat, in the build tree or an installation, moved or not. For the caller to free.
  */
 char *programs_find_own(const char *name, struct error *error);
 char *programs_find_shim(struct error *error);
+
+/* Moves a descriptor above those that scripts choose for themselves, to last through exec. */
+int descriptor_keep(int fd);
 
 #endif

@@ -7,20 +7,15 @@
 #include "placement/base/bounds.h"
 
 enum {
-    ABSENTEE_MS = 1000, /* for a client that needs no other rank to come and go */
+    /* A client that needs no other rank may come and go between the looks. */
+    ABSENCE_LOOKS = 3,
+    ABSENCE_LOOK_MS = 400,
     FAILURES_NAMED = 10,
 };
 
-static enum client_state client_state(const struct supervisor *supervisor, int rank)
+static struct attendance attendance(const struct supervisor *supervisor, int rank)
 {
-    return supervisor->parts->server ? server_client_state(supervisor->parts->server, rank)
-                                     : CLIENT_ABSENT;
-}
-
-/* A rank's script may run one MPI program after another. */
-static int client_joins(const struct supervisor *supervisor, int rank)
-{
-    return supervisor->parts->server ? server_client_joins(supervisor->parts->server, rank) : 0;
+    return supervisor->parts->crew->attendance(supervisor->parts->crew, rank);
 }
 
 void publish_report(struct supervisor *supervisor)
@@ -58,72 +53,61 @@ static void raise_objection(struct supervisor *supervisor, bool *told, int rank,
     }
 }
 
-CALLBACK(on_observation)
+void news_observed(struct supervisor *supervisor, struct observation *seen)
 {
-    struct supervisor *supervisor = argument;
-    for (const struct observation *seen; (seen = report_receive(supervisor->parts->report));) {
-        if (seen->verdict == VERDICT_DRIFT)
-            raise_objection(supervisor, &supervisor->drift_told, seen->rank,
-                            "is not where the plan says", seen->remark ? seen->remark : "");
-        if (seen->stage != STAGE_MPI_INIT)
-            continue;
-        if (supervisor->parts->server && plan_size(supervisor->plan) > 1 &&
-            client_state(supervisor, seen->rank) == CLIENT_ABSENT)
-            raise_objection(supervisor, &supervisor->stranger_told, seen->rank,
-                            "runs as a job of its own",
-                            "its MPI library does not speak PMIx, which this version requires");
-        account_for(supervisor, seen->rank);
-    }
+    int rank = seen->rank, size = plan_size(supervisor->plan);
+    if (rank < size && seen->verdict == VERDICT_DRIFT)
+        raise_objection(supervisor, &supervisor->drift_told, rank, "is not where the plan says",
+                        seen->remark ? seen->remark : "");
+    if (rank < size && seen->world_size == 1 && size > 1 && !supervisor->options->no_pmix)
+        raise_objection(supervisor, &supervisor->stranger_told, rank, "runs as a job of its own",
+                        "its MPI library speaks no protocol that the launch offers");
+    bool initialized = seen->stage == STAGE_MPI_INIT;
+    if (rank < size)
+        report_take(supervisor->parts->report, rank, seen);
+    if (rank < size && initialized)
+        account_for(supervisor, rank);
+    observation_clear(seen);
 }
 
-static void check_abort(struct supervisor *supervisor)
+void news_aborted(struct supervisor *supervisor, int rank, int code)
 {
-    struct abort_request request;
-    if (supervisor->ending || !supervisor->parts->server ||
-        !server_abort_request(supervisor->parts->server, &request))
+    if (supervisor->ending)
         return;
-    supervisor_say(supervisor, "rank %d on %s called MPI_Abort with code %d", request.rank,
-                   plan_host_name(supervisor->plan, request.rank), request.code);
+    supervisor_say(supervisor, "rank %d on %s called MPI_Abort with code %d", rank,
+                   plan_host_name(supervisor->plan, rank), code);
     /* An exit status has eight bits, and 256 must not read as success. */
-    supervisor_set_status(supervisor,
-                          request.code && !(request.code & 0xff) ? 1 : request.code & 0xff);
+    supervisor_set_status(supervisor, code && !(code & 0xff) ? 1 : code & 0xff);
     supervisor_end_job(supervisor, SIGTERM);
 }
 
 static bool absentee_awaited(const struct supervisor *supervisor)
 {
-    for (int rank = 0; supervisor->absentee >= 0 && rank < supervisor->spawned; rank++)
-        if (client_state(supervisor, rank) == CLIENT_JOINED &&
-            client_joins(supervisor, rank) > client_joins(supervisor, supervisor->absentee))
+    int joins = attendance(supervisor, supervisor->absentee).joins;
+    for (int rank = 0; rank < plan_size(supervisor->plan); rank++) {
+        struct attendance other = attendance(supervisor, rank);
+        if (other.state == CLIENT_JOINED && other.joins > joins)
             return true;
+    }
     return false;
-}
-
-static void watch_absentee(struct supervisor *supervisor)
-{
-    if (!evtimer_pending(supervisor->absence, NULL) && absentee_awaited(supervisor))
-        timer_start(supervisor->absence, ABSENTEE_MS);
 }
 
 CALLBACK(on_absence)
 {
     struct supervisor *supervisor = argument;
     int rank = supervisor->absentee;
-    if (supervisor->ending || supervisor->running == 0 || !absentee_awaited(supervisor))
+    if (supervisor->ending || supervisor->ended == plan_size(supervisor->plan))
         return;
+    supervisor->absences = absentee_awaited(supervisor) ? supervisor->absences + 1 : 0;
+    if (supervisor->absences < ABSENCE_LOOKS) {
+        timer_start(supervisor->absence, ABSENCE_LOOK_MS);
+        return;
+    }
     supervisor_say(supervisor,
                    "rank %d on %s ended without calling MPI_Init, while other ranks wait for it",
                    rank, plan_host_name(supervisor->plan, rank));
     supervisor_set_status(supervisor, 1);
     supervisor_end_job(supervisor, SIGTERM);
-}
-
-CALLBACK(on_server_news)
-{
-    struct supervisor *supervisor = argument;
-    server_acknowledge(supervisor->parts->server, supervisor->messages);
-    check_abort(supervisor);
-    watch_absentee(supervisor);
 }
 
 static void name_failure(struct supervisor *supervisor, int rank, int wait_status, bool deserted)
@@ -145,8 +129,8 @@ static void name_failure(struct supervisor *supervisor, int rank, int wait_statu
 
 static void judge_exit(struct supervisor *supervisor, int rank, int wait_status)
 {
-    enum client_state state = client_state(supervisor, rank);
-    bool others_left = supervisor->running > 0 || supervisor->spawned < plan_size(supervisor->plan);
+    enum client_state state = attendance(supervisor, rank).state;
+    bool others_left = supervisor->ended < plan_size(supervisor->plan);
     bool deserted = state == CLIENT_JOINED && others_left, killed = WIFSIGNALED(wait_status);
     int status = killed ? SIGNAL_STATUS + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
     if (status || deserted) {
@@ -160,46 +144,18 @@ static void judge_exit(struct supervisor *supervisor, int rank, int wait_status)
     if (deserted || (status && !tolerated))
         supervisor_end_job(supervisor, SIGTERM);
     if (supervisor->absentee < 0 ||
-        client_joins(supervisor, rank) < client_joins(supervisor, supervisor->absentee))
+        attendance(supervisor, rank).joins < attendance(supervisor, supervisor->absentee).joins)
         supervisor->absentee = rank;
 }
 
-static void on_rank_ended(struct supervisor *supervisor, const struct keeper_news *news)
+void news_ended(struct supervisor *supervisor, int rank, int wait_status)
 {
-    supervisor->running--;
-    /* What the rank said before it ended comes first. */
-    on_observation(0, 0, supervisor);
-    if (news->event == KEEPER_RANK_UNSTARTED) {
-        struct error error;
-        error_set(&error, "cannot start rank %d: %s", news->rank, strerror(news->status));
-        if (!supervisor->ending)
-            supervisor_fail(supervisor, &error);
-        return;
-    }
-    if (!WIFSIGNALED(news->status))
-        check_abort(supervisor);
+    supervisor->ended++;
     if (!supervisor->ending)
-        judge_exit(supervisor, news->rank, news->status);
-    account_for(supervisor, news->rank);
-    watch_absentee(supervisor);
-    if (supervisor->running == 0 && supervisor->spawned == plan_size(supervisor->plan))
-        supervisor_ranks_done(supervisor);
-}
-
-CALLBACK(on_keeper_news)
-{
-    struct supervisor *supervisor = argument;
-    for (struct keeper_news news; keeper_read(&supervisor->parts->keeper, &news);) {
-        if (news.event == KEEPER_RANK_ENDED || news.event == KEEPER_RANK_UNSTARTED) {
-            on_rank_ended(supervisor, &news);
-            continue;
-        }
-        if (news.event == KEEPER_LOST) {
-            supervisor_say(supervisor,
-                           "the process that keeps the ranks was killed, and the ranks with it");
-            supervisor_set_status(supervisor, EXIT_REFUSED);
-        }
-        event_base_loopbreak(supervisor->base);
-        return;
-    }
+        judge_exit(supervisor, rank, wait_status);
+    account_for(supervisor, rank);
+    if (supervisor->ended == plan_size(supervisor->plan))
+        supervisor->parts->crew->ranks_done(supervisor->parts->crew);
+    else if (!evtimer_pending(supervisor->absence, NULL))
+        timer_start(supervisor->absence, ABSENCE_LOOK_MS);
 }

@@ -24,6 +24,10 @@ struct relay {
     int *stale_files;
     int sink_count, stream_count, stale_count;
 
+    struct event *reader; /* or NULL */
+    bool (*read_some)(void *);
+    void *reader_argument;
+
     /* The launcher's messages queue in memory, so that saying something never blocks it. */
     FILE *messages;
     pthread_mutex_t queue_lock;
@@ -49,9 +53,27 @@ struct sink *relay_add_sink(struct relay *relay, int fd, const char *name, bool 
     return relay->sinks[relay->sink_count - 1];
 }
 
-void relay_add_stream(struct relay *relay, int fd, struct sink *sink, int label)
+struct stream *relay_add_stream(struct relay *relay, int fd, struct sink *sink, const char *label)
 {
     APPEND(relay->streams, relay->stream_count, stream_create(fd, sink, label));
+    return relay->streams[relay->stream_count - 1];
+}
+
+static void on_reader(int fd, short what, void *argument)
+{
+    (void)fd, (void)what;
+    struct relay *relay = argument;
+    if (!relay->read_some(relay->reader_argument))
+        event_del(relay->reader);
+}
+
+void relay_add_reader(struct relay *relay, int fd, bool (*read_some)(void *), void *argument)
+{
+    relay->read_some = read_some;
+    relay->reader_argument = argument;
+    relay->reader =
+        alloc_checked(event_new(relay->base, fd, EV_READ | EV_PERSIST, on_reader, relay));
+    event_add(relay->reader, NULL);
 }
 
 int relay_empty_stale_files(struct relay *relay, struct error *error)
@@ -178,6 +200,8 @@ int relay_finish(struct relay *relay, long long patience_ms, struct error *error
     free(relay->stale_files);
     close(event_get_fd(relay->queued));
     event_free(relay->queued);
+    if (relay->reader)
+        event_free(relay->reader);
     evbuffer_free(relay->queue);
     event_base_free(relay->base);
     close(relay->status.trouble_fd);

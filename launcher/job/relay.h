@@ -9,18 +9,22 @@
 
 struct relay;
 struct sink;
-
-enum { NO_LABEL = -1 };
+struct stream;
 
 struct relay *relay_create(struct error *error);
 
 /* Before relay_start. Each takes over its descriptor. One file has one sink, however often it is
  * added. A stream is the reading end of a pipe or a pseudo-terminal. */
 struct sink *relay_add_sink(struct relay *relay, int fd, const char *name, bool stale);
-void relay_add_stream(struct relay *relay, int fd, struct sink *sink, int label);
+struct stream *relay_add_stream(struct relay *relay, int fd, struct sink *sink, const char *label);
 bool sink_is_terminal(const struct sink *sink);
 /* Those of the sinks that were added as stale. */
 int relay_empty_stale_files(struct relay *relay, struct error *error);
+
+/* Before relay_start. On the relay's thread, read_some is called whenever fd is readable, until it
+ * returns false. It may add streams without a descriptor, and feed them; no bytes end one. */
+void relay_add_reader(struct relay *relay, int fd, bool (*read_some)(void *), void *argument);
+void stream_feed(struct stream *stream, const char *bytes, size_t size);
 
 void relay_start(struct relay *relay);
 

@@ -13,6 +13,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "pmix-server/server.h"
+
 /* Less than this, and Open MPI's ranks would die of SIGBUS in their shared memory. */
 enum { LEAST_FREE_BYTES = 4 << 20 };
 
@@ -51,6 +53,7 @@ static void clear_abandoned(const char *parent, const char *prefix)
         char *path = alloc_printf("%s/%s", parent, entry->d_name);
         int lock = lock_folder(path);
         if (lock >= 0) {
+            server_remove_leftovers(path);
             scratch_remove_tree(path);
             close(lock);
         }
@@ -109,6 +112,7 @@ void scratch_remove(struct scratch *scratch)
 {
     if (!scratch->path)
         return;
+    server_remove_leftovers(scratch->path);
     scratch_remove_tree(scratch->path);
     close(scratch->lock);
     free(scratch->path);

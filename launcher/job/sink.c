@@ -13,6 +13,7 @@
 enum {
     CHUNK =
         1 << 16, /* a stream reads this much at once, and stops reading with this much waiting */
+    MOST_FED_WAITING = 1 << 20,
     STDIO_BLOCK = 1 << 12, /* this much at once is a full buffer, and no prompt */
 };
 static const struct timeval QUIET = {.tv_usec = 20000};
@@ -34,8 +35,9 @@ struct sink {
 };
 
 struct stream {
-    int fd; /* -1 once it has ended */
-    int label;
+    int fd; /* -1 for one that is fed */
+    bool ended;
+    char *label; /* or NULL */
     struct sink *sink;
     struct evbuffer *pending;
     struct event *readable, *quiet;
@@ -65,24 +67,36 @@ static void write_buffer(struct sink *sink, struct evbuffer *buffer, size_t size
     evbuffer_drain(buffer, size);
 }
 
+static void add_labelled(struct evbuffer *out, const char *label, const char *text, size_t size,
+                         bool continues)
+{
+    size_t label_size = strlen(label), lines = 1;
+    for (const char *at = text; (at = memchr(at, '\n', text + size - at)); at++)
+        lines++;
+    struct evbuffer_iovec room;
+    if (evbuffer_reserve_space(out, (ev_ssize_t)(size + lines * label_size), &room, 1) != 1)
+        alloc_checked(NULL);
+    char *filled = room.iov_base;
+    for (const char *line = text, *end; line < text + size; line = end, continues = false) {
+        end = memchr(line, '\n', text + size - line);
+        end = end ? end + 1 : text + size;
+        filled = mempcpy(mempcpy(filled, label, continues ? 0 : label_size), line, end - line);
+    }
+    room.iov_len = filled - (char *)room.iov_base;
+    evbuffer_commit_space(out, &room, 1);
+}
+
 static void write_pending(struct stream *stream, const char *text, size_t size)
 {
     struct sink *sink = stream->sink;
     bool continues = sink->holder == stream, ends_line = text[size - 1] == '\n';
-    if (sink->mid_line && !continues && stream->label != NO_LABEL)
+    if (sink->mid_line && !continues && stream->label)
         evbuffer_add(sink->labelled, "\n", 1);
 
-    if (stream->label == NO_LABEL) {
+    if (!stream->label) {
         write_buffer(sink, stream->pending, size);
     } else {
-        char label[16] = "";
-        int label_size = snprintf(label, sizeof label, "%d: ", stream->label);
-        for (const char *line = text, *end; line < text + size; line = end, continues = false) {
-            end = memchr(line, '\n', text + size - line);
-            end = end ? end + 1 : text + size;
-            evbuffer_add(sink->labelled, label, continues ? 0 : label_size);
-            evbuffer_add(sink->labelled, line, end - line);
-        }
+        add_labelled(sink->labelled, stream->label, text, size, continues);
         evbuffer_drain(stream->pending, size);
         write_buffer(sink, sink->labelled, evbuffer_get_length(sink->labelled));
     }
@@ -113,7 +127,7 @@ static void offer(struct stream *stream)
     const char *last_newline = size ? memrchr(text, '\n', size) : NULL;
 
     size_t ready = last_newline ? (size_t)(last_newline + 1 - text) : 0;
-    if (stream->fd < 0 || stream->show_unfinished ||
+    if (stream->ended || stream->show_unfinished ||
         (!ready && (size >= CHUNK || sink->holder == stream)))
         ready = size;
     if (ready && sink->holder && sink->holder != stream && !sink->holder->interrupted) {
@@ -123,9 +137,9 @@ static void offer(struct stream *stream)
     if (ready)
         write_pending(stream, text, ready);
     stream->show_unfinished = false;
-    if (stream->fd >= 0)
+    if (!stream->ended && stream->fd >= 0)
         event_add(stream->readable, NULL);
-    else if (sink->holder == stream)
+    if (stream->ended && sink->holder == stream)
         sink->holder = NULL;
 }
 
@@ -157,24 +171,20 @@ static void end_stream(struct stream *stream)
     event_del(stream->readable);
     evtimer_del(stream->quiet);
     close(stream->fd);
-    stream->fd = -1;
+    stream->ended = true;
 
     /* The next label must start a line. */
     size_t size = evbuffer_get_length(stream->pending);
     bool unfinished = size ? evbuffer_pullup(stream->pending, -1)[size - 1] != '\n'
                            : stream->sink->holder == stream;
-    if (unfinished && stream->label != NO_LABEL)
+    if (unfinished && stream->label)
         evbuffer_add(stream->pending, "\n", 1);
 }
 
-/* False when there was nothing to read. */
-static bool read_chunk(struct stream *stream)
+/* A size of 0 or less ends the stream. */
+static void take_chunk(struct stream *stream, const char *chunk, ssize_t size)
 {
     struct sink *sink = stream->sink;
-    char chunk[CHUNK];
-    ssize_t size = TEMP_FAILURE_RETRY(read(stream->fd, chunk, sizeof chunk));
-    if (size < 0 && errno == EAGAIN)
-        return false;
     if (size > 0)
         evbuffer_add(stream->pending, chunk, size);
     else
@@ -196,7 +206,25 @@ static bool read_chunk(struct stream *stream)
     } else {
         evtimer_del(stream->quiet);
     }
+}
+
+/* False when there was nothing to read. */
+static bool read_chunk(struct stream *stream)
+{
+    char chunk[CHUNK];
+    ssize_t size = TEMP_FAILURE_RETRY(read(stream->fd, chunk, sizeof chunk));
+    if (size >= 0 || errno != EAGAIN)
+        take_chunk(stream, chunk, size);
     return size > 0;
+}
+
+void stream_feed(struct stream *stream, const char *bytes, size_t size)
+{
+    /* The rank cannot be made to wait, since the holder's output comes the same way. */
+    if (stream->waiting && evbuffer_get_length(stream->pending) >= MOST_FED_WAITING)
+        on_impatience(-1, 0, stream->sink);
+    if (!stream->ended)
+        take_chunk(stream, bytes, (ssize_t)size);
 }
 
 static void on_readable(int fd, short what, void *stream)
@@ -214,20 +242,22 @@ static void on_quiet(int fd, short what, void *argument)
     serve_waiters(stream->sink);
 }
 
-struct stream *stream_create(int fd, struct sink *sink, int label)
+struct stream *stream_create(int fd, struct sink *sink, const char *label)
 {
     struct stream *stream = NEW(struct stream, 1);
     *stream = (struct stream){
         .fd = fd,
-        .label = label,
+        .label = label ? alloc_string(label) : NULL,
         .sink = sink,
         .pending = alloc_checked(evbuffer_new()),
         .readable =
             alloc_checked(event_new(sink->base, fd, EV_READ | EV_PERSIST, on_readable, stream)),
         .quiet = alloc_checked(evtimer_new(sink->base, on_quiet, stream)),
     };
-    fcntl(fd, F_SETFL, O_NONBLOCK);
-    event_add(stream->readable, NULL);
+    if (fd >= 0) {
+        fcntl(fd, F_SETFL, O_NONBLOCK);
+        event_add(stream->readable, NULL);
+    }
     return stream;
 }
 
@@ -236,15 +266,16 @@ void stream_destroy(struct stream *stream)
     event_free(stream->readable);
     event_free(stream->quiet);
     evbuffer_free(stream->pending);
+    free(stream->label);
     free(stream);
 }
 
 void stream_drain(struct stream *stream)
 {
     /* No pipe holds more than this, unless something still writes to it. */
-    for (int chunks = 0; stream->fd >= 0 && chunks < 32 && read_chunk(stream);)
+    for (int chunks = 0; !stream->ended && stream->fd >= 0 && chunks < 32 && read_chunk(stream);)
         chunks++;
-    if (stream->fd >= 0)
+    if (!stream->ended)
         end_stream(stream);
     offer(stream);
 }

@@ -17,8 +17,6 @@
 
 #include "launcher/job/relay.h"
 
-struct stream;
-
 /* What the sinks tell the launcher's main thread. */
 struct sink_status {
     int trouble_fd; /* counted up when a write fails, after which that sink drops all output */
@@ -37,7 +35,7 @@ void sink_interject(struct sink *sink, struct evbuffer *lines);
 /* Writes what streams still have waiting. */
 void sink_drain(struct sink *sink);
 
-struct stream *stream_create(int fd, struct sink *sink, int label);
+struct stream *stream_create(int fd, struct sink *sink, const char *label);
 void stream_destroy(struct stream *stream);
 /* Reads what there is, and ends the stream. */
 void stream_drain(struct stream *stream);

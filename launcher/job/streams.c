@@ -94,7 +94,8 @@ static char *input_path(const struct streams *streams, int rank)
                : NULL;
 }
 
-static int open_input(const struct streams *streams, int rank, struct error *error)
+int streams_open_input(const struct streams *streams, int rank, bool as_terminal,
+                       struct error *error)
 {
     char *path = input_path(streams, rank);
 
@@ -102,7 +103,7 @@ static int open_input(const struct streams *streams, int rank, struct error *err
     int fd;
     if (path || !reads_input(streams, rank))
         fd = open(path ? path : "/dev/null", O_RDONLY | O_CLOEXEC);
-    else if (!isatty(STDIN_FILENO) || (fd = terminal_open_input()) < 0)
+    else if (!isatty(STDIN_FILENO) || (fd = terminal_open_input(as_terminal)) < 0)
         fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         error_set(error, "cannot read %s: %s", path ? path : "standard input", strerror(errno));
@@ -150,16 +151,34 @@ void streams_destroy(struct streams *streams)
     free(streams);
 }
 
-static int open_output(struct streams *streams, int rank, int fd, struct error *error)
+struct stream *streams_add_output(struct streams *streams, int rank, int fd, int source)
 {
     struct sink *sink = streams->sinks[rank][fd];
+    char label[sizeof "[1,2147483647]<stdout>: "];
+    if (streams->options->tag)
+        snprintf(label, sizeof label, "[1,%d]<%s>: ", rank,
+                 fd == STDOUT_FILENO ? "stdout" : "stderr");
+    else
+        snprintf(label, sizeof label, "%d: ", rank);
+    return sink ? relay_add_stream(streams->relay, source, sink,
+                                   streams->options->label ? label : NULL)
+                : NULL;
+}
+
+bool streams_want_terminal(const struct streams *streams, int rank, int fd)
+{
+    const struct sink *sink = streams->sinks[rank][fd];
+    return sink && (streams->options->unbuffered || sink_is_terminal(sink));
+}
+
+static int open_output(struct streams *streams, int rank, int fd, struct error *error)
+{
     int ends[2] = {-1, -1};
-    if (!sink)
+    if (!streams->sinks[rank][fd])
         ends[1] = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    else if (((streams->options->unbuffered || sink_is_terminal(sink)) &&
-              terminal_open_output(ends) == 0) ||
+    else if ((streams_want_terminal(streams, rank, fd) && terminal_open_output(ends) == 0) ||
              pipe2(ends, O_CLOEXEC) == 0)
-        relay_add_stream(streams->relay, ends[0], sink, streams->options->label ? rank : NO_LABEL);
+        streams_add_output(streams, rank, fd, ends[0]);
     if (ends[1] < 0)
         error_set(error, "cannot open the output of rank %d: %s", rank, strerror(errno));
     return ends[1];
@@ -167,7 +186,7 @@ static int open_output(struct streams *streams, int rank, int fd, struct error *
 
 int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error)
 {
-    fds[STDIN_FILENO] = open_input(streams, rank, error);
+    fds[STDIN_FILENO] = streams_open_input(streams, rank, true, error);
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
         fds[fd] = fds[fd - 1] < 0 ? -1 : open_output(streams, rank, fd, error);
     return fds[STDERR_FILENO] < 0 ? -1 : 0;

@@ -1,13 +1,29 @@
-/* What the two halves of the supervisor share: supervisor.c runs the job's clock, signals and
- * start, and rank_news.c decides what each rank's news means for the job. */
+/* The supervisor from within. supervisor.c runs the job's clock and signals, a crew has the ranks
+ * in hand, and rank_news.c decides what the crew's news means for the job. */
 #ifndef LAUNCHER_SUPERVISION_H
 #define LAUNCHER_SUPERVISION_H
 
 #include <event2/event.h>
 
 #include "launcher/job/supervisor.h"
+#include "pmix-server/server.h"
 
 enum { SIGNAL_STATUS = 128 };
+
+struct attendance {
+    enum client_state state;
+    int joins; /* a rank's script may run one MPI program after another */
+};
+
+/* The first member of each kind of crew. A crew ends the event loop when the job is gone. */
+struct crew {
+    struct supervisor *supervisor;
+    void (*start)(struct crew *crew);
+    /* No further rank starts after one that ends the job. */
+    void (*signal)(struct crew *crew, int signal, bool ends_job);
+    struct attendance (*attendance)(const struct crew *crew, int rank);
+    void (*ranks_done)(struct crew *crew);
+};
 
 struct supervisor {
     struct job_parts *parts;
@@ -18,17 +34,15 @@ struct supervisor {
     struct event_base *base;
     struct event **events;
     int event_count;
-    struct event *spawning, *linger, *grace, *absence, *second_press, *time_limit;
+    struct event *grace, *absence, *second_press, *time_limit;
 
-    int spawned, running;
+    int ended;
     bool *accounted_for; /* by rank: it has passed MPI_Init or ended */
     int unaccounted;
     int absentee; /* of the ranks that have ended, the one that joined least often; or -1 */
+    int absences; /* how many looks in a row have found others waiting for it */
     int failures;
     bool drift_told, stranger_told;
-
-    long long lingered_ms;
-    unsigned long output_mark;
 
     bool status_set, ending;
     bool cut_short; /* by a signal or the time limit */
@@ -40,17 +54,23 @@ struct supervisor {
     void name(int number __attribute__((unused)), short what __attribute__((unused)),              \
               void *argument)
 
+/* With no events, it is a timer to start later. */
+struct event *supervisor_watch(struct supervisor *supervisor, int fd, short events,
+                               event_callback_fn callback, void *argument);
+void timer_start(struct event *timer, long long ms);
+
 void supervisor_say(struct supervisor *supervisor, const char *format, ...) PRINTF_LIKE(2);
 /* The first status that is set stands. */
 void supervisor_set_status(struct supervisor *supervisor, int status);
 void supervisor_end_job(struct supervisor *supervisor, int signal);
+/* Says nothing when the job is already ending. */
 void supervisor_fail(struct supervisor *supervisor, const struct error *error);
-void supervisor_ranks_done(struct supervisor *supervisor);
-void timer_start(struct event *timer, long long ms);
 
-CALLBACK(on_observation);
-CALLBACK(on_server_news);
-CALLBACK(on_keeper_news);
+/* A crew's news. The first clears the observation. */
+void news_observed(struct supervisor *supervisor, struct observation *observation);
+void news_aborted(struct supervisor *supervisor, int rank, int code);
+void news_ended(struct supervisor *supervisor, int rank, int wait_status);
+
 CALLBACK(on_absence);
 void publish_report(struct supervisor *supervisor);
 

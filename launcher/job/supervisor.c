@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/time.h>
@@ -7,10 +8,7 @@
 #include "launcher/job/supervision.h"
 #include "placement/base/bounds.h"
 
-enum {
-    LINGER_MS = 500,       /* for what ranks leave behind, such as a filter on their output */
-    SECOND_PRESS_MS = 250, /* `timeout` sends a signal twice; a person is slower */
-};
+enum { SECOND_PRESS_MS = 250 }; /* `timeout` sends a signal twice; a person is slower */
 
 void timer_start(struct event *timer, long long ms)
 {
@@ -35,13 +33,9 @@ void supervisor_set_status(struct supervisor *supervisor, int status)
     supervisor->status_set = true;
 }
 
-/* The relay takes no new streams once it runs, so it starts here. */
-static void stop_spawning(struct supervisor *supervisor)
+static void signal_ranks(const struct supervisor *supervisor, int signal, bool ends_job)
 {
-    if (event_pending(supervisor->spawning, EV_WRITE, NULL))
-        keeper_finish(&supervisor->parts->keeper);
-    event_del(supervisor->spawning);
-    relay_start(supervisor->parts->relay);
+    supervisor->parts->crew->signal(supervisor->parts->crew, signal, ends_job);
 }
 
 void supervisor_end_job(struct supervisor *supervisor, int signal)
@@ -49,66 +43,22 @@ void supervisor_end_job(struct supervisor *supervisor, int signal)
     if (supervisor->ending)
         return;
     supervisor->ending = true;
-    stop_spawning(supervisor);
-    keeper_signal(&supervisor->parts->keeper, signal);
+    signal_ranks(supervisor, signal, true);
     timer_start(supervisor->grace, supervisor->options->grace_ms);
 }
 
 void supervisor_fail(struct supervisor *supervisor, const struct error *error)
 {
+    if (supervisor->ending)
+        return;
     complain(supervisor->messages, error);
     supervisor_set_status(supervisor, EXIT_REFUSED);
     supervisor_end_job(supervisor, SIGTERM);
 }
 
-static CALLBACK(on_keeper_ready)
-{
-    struct supervisor *supervisor = argument;
-    struct job_parts *parts = supervisor->parts;
-    int rank = supervisor->spawned, fds[3];
-    struct words variables = {0};
-    struct error error;
-    bool sent = streams_open_rank(parts->streams, rank, fds, &error) == 0 &&
-                (!parts->server || server_admit(parts->server, rank, &variables, &error) == 0) &&
-                keeper_spawn(&parts->keeper, rank, fds, &variables, &error) == 0;
-    for (int i = 0; i < LENGTH(fds); i++)
-        close(fds[i]);
-    words_clear(&variables);
-
-    supervisor->running += sent;
-    if (!sent)
-        supervisor_fail(supervisor, &error);
-    else if (++supervisor->spawned == plan_size(supervisor->plan))
-        stop_spawning(supervisor);
-}
-
-void supervisor_ranks_done(struct supervisor *supervisor)
-{
-    supervisor->output_mark = relay_progress(supervisor->parts->relay).writes;
-    timer_start(supervisor->linger, LINGER_MS);
-}
-
-/* What is left may run on while its output waits for the reader, and for the grace while it flows.
- */
-static CALLBACK(on_linger)
-{
-    struct supervisor *supervisor = argument;
-    if (supervisor->ending)
-        return;
-    struct relay_progress progress = relay_progress(supervisor->parts->relay);
-    bool flows = progress.writes != supervisor->output_mark;
-    supervisor->lingered_ms += flows ? LINGER_MS : 0;
-    if (flows ? supervisor->lingered_ms < supervisor->options->grace_ms : progress.writing) {
-        supervisor_ranks_done(supervisor);
-        return;
-    }
-    supervisor_say(supervisor, "ending the processes that the ranks left running");
-    supervisor_end_job(supervisor, SIGTERM);
-}
-
 static CALLBACK(on_grace)
 {
-    keeper_signal(&((struct supervisor *)argument)->parts->keeper, SIGKILL);
+    signal_ranks(argument, SIGKILL, true);
 }
 
 static CALLBACK(on_time_limit)
@@ -133,18 +83,31 @@ static CALLBACK(on_output_trouble)
 static CALLBACK(on_ending_signal)
 {
     struct supervisor *supervisor = argument;
+    /* A job that its user ends while it gives way is not run again. */
+    supervisor->status_set &= supervisor->outcome.status != STATUS_PREEMPTED;
     if (!supervisor->cut_short)
         timer_start(supervisor->second_press, SECOND_PRESS_MS);
     else if (number == SIGINT && !evtimer_pending(supervisor->second_press, NULL))
-        keeper_signal(&supervisor->parts->keeper, SIGKILL);
+        signal_ranks(supervisor, SIGKILL, true);
     supervisor_set_status(supervisor, SIGNAL_STATUS + number);
     supervisor->cut_short = true;
     supervisor_end_job(supervisor, number);
 }
 
+static CALLBACK(on_preemption)
+{
+    struct supervisor *supervisor = argument;
+    if (supervisor->ending || supervisor->status_set ||
+        supervisor->ended == plan_size(supervisor->plan))
+        return;
+    supervisor_set_status(supervisor, STATUS_PREEMPTED);
+    supervisor->cut_short = true;
+    supervisor_end_job(supervisor, SIGTERM);
+}
+
 static CALLBACK(on_passing_signal)
 {
-    keeper_signal(&((struct supervisor *)argument)->parts->keeper, number);
+    signal_ranks(argument, number, false);
     if (number == SIGTSTP)
         raise(SIGSTOP);
 }
@@ -154,16 +117,21 @@ static CALLBACK(on_nothing)
     (void)argument;
 }
 
-/* With no events, it is a timer to start later. */
-static struct event *watch(struct supervisor *supervisor, int fd, short events,
-                           event_callback_fn callback)
+struct event *supervisor_watch(struct supervisor *supervisor, int fd, short events,
+                               event_callback_fn callback, void *argument)
 {
     struct event *event =
-        alloc_checked(event_new(supervisor->base, fd, events, callback, supervisor));
+        alloc_checked(event_new(supervisor->base, fd, events, callback, argument));
     APPEND(supervisor->events, supervisor->event_count, event);
     if (events)
         event_add(event, NULL);
     return event;
+}
+
+static struct event *watch(struct supervisor *supervisor, int fd, short events,
+                           event_callback_fn callback)
+{
+    return supervisor_watch(supervisor, fd, events, callback, supervisor);
 }
 
 static void watch_signals(struct supervisor *supervisor)
@@ -174,6 +142,8 @@ static void watch_signals(struct supervisor *supervisor)
         watch(supervisor, ending[i], EV_SIGNAL | EV_PERSIST, on_ending_signal);
     for (int i = 0; i < LENGTH(passing); i++)
         watch(supervisor, passing[i], EV_SIGNAL | EV_PERSIST, on_passing_signal);
+    if (plan_request(supervisor->plan)->gpus.standing.preemptible)
+        watch(supervisor, PREEMPTION_SIGNAL, EV_SIGNAL | EV_PERSIST, on_preemption);
 
     struct sigaction hangup;
     bool under_nohup = sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
@@ -183,16 +153,7 @@ static void watch_signals(struct supervisor *supervisor)
 
 static void watch_job(struct supervisor *supervisor)
 {
-    struct job_parts *parts = supervisor->parts;
-    supervisor->spawning =
-        watch(supervisor, parts->keeper.orders, EV_WRITE | EV_PERSIST, on_keeper_ready);
-    watch(supervisor, parts->keeper.news, EV_READ | EV_PERSIST, on_keeper_news);
-    watch(supervisor, report_fd(parts->report), EV_READ | EV_PERSIST, on_observation);
-    watch(supervisor, relay_trouble_fd(parts->relay), EV_READ, on_output_trouble);
-    if (parts->server)
-        watch(supervisor, server_news_fd(parts->server), EV_READ | EV_PERSIST, on_server_news);
-
-    supervisor->linger = watch(supervisor, -1, 0, on_linger);
+    watch(supervisor, relay_trouble_fd(supervisor->parts->relay), EV_READ, on_output_trouble);
     supervisor->grace = watch(supervisor, -1, 0, on_grace);
     supervisor->absence = watch(supervisor, -1, 0, on_absence);
     supervisor->second_press = watch(supervisor, -1, 0, on_nothing);
@@ -228,13 +189,12 @@ struct outcome supervise(struct job_parts *parts)
                                     .absentee = -1};
     watch_signals(&supervisor);
     watch_job(&supervisor);
+    parts->crew->supervisor = &supervisor;
+    parts->crew->start(parts->crew);
     event_base_dispatch(supervisor.base);
 
-    relay_start(parts->relay);
-    on_observation(0, 0, &supervisor);
-    if (parts->server)
-        server_acknowledge(parts->server, supervisor.messages);
     publish_report(&supervisor);
+    report_conclude(parts->report, supervisor.messages);
     supervisor.outcome.patience_ms = patience_ms(&supervisor);
 
     for (int i = 0; i < supervisor.event_count; i++)
@@ -243,4 +203,19 @@ struct outcome supervise(struct job_parts *parts)
     free(supervisor.accounted_for);
     event_base_free(supervisor.base);
     return supervisor.outcome;
+}
+
+int supervisor_finish_output(struct job_parts *parts, struct outcome outcome)
+{
+    struct error error;
+    int failure = relay_finish(parts->relay, outcome.patience_ms, &error);
+    if (failure == ETIMEDOUT)
+        return outcome.status ? outcome.status : EXIT_TIME_LIMIT;
+    if (!failure && report_finish(parts->report, &error) < 0)
+        failure = EIO;
+    if (failure && failure != EPIPE)
+        complain(stderr, &error);
+    if (failure && (outcome.output_failed || outcome.status == 0))
+        return failure == EPIPE ? 128 + SIGPIPE : EXIT_REFUSED;
+    return outcome.status;
 }

@@ -1,18 +1,15 @@
-/* Starts the ranks and watches the job until nothing of it is left. */
+/* Watches a job until nothing of it is left. */
 #ifndef LAUNCHER_SUPERVISOR_H
 #define LAUNCHER_SUPERVISOR_H
 
-#include "launcher/job/keeper.h"
-#include "launcher/job/report.h"
-#include "launcher/job/streams.h"
-#include "pmix-server/server.h"
+#include "launcher/job/job.h"
+#include "launcher/job/relay.h"
+#include "launcher/report/report.h"
 
 struct job_parts {
     const struct launch *launch;
-    struct keeper keeper;
-    struct server *server; /* NULL under --mpi=none */
+    struct crew *crew;
     struct relay *relay;
-    struct streams *streams;
     struct report *report;
 };
 
@@ -24,6 +21,10 @@ struct outcome {
     bool output_failed;    /* which is for the relay to explain */
 };
 
+/* Has the crew start the ranks. */
 struct outcome supervise(struct job_parts *parts);
+/* Once the crew is gone: ends the relay, and returns the exit status, now that it is known whether
+ * the output arrived. */
+int supervisor_finish_output(struct job_parts *parts, struct outcome outcome);
 
 #endif

@@ -39,9 +39,14 @@ int terminal_open_output(int ends[2])
     return 0;
 }
 
+struct typing {
+    int to_rank;
+    bool as_terminal;
+};
+
 static void *forward_typing(void *argument)
 {
-    const int *to_rank = argument;
+    const struct typing *typing = argument;
     /* In the background a read then fails, instead of stopping the launcher. */
     sigset_t signals;
     sigfillset(&signals);
@@ -50,26 +55,33 @@ static void *forward_typing(void *argument)
     for (;;) {
         char line[4096];
         ssize_t size = read(STDIN_FILENO, line, sizeof line - 1);
+        if (size == 0 && !typing->as_terminal)
+            break;
         if (size <= 0)
             usleep(RETRY_MICROSECONDS);
         if (size < 0)
             continue;
         /* Ctrl-D ended this read; the same key ends the rank's. */
-        if (size == 0 || line[size - 1] != '\n')
+        if (typing->as_terminal && (size == 0 || line[size - 1] != '\n'))
             line[size++] = END_OF_FILE_KEY;
-        if (write(*to_rank, line, size) < 0)
-            return NULL;
+        if (write(typing->to_rank, line, size) < 0)
+            break;
     }
+    close(typing->to_rank);
+    return NULL;
 }
 
-int terminal_open_input(void)
+int terminal_open_input(bool as_terminal)
 {
     /* The thread ends with the process. */
-    static int ends[2];
+    static struct typing typing;
+    int ends[2];
+    if ((as_terminal ? open_terminal(ends, ICANON) : pipe2(ends, O_CLOEXEC)) < 0)
+        return -1;
+    typing = (struct typing){ends[as_terminal ? 0 : 1], as_terminal};
     pthread_t thread;
-    if (open_terminal(ends, ICANON) < 0 ||
-        pthread_create(&thread, NULL, forward_typing, &ends[0]) != 0)
+    if (pthread_create(&thread, NULL, forward_typing, &typing) != 0)
         return -1;
     pthread_detach(thread);
-    return ends[1];
+    return ends[as_terminal ? 1 : 0];
 }

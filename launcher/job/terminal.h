@@ -4,11 +4,13 @@
 #ifndef LAUNCHER_TERMINAL_H
 #define LAUNCHER_TERMINAL_H
 
+#include <stdbool.h>
+
 /* Like pipe(): what is written to ends[1] is read, unchanged, from ends[0]. */
 int terminal_open_output(int ends[2]);
 
 /* Returns a descriptor that gives what is typed at the launcher's standard input while the launcher
  * is in the foreground, or -1. */
-int terminal_open_input(void);
+int terminal_open_input(bool as_terminal);
 
 #endif

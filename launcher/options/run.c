@@ -1,7 +1,7 @@
 /* rankseat's own commands: run, plan and topo. */
 #include <string.h>
 
-#include "launcher/options/values.h"
+#include "launcher/options/seat_rows.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 
@@ -14,7 +14,7 @@ static int take_variable(const struct use *use)
     return status < 0 ? -1 : 0;
 }
 
-static int take_resources(const struct use *use)
+int take_resources(const struct use *use)
 {
     words_add(&use->invocation->lsf.resources, alloc_string(use->value));
     return 0;
@@ -22,8 +22,7 @@ static int take_resources(const struct use *use)
 
 /* clang-format off */
 static const struct option_row own_options[] = {
-    {0, "erf", "FILE", "take the layout from a jsrun explicit resource file",
-     take_text, FIELD(erf_input), .alias = "erf_input"},
+    LAYOUT_OPTIONS,
     ERF_OUTPUT_OPTION,
     VERBOSE_OPTION,
     {0, "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts),
@@ -31,14 +30,6 @@ static const struct option_row own_options[] = {
     {'x', "env", "NAME[=VALUE]", "pass a variable to the ranks", take_variable},
     {'l', "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
     {0, "chdir", "FOLDER", "start the ranks there", take_text, FIELD(job.folder)},
-    {0, "gpu", "STRING", "an LSF request for GPUs, such as num=2:gmodel=H100, or - for the site's",
-     take_text, FIELD(lsf.gpu), .shapes_layout = true},
-    {'R', "res-req", "STRING", "an LSF resource requirement, such as rusage[ngpus_physical=2]",
-     take_resources, .shapes_layout = true},
-    {0, "queue", "NAME", "take GPU_REQ and RES_REQ from this queue of the site file",
-     take_text, FIELD(lsf.queue), .shapes_layout = true},
-    {0, "app-profile", "NAME", "the same from an application, which outranks the queue",
-     take_text, FIELD(lsf.application), .shapes_layout = true},
     {0},
 };
 
@@ -49,8 +40,7 @@ static const struct option_row topo_options[] = {
 };
 
 static const struct option_row help_options[] = {
-    {'h', "help", NULL, "print this help", take_flag, FIELD(help)},
-    {'V', "version", NULL, "print the version", take_flag, FIELD(version)},
+    HELP_OPTIONS,
     {0},
 };
 /* clang-format on */
@@ -129,7 +119,7 @@ static void start_plan(struct invocation *invocation)
 static int finish_topo(struct parse *parse, char **words)
 {
     if (parse->invocation->format == FORMAT_ERF)
-        return error_set(parse->error, "--format: topo prints a table or json");
+        return error_set(parse->error, "--format: topo prints a table, json or svg");
     return *words ? error_set(parse->error, "topo takes no argument, but got \"%s\"", *words) : 0;
 }
 

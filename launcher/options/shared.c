@@ -1,7 +1,7 @@
 /* The options that rankseat adds to every dialect. */
 #include <string.h>
 
-#include "launcher/options/values.h"
+#include "launcher/options/seat_rows.h"
 #include "placement/cluster/hostlist.h"
 
 static int take_host_name(const struct use *use)
@@ -23,7 +23,7 @@ static int take_engine(const struct use *use)
     return engine < 0 ? -1 : 0;
 }
 
-static int take_visibility(const struct use *use)
+int take_visibility(const struct use *use)
 {
     static const char *const choices[] = {"assigned", "reordered", NULL};
     int choice = choose(use, choices);
@@ -31,7 +31,7 @@ static int take_visibility(const struct use *use)
     return choice < 0 ? -1 : 0;
 }
 
-static int take_report(const struct use *use)
+int take_report(const struct use *use)
 {
     if (use->value)
         return take_text(use);
@@ -45,18 +45,10 @@ const struct option_row launch_options[] = {
     {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default this machine",
      take_host_name, FIELD(launch_host)},
     {0, "engine", "auto|local", "what starts the ranks", take_engine},
-    {0, "report", "[=FILE]", "the plan beside what the kernel reports: a table on stderr, or JSON in FILE",
-     take_report, FIELD(job.report_path)},
-    {0, "strict", NULL, "end the job when a rank is not where the plan says",
-     take_flag, FIELD(job.strict)},
-    {0, "omp", NULL, "set OMP_NUM_THREADS, OMP_PLACES and OMP_PROC_BIND to match the seat, unless they are set",
-     take_flag, FIELD(job.omp)},
-    {0, "gpu-visibility", "assigned|reordered", "whether a rank sees only its own GPUs, or the job's with its own first",
-     take_visibility},
+    SEAT_OPTIONS,
     {0, "time-limit", "SECONDS", "end the job after this time", take_seconds, FIELD(job.time_limit_ms)},
     {0, "grace", "SECONDS", "the wait between SIGTERM and SIGKILL; 5 by default",
      take_seconds, FIELD(job.grace_ms)},
-    {0, "no-shim", NULL, "bind before exec only", take_flag, FIELD(job.no_shim)},
     {0, "no-tuning", NULL, "tell the MPI library nothing that only spares it work at start-up",
      take_flag, FIELD(job.no_tuning)},
     {0},

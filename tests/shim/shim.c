@@ -59,8 +59,12 @@ TEST(a_verdict_only_gets_worse)
 
 TEST(a_malformed_observation_is_dropped)
 {
-    static const char *const messages[] = {"",           "x",          "-1\t1\t0\t1",
-                                           "0\t0\t0\t1", "0\t1\t3\t1", "0\t1\t0"};
+    static const char *const messages[] = {"",
+                                           "x",
+                                           "-1\t0\t1\t0\t1\t0\t0\t0\t0\t0\t",
+                                           "0\t0\t0\t0\t1\t0\t0\t0\t0\t0\t",
+                                           "0\t0\t1\t3\t1\t0\t0\t0\t0\t0\t",
+                                           "0\t0\t1\t0"};
     for (int i = 0; i < LENGTH(messages); i++) {
         struct observation observation;
         char *message = alloc_string(messages[i]);

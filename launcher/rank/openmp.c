@@ -1,11 +1,11 @@
-#include "launcher/job/openmp.h"
+#include "launcher/rank/openmp.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "launcher/rank/edits.h"
 #include "placement/base/sets.h"
 #include "placement/base/text.h"
-#include "pmix-server/export.h"
 
 static void write_core(hwloc_const_cpuset_t cpus, enum places places, FILE *out)
 {
@@ -19,15 +19,8 @@ static void write_core(hwloc_const_cpuset_t cpus, enum places places, FILE *out)
     fputc('}', out);
 }
 
-static void export_unless_set(const char *name, const char *value)
-{
-    if (getenv(name))
-        return;
-    export_text(name, value);
-    export_mark_as_seat(name);
-}
-
-void openmp_export(const struct node *node, hwloc_const_cpuset_t cpus, enum places places)
+void openmp_variables(const struct node *node, hwloc_const_cpuset_t cpus, enum places places,
+                      struct words *edits)
 {
     struct text built;
     FILE *stream = text_open(&built);
@@ -42,9 +35,10 @@ void openmp_export(const struct node *node, hwloc_const_cpuset_t cpus, enum plac
     char *list = text_close(&built);
 
     char *threads = alloc_printf("%d", hwloc_bitmap_weight(cpus));
-    export_unless_set("OMP_PLACES", list);
-    export_unless_set("OMP_PROC_BIND", places == PLACES_CORES ? "true" : "spread");
-    export_unless_set("OMP_NUM_THREADS", threads);
+    edits_add(edits, EDIT_SEAT_DEFAULT, "OMP_PLACES", list);
+    edits_add(edits, EDIT_SEAT_DEFAULT, "OMP_PROC_BIND",
+              places == PLACES_CORES ? "true" : "spread");
+    edits_add(edits, EDIT_SEAT_DEFAULT, "OMP_NUM_THREADS", threads);
     free(threads);
     free(list);
 }

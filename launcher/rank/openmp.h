@@ -2,6 +2,7 @@
 #ifndef LAUNCHER_OPENMP_H
 #define LAUNCHER_OPENMP_H
 
+#include "placement/base/words.h"
 #include "placement/cluster/node.h"
 
 enum places {
@@ -10,6 +11,7 @@ enum places {
 };
 
 /* One thread for each CPU. Leaves each variable that the user has set. */
-void openmp_export(const struct node *node, hwloc_const_cpuset_t cpus, enum places places);
+void openmp_variables(const struct node *node, hwloc_const_cpuset_t cpus, enum places places,
+                      struct words *edits);
 
 #endif

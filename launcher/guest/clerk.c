@@ -1,0 +1,196 @@
+#include "launcher/guest/clerk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "launcher/report/listener.h"
+#include "placement/base/bounds.h"
+#include "pmix-server/export.h"
+
+enum { STRAGGLER_MS = 10000 }; /* for ranks that have not been heard when all others are done */
+
+struct peer {
+    bool heard, joined, initialized, finalized, ended;
+};
+
+struct clerk {
+    const struct clerk_duties *duties;
+    int count, own;
+    struct peer *peers;
+    struct pollfd *watched; /* each rank's process, and then the socket */
+    pid_t child;            /* 0 once it is reaped */
+    int wait_status;
+    bool published;
+};
+
+static void hear(struct clerk *clerk)
+{
+    struct observation seen;
+    for (pid_t sender; listener_receive(clerk->watched[clerk->count].fd, &seen, &sender);
+         observation_clear(&seen)) {
+        int rank = seen.local_rank;
+        if (rank >= clerk->count)
+            continue;
+        struct peer *peer = &clerk->peers[rank];
+        if (!peer->heard && rank != clerk->own)
+            peer->ended = (clerk->watched[rank].fd = pidfd_open(sender, 0)) < 0 && errno == ESRCH;
+        peer->heard = true;
+        peer->joined |= seen.stage == STAGE_JOINING;
+        peer->initialized |= seen.stage == STAGE_MPI_INIT;
+        peer->finalized = seen.stage == STAGE_MPI_FINALIZE;
+        clerk->duties->take(clerk->duties->context, rank, &seen);
+    }
+}
+
+/* A rank that cannot be watched is not waited for. */
+static bool is_busy(const struct clerk *clerk, int rank)
+{
+    return !clerk->peers[rank].ended && clerk->watched[rank].fd >= 0;
+}
+
+static bool all_accounted_for(const struct clerk *clerk)
+{
+    for (const struct peer *peer = clerk->peers; peer != clerk->peers + clerk->count; peer++)
+        if (!peer->initialized && !peer->ended)
+            return false;
+    return true;
+}
+
+/* Returns how long to wait, as poll takes it; 0 for no longer. The launcher must learn at once of a
+ * rank that has failed, or that others wait for in vain. */
+static int patience_ms(const struct clerk *clerk)
+{
+    const struct peer *own = &clerk->peers[clerk->own];
+    if (clerk->child > 0)
+        return -1;
+    bool busy = false, unheard = false;
+    for (int rank = 0; rank < clerk->count; rank++) {
+        const struct peer *peer = &clerk->peers[rank];
+        if (clerk->wait_status != 0 || (peer->joined && !peer->finalized && !own->finalized))
+            return 0;
+        busy |= is_busy(clerk, rank) && !peer->finalized;
+        unheard |= !peer->heard;
+    }
+    return busy ? -1 : unheard ? STRAGGLER_MS : 0;
+}
+
+static void note_endings(struct clerk *clerk, const sigset_t *usual)
+{
+    for (int rank = 0; rank < clerk->count; rank++) {
+        if (!clerk->watched[rank].revents)
+            continue;
+        close(clerk->watched[rank].fd);
+        clerk->watched[rank] = (struct pollfd){.fd = -1};
+        clerk->peers[rank].ended = true;
+    }
+    bool unwatched = clerk->watched[clerk->own].fd < 0;
+    if (clerk->child > 0 &&
+        waitpid(clerk->child, &clerk->wait_status,
+                unwatched && clerk->peers[clerk->own].ended ? 0 : WNOHANG) > 0) {
+        clerk->child = 0;
+        clerk->peers[clerk->own].ended = true;
+        if (clerk->wait_status == 0)
+            sigprocmask(SIG_SETMASK, usual, NULL);
+    }
+}
+
+static _Noreturn void end_as_the_rank_did(int wait_status)
+{
+    if (WIFSIGNALED(wait_status)) {
+        sigset_t fatal;
+        sigemptyset(&fatal);
+        sigaddset(&fatal, WTERMSIG(wait_status));
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        signal(WTERMSIG(wait_status), SIG_DFL);
+        sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+        raise(WTERMSIG(wait_status));
+    }
+    _exit(WEXITSTATUS(wait_status));
+}
+
+/* Its own rank dies with it. */
+static void publish(struct clerk *clerk, bool last)
+{
+    clerk->published = true;
+    bool accepted = clerk->duties->publish(clerk->duties->context, last);
+    fflush(NULL);
+    if (!accepted && clerk->wait_status == 0)
+        _exit(EXIT_REFUSED);
+}
+
+/* Hydra judges a rank by its PMI connection. */
+static void let_go_of_rank(void)
+{
+    const char *pmi_fd = getenv("PMI_FD");
+    if (pmi_fd)
+        close((int)strtol(pmi_fd, NULL, 10));
+    close(STDIN_FILENO);
+    /* A table must reach the launcher in one piece. */
+    setvbuf(stderr, NULL, _IOFBF, 1 << 16);
+}
+
+static _Noreturn void serve(struct clerk *clerk, int listener, const sigset_t *usual)
+{
+    enum { LOOK_MS = 100 }; /* for its own rank's end, on kernels without pidfd_open */
+    let_go_of_rank();
+    clerk->peers = NEW(struct peer, clerk->count);
+    clerk->watched = NEW(struct pollfd, clerk->count + 1);
+    for (int rank = 0; rank <= clerk->count; rank++)
+        clerk->watched[rank] = (struct pollfd){rank == clerk->count ? listener
+                                               : rank == clerk->own ? pidfd_open(clerk->child, 0)
+                                                                    : -1,
+                                               POLLIN};
+
+    for (int patience; (patience = patience_ms(clerk)) != 0;) {
+        bool blind = clerk->child > 0 && clerk->watched[clerk->own].fd < 0;
+        if (poll(clerk->watched, clerk->count + 1, blind ? LOOK_MS : patience) == 0 && !blind)
+            break;
+        note_endings(clerk, usual);
+        hear(clerk);
+        if (!clerk->published && all_accounted_for(clerk))
+            publish(clerk, false);
+    }
+    if (!clerk->published)
+        publish(clerk, false);
+    publish(clerk, true);
+    end_as_the_rank_did(clerk->wait_status);
+}
+
+int clerk_appoint(const struct world *world, int own_local_rank, const struct clerk_duties *duties,
+                  struct error *error)
+{
+    const char *job = world->launcher->job ? getenv(world->launcher->job) : NULL;
+    export_owned(OBSERVATION_SOCKET, alloc_printf("rankseat-%u-%d-%.20s-%s", getuid(),
+                                                  world->daemon, world->host, job ? job : ""));
+    int listener = listener_open(getenv(OBSERVATION_SOCKET), error);
+    if (listener < 0)
+        return errno == EADDRINUSE ? 0 : -1;
+
+    /* Launchers signal a rank's whole group, so the rank gets each signal without the clerk. */
+    sigset_t all, usual;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &usual);
+    signal(SIGCHLD, SIG_DFL);
+    pid_t parent = getpid(), child = fork();
+    if (child > 0)
+        serve(&(struct clerk){duties, world->local_size, own_local_rank, .child = child}, listener,
+              &usual);
+    if (child < 0)
+        return error_set(error, "cannot start the rank: %s", strerror(errno));
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_REFUSED);
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+    close(listener);
+    return 0;
+}

@@ -1,0 +1,181 @@
+#include "launcher/guest/exec.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "launcher/complain.h"
+#include "launcher/guest/host_report.h"
+#include "launcher/job/programs.h"
+#include "launcher/rank/edits.h"
+#include "launcher/rank/start.h"
+#include "placement/base/bounds.h"
+#include "pmix-server/export.h"
+#include "shim/seat.h"
+
+struct guest {
+    struct invocation *invocation;
+    const struct job_options *options;
+    struct world world;
+    char *program, *shim; /* the second may be NULL */
+};
+
+char **exec_add_options(char **argv, struct error *error)
+{
+    const char *options = getenv(OPTIONS_VARIABLE);
+    if (!options || !options[strspn(options, " \t\r\n")])
+        return argv;
+    struct words words = {0};
+    words_add(&words, argv[0]);
+    struct source source;
+    if (source_from_text(&source, OPTIONS_VARIABLE, options, error) < 0)
+        return NULL;
+    FOR_EACH_LINE (line, &source)
+        if (words_parse(&words, &source, line, error) < 0)
+            return NULL;
+    source_clear(&source);
+    words_add_copies(&words, argv + 1);
+    return words.list;
+}
+
+static bool reports(const struct job_options *options)
+{
+    return options->report_table || options->report_path;
+}
+
+static bool only_audits(const struct invocation *invocation)
+{
+    return reports(&invocation->job) && !invocation->states_layout && !invocation->erf_input &&
+           !invocation->job.omp && !invocation->spec_unit &&
+           invocation->request.memory.target == TARGET_NONE;
+}
+
+static _Noreturn void run_program(const struct guest *guest)
+{
+    rank_run_command(guest->program, guest->invocation->request.apps[0].list);
+}
+
+static int audit_and_run(struct guest *guest, const struct site *site, struct error *error)
+{
+    const struct world *world = &guest->world;
+    if (host_audit_arrange(world, guest->invocation, site, error) < 0)
+        return -1;
+    export_number(SEAT_DUTIES, DUTY_AUDIT | DUTY_ATTENDANCE);
+    if (guest->shim)
+        rank_preload(guest->shim);
+    struct observation seen = {world->rank, world->local_rank, STAGE_EXEC};
+    own_seat_inspect(NULL, &seen);
+    observation_send(&seen);
+    run_program(guest);
+}
+
+static void take_seat(const struct guest *guest)
+{
+    struct observation seen = {0};
+    rank_take_seat(&seen);
+    if (seen.verdict != VERDICT_DRIFT)
+        return;
+    fprintf(stderr, "rankseat: %s: rank %d on %s is not where the plan says: %s\n",
+            guest->options->strict ? "--strict" : "warning", guest->world.rank, guest->world.host,
+            seen.remark ? seen.remark : "");
+    if (guest->options->strict)
+        _exit(EXIT_REFUSED);
+}
+
+static void warn_of_what_is_not_ours(const struct guest *guest, const struct plan *plan,
+                                     struct warnings *warnings)
+{
+    const struct gpu_request *gpus = &plan_request(plan)->gpus;
+    if (gpus->mps || gpus->exclusive_process)
+        error_set(warnings_add(warnings),
+                  "mps and mode=exclusive_process have no effect under another launcher");
+    if (guest->invocation->request.step.mib_per_host)
+        error_set(warnings_add(warnings),
+                  "--mem is checked, but not enforced under another launcher");
+    if (plan_app_count(plan) > 1 || !words_equal(plan_app(plan, 0), &plan_request(plan)->apps[0]))
+        error_set(warnings_add(warnings), "the ERF's \"app\" lines have no effect, since the other "
+                                          "launcher chooses the programs");
+}
+
+static int seat_and_run(struct guest *guest, const struct site *site, struct warnings *warnings,
+                        struct error *error)
+{
+    const struct world *world = &guest->world;
+    struct guest_layout layout = {0};
+    world_take_allowed_cpus(world);
+    if (guest_layout_plan(&layout, world, guest->invocation, site, warnings, error) < 0 ||
+        allocation_check_seats(layout.allocation, layout.here, error) < 0)
+        return -1;
+    warn_of_what_is_not_ours(guest, layout.plan, warnings);
+    if (world->rank > 0)
+        warnings_clear(warnings);
+    complain_of_warnings(warnings);
+    if (reports(guest->options) &&
+        host_report_arrange(world, guest->invocation, &layout, error) < 0)
+        return -1;
+
+    struct chart_terms terms = {guest->invocation, layout.plan,
+                                layout.whole ? NULL : &layout.excerpt,
+                                .duties = (guest->options->strict ? DUTY_ENFORCE : 0) |
+                                          (reports(guest->options) ? DUTY_ATTENDANCE : 0)};
+    struct chart *chart = chart_draw(&terms, error);
+    char *path = chart ? chart_keep_open(chart, error) : NULL;
+    if (!path)
+        return -1;
+    export_owned(CHART_VARIABLE, path);
+    edits_apply(chart, chart->variables, world->rank);
+    rank_set_variables(chart, world->rank, guest->shim);
+    take_seat(guest);
+    run_program(guest);
+}
+
+static int find_files(struct guest *guest, struct error *error)
+{
+    const struct request *request = &guest->invocation->request;
+    if (request->app_count == 0)
+        return error_set(error, "no program to run; name one after the options");
+    if (!guest->options->no_shim && !(guest->shim = programs_find_shim(error)))
+        return -1;
+    const char *given = getenv(PROGRAM_VARIABLE);
+    guest->program = given ? alloc_string(given) : NULL;
+    unsetenv(PROGRAM_VARIABLE);
+    int status =
+        given ? 0
+              : programs_find_one(request->apps[0].list[0], getenv("PATH"), &guest->program, error);
+    if (status > 0) {
+        complain(stderr, error);
+        _exit(status);
+    }
+    return 0;
+}
+
+/* They describe the seat of a launch around the other launcher. */
+static void forget_outer_launch(void)
+{
+    static const char *const names[] = {SEAT_RANK, SEAT_CPUS, CHART_VARIABLE, OBSERVATION_SOCKET};
+    for (int i = 0; i < LENGTH(names); i++)
+        unsetenv(names[i]);
+}
+
+int exec_rank(struct invocation *invocation, const struct site *site, struct warnings *warnings,
+              struct error *error)
+{
+    struct guest guest = {invocation, &invocation->job};
+    const struct world *world = &guest.world;
+    forget_outer_launch();
+    if (world_read(&guest.world, error) == 0 && find_files(&guest, error) == 0) {
+        if (launchers_remember(world->launcher, world->rank, world->local_rank) < 0)
+            alloc_checked(NULL);
+        if (only_audits(invocation))
+            audit_and_run(&guest, site, error);
+        else
+            seat_and_run(&guest, site, warnings, error);
+    }
+    /* As a rule all ranks fail alike, and the launcher ends them once the first has said why. */
+    if (world->local_rank > 0)
+        sleep(1);
+    world_clear(&guest.world);
+    free(guest.program);
+    free(guest.shim);
+    return -1;
+}

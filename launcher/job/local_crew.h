@@ -1,0 +1,25 @@
+/* The crew on this machine: the keeper parents the ranks, and our own server wires them up. */
+#ifndef LAUNCHER_LOCAL_CREW_H
+#define LAUNCHER_LOCAL_CREW_H
+
+#include "launcher/job/keeper.h"
+#include "launcher/job/streams.h"
+#include "launcher/job/supervision.h"
+
+struct local_crew {
+    struct crew crew;
+    /* For the owner to fill in before the job is supervised. */
+    struct keeper keeper;
+    struct server *server; /* NULL under --mpi=none */
+    struct streams *streams;
+    int listener;
+
+    struct event *spawning, *linger;
+    int spawned;
+    long long lingered_ms;
+    unsigned long output_mark;
+};
+
+struct local_crew local_crew_create(void);
+
+#endif

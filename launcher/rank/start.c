@@ -1,0 +1,91 @@
+#include "launcher/rank/start.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "launcher/job/programs.h"
+#include "launcher/rank/edits.h"
+#include "placement/base/bounds.h"
+#include "pmix-server/export.h"
+#include "shim/seat.h"
+
+static void prepend(const char *name, const char *item)
+{
+    const char *list = getenv(name);
+    if (!list || !*list)
+        export_text(name, item);
+    else if (!strstr(list, item))
+        export_owned(name, alloc_printf("%s:%s", item, list));
+}
+
+void rank_preload(const char *shim)
+{
+    /* First, so that its MPI_Init leads on to a profiler's. */
+    prepend("LD_PRELOAD", shim);
+    /* A program built with ASan would abort because it is not first. */
+    prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+void rank_set_variables(const struct chart *chart, int rank, const char *shim)
+{
+    edits_apply(chart, chart_host(chart, rank)->variables, rank);
+    edits_apply(chart, chart_place(chart, rank)->variables, rank);
+    if (shim)
+        rank_preload(shim);
+}
+
+void rank_take_seat(struct observation *observation)
+{
+    struct own_seat seat;
+    if (!own_seat_load(&seat))
+        return;
+    observation->rank = seat.rank;
+    observation->local_rank = seat.local_rank;
+    observation->stage = STAGE_EXEC;
+    own_seat_take(&seat, observation);
+    own_seat_clear(&seat);
+    observation_send(observation);
+}
+
+void rank_run_command(const char *path, char *const *command)
+{
+    execvp(path, command);
+
+    /* When the file is there, what is missing is its interpreter. */
+    int failure = errno;
+    bool there = access(path, F_OK) == 0;
+    fprintf(stderr, "rankseat: cannot run %s: %s\n", command[0],
+            failure != ENOENT ? strerror(failure)
+            : there ? "its interpreter is not found; check its first line, and its line ends"
+                    : "not found");
+    _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
+}
+
+void rank_run(const struct chart *chart, int rank, const char *path)
+{
+    const struct chart_place *place = chart_place(chart, rank);
+    const char *folder = chart_at(chart, place->folder);
+    if (folder && chdir(folder) < 0) {
+        fprintf(stderr, "rankseat: cannot start rank %d in %s: %s\n", rank, folder,
+                strerror(errno));
+        _exit(EXIT_REFUSED);
+    }
+    if (folder)
+        export_owned("PWD", get_current_dir_name());
+
+    const struct chart_list *command = chart_at(chart, place->command);
+    struct words words = {0};
+    for (uint32_t i = 0; i < command->count; i++)
+        words_add(&words, alloc_string(chart_at(chart, command->texts[i])));
+    struct error error;
+    char *found = NULL;
+    int status = path ? 0 : programs_find_one(words.list[0], getenv("PATH"), &found, &error);
+    if (status) {
+        fprintf(stderr, "rankseat: %s\n", error.text);
+        _exit(status);
+    }
+    rank_run_command(path ? path : found, words.list);
+}

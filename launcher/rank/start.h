@@ -1,0 +1,20 @@
+/* The last steps of a process that becomes a rank, whoever has started it. */
+#ifndef LAUNCHER_START_H
+#define LAUNCHER_START_H
+
+#include "shim/chart.h"
+#include "shim/observation.h"
+
+/* The variables of its host and its place; those of the job are the caller's to apply. shim may be
+ * NULL. */
+void rank_set_variables(const struct chart *chart, int rank, const char *shim);
+void rank_preload(const char *shim);
+
+/* Binds the process as its variables say, adds what the kernel then reports, and sends it all. */
+void rank_take_seat(struct observation *observation);
+
+/* Enters its folder and runs its command: from the file at path, unless that is NULL. */
+_Noreturn void rank_run(const struct chart *chart, int rank, const char *path);
+_Noreturn void rank_run_command(const char *path, char *const *command);
+
+#endif

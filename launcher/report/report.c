@@ -1,0 +1,185 @@
+#include "launcher/report/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "launcher/complain.h"
+#include "launcher/report/findings.h"
+#include "placement/base/sets.h"
+#include "placement/output/json.h"
+#include "placement/output/table.h"
+
+struct report {
+    struct report_terms terms;
+    struct finding *findings;
+    int file;
+    bool rewritable; /* a regular file that takes no other output */
+    bool table_written, file_current, finalize_seen;
+};
+
+/* A file that is also one of the launcher's streams is written through that stream. */
+static int open_file(struct report *report, const char *path)
+{
+    struct stat file, stream;
+    bool exists = stat(path, &file) == 0;
+    for (int fd = STDOUT_FILENO; exists && fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &stream) == 0 && stream.st_dev == file.st_dev && stream.st_ino == file.st_ino)
+            return report->file = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    report->rewritable = !exists || S_ISREG(file.st_mode);
+    return report->file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+}
+
+struct report *report_create(const struct report_terms *terms, struct error *error)
+{
+    static const struct confinement none;
+    struct report *report = NEW(struct report, 1);
+    *report = (struct report){
+        .terms = *terms, .findings = NEW(struct finding, plan_size(terms->plan)), .file = -1};
+    report->terms.confinement = terms->confinement ? terms->confinement : &none;
+    if (!terms->path || open_file(report, terms->path) >= 0)
+        return report;
+    error_set(error, "cannot write %s: %s", terms->path, strerror(errno));
+    report_destroy(report);
+    return NULL;
+}
+
+void report_destroy(struct report *report)
+{
+    if (!report)
+        return;
+    for (int rank = 0; rank < plan_size(report->terms.plan); rank++)
+        finding_clear(&report->findings[rank]);
+    free(report->findings);
+    close(report->file);
+    free(report);
+}
+
+void report_take(struct report *report, int rank, struct observation *observation)
+{
+    report->finalize_seen |= observation->stage == STAGE_MPI_FINALIZE;
+    report->file_current = false;
+    if (report->terms.table || report->terms.path)
+        finding_add(&report->findings[rank], observation);
+}
+
+static char *name_rank(const struct report *report, int rank)
+{
+    int number = report->terms.rank_numbers ? report->terms.rank_numbers[rank] : rank;
+    return number < 0 ? alloc_string("?") : alloc_printf("%d", number);
+}
+
+static void start_row(const void *context, int rank, struct words *cells)
+{
+    const struct report *report = context;
+    plan_table_row(report->terms.plan, rank, cells);
+    if (rank < 0) {
+        words_split(cells, "|,CPUS,MEMORY,THREADS,VERDICT", ',');
+        return;
+    }
+    free(cells->list[0]);
+    cells->list[0] = name_rank(report, rank);
+    const struct finding *finding = &report->findings[rank];
+    const char *remark = finding_remark(finding);
+    words_add(cells, alloc_string("|"));
+    finding_add_cells(finding, cells);
+    words_add(cells, alloc_printf(remark ? "%s (%s)" : "%s", finding_verdict(finding), remark));
+}
+
+static void write_table(const struct report *report, FILE *out)
+{
+    const struct report_terms *terms = &report->terms;
+    const struct node *node = plan_node(terms->plan, 0);
+    fputs("rankseat: the plan | what the kernel reports\n", out);
+    table_write(start_row, report, plan_size(terms->plan), out);
+    if (!hwloc_bitmap_iszero(node->reserved))
+        fprintf(out, "reserved CPUs %s are kept free by %s\n", set_brief(node->reserved).text,
+                terms->confinement->cpus_confined ? "a cpuset cgroup"
+                                                  : "affinity alone, which a rank can undo");
+    if (terms->memory_limited)
+        fprintf(out, "the memory limit is %s\n",
+                terms->confinement->memory_confined
+                    ? "enforced by a cgroup"
+                    : "not enforced, for want of a delegated cgroup");
+    fflush(out);
+}
+
+static void end_row(const void *context, int rank, struct words *cells)
+{
+    const struct report *report = context;
+    if (rank < 0) {
+        words_split(cells, "RANK,HOST,CPUS,THREADS,STRAY THREADS,PAGES ON OWN NUMA NODES", ',');
+        return;
+    }
+    const struct observation *end = &report->findings[rank].end;
+    words_add(cells, name_rank(report, rank));
+    words_add(cells, alloc_string(plan_host_name(report->terms.plan, rank)));
+    if (end->stage == STAGE_NONE) {
+        words_split(cells, "? ? ? ?", ' ');
+        return;
+    }
+    words_add(cells, alloc_string(end->cpus ? end->cpus : "?"));
+    words_add(cells, alloc_printf("%d", end->threads));
+    words_add(cells, alloc_printf("%d", end->strays));
+    words_add(cells,
+              end->near_share < 0 ? alloc_string("?") : alloc_printf("%d%%", end->near_share / 10));
+}
+
+void report_conclude(const struct report *report, FILE *table)
+{
+    if (!report->terms.table || !report->finalize_seen)
+        return;
+    fputs("rankseat: at MPI_Finalize\n", table);
+    table_write(end_row, report, plan_size(report->terms.plan), table);
+    fflush(table);
+}
+
+static json_t *rank_members(const void *context, int rank)
+{
+    const struct finding *finding = &((const struct report *)context)->findings[rank];
+    json_t *members = finding_json(finding);
+    json_object_update_new(members, json_pack("{ss ss*}", "verdict", finding_verdict(finding),
+                                              "remark", finding_remark(finding)));
+    return members;
+}
+
+static int write_file(struct report *report, struct error *error)
+{
+    const char *path = report->terms.path;
+    bool ready = !report->rewritable || ftruncate(report->file, 0) == 0;
+    FILE *out = ready ? fdopen(fcntl(report->file, F_DUPFD_CLOEXEC, 0), "w") : NULL;
+    if (!out)
+        return error_set(error, "cannot write %s: %s", path, strerror(errno));
+
+    const struct confinement *confinement = report->terms.confinement;
+    struct json_additions additions = {
+        .format = "rankseat-report",
+        .members =
+            json_pack("{ss sb}", "confinement", confinement->cpus_confined ? "cgroup" : "affinity",
+                      "memory_limit_enforced", confinement->memory_confined),
+        .rank_members = rank_members,
+        .rank_numbers = report->terms.rank_numbers,
+        .context = report};
+    plan_write_json(report->terms.plan, &additions, out);
+    json_decref(additions.members);
+    return close_written(out, path, error);
+}
+
+int report_publish(struct report *report, FILE *table, struct error *error)
+{
+    if (report->terms.table && !report->table_written)
+        write_table(report, table);
+    report->table_written = true;
+    if (!report->rewritable || report->file_current)
+        return 0;
+    report->file_current = true;
+    return write_file(report, error);
+}
+
+int report_finish(struct report *report, struct error *error)
+{
+    return report->file >= 0 && !report->rewritable ? write_file(report, error) : 0;
+}

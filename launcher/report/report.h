@@ -1,0 +1,35 @@
+/* The plan beside what the kernel reports in each rank. */
+#ifndef LAUNCHER_REPORT_H
+#define LAUNCHER_REPORT_H
+
+#include "launcher/invocation.h"
+#include "launcher/job/confinement.h"
+#include "shim/observation.h"
+
+struct report;
+
+struct report_terms {
+    const struct plan *plan;
+    bool table;
+    const char *path;                      /* or NULL */
+    const struct confinement *confinement; /* or NULL */
+    bool memory_limited;
+    const int *rank_numbers; /* shown in place of the plan's own; or NULL */
+};
+
+/* Opens the file without emptying it. */
+struct report *report_create(const struct report_terms *terms, struct error *error);
+void report_destroy(struct report *report);
+
+/* Takes over the observation's texts. */
+void report_take(struct report *report, int rank, struct observation *observation);
+
+/* Writes what --report asks for: the table once, and the file whenever it is out of date. */
+int report_publish(struct report *report, FILE *table, struct error *error);
+/* Once the ranks are gone: the table of what was found at MPI_Finalize. */
+void report_conclude(const struct report *report, FILE *table);
+/* Writes the JSON that goes to a pipe or to one of the launcher's streams, once the ranks' output
+ * has. */
+int report_finish(struct report *report, struct error *error);
+
+#endif

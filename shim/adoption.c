@@ -1,0 +1,67 @@
+#include "shim/adoption.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "placement/base/bounds.h"
+#include "shim/launchers.h"
+
+static _Noreturn void give_up(const char *what)
+{
+    fprintf(stderr, "rankseat: " OPTIONS_VARIABLE " is set, but the shim cannot %s: %s\n", what,
+            strerror(errno));
+    _exit(EXIT_REFUSED);
+}
+
+/* "rankseat exec --" and the words that the kernel was given, which differ from main's when the
+ * program was started through ld.so. */
+static char **command_line(void)
+{
+    static char *const front[] = {"rankseat", "exec", "--"};
+    FILE *given = fopen("/proc/self/cmdline", "re");
+    char **words = NULL;
+    for (size_t count = 0, room; given && (words = reallocarray(words, count + 1, sizeof *words));
+         count++) {
+        words[count] = count < sizeof front / sizeof *front ? front[count] : NULL;
+        room = 0;
+        if (!words[count] && getdelim(&words[count], &room, '\0', given) < 0) {
+            words[count] = NULL;
+            return words;
+        }
+    }
+    give_up("read the program's arguments");
+}
+
+static _Noreturn void hand_over(void)
+{
+    char *program = realpath("/proc/self/exe", NULL), **words = command_line();
+    if (!program || setenv(PROGRAM_VARIABLE, program, 1) < 0)
+        give_up("find the program");
+
+    /* In an installation, moved or not, or in the build tree. */
+    static const char *const beside_shim[] = {"../bin", "../../bin", "..", NULL};
+    Dl_info shim;
+    char *path = dladdr((void *)hand_over, &shim) ? realpath(shim.dli_fname, NULL) : NULL;
+    const char *folder = path ? dirname(path) : NULL;
+    for (const char *const *beside = beside_shim; folder && *beside; beside++) {
+        char candidate[PATH_MAX];
+        snprintf(candidate, sizeof candidate, "%s/%s/rankseat", folder, *beside);
+        execv(candidate, words);
+    }
+    execv(PROGRAM_FOLDER "/rankseat", words);
+    give_up("run " PROGRAM_FOLDER "/rankseat");
+}
+
+void adopt_rank(void)
+{
+    int rank, local_rank;
+    if (getenv(OPTIONS_VARIABLE) && launchers_find() &&
+        !launchers_include(program_invocation_short_name) && !launchers_recall(&rank, &local_rank))
+        hand_over();
+}

@@ -1,0 +1,87 @@
+#include "shim/launchers.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define DEALT_WITH "RANKSEAT_DEALT_WITH"
+
+/* Slurm numbers a batch script and an interactive shell as steps from here. */
+static const unsigned long FIRST_SPECIAL_STEP = 0xfffffff0;
+
+/* An MPI launcher may run inside a Slurm step, whose variables then linger; so Slurm is last. */
+static const struct launcher launchers[] = {
+    {LAUNCHER_OPEN_MPI, "PMIX_NAMESPACE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
+     "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {LAUNCHER_HYDRA, NULL, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+    {LAUNCHER_PMIX, "PMIX_NAMESPACE", "PMIX_RANK"},
+    {LAUNCHER_SLURM, "SLURM_STEP_ID", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
+};
+
+static bool started_by(const struct launcher *launcher)
+{
+    const char *job = launcher->job ? getenv(launcher->job) : NULL;
+    if (!getenv(launcher->rank) || (launcher->local_rank && !getenv(launcher->local_rank)))
+        return false;
+    if (launcher->kind == LAUNCHER_PMIX)
+        return job && strncmp(job, "slurm.", strlen("slurm.")) != 0;
+    return launcher->kind != LAUNCHER_SLURM || (job && strtoul(job, NULL, 10) < FIRST_SPECIAL_STEP);
+}
+
+const struct launcher *launchers_find(void)
+{
+    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++)
+        if (started_by(&launchers[i]))
+            return &launchers[i];
+    return NULL;
+}
+
+bool launchers_include(const char *program)
+{
+    static const char *const names[] = {"mpirun", "mpiexec",         "oshrun",      "orterun",
+                                        "orted",  "prterun",         "prun",        "prte",
+                                        "prted",  "hydra_pmi_proxy", "srun",        "slurmstepd",
+                                        "jsrun",  "rankseat",        "seat-keeper", NULL};
+    /* Debian's are mpirun.openmpi, mpiexec.hydra and so on. */
+    size_t length = strcspn(program, ".");
+    for (const char *const *name = names; *name; name++)
+        if (strlen(*name) == length && strncmp(*name, program, length) == 0)
+            return true;
+    return false;
+}
+
+/* For the caller to free. */
+static char *identity(const struct launcher *launcher)
+{
+    const char *job = launcher->job ? getenv(launcher->job) : NULL;
+    char *text;
+    return asprintf(&text, " %s=%s %s", launcher->rank, getenv(launcher->rank), job ? job : "") < 0
+               ? NULL
+               : text;
+}
+
+int launchers_remember(const struct launcher *launcher, int rank, int local_rank)
+{
+    char *whom = identity(launcher), *word;
+    int status = whom ? asprintf(&word, "%d %d%s", rank, local_rank, whom) : -1;
+    free(whom);
+    if (status < 0)
+        return -1;
+    status = setenv(DEALT_WITH, word, 1);
+    free(word);
+    return status;
+}
+
+bool launchers_recall(int *rank, int *local_rank)
+{
+    const struct launcher *launcher = launchers_find();
+    char *word = getenv(DEALT_WITH);
+    if (!launcher || !word)
+        return false;
+    *rank = (int)strtol(word, &word, 10);
+    *local_rank = (int)strtol(word, &word, 10);
+    char *whom = identity(launcher);
+    bool same = whom && strcmp(word, whom) == 0;
+    free(whom);
+    return same;
+}

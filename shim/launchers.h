@@ -1,0 +1,32 @@
+/* Other launchers: how each tells a process that it is a rank, and what their own programs are
+ * called. */
+#ifndef SHIM_LAUNCHERS_H
+#define SHIM_LAUNCHERS_H
+
+#include <stdbool.h>
+
+/* Asks for a seat under another launcher. */
+#define OPTIONS_VARIABLE "RANKSEAT_OPTIONS"
+/* From the shim to "rankseat exec": the file to run, where argv[0] may name another. */
+#define PROGRAM_VARIABLE "RANKSEAT_PROGRAM"
+
+enum launcher_kind { LAUNCHER_OPEN_MPI, LAUNCHER_HYDRA, LAUNCHER_PMIX, LAUNCHER_SLURM };
+
+/* Names of variables; NULL where it sets none. */
+struct launcher {
+    enum launcher_kind kind;
+    const char *job, *rank, *size, *local_rank, *local_size;
+};
+
+/* The innermost that has started this process as a rank, or NULL. */
+const struct launcher *launchers_find(void);
+
+/* Whether a program of this name starts ranks, and so is none itself. */
+bool launchers_include(const char *program);
+
+/* Leaves word for the rank's later programs that "rankseat exec" has dealt with it. */
+int launchers_remember(const struct launcher *launcher, int rank, int local_rank);
+/* False unless that word was left for this very rank. */
+bool launchers_recall(int *rank, int *local_rank);
+
+#endif
