@@ -13,7 +13,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "pmix-server/server.h"
+#include "pmix-server/leftovers.h"
 
 /* Less than this, and Open MPI's ranks would die of SIGBUS in their shared memory. */
 enum { LEAST_FREE_BYTES = 4 << 20 };
@@ -53,7 +53,7 @@ static void clear_abandoned(const char *parent, const char *prefix)
         char *path = alloc_printf("%s/%s", parent, entry->d_name);
         int lock = lock_folder(path);
         if (lock >= 0) {
-            server_remove_leftovers(path);
+            leftovers_remove(path);
             scratch_remove_tree(path);
             close(lock);
         }
@@ -112,7 +112,7 @@ void scratch_remove(struct scratch *scratch)
 {
     if (!scratch->path)
         return;
-    server_remove_leftovers(scratch->path);
+    leftovers_remove(scratch->path);
     scratch_remove_tree(scratch->path);
     close(scratch->lock);
     free(scratch->path);

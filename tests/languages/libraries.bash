@@ -5,9 +5,9 @@ SHIM=$BUILD/.libs/librankseat-shim.so
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export PRTE_ALLOW_RUN_AS_ROOT=1 PRTE_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
-# Sets TOOL (a pattern for its wrappers' names), MPIEXEC and PYTHON.
+# Sets TOOL (a pattern for its wrappers' names), MPIEXEC, PYTHON and FORTRAN.
 choose_library() {
-    LINK=()
+    LINK=() FORTRAN=gfortran
     case $1 in
     openmpi4) TOOL=%s.openmpi PYTHON=(/usr/bin/python3) ;;
     openmpi5) TOOL=${OPENMPI5:-OPENMPI5}/bin/%s PYTHON=("${OPENMPI5:-}/bin/python") ;;
@@ -15,6 +15,8 @@ choose_library() {
     mpich4) TOOL=%s.mpich PYTHON=(env MPI4PY_LIBMPI=libmpich.so.12 "${MPICH5:-}/bin/python") ;;
     mpich5) TOOL=${MPICH5:-MPICH5}/bin/%s PYTHON=("${MPICH5:-}/bin/python") LINK=("-Wl,-rpath,${MPICH5:-}/lib") ;;
     esac
+    # Its modules are in the format of a newer compiler, which comes with it.
+    [ "$1" != mpich5 ] || FORTRAN=${MPICH5:-}/bin/gfortran
     MPIEXEC=${TOOL/\%s/mpiexec}
     command -v "$MPIEXEC" >/dev/null || skip "needs $MPIEXEC"
     # Probing for networks is most of a job's time under these libraries' own launchers.
@@ -23,7 +25,7 @@ choose_library() {
 
 # compile WRAPPER ARGUMENTS...: makes ./program
 compile() {
-    OMPI_CC=cc OMPI_CXX=c++ OMPI_FC=gfortran MPICH_CC=cc MPICH_CXX=c++ MPICH_FC=gfortran \
+    OMPI_CC=cc OMPI_CXX=c++ OMPI_FC=$FORTRAN MPICH_CC=cc MPICH_CXX=c++ MPICH_FC=$FORTRAN \
         "${TOOL/\%s/$1}" -o program "${@:2}" "${LINK[@]}"
 }
 

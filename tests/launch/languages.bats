@@ -29,7 +29,7 @@ c_holds() {
 }
 
 fortran_holds() {
-    command -v gfortran >/dev/null || skip "needs gfortran"
+    command -v "$FORTRAN" >/dev/null || skip "needs $FORTRAN"
     for binding in -UMODULE -DMODULE=mpi -DMODULE=mpi_f08; do
         compile mpifort "$binding" "$LANGUAGES/seat.F90"
         holds ./program

@@ -83,7 +83,7 @@ teams_fit() {
 
 @test "librankseat knows every rank's seat and neighbours" {
     printf '1 : {host: 1; cpu: 0; gpu: {1,3}}\n2 : {host: 1; cpu: {1},{1}; gpu: 2}\n1 : {host: 1; cpu: 0}\n' |
-        sed '1i oversubscribe-cpu: allow\noversubscribe-gpu: allow' >job.erf
+        sed '1i oversubscribe-cpu: allow\noversubscribe-gpu: allow\noverlapping-rs: allow' >job.erf
     run -0 rankseat run --topology "$TOPOLOGIES/gpus.xml" --erf job.erf "$PROGRAMS/locality"
     same "$(field size) $(field local) $(field cpus)" "4 4 4 4 0 1 2 3 0 1 1 0"
     same "$(field gpus) $(field gpu)" "1,3 2 2 - 0:0/1 1:0/2 1:1/2 -1:-1/-1"
