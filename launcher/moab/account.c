@@ -23,6 +23,8 @@ static int find_group(struct account *account, const char *name, struct error *e
         return name ? error_set(error, "there is no group \"%s\"", name) : 0;
     account->group = alloc_string(group->gr_name);
     account->gid = group->gr_gid;
+    if (geteuid() != 0 && getegid() != account->gid)
+        return error_set(error, "only root can run a job in the group %s", account->group);
     for (int i = 0; i < account->group_count; i++)
         if (account->groups[i] == account->gid)
             return 0;

@@ -43,6 +43,7 @@ static const struct command {
      " NODES [--set|--clear] NAME[=VALUE]... | NODES --remove"},
     {"config", print_config, ADMINISTRATORS, 0, 0, ""},
     {"--help", print_help, ADMINISTRATORS, 0, ANY, ""},
+    {"-h", print_help, ADMINISTRATORS, 0, ANY, ""},
     {"supervise", supervisor_main, OWN, 1, 1, " ID"},
     {"sweep", sweep_main, OWN, 2, ANY, " COOKIE USER NODE..."},
     {"agent", agent_main, OWN, 0, 0, ""},
