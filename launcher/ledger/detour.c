@@ -317,6 +317,14 @@ static struct detour *try_crowding(struct search *search)
     return detour;
 }
 
+/* Returns whether there was one. */
+static bool discard(struct detour *detour)
+{
+    bool exists = detour != NULL;
+    detour_destroy(detour);
+    return exists;
+}
+
 struct detour *detour_find(const struct wish *wish, const struct records *others,
                            enum tolerance tolerance)
 {
@@ -335,11 +343,14 @@ struct detour *detour_find(const struct wish *wish, const struct records *others
         worst.cpus = ON_SPARE_THREADS;
     if (tolerance != SHARING_ANYTHING)
         worst.gpus = 0;
+    /* To share GPUs is worse than to share CPUs, so the least of that is settled first. */
+    for (*now = (struct crowding){.cpus = worst.cpus}; now->gpus < worst.gpus; now->gpus++)
+        if (discard(try_crowding(&search)))
+            break;
     struct detour *detour = NULL;
-    for (now->gpus = 0; !detour && now->gpus <= worst.gpus; now->gpus++)
-        for (now->cpus = 0; !detour && now->cpus <= worst.cpus; now->cpus++)
-            if (occupancy_step_matters(search.occupancy, now->cpus))
-                detour = try_crowding(&search);
+    for (now->cpus = 0; !detour && now->cpus <= worst.cpus; now->cpus++)
+        if (occupancy_step_matters(search.occupancy, now->cpus))
+            detour = try_crowding(&search);
 
     claim_clear(&search.ideal_claim);
     occupancy_destroy(search.occupancy);
@@ -348,10 +359,7 @@ struct detour *detour_find(const struct wish *wish, const struct records *others
 
 bool detour_exists(const struct wish *wish, const struct records *others, enum tolerance tolerance)
 {
-    struct detour *detour = detour_find(wish, others, tolerance);
-    bool exists = detour != NULL;
-    detour_destroy(detour);
-    return exists;
+    return discard(detour_find(wish, others, tolerance));
 }
 
 void detour_destroy(struct detour *detour)

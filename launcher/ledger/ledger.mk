@@ -2,6 +2,7 @@ liblauncher_a_SOURCES += \
 	launcher/ledger/booking.c launcher/ledger/booking.h \
 	launcher/ledger/claim.c launcher/ledger/claim.h \
 	launcher/ledger/commons.c launcher/ledger/commons.h \
+	launcher/ledger/contest.c launcher/ledger/contest.h \
 	launcher/ledger/detour.c launcher/ledger/detour.h \
 	launcher/ledger/entry.c launcher/ledger/entry.h \
 	launcher/ledger/folder.c launcher/ledger/folder.h \

@@ -41,10 +41,19 @@ static const struct record *find_parent(const struct records *holders)
     return NULL;
 }
 
+/* A Moab job has its seats by the scheduler's word, even those of a job that was suspended for it. */
+static char *outermost_lineage(void)
+{
+    const char *seats = getenv("RANKSEAT_SEATS");
+    char *job = record_printable(seats ? seats : ""), *lineage = alloc_printf(*job ? "%s/" : "%s", job);
+    free(job);
+    return lineage;
+}
+
 char *lineage_find(const struct records *holders)
 {
     const struct record *parent = holders->count > 0 ? find_parent(holders) : NULL;
-    return parent ? alloc_printf("%s%s/", parent->lineage, parent->name) : alloc_string("");
+    return parent ? alloc_printf("%s%s/", parent->lineage, parent->name) : outermost_lineage();
 }
 
 void lineage_export(const char *record_name)

@@ -8,6 +8,8 @@
 #include "placement/base/sets.h"
 
 enum { COST_OF_A_CLASH = 1 << 20 };
+/* Seats with more launches than this on them count as equally crowded. */
+enum { DEEPEST_CROWD = 32 };
 
 struct gpu_load {
     int jobs;
@@ -50,7 +52,7 @@ static int find_gpu(const struct node *node, const struct held_gpu *held)
 static void add_held_cpus(struct host_load *load, hwloc_const_cpuset_t cpus)
 {
     hwloc_cpuset_t carried = set_copy(cpus);
-    for (int n = 0; !hwloc_bitmap_iszero(carried); n++) {
+    for (int n = 0; n < DEEPEST_CROWD && !hwloc_bitmap_iszero(carried); n++) {
         if (n == load->depth)
             APPEND(load->held, load->depth, set_new());
         hwloc_cpuset_t again = set_common(load->held[n], carried);
@@ -77,7 +79,7 @@ static void add_gpus(struct occupancy *occupancy, int host, const struct record 
         load->mib += holding->gpus[i].mib;
         load->contested |= other->place.waiting || !(both_share || mates);
         load->mate = mates && !both_share ? holding : load->mate;
-        occupancy->worst.gpus = MAX(occupancy->worst.gpus, load->jobs);
+        occupancy->worst.gpus = MAX(occupancy->worst.gpus, MIN(load->jobs, DEEPEST_CROWD));
     }
 }
 
@@ -197,7 +199,7 @@ struct gpu_use occupancy_gpu_use(const struct occupancy *occupancy, int host, in
     if (!occupancy->hosts[host])
         return (struct gpu_use){0};
     const struct gpu_load *load = &occupancy->hosts[host]->gpus[gpu];
-    bool open_anyway = load->jobs <= crowd;
+    bool open_anyway = MIN(load->jobs, DEEPEST_CROWD) <= crowd;
     return (struct gpu_use){.closed = load->contested && !open_anyway,
                             .cost = load->jobs + (load->contested ? COST_OF_A_CLASH : 0),
                             .reserved_mib = open_anyway ? 0 : load->mib};

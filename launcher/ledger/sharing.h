@@ -10,8 +10,8 @@ enum when_busy { BUSY_UNSTATED, BUSY_SHARE, BUSY_WAIT, BUSY_FAIL };
 struct sharing {
     enum when_busy when_busy;
     bool overlaps;               /* it minds nobody's seats, and nobody need mind its own */
-    long long wait_limit_ms;     /* 0 for the job's time limit */
-    bool time_limit_spares_wait; /* as Slurm's does */
+    long long wait_limit_ms;     /* 0 for none */
+    bool time_limit_spares_wait; /* or else it is the limit of the wait too */
 };
 
 /* Asks a launcher to give way. Until one listens it is ignored, so the sender repeats it. */

@@ -24,7 +24,7 @@ static void on_signal(int signal)
         arrived = signal;
 }
 
-static void catch_signals(void)
+void vigil_begin(void)
 {
     for (int i = 0; i < LENGTH(caught) && !catching; i++)
         sigaction(caught[i], &(struct sigaction){.sa_handler = on_signal}, &actions_before[i]);
@@ -51,7 +51,6 @@ static void listen_to(struct pollfd *bells, int count, long long ms)
 
 void vigil_sleep(const struct folder *ledger, const struct records *awaited, long long most_ms)
 {
-    catch_signals();
     struct pollfd *bells = NEW(struct pollfd, awaited->count);
     int count = 0;
     for (int i = 0; i < awaited->count; i++) {
@@ -73,12 +72,6 @@ int vigil_take_signal(void)
     if (signal)
         arrived = 0;
     return signal;
-}
-
-void vigil_suspend(void)
-{
-    vigil_end();
-    raise(SIGTSTP);
 }
 
 long long vigil_clock_ms(void)

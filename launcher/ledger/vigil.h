@@ -4,7 +4,8 @@
 
 #include "launcher/ledger/record.h"
 
-/* The signals are caught from the first sleep until this. */
+/* The signals are caught between these two, either of which may be repeated. */
+void vigil_begin(void);
 void vigil_end(void);
 
 /* Until one of the records is gone, a signal comes, or the time is up, which -1 never is. It may
@@ -13,8 +14,6 @@ void vigil_sleep(const struct folder *ledger, const struct records *awaited, lon
 
 /* The signal that has come since the last call, or 0. */
 int vigil_take_signal(void);
-/* Does what SIGTSTP would have. */
-void vigil_suspend(void);
 
 long long vigil_clock_ms(void);
 

@@ -107,8 +107,8 @@ static const struct option_row own_options[] = {
      take_bind, .shapes_layout = true},
     {'d', "launch_distribution", "TYPE", "packed, which is the default, cyclic or plane:N",
      take_distribution, FIELD(request.dealt_block)},
-    {'l', "latency_priority", "LIST", "gpu-cpu, gpu-gpu, cpu-cpu or cpu-mem; in capitals, a set that "
-     "cannot be ideal is refused instead of waited for",
+    {'l', "latency_priority", "LIST", "gpu-cpu, gpu-gpu, cpu-cpu or cpu-mem; in capitals, an ideal set "
+     "is waited for, or refused if no idle host would have one",
      take_priority, .shapes_layout = true, .fidelity = DIFFERENT},
     {'x', "exclude_hosts", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts),
      .shapes_layout = true},

@@ -202,4 +202,5 @@ SCRIPT
     mentions "$output" "share, wait or fail"
     run -125 rankseat ps --format svg
     run -125 rankseat ps 12
+    run -125 rankseat srun --overlap --when-busy wait true
 }
