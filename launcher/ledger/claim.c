@@ -73,8 +73,9 @@ static void add_needed_cpus(struct holding *holding, const struct node *node,
 }
 
 /* Ranks that share a core, as a resource set's may, share a slot. */
-static int count_allotted(const struct plan *plan, int host, const struct holding *holding)
+static int count_allotted(const struct plan *plan, const struct holding *holding)
 {
+    int host = cluster_find(plan_cluster(plan), holding->host);
     struct allotment allotment = cluster_allotment(plan_cluster(plan), host);
     if (allotment.cpus)
         return MIN(hwloc_bitmap_weight(holding->cpus), allotment.cpus);
@@ -102,12 +103,10 @@ struct claim claim_of_plan(const struct plan *plan)
         if (seat->binding->gpus)
             add_gpus(holding, node, seat->binding->gpus, reserved_mib(plan, rank));
     }
-    for (int host = 0; host < cluster_host_count(plan_cluster(plan)); host++) {
-        if (!places[host])
-            continue;
-        struct holding *holding = &claim.hosts[places[host] - 1];
+    for (int i = 0; i < claim.count; i++) {
+        struct holding *holding = &claim.hosts[i];
         hwloc_bitmap_andnot(holding->spare, holding->spare, holding->cpus);
-        holding->allotted = count_allotted(plan, host, holding);
+        holding->allotted = count_allotted(plan, holding);
     }
     free(places);
     return claim;

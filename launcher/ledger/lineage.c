@@ -41,11 +41,13 @@ static const struct record *find_parent(const struct records *holders)
     return NULL;
 }
 
-/* A Moab job has its seats by the scheduler's word, even those of a job that was suspended for it. */
+/* A Moab job has its seats by the scheduler's word, even those of a job that was suspended for it.
+ */
 static char *outermost_lineage(void)
 {
     const char *seats = getenv("RANKSEAT_SEATS");
-    char *job = record_printable(seats ? seats : ""), *lineage = alloc_printf(*job ? "%s/" : "%s", job);
+    char *job = record_printable(seats ? seats : ""),
+         *lineage = alloc_printf(*job ? "%s/" : "%s", job);
     free(job);
     return lineage;
 }

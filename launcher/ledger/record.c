@@ -235,7 +235,8 @@ static void describe(const struct record *record, struct error *message)
     const struct holding *first = &record->claim.hosts[0];
     char *user = record_user(record), *gpus = holding_list_gpus(first);
     int more = record->claim.count - 1;
-    char *elsewhere = alloc_printf(more ? ", and seats on %d more host%s" : "", more, plural(more));
+    char *elsewhere =
+        more ? alloc_printf(", and seats on %d more host%s", more, plural(more)) : alloc_string("");
     if (record->place.waiting)
         error_add(message, "launch %d (%s, %s) is ahead in the queue", record->place.pid, user,
                   record->program);

@@ -326,7 +326,8 @@ static int finish(struct parse *parse, char **words)
     /* Steps that take only what they need queue for it. In Slurm, -c implies --exact. */
     struct sharing *sharing = &parse->invocation->sharing;
     if (parse_given(parse, "overlap") && parse_given(parse, "when-busy"))
-        return error_set(parse->error, "with --overlap no seat is ever busy; leave out --when-busy");
+        return error_set(parse->error,
+                         "with --overlap no seat is ever busy; leave out --when-busy");
     if (!sharing->when_busy && (step->exact || (step->cpus_per_rank && !step->whole)))
         sharing->when_busy = BUSY_WAIT;
 

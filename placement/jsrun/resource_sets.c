@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "placement/base/bounds.h"
 #include "placement/deal.h"
@@ -45,10 +44,10 @@ static int sets_allotted(struct mapper *mapper, int host)
     const struct carving *carving = carving_of(mapper, host);
     const struct cluster *cluster = mapper->plan->cluster;
     int cpus = cluster_allotment(cluster, host).cpus, count = 0;
-    int most = MIN(carving->count, cluster_rank_limit(cluster, host, 1, false));
-    for (int taken = 0; count < most; count++) {
+    int most = cluster_rank_limit(cluster, host, 1, false);
+    for (int taken = 0; count < carving->count && count < most; count++) {
         FOR_EACH_ID (core, carving->sets[count].cores)
-            taken += mapper->node->cores[core].cpu_count;
+            taken += cluster_node(cluster, host)->cores[core].cpu_count;
         if (cpus && taken > cpus)
             break;
     }

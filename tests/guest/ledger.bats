@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Launches that race for the guest's sixteen CPUs, and the folders in which they meet.
-# shellcheck disable=SC2016,SC2154 # the ranks expand their own variables; sharing.bash has the pids
+# shellcheck disable=SC2004,SC2016,SC2034,SC2154 # the ranks expand their own variables, and sharing.bash has others
 
 load guest
 load ../launch/sharing

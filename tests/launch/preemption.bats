@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # LSF's rules for preemption, each with real launches on a topology file that has four GPUs.
-# shellcheck disable=SC2016,SC2154 # the ranks expand their own variables; sharing.bash has the pids
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034 # the ranks expand their own variables, and sharing.bash has others
 
 load ../helpers
 load sharing
@@ -185,7 +185,6 @@ is_refused() {
     run -125 within_time "${NOBODY[@]}" "$RANKSEAT" "${URGENT[@]}" --when-busy fail --gpu num=1 true
     mentions "$output" "launch ${pids[a]} (root, sh) holds"
     release a
-    # shellcheck disable=SC2034 # for launch
     AS=("${NOBODY[@]}")
     hold b "${JOB[@]}" --queue low --gpu $ALL
     preempts --gpu num=1

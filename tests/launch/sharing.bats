@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Launches that share CPUs 0 and 1.
-# shellcheck disable=SC2016,SC2154 # the ranks expand their own variables; sharing.bash has the pids
+# shellcheck disable=SC2016,SC2034,SC2154 # the ranks expand their own variables, and sharing.bash has others
 
 load ../helpers
 load sharing
