@@ -18,6 +18,6 @@ liblauncher_a_SOURCES += \
 	launcher/options/sharing.c
 
 UNIT_TESTS += tests/launcher/ledger tests/launcher/ledger_files
-LAUNCH_TESTS += tests/launch/sharing.bats
+LAUNCH_TESTS += tests/launch/preemption.bats tests/launch/sharing.bats
 GUEST_TESTS += tests/guest/ledger.bats
 EXTRA_DIST += bench/ledger tests/launch/sharing.bash

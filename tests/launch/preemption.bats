@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # LSF's rules for preemption, each with real launches on a topology file that has four GPUs.
-# shellcheck disable=SC2016,SC2030,SC2031,SC2034 # the ranks expand their own variables, and sharing.bash has others
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034,SC2154 # the ranks expand their own variables, and sharing.bash has others
 
 load ../helpers
 load sharing
