@@ -50,6 +50,7 @@ static const struct target {
     {"lsf", "run"},
     {"site", "run", "--hosts n[1-2],gpu01 --config FILE --queue q --app-profile a"},
     {"pmi1", .fuzz = fuzz_pmi1},
+    {"moab", .fuzz = fuzz_moab},
 };
 
 static const struct target *target;

@@ -2,6 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "launcher/moab/directives.h"
+#include "launcher/moab/verbs/changes.h"
+#include "launcher/moab/wiki.h"
+#include "placement/base/text.h"
 #include "pmix-server/pmi1/line.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -17,4 +21,54 @@ void fuzz_pmi1(const char *input)
         pmi1_line_number(&line, line.fields[i].key, &number);
     }
     free(text);
+}
+
+static void check_value(const char *value)
+{
+    int seconds;
+    if (duration_parse(value, &seconds, &(struct error){0}) == 0)
+        assert(seconds >= 0);
+
+    struct text text;
+    wiki_text(text_open(&text), "KEY", value);
+    char *pair = text_close(&text);
+    assert(!strchr(pair, '\n'));
+    free(pair);
+}
+
+static void check_script(const char *text)
+{
+    struct source script;
+    struct error error;
+    struct words said = message_create("directives");
+    source_from_text(&script, "script", text, &error);
+    if (directives_read(&said, &script, &error) == 0) {
+        int gpus[3];
+        directives_gpus(&said, (const int[]){2, 1, 64}, gpus, LENGTH(gpus));
+        assert(gpus[0] >= 0 && gpus[1] >= 0 && gpus[2] >= 0);
+    }
+
+    char *line = message_encode(&said);
+    struct words again = message_decode(line);
+    assert(!strchr(line, '\n') && words_equal(&said, &again));
+    free(line);
+    words_clear(&again);
+    words_clear(&said);
+    source_clear(&script);
+}
+
+/* A verb's arguments, and then a job's script. The verbs themselves would reach for nodes. */
+void fuzz_moab(const char *input)
+{
+    struct words arguments = {0}, message = message_decode(input);
+    struct changes changes = {0};
+    if (fuzz_split(input, &arguments) && arguments.count > 0 &&
+        changes_parse(&changes, arguments.list, &(struct error){0}) == 0)
+        for (int i = 0; i < changes.count; i++)
+            if (changes.list[i].value)
+                check_value(changes.list[i].value);
+    check_script(fuzz_file);
+    changes_clear(&changes);
+    words_clear(&arguments);
+    words_clear(&message);
 }
