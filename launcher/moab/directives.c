@@ -6,6 +6,7 @@
 
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
+#include "placement/base/text.h"
 
 int duration_parse(const char *text, int *seconds, struct error *error)
 {
@@ -46,16 +47,25 @@ static int add_count(struct words *said, const char *key, const char *value, int
 
 typedef int item_reader(struct words *said, const char *item, struct error *error);
 
-static int read_items(struct words *said, const char *list, char separator, item_reader *read_item,
+/* As in Torque, quotes right after "=" keep a separator in the value: -v "A='x,y',B=z". */
+static int read_items(struct words *said, const char *at, char separator, item_reader *read_item,
                       struct error *error)
 {
-    struct words items = {0};
-    words_split(&items, list, separator);
     int status = 0;
-    for (int i = 0; i < items.count && status == 0; i++)
-        if (*items.list[i])
-            status = read_item(said, words_trim(items.list[i]), error);
-    words_clear(&items);
+    for (; *at && status == 0; at += *at != '\0') {
+        struct text text;
+        text_open(&text);
+        for (const char *start = at; *at && *at != separator; at++) {
+            bool opens = at > start && at[-1] == '=' && (*at == '\'' || *at == '"');
+            const char *close = opens ? strchr(at + 1, *at) : NULL;
+            fwrite(close ? at + 1 : at, 1, close ? close - at - 1 : 1, text.out);
+            at = close ? close : at;
+        }
+        char *item = text_close(&text);
+        if (*item)
+            status = read_item(said, source_skip_blanks(item), error);
+        free(item);
+    }
     return status;
 }
 

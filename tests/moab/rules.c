@@ -23,14 +23,16 @@ static int read_script(const char *text, struct words *said)
 TEST(directives_end_at_the_first_command_and_the_first_value_counts)
 {
     struct words said = {0};
-    assert_int_equal(read_script("#!/bin/sh\n#PBS -Nfirst -l walltime=1:02:03,mem=1gb # why\n\n"
-                                 "##PBS -o off\n# PBS -o off\n#pbs is a batch system\n"
-                                 "  #pbs -l NODES=2:ppn=3+big:ppn=4:fast -m abe\n"
-                                 "#PBS -N second -l nodes=9 -e 'a b'\ntrue\n#PBS -o late\n",
-                                 &said),
-                     0);
+    assert_int_equal(
+        read_script("#!/bin/sh\n#PBS -Nfirst -l walltime=1:02:03,mem=1gb # why\n\n"
+                    "##PBS -o off\n# PBS -o off\n#pbs is a batch system\n"
+                    "  #pbs -l NODES=2:ppn=3+big:ppn=4:fast -m abe\n"
+                    "#PBS -N second -l nodes=9 -e 'a b' -v \"A='x,y',B=z\"\ntrue\n#PBS -o late\n",
+                    &said),
+        0);
     assert_string_equal(message_text(&said, "name"), "first");
     assert_string_equal(message_text(&said, "errors"), "a b");
+    assert_string_equal(message_text(&said, "variable"), "A=x,y");
     assert_null(message_text(&said, "output"));
     assert_int_equal(message_number(&said, "walltime", 0), 3723);
     assert_int_equal(message_number(&said, "tasks", 0), 10);

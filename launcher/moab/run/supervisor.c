@@ -143,9 +143,9 @@ static void consult_store(struct run *run)
     batch_job_clear(&run->job);
     run->job = job;
     if (job.wish == WISH_CANCEL)
-        conclude(run, JOB_REMOVED, EXIT_REMOVED, "cancelled");
+        conclude(run, JOB_REMOVED, EXIT_REMOVED, "it was cancelled");
     else if (job.wish == WISH_REQUEUE)
-        conclude(run, JOB_IDLE, EXIT_REMOVED, "requeued");
+        conclude(run, JOB_IDLE, EXIT_REMOVED, "it was requeued");
 }
 
 static void commit(struct run *run)

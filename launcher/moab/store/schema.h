@@ -9,7 +9,7 @@ static const char SCHEMA[] =
     "  serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,"
     "  state TEXT NOT NULL DEFAULT 'Idle', hold TEXT,"
     "  user TEXT NOT NULL, user_group TEXT, name TEXT, folder TEXT, spool_file TEXT,"
-    "  comment TEXT, template TEXT, flags TEXT, account TEXT, qos TEXT, queue TEXT,"
+    "  comment TEXT, template TEXT, account TEXT, qos TEXT, queue TEXT,"
     "  wall_limit INTEGER, tasks INTEGER, queued INTEGER,"
     /* Of the present run. launched is set before the script starts, so it never starts twice. */
     "  wish TEXT, cookie TEXT, task_list TEXT, started INTEGER, suspended_for INTEGER,"
@@ -40,7 +40,7 @@ static const char SCHEMA[] =
     "CREATE VIEW workload AS SELECT id,"
     "  CASE WHEN state = 'Idle' AND hold IS NOT NULL THEN 'Hold' ELSE state END AS STATE,"
     "  user AS UNAME, user_group AS GNAME, name AS JNAME, folder AS IWD, spool_file AS EXEC,"
-    "  comment AS COMMENT, template AS TEMPLATE, flags AS RMFLAGS, account AS ACCOUNT, qos AS QOS,"
+    "  comment AS COMMENT, template AS TEMPLATE, account AS ACCOUNT, qos AS QOS,"
     "  wall_limit AS WCLIMIT, tasks AS TASKS, queued AS QUEUETIME, started AS STARTTIME,"
     "  task_list AS TASKLIST, suspended_for AS SUSPENDTIME, completed AS COMPLETETIME,"
     "  exit_code AS EXITCODE, message AS MESSAGE"

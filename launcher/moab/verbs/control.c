@@ -31,7 +31,7 @@ static int check_seats_are_back(struct moab *moab, const struct batch_job *job)
 static int make_wish(struct moab *moab, const struct batch_job *job, enum job_wish wish)
 {
     if (wish == WISH_CANCEL && job->state == JOB_IDLE)
-        jobs_settle(moab, job, JOB_REMOVED, EXIT_REMOVED, "cancelled");
+        jobs_settle(moab, job, JOB_REMOVED, EXIT_REMOVED, "it was cancelled");
     if (!batch_job_is_active(job)) {
         if (wish == WISH_CANCEL || (wish == WISH_REQUEUE && job->state == JOB_IDLE))
             return 0;

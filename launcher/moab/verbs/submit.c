@@ -81,12 +81,12 @@ static void insert(const struct submission *job, struct store *store)
     const struct words *directives = &job->directives;
     store_run(store,
               "INSERT INTO jobs (id, user, user_group, name, folder, spool_file, comment, template,"
-              " flags, account, queue, hold, wall_limit, tasks, queued)"
-              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?)",
-              "ttttttttttttlll", said[NAME], said[UNAME], job->account.group,
+              " account, queue, hold, wall_limit, tasks, queued)"
+              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?)",
+              "tttttttttttlll", said[NAME], said[UNAME], job->account.group,
               said[JNAME] && *said[JNAME] ? said[JNAME] : message_text(directives, "name"),
               said[IWD] ? said[IWD] : job->account.home, said[EXEC], said[COMMENT], said[TEMPLATE],
-              said[RMFLAGS], message_text(directives, "account"), message_text(directives, "queue"),
+              message_text(directives, "account"), message_text(directives, "queue"),
               message_text(directives, "hold") ? "User" : NULL,
               said[WCLIMIT] ? job->wall_limit : message_number(directives, "walltime", 0),
               said[TASKS] ? job->tasks : message_number(directives, "tasks", 1),
