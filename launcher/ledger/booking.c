@@ -58,7 +58,7 @@ static struct record describe_self(const struct invocation *invocation, const st
         .allocation = find_allocation(),
         .mps_group = mps_group(gpus),
         .ranks = plan_size(ideal),
-        .waits = invocation->sharing.when_busy == BUSY_WAIT,
+        .waits = invocation->sharing.when_busy == BUSY_WAIT && !invocation->sharing.overlaps,
         .shares_gpus = gpus->shared,
         .preemptible = gpus->standing.preemptible};
 }

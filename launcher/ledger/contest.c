@@ -134,7 +134,7 @@ static void preempt(struct contest *contest, const struct records *victims)
             records_add(&fresh, victims->list[i]);
     if (fresh.count > 0) {
         struct error message;
-        error_set(&message, "preempting, for GPUs, what has a lower priority");
+        error_set(&message, "preempting launches of a lower priority for their GPUs");
         records_describe(&fresh, &message);
         say(contest, &message);
     }

@@ -270,7 +270,8 @@ static struct detour *try_offers(struct search *search, int count)
     return NULL;
 }
 
-/* As few hosts as an idle cluster would take, and then ever more. */
+/* As many hosts as an idle cluster would take, then ever more, and then ever fewer: an even
+ * distribution may give a nearly full host more ranks than it has cores. */
 static struct detour *try_moving(struct search *search)
 {
     struct detour *detour = NULL;
@@ -278,6 +279,9 @@ static struct detour *try_moving(struct search *search)
     for (int count = search->ideal_claim.count, tried = 0; !detour && tried < search->offer_count;
          count *= 2)
         detour = try_offers(search, tried = MIN(count, search->offer_count));
+    for (int count = MIN(search->ideal_claim.count, search->offer_count) - 1; !detour && count > 0;
+         count /= 2)
+        detour = try_offers(search, count);
     clear_offers(search);
     return detour;
 }

@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#define VARIABLE "RANKSEAT_RUNTIME_DIR"
 #define SITE_FOLDER "/run/rankseat"
 enum { IMPATIENT_SECONDS = 3, PATIENT_SECONDS = 30 };
 
@@ -58,9 +59,14 @@ static int open_users(struct folder *folder, struct error *error)
 
 int folder_open_ledger(struct folder *folder, struct error *error)
 {
-    const char *named = getenv("RANKSEAT_RUNTIME_DIR");
+    const char *named = getenv(VARIABLE);
     if (named && *named) {
-        char *path = alloc_string(named);
+        /* The ranks, their launches and their daemons may start in another folder. */
+        char *here = *named == '/' ? NULL : getcwd(NULL, 0);
+        char *path = here ? alloc_printf("%s/%s", here, named) : alloc_string(named);
+        if (here)
+            setenv(VARIABLE, path, 1);
+        free(here);
         return adopt(folder, path, open_or_make(path, 0), error);
     }
     char *path = alloc_string(SITE_FOLDER);
@@ -79,10 +85,7 @@ int folder_open_private(struct folder *folder, const char *name, struct error *e
         if (open_users(&parent, error) < 0)
             return -1;
     }
-    /* Ranks and daemons get this path, and may start in another folder. */
-    char *whole = realpath(parent.path, NULL);
-    int status = open_own(folder, alloc_printf("%s/%s", whole ? whole : parent.path, name), error);
-    free(whole);
+    int status = open_own(folder, alloc_printf("%s/%s", parent.path, name), error);
     folder_close(&parent);
     return status;
 }

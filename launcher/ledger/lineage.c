@@ -68,6 +68,12 @@ bool lineage_within(const char *lineage, const char *outer)
     return strncmp(lineage, outer, strlen(outer)) == 0;
 }
 
+bool lineage_includes(const char *lineage, const char *record_name)
+{
+    const char *found = strstr(lineage, record_name);
+    return found && found[strlen(record_name)] == '/';
+}
+
 long long lineage_birth(void)
 {
     return read_stat_field(getpid(), FIELD_START_TIME);

@@ -11,6 +11,7 @@ char *lineage_find(const struct records *holders);
 void lineage_export(const char *record_name);
 
 bool lineage_within(const char *lineage, const char *outer);
+bool lineage_includes(const char *lineage, const char *record_name);
 
 /* When this process was forked, in ticks since boot. With its pid, that puts the lines of a script
  * in their order, however they overtake each other while starting. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "launcher/ledger/lineage.h"
 #include "launcher/ledger/sharing.h"
 #include "placement/cluster/hostlist.h"
 
@@ -15,15 +16,28 @@ static bool have_a_gpu_in_common(const struct holding *a, const struct holding *
     return false;
 }
 
+static bool meet_on_a_gpu(const struct claim *a, const struct claim *b)
+{
+    for (int i = 0; i < a->count; i++)
+        for (int j = 0; j < b->count; j++)
+            if (have_a_gpu_in_common(&a->hosts[i], &b->hosts[j]))
+                return true;
+    return false;
+}
+
+/* Whether `other` ends with the launch: it is that launch, or runs inside it. */
+static bool goes_with(const struct record *other, const struct record *launch)
+{
+    return other == launch || lineage_includes(other->lineage, launch->name);
+}
+
 static bool has_company(const struct record *record, const struct records *others)
 {
     for (int i = 0; i < others->count; i++) {
         const struct record *other = others->list[i];
-        for (int own = 0; own < record->claim.count && other != record && !other->place.waiting;
-             own++)
-            for (int host = 0; host < other->claim.count; host++)
-                if (have_a_gpu_in_common(&record->claim.hosts[own], &other->claim.hosts[host]))
-                    return true;
+        if (!other->place.waiting && !goes_with(other, record) &&
+            meet_on_a_gpu(&record->claim, &other->claim))
+            return true;
     }
     return false;
 }
@@ -58,37 +72,56 @@ static int compare_worth(const void *a, const void *b, void *asked)
                                        : left->place.pid - right->place.pid;
 }
 
-/* Moves to `staying` each candidate that leaves the GPUs enough, and returns the rest. */
-static struct records spare_the_needless(const struct wish *wish, const struct records *candidates,
-                                         struct records *staying)
+static bool comes_true_without(const struct wish *wish, const struct records *others,
+                               const struct records *victims, enum tolerance tolerance)
 {
-    struct records victims = {0};
-    for (int i = 0; i < candidates->count; i++) {
-        records_add(staying, candidates->list[i]);
-        if (!detour_exists(wish, staying, SHARING_CPUS))
-            records_add(&victims, staying->list[--staying->count]);
+    struct records staying = {0};
+    for (int i = 0; i < others->count; i++) {
+        bool goes = false;
+        for (int victim = 0; victim < victims->count && !goes; victim++)
+            goes = goes_with(others->list[i], victims->list[victim]);
+        if (!goes)
+            records_add(&staying, others->list[i]);
     }
-    return victims;
+    bool exists = detour_exists(wish, &staying, tolerance);
+    free(staying.list);
+    return exists;
+}
+
+/* In their order, takes off the list each whose GPUs the wish can do without. */
+static void spare_the_needless(const struct wish *wish, const struct records *others,
+                               struct records *victims)
+{
+    for (int i = 0; i < victims->count;) {
+        struct records fewer = {0};
+        for (int j = 0; j < victims->count; j++)
+            if (j != i)
+                records_add(&fewer, victims->list[j]);
+        bool needless = comes_true_without(wish, others, &fewer, SHARING_CPUS);
+        free(needless ? victims->list : fewer.list);
+        if (needless)
+            *victims = fewer;
+        else
+            i++;
+    }
 }
 
 struct records preemption_choose(const struct wish *wish, const struct records *others,
                                  enum tolerance tolerance, const struct words *asked)
 {
-    struct records candidates = {0}, staying = {0}, victims = {0};
+    struct records victims = {0};
     for (int i = 0; i < others->count; i++)
-        records_add(may_preempt(wish->self, others->list[i], others) ? &candidates : &staying,
-                    others->list[i]);
+        if (may_preempt(wish->self, others->list[i], others))
+            records_add(&victims, others->list[i]);
 
-    if (candidates.count > 0 && detour_exists(wish, &staying, tolerance)) {
-        qsort_r(candidates.list, candidates.count, sizeof(const struct record *), compare_worth,
+    if (victims.count > 0 && comes_true_without(wish, others, &victims, tolerance)) {
+        qsort_r(victims.list, victims.count, sizeof(const struct record *), compare_worth,
                 (void *)asked);
-        victims = spare_the_needless(wish, &candidates, &staying);
-        /* Nobody is ended for a launch that could still not start. */
-        if (!detour_exists(wish, &staying, tolerance))
-            victims.count = 0;
+        spare_the_needless(wish, others, &victims);
     }
-    free(candidates.list);
-    free(staying.list);
+    /* Nobody is ended for a launch that could still not start. */
+    if (victims.count > 0 && !comes_true_without(wish, others, &victims, tolerance))
+        victims.count = 0;
     return victims;
 }
 

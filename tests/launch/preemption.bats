@@ -166,6 +166,13 @@ is_refused() {
     same "$(wc -l <middle.seats)" 1
 }
 
+@test "the launches inside a victim go with it" {
+    describe_site extend MIG=1
+    hold a "${JOB[@]}" --queue low --gpu $ALL "$RANKSEAT" "${JOB[@]}" --gpus=4
+    preempts --gpu num=1
+    same "$(rankseat ps | wc -l)" 1
+}
+
 @test "the queue goes by priority" {
     describe_site extend
     hold a "${JOB[@]}" --queue high --gpu $ALL

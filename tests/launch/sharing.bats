@@ -52,6 +52,13 @@ TWO_CORES=(--topology 'core:2 pu:1')
     same "$(seats b)" 0-1
 }
 
+@test "a step that overlaps neither waits nor is waited for" {
+    hold a srun "${TWO_CORES[@]}" --overlap -n 1 -c 2
+    hold b jsrun "${TWO_CORES[@]}" -n 1 -c 2
+    run -0 rankseat srun "${TWO_CORES[@]}" --overlap -n 1 -c 2 true
+    same "$output" ""
+}
+
 @test "the lines of a script queue in their order, in jsrun's words and in srun's" {
     hold a jsrun "${TWO_CORES[@]}"
     for line in 1 2 3 4 5 6; do
@@ -143,6 +150,14 @@ SCRIPT
     RANKSEAT_BOOKING=held.0.0.1.1 run -125 rankseat run -n 1 --when-busy fail true
 }
 
+@test "a launch in a Moab job minds that job's launches alone" {
+    echo "$(uname -n) 0-1 -" | tee suspended >running
+    RANKSEAT_SEATS=$PWD/suspended hold a run -n 2 -c 1
+    RANKSEAT_SEATS=$PWD/running run -0 rankseat run -n 1 --when-busy fail true
+    RANKSEAT_SEATS=$PWD/suspended run -125 rankseat run -n 1 --when-busy fail true
+    run -125 rankseat run -n 1 --when-busy fail true
+}
+
 @test "a GPU is the same GPU under any inherited list" {
     printf 'Topology=core:2 pu:1\nGPU0-2=vendor=nvidia\n' >site.conf
     CUDA_VISIBLE_DEVICES=1 hold a run --config site.conf -n 1 --gpus=1
@@ -189,7 +204,7 @@ SCRIPT
 @test "a ledger that cannot be opened, or stays locked, gives a warning" {
     touch file
     RANKSEAT_RUNTIME_DIR=file/ledger run -0 rankseat jsrun -n 1 echo ran
-    mentions "$output" "goes without the ledger, and may share seats: cannot open file/ledger: Not a directory"
+    mentions "$output" "goes without the ledger, and may share seats: cannot open $PWD/file/ledger: Not a directory"
     same "${lines[-1]}" ran
     RANKSEAT_RUNTIME_DIR=file/ledger run -125 rankseat ps
     mkdir ledger

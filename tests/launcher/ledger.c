@@ -179,6 +179,13 @@ TEST(a_launch_finds_the_hosts_with_room_but_keeps_to_those_it_names)
     assert_int_equal(plan_size(book("jsrun" TWO_BY_FOUR THREE_HOSTS "-n 9")), 9);
 }
 
+TEST(a_nearly_full_host_is_passed_over_where_the_others_will_do)
+{
+    book("jsrun" TWO_BY_FOUR_SMT THREE_HOSTS "-n 7");
+    assert_string_equal(hosts_of(book("run" TWO_BY_FOUR_SMT THREE_HOSTS "--when-busy fail -n 6")),
+                        "n2 n2 n2 n3 n3 n3");
+}
+
 TEST(the_steps_of_a_job_together_keep_within_its_cpus)
 {
     setenv("SLURM_JOB_ID", "7", 1);
@@ -341,6 +348,7 @@ int main(void)
         CASE(a_dry_run_neither_sees_nor_holds_seats),
         CASE(an_ensemble_spreads_over_all_hosts_and_fills_them),
         CASE(a_launch_finds_the_hosts_with_room_but_keeps_to_those_it_names),
+        CASE(a_nearly_full_host_is_passed_over_where_the_others_will_do),
         CASE(the_steps_of_a_job_together_keep_within_its_cpus),
         CASE(gpus_in_slurms_and_jsruns_words_are_not_shared),
         CASE(shared_gpus_go_by_least_load),
