@@ -109,7 +109,7 @@ int step_default_ranks(const struct step *step, const struct cluster *cluster, i
         ranks = slot_ranks(step, node, step->cpus_per_rank ? MIN(slots, limit) : slots);
     else if (step->cpus_per_rank)
         ranks = cpu_capacity(step, node);
-    return ranks ? MIN(ranks, step_gpu_capacity(step, node)) : 1;
+    return MAX(MIN(ranks, step_gpu_capacity(step, node)), 1);
 }
 
 static int check_node(const struct step *step, const struct node *node, int ranks,

@@ -105,8 +105,8 @@ static int give_gpus(const struct host *host, const struct gpu_term *term, int f
 
     int status = 0, sharers = step->gpus->ranks_per_gpu;
     if ((long long)count * term->need.per_rank > wanted || (sharers && count > wanted * sharers))
-        status = error_shortage(
-            host->error, "%d ranks need more GPUs than the %lld asked for the host", count, wanted);
+        status = error_shortage(host->error, "%d rank%s more GPUs than the %lld asked for the host",
+                                count, count == 1 ? " needs" : "s need", wanted);
     else
         status = gpus_share(&sharing, held, &takers, host->gpus + first, host->error);
     hwloc_bitmap_or(taken, taken, held);

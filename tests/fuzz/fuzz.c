@@ -8,6 +8,8 @@
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
 /* The linker puts it in the place of source_read. */
 int read_fuzzed_file(struct source *source, const char *path,
                      struct error *error) __asm__("__wrap_source_read");
@@ -86,4 +88,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     words_clear(&words);
     free(input);
     return 0;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+    bool by_option = target->dialect && !target->options && seed % 3 != 0;
+    size_t changed =
+        by_option ? fuzz_change_option(target->dialect, (char *)data, size, room, seed) : 0;
+    return changed ? changed : LLVMFuzzerMutate(data, size, room);
 }

@@ -16,6 +16,10 @@ bool fuzz_split(const char *input, struct words *words);
 /* Plans a command line, which may start with variables as in a shell, and prints it to nowhere. */
 void fuzz_command(const char *dialect, const struct words *words);
 
+/* Adds one of the dialect's options, or drops one. Returns the new size, or 0 for no change. */
+size_t fuzz_change_option(const char *dialect, char *input, size_t size, size_t room,
+                          unsigned seed);
+
 void fuzz_pmi1(const char *input);
 void fuzz_moab(const char *input);
 

@@ -195,6 +195,12 @@ TEST(a_multi_prog_file_gives_each_rank_its_program)
     assert_refused(try_plan("srun" TWO_BY_FOUR "--multi-prog apps"), "apps:2:1: rank 1 already");
 }
 
+TEST(a_host_with_too_few_gpus_for_one_rank_is_refused_without_a_count)
+{
+    assert_refused(try_plan("run --gpus-per-node=1 --gpus-per-task=2" TOPOLOGY("gpus")),
+                   "more GPUs than the 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -217,6 +223,7 @@ int main(void)
         cmocka_unit_test(a_refusal_names_the_nearest_request_that_fits),
         cmocka_unit_test(memory_follows_the_binding_asked_for),
         cmocka_unit_test(a_multi_prog_file_gives_each_rank_its_program),
+        cmocka_unit_test(a_host_with_too_few_gpus_for_one_rank_is_refused_without_a_count),
     };
     return RUN_TESTS(tests);
 }
