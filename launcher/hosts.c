@@ -61,7 +61,7 @@ struct cluster *hosts_find(const struct invocation *invocation, const char *own_
                            struct warnings *warnings, struct error *error)
 {
     struct cluster *granted = NULL;
-    enum scheduler scheduler = hosts_scheduler();
+    enum scheduler scheduler = invocation->hosts_are_final ? SCHEDULER_NONE : hosts_scheduler();
     if (scheduler != SCHEDULER_NONE) {
         granted = scheduler_hosts(scheduler, own_name, warnings, error);
         if (!granted)

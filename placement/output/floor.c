@@ -83,7 +83,9 @@ static void add_parts(struct floor *floor)
         if (core->index < 0 && hwloc_bitmap_isset(floor->node->cpus, cpu->os_index))
             core->index = usable_cores++;
         core->cpu_count++;
-        floor->cpus[floor->cpu_count++].id = (int)cpu->os_index;
+        floor->cpus_by_id[cpu->os_index] = &floor->cpus[floor->cpu_count];
+        floor->cpus[floor->cpu_count++] =
+            (struct floor_cpu){(int)cpu->os_index, floor->core_count - 1};
     }
     hwloc_bitmap_free(performance);
 }
@@ -119,11 +121,13 @@ struct floor floor_create(const struct node *node)
 {
     const struct gpus *gpus = &node->machine->gpus;
     int cpus = hwloc_get_nbobjs_by_type(node->machine->topology, HWLOC_OBJ_PU);
+    int highest = hwloc_bitmap_last(hwloc_get_root_obj(node->machine->topology)->cpuset);
     struct floor floor = {.node = node,
                           .sockets = NEW(struct floor_socket, cpus),
                           .domains = NEW(struct floor_domain, cpus),
                           .cores = NEW(struct floor_core, cpus),
                           .cpus = NEW(struct floor_cpu, cpus),
+                          .cpus_by_id = NEW(struct floor_cpu *, highest + 1),
                           .gpus = NEW(struct floor_gpu, gpus->count)};
     add_parts(&floor);
     for (int i = 0; i < gpus->count; i++)
@@ -150,17 +154,17 @@ static void seat_party(const void *entry, VISIT visit, void *context)
     const struct floor *floor = context;
     if (visit != postorder && visit != leaf)
         return;
-    for (struct floor_core *core = floor->cores; core != floor->cores + floor->core_count; core++) {
-        bool on_core = false;
-        for (struct floor_cpu *cpu = core->cpus; cpu != core->cpus + core->cpu_count; cpu++) {
-            bool bound = hwloc_bitmap_isset(binding->cpus, cpu->id);
-            if (bound || hwloc_bitmap_isset(binding->set_cpus, cpu->id))
-                owners_merge(bound ? &cpu->owners : &cpu->set_owners, &party->owners);
-            on_core |= bound;
-        }
-        if (on_core)
-            owners_merge(&core->owners, &party->owners);
+    hwloc_bitmap_t cores = set_new();
+    FOR_EACH_ID (id, binding->set_cpus) {
+        struct floor_cpu *cpu = floor->cpus_by_id[id];
+        bool bound = hwloc_bitmap_isset(binding->cpus, id);
+        owners_merge(bound ? &cpu->owners : &cpu->set_owners, &party->owners);
+        if (bound)
+            hwloc_bitmap_set(cores, cpu->core);
     }
+    FOR_EACH_ID (core, cores)
+        owners_merge(&floor->cores[core].owners, &party->owners);
+    hwloc_bitmap_free(cores);
     if (binding->gpus)
         FOR_EACH_ID (gpu, binding->gpus)
             owners_merge(&floor->gpus[gpu].owners, &party->owners);
@@ -188,5 +192,6 @@ void floor_clear(struct floor *floor)
     free(floor->domains);
     free(floor->cores);
     free(floor->cpus);
+    free(floor->cpus_by_id);
     free(floor->gpus);
 }

@@ -15,6 +15,7 @@ struct owners {
 
 struct floor_cpu {
     int id;
+    int core; /* among the floor's */
     struct owners owners;
     struct owners set_owners; /* of the resource sets that have it to spare */
 };
@@ -52,7 +53,7 @@ struct floor {
     struct floor_socket *sockets;
     struct floor_domain *domains;
     struct floor_core *cores;
-    struct floor_cpu *cpus;
+    struct floor_cpu *cpus, **cpus_by_id;
     struct floor_gpu *gpus; /* as many as the machine has */
     int socket_count, domain_count, core_count, cpu_count;
 };

@@ -247,6 +247,18 @@ TEST(a_launch_inside_a_rank_does_not_take_the_allocation)
     cluster_destroy(cluster);
 }
 
+TEST(hosts_that_another_launcher_has_chosen_are_taken_as_they_are)
+{
+    enter("SLURM_JOB_NODELIST=n1;SLURM_JOB_CPUS_PER_NODE=2");
+    struct invocation invocation = {.hosts = {(char *[]){"other", NULL}, 1},
+                                    .hosts_are_final = true};
+    struct cluster *cluster =
+        hosts_find(&invocation, "other", &(struct warnings){0}, &(struct error){0});
+    assert_string_equal(cluster_name(cluster, 0), "other");
+    assert_int_equal(cluster_slots(cluster, 0), 0);
+    cluster_destroy(cluster);
+}
+
 TEST(a_compressed_list_expands_to_the_same_names)
 {
     static const char *const lists[] = {"n[08-11,3,5-6],gpu7,a,a,r1c[9-10],r2c1", "n[9,010,0]",
@@ -307,6 +319,8 @@ int main(void)
         cmocka_unit_test_teardown(a_pbs_node_file_has_a_line_for_each_slot, leave),
         cmocka_unit_test_teardown(named_hosts_must_be_of_the_allocation, leave),
         cmocka_unit_test_teardown(a_launch_inside_a_rank_does_not_take_the_allocation, leave),
+        cmocka_unit_test_teardown(hosts_that_another_launcher_has_chosen_are_taken_as_they_are,
+                                  leave),
         cmocka_unit_test_teardown(a_compressed_list_expands_to_the_same_names, leave),
         cmocka_unit_test_teardown(a_name_is_measured_with_the_numbers_of_its_ranges, leave),
         cmocka_unit_test_teardown(a_copy_of_a_cluster_has_its_hosts_slots_and_nodes, leave),
