@@ -21,9 +21,14 @@ static int open_folder(const char *path, int flags)
 
 static int open_or_make(const char *path, int flags)
 {
+    /* A transient folder may be removed again as soon as it is made. */
+    enum { ATTEMPTS = 100 };
     int fd = open_folder(path, flags);
-    if (fd < 0 && errno == ENOENT && (mkdir(path, 0700) == 0 || errno == EEXIST))
+    for (int i = 0; i < ATTEMPTS && fd < 0 && errno == ENOENT; i++) {
+        if (mkdir(path, 0700) < 0 && errno != EEXIST)
+            break;
         fd = open_folder(path, flags);
+    }
     return fd;
 }
 
@@ -45,6 +50,7 @@ static int open_own(struct folder *folder, char *path, struct error *error)
 {
     if (adopt(folder, path, open_or_make(path, O_NOFOLLOW), error) < 0)
         return -1;
+    folder->transient = folder->is_private;
     if (folder->is_private)
         return 0;
     error_set(error, "%s belongs to another user, or others may write to it", path);
@@ -52,9 +58,9 @@ static int open_own(struct folder *folder, char *path, struct error *error)
     return -1;
 }
 
-static int open_users(struct folder *folder, struct error *error)
+static char *users_path(const char *name)
 {
-    return open_own(folder, alloc_printf("/dev/shm/rankseat-ledger-%u", geteuid()), error);
+    return alloc_printf("/dev/shm/rankseat-%s-%u", name, geteuid());
 }
 
 int folder_open_ledger(struct folder *folder, struct error *error)
@@ -74,24 +80,32 @@ int folder_open_ledger(struct folder *folder, struct error *error)
     if (fd >= 0 || errno != ENOENT)
         return adopt(folder, path, fd, error);
     free(path);
-    return open_users(folder, error);
+    return open_own(folder, users_path("ledger"), error);
 }
 
 int folder_open_private(struct folder *folder, const char *name, struct error *error)
 {
-    struct folder parent;
-    if (folder_open_ledger(&parent, error) < 0 || !parent.is_private) {
-        folder_close(&parent);
-        if (open_users(&parent, error) < 0)
-            return -1;
-    }
-    int status = open_own(folder, alloc_printf("%s/%s", parent.path, name), error);
-    folder_close(&parent);
-    return status;
+    struct folder ledger;
+    bool inside = folder_open_ledger(&ledger, error) == 0 && ledger.is_private && !ledger.transient;
+    char *path = inside ? alloc_printf("%s/%s", ledger.path, name) : users_path(name);
+    folder_close(&ledger);
+    return open_own(folder, path, error);
+}
+
+static bool was_removed(const struct folder *folder)
+{
+    struct stat status;
+    return fstat(folder->fd, &status) == 0 && status.st_nlink == 0;
 }
 
 void folder_close(struct folder *folder)
 {
+    /* Whoever has the lock will come here later. */
+    if (folder->path && folder->transient && flock(folder->fd, LOCK_EX | LOCK_NB) == 0) {
+        if (!was_removed(folder))
+            rmdir(folder->path);
+        flock(folder->fd, LOCK_UN);
+    }
     if (folder->path && folder->fd >= 0)
         close(folder->fd);
     free(folder->path);
@@ -136,7 +150,7 @@ static int wait_for_lock(int fd, enum patience patience)
     return failure;
 }
 
-int folder_lock(struct folder *folder, enum patience patience, struct error *error)
+static int lock_as_opened(struct folder *folder, enum patience patience, struct error *error)
 {
     /* Ctrl-Z must not stop a launch that all the others are waiting for. */
     sigset_t stop;
@@ -152,6 +166,19 @@ int folder_lock(struct folder *folder, enum patience patience, struct error *err
     sigprocmask(SIG_SETMASK, &folder->signals_before_lock, NULL);
     return error_set(error, "cannot lock %s: %s", folder->path,
                      failure == ETIMEDOUT ? "another process keeps it locked" : strerror(failure));
+}
+
+int folder_lock(struct folder *folder, enum patience patience, struct error *error)
+{
+    while (lock_as_opened(folder, patience, error) == 0) {
+        if (!folder->transient || !was_removed(folder))
+            return 0;
+        folder_unlock(folder);
+        close(folder->fd);
+        if (open_own(folder, folder->path, error) < 0)
+            break;
+    }
+    return -1;
 }
 
 void folder_unlock(struct folder *folder)

@@ -68,6 +68,7 @@ race() {
     run -0 within_time "${NOBODY[@]}" "$RANKSEAT" jsrun -n 1 sh -c "$MY_CPUS"
     same "$(seats a) $output" "0-1 0-1"
     release a
+    same "$(compgen -G '/dev/shm/rankseat-ledger-*')" ""
     mkdir -m 1777 /run/rankseat
     hold b jsrun -n 1
     run -0 within_time "${NOBODY[@]}" "$RANKSEAT" jsrun -n 1 sh -c "$MY_CPUS"
@@ -75,7 +76,7 @@ race() {
     rmdir /run/rankseat
     same "$(seats b) $output" "0-1 2-3"
 
-    chmod 777 /dev/shm/rankseat-ledger-0
+    mkdir -m 777 /dev/shm/rankseat-ledger-0
     run -0 rankseat run -n 1 true
     rmdir /dev/shm/rankseat-ledger-0
     mentions "$output" "others may write to it"

@@ -163,6 +163,26 @@ TEST(a_private_folder_that_others_may_write_to_is_refused)
     folder_close(&ledger);
 }
 
+TEST(a_private_folder_goes_when_it_is_empty_and_comes_back_for_those_who_had_it_open)
+{
+    struct folder ledger = open_ledger("passing"), first, second;
+    struct entry entry;
+    struct error error;
+    assert_int_equal(folder_open_private(&first, "topic", &error), 0);
+    assert_int_equal(folder_open_private(&second, "topic", &error), 0);
+    folder_close(&first);
+    assert_int_equal(access("passing/topic", F_OK), -1);
+
+    assert_int_equal(folder_lock(&second, IMPATIENT, &error), 0);
+    assert_int_equal(entry_post(&entry, &second, NAME, "", &error), 0);
+    folder_unlock(&second);
+    assert_int_equal(access("passing/topic/" NAME, F_OK), 0);
+    entry_withdraw(&entry, &second);
+    folder_close(&second);
+    folder_close(&ledger);
+    assert_int_equal(rmdir("passing"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +193,8 @@ int main(void)
         cmocka_unit_test(links_fifos_and_folders_are_neither_followed_nor_waited_for),
         cmocka_unit_test(a_huge_entry_is_not_read),
         cmocka_unit_test(a_private_folder_that_others_may_write_to_is_refused),
+        cmocka_unit_test(
+            a_private_folder_goes_when_it_is_empty_and_comes_back_for_those_who_had_it_open),
     };
     return RUN_TESTS(tests);
 }
