@@ -280,10 +280,9 @@ static int take_stdin(const struct use *use)
 
 #define MAPPING(member) FIELD(request.mapping.member)
 #define OTHER_MAPPINGS "npernode npersocket pernode bynode byslot bycore rankfile cpu-set ppn"
+#define OBJECTS "package|numa|l3cache|l2cache|l1cache|core|hwthread"
 #define NO_FILES                                                                                   \
     "use the shell's redirection, or \"rankseat srun --output\" for a file for each rank"
-#define NO_SPAWN "ranks cannot spawn further jobs"
-#define NO_RESTART "a failed rank ends the job, and none is restarted"
 #define NO_DEBUGGER "put the debugger in front of one rank's program, between colons"
 
 /* clang-format off */
@@ -296,15 +295,15 @@ static const struct option_row open_mpi_options[] = {
      "slot, node, package, numa, l3cache, l2cache, l1cache, core, hwthread, ppr:N:OBJECT, pe-list=LIST or "
      "rankfile:file=FILE; then any of :PE=N, :span, :oversubscribe, :nooversubscribe, :nolocal, :hwtcpus, "
      ":corecpus and :ordered",
-     take_map_by, .alias = "mapby", .yields_to = OTHER_MAPPINGS,
+     take_map_by, .alias = "mapby", .yields_to = OTHER_MAPPINGS, .choices = "slot|node|" OBJECTS,
      .variables = "PRTE_MCA_mapby PRTE_MCA_rmaps_default_mapping_policy OMPI_MCA_rmaps_base_mapping_policy"},
     {0, "rank-by", "POLICY", "slot, node, fill or span; or an object, to go round a host's in turn",
-     take_rank_by, .alias = "rankby", .yields_to = "rankfile",
+     take_rank_by, .alias = "rankby", .yields_to = "rankfile", .choices = "slot|node|fill|span",
      .variables = "PRTE_MCA_rankby PRTE_MCA_rmaps_default_ranking_policy OMPI_MCA_rmaps_base_ranking_policy"},
     {0, "bind-to", "OBJECT",
      "none, package, numa, l3cache, l2cache, l1cache, core or hwthread; then any of :overload-allowed, "
      ":no-overload, :if-supported and :report, or Hydra's :N for N cores or threads",
-     take_bind_to, .alias = "bindto", .yields_to = "bind-to-core bind-to-socket",
+     take_bind_to, .alias = "bindto", .yields_to = "bind-to-core bind-to-socket", .choices = "none|" OBJECTS,
      .variables = "PRTE_MCA_bindto PRTE_MCA_hwloc_default_binding_policy OMPI_MCA_hwloc_base_binding_policy"},
     {0, "rankfile", "FILE", "each rank's host and cores, in lines such as \"rank 0=n1 slot=1:0-2\"",
      take_rank_file, .alias = "rf"},
@@ -383,7 +382,8 @@ static const struct option_row open_mpi_options[] = {
     {0, "display-topo", NULL, "\"rankseat topo\" prints the node", .fidelity = REFUSED},
     {'s', "preload-binary", NULL, "programs and files are not copied to hosts", .alias = "preload-files",
      .fidelity = REFUSED},
-    {0, "enable-recovery", NULL, NO_RESTART, .alias = "continuous max-restarts with-ft", .fidelity = REFUSED},
+    {0, "enable-recovery", NULL, "no rank is restarted",
+     .alias = "continuous max-restarts with-ft", .fidelity = REFUSED},
     {0, "stop-on-exec", NULL, NO_DEBUGGER, .alias = "stop-in-init stop-in-app debug debugger tv",
      .fidelity = REFUSED},
     {0, "get-stack-traces", NULL, NO_DEBUGGER, .alias = "report-state-on-timeout", .fidelity = REFUSED},
@@ -429,7 +429,7 @@ static const struct option_row hydra_options[] = {
     {0, "print-all-exitcodes", NULL, "the first rank that fails is named, and gives the status",
      .fidelity = REFUSED, HYDRA},
     {0, "skip-launch-node", NULL, "use --nolocal", .fidelity = REFUSED, HYDRA},
-    {0, "usize", "N", NO_SPAWN, .alias = "nameserver", .fidelity = REFUSED, HYDRA},
+    {0, "usize", "N", "ranks cannot spawn further jobs", .alias = "nameserver", .fidelity = REFUSED, HYDRA},
     {0, "info", NULL, "use --version", .fidelity = REFUSED, HYDRA},
     {0},
 };

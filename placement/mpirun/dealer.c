@@ -17,7 +17,7 @@ static long long pattern_on(const struct dealer *dealer, const struct dealt_host
 static int round_on(const struct dealer *dealer, const struct dealt_host *host)
 {
     int stated = dealer->policy->rules.ranks_per_round;
-    return stated ? stated : MAX(host->quota_is_stated ? host->quota : 1, 1);
+    return stated ? stated : MAX(host->slots, 1);
 }
 
 long long dealer_pattern_size(const struct dealer *dealer, struct host_choice choice)
@@ -96,8 +96,6 @@ static int block_for(const struct dealer *dealer, const struct dealt_host *host,
     enum scheme scheme = dealer->policy->rules.scheme;
     if (terms.evenly || scheme == SCHEME_NODE)
         return 1;
-    if (scheme == SCHEME_ROUNDS)
-        return round_on(dealer, host);
     if (scheme != SCHEME_SPAN)
         return INT_MAX;
     int open = 0;
@@ -116,6 +114,26 @@ static int deal_in_turns(struct dealer *dealer, struct host_choice choice, int l
             for (int block = block_for(dealer, host, terms);
                  block > 0 && left > 0 && give_next(dealer, host, terms); block--)
                 left--;
+        }
+    }
+    return left;
+}
+
+static int deal_rounds(struct dealer *dealer, struct host_choice choice, int left)
+{
+    struct terms terms = {.past_quota = true, .crowding = dealer->may_crowd};
+    for (int idle_turns = 0; left > 0 && idle_turns <= choice.count;) {
+        struct dealt_host *host = &dealer->hosts[choice.list[dealer->turn % choice.count]];
+        if (dealer->turn_ranks < round_on(dealer, host) && give_next(dealer, host, terms)) {
+            dealer->turn_ranks++;
+            left--;
+            idle_turns = 0;
+        } else if (dealer->turn_ranks < round_on(dealer, host) && host->ranks < host->limit) {
+            break;
+        } else {
+            dealer->turn = (dealer->turn + 1) % choice.count;
+            dealer->turn_ranks = 0;
+            idle_turns++;
         }
     }
     return left;
@@ -158,21 +176,24 @@ int dealer_deal(struct dealer *dealer, struct host_choice choice, int count)
     long long slots = 0;
     for (int i = 0; i < choice.count; i++) {
         struct dealt_host *host = &dealer->hosts[choice.list[i]];
-        host->app_ranks = host->next_object = 0;
+        host->app_ranks = 0;
+        if (rules->scheme != SCHEME_ROUNDS)
+ host->next_object = 0;
         host->loose |= dealer->policy->unbound || invites_crowd(dealer, host);
         slots += rules->scheme == SCHEME_PATTERN ? MIN(host->quota, pattern_on(dealer, host))
                                                  : host->quota;
     }
 
-    /* A scheme that does not count by slots forgets them once they are not binding. */
+    if (rules->scheme == SCHEME_ROUNDS)
+        return deal_rounds(dealer, choice, count);
+
+    /* A scheme that does not fill slots forgets them once the job may pass them. */
     bool past_quota =
-        rules->scheme == SCHEME_ROUNDS ||
-        (rules->scheme != SCHEME_FILL && (count > slots || rules->oversubscribe == LEAVE_GIVEN));
+        rules->scheme != SCHEME_FILL && (count > slots || rules->oversubscribe == LEAVE_GIVEN);
     if (rules->scheme == SCHEME_PATTERN)
         return deal_pattern(dealer, choice, count, past_quota);
 
-    bool crowding = (rules->overload == LEAVE_GIVEN && rules->units_per_rank == 1) ||
-                    (rules->scheme == SCHEME_ROUNDS && dealer->may_crowd);
+    bool crowding = rules->overload == LEAVE_GIVEN && rules->units_per_rank == 1;
     const struct terms passes[] = {{past_quota, crowding, false},
                                    {past_quota, dealer->may_crowd, true},
                                    {count > slots, false, true},

@@ -15,7 +15,8 @@ struct dealt_host {
     int *object_ranks;
 
     /* For the app that is being dealt. */
-    bool offered, quota_is_stated;
+    bool offered;
+    int slots; /* as stated for it, or else for the host; 0 for none */
     int quota, app_ranks, next_object;
 };
 
@@ -30,6 +31,7 @@ struct dealer {
     bool may_crowd;
     struct dealt_rank *ranks; /* in the order dealt */
     int rank_count, used_hosts;
+    int turn, turn_ranks; /* of a round, which goes on from one app to the next */
 };
 
 /* The hosts of one app, in order. Each has its quota set. */

@@ -62,9 +62,9 @@ static int offer_host(struct attempt *attempt, struct host_choice *choice, int i
         host->limit = cluster_rank_limit(attempt->cluster, index, 1, true);
     }
     int stated = cluster_slots(attempt->cluster, index);
-    host->quota_is_stated = slots || stated;
     host->quota = slots ? MIN(host->quota + slots, MAX_RANKS)
                         : MAX((stated ? stated : host->shape->default_slots) - host->ranks, 0);
+    host->slots = slots ? host->quota : stated;
     return 0;
 }
 
@@ -202,7 +202,7 @@ static int review(const struct attempt *attempt, struct warnings *warnings, stru
             return error_add(error, "start fewer ranks, or leave out nooversubscribe");
         }
         bool worth_a_word = (host->crowded && rules->overload != LEAVE_GIVEN) ||
-                            (over_slots && host->quota_is_stated);
+                            (over_slots && host->slots);
         if (worth_a_word && rules->oversubscribe != LEAVE_GIVEN && count++ == 0)
             excess = i;
     }

@@ -13,4 +13,5 @@ liblauncher_a_SOURCES += \
 	launcher/options/mpirun.c launcher/options/mpirun.h launcher/options/mpirun_apps.c \
 	launcher/options/spelling.c launcher/options/spelling.h
 
-UNIT_TESTS += tests/placement/mpirun
+UNIT_TESTS += tests/placement/mpirun tests/placement/mpirun_recorded
+EXTRA_DIST += tests/recorded
