@@ -287,7 +287,8 @@ static int take_stdin(const struct use *use)
 
 /* clang-format off */
 static const struct option_row open_mpi_options[] = {
-    {'n', "np", "N", "ranks of this program; by default one for each slot", take_ranks, .alias = "n c"},
+    {'n', "np", "N", "ranks of this program; by default one for each slot", take_ranks, .alias = "n"},
+    {0, "c", "N", "the same", take_ranks, .one_dash = true},
     {'H', "host", "LIST", "hosts for this program, such as n1:4,n[2-3]:8; a bare name is one slot",
      take_app_hosts},
     {0, "machinefile", "FILE", "as --hostfile", take_slot_file, FIELD(hosts), .alias = "default-hostfile"},

@@ -1,6 +1,8 @@
 #include "placement/mpirun/dealer.h"
 
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* What one pass over the hosts may do. */
@@ -107,15 +109,21 @@ static int block_for(const struct dealer *dealer, const struct dealt_host *host,
 static int deal_in_turns(struct dealer *dealer, struct host_choice choice, int left,
                          struct terms terms)
 {
-    for (int before = INT_MAX; left > 0 && left < before;) {
-        before = left;
-        for (int i = 0; i < choice.count && left > 0; i++) {
-            struct dealt_host *host = &dealer->hosts[choice.list[i]];
-            for (int block = block_for(dealer, host, terms);
-                 block > 0 && left > 0 && give_next(dealer, host, terms); block--)
+    int *open = NEW(int, choice.count), open_count = choice.count;
+    memcpy(open, choice.list, choice.count * sizeof *open);
+    while (left > 0 && open_count > 0) {
+        int still_open = 0;
+        for (int i = 0; i < open_count && left > 0; i++) {
+            struct dealt_host *host = &dealer->hosts[open[i]];
+            int before = left, block = block_for(dealer, host, terms);
+            while (left > 0 && before - left < block && give_next(dealer, host, terms))
                 left--;
+            if (left < before)
+                open[still_open++] = open[i];
         }
+        open_count = still_open;
     }
+    free(open);
     return left;
 }
 
@@ -198,7 +206,7 @@ int dealer_deal(struct dealer *dealer, struct host_choice choice, int count)
                                    {past_quota, dealer->may_crowd, true},
                                    {count > slots, false, true},
                                    {count > slots, dealer->may_crowd, true}};
-    for (int i = 0; i < LENGTH(passes); i++)
+    for (int i = 0; i < LENGTH(passes) && count > 0; i++)
         count = deal_in_turns(dealer, choice, count, passes[i]);
     return count;
 }

@@ -15,3 +15,7 @@ liblauncher_a_SOURCES += \
 
 UNIT_TESTS += tests/placement/mpirun tests/placement/mpirun_recorded
 EXTRA_DIST += tests/recorded
+LAUNCH_TESTS += tests/launch/mpirun.bats
+GUEST_TESTS += tests/guest/mpirun.bats
+
+include man/man.mk

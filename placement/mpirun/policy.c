@@ -43,7 +43,7 @@ static void settle_scheme(struct mapping *rules)
     }
     if (rules->scheme != SCHEME_FILL)
         return;
-    /* Open MPI 5 refuses core:PE=N, by which scripts for 4 mean consecutive cores. */
+    /* Open MPI 5 refuses core:PE=N, by which older scripts mean consecutive cores. */
     if (wide && rules->level >= unit_level(rules))
         rules->level = LEVEL_HOST;
     if (rules->span && rules->level != LEVEL_HOST && !rules->ranks_per_round)

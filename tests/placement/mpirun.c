@@ -55,7 +55,7 @@ TEST(an_allocation_gives_the_hosts_and_host_chooses_among_them)
     clearenv();
 }
 
-TEST(forms_of_open_mpi_4_that_5_refuses_keep_their_meaning)
+TEST(forms_of_older_scripts_are_accepted)
 {
     assert_string_equal(cpus_of(try_plan(MPIRUN "-n 2 --map-by core:PE=2")), "0-1 2-3");
     assert_string_equal(cpus_of(try_plan(MPIRUN "-n 2 --map-by socket:PE=2,span")), "0-1 4-5");
@@ -240,7 +240,7 @@ int main(void)
         cmocka_unit_test(more_ranks_than_slots_fill_the_slots_and_then_spread_evenly),
         cmocka_unit_test(max_slots_are_never_passed),
         cmocka_unit_test(an_allocation_gives_the_hosts_and_host_chooses_among_them),
-        cmocka_unit_test(forms_of_open_mpi_4_that_5_refuses_keep_their_meaning),
+        cmocka_unit_test(forms_of_older_scripts_are_accepted),
         cmocka_unit_test(counts_are_exact_where_prterun_miscounts),
         cmocka_unit_test(a_layout_that_cannot_be_is_refused_with_its_cause),
         cmocka_unit_test(a_bad_value_is_named),

@@ -20,11 +20,11 @@ static char *layout_of(const struct plan *plan)
 
 static bool reproduces(const char *topology, const char *options, const char *recorded)
 {
-    /* try_plan adds a host unless it sees this word. */
+    /* try_plan adds a host unless the line has "--host", if only as the program's argument. */
     bool names_hosts =
         strstr(options, "-hosts ") || strstr(options, "-f ") || strstr(options, "hosts.ranks");
     char *layout = layout_of(try_plan("mpirun --topology '%s' %s %s", topology, options,
-                                      names_hosts ? "--host-is-named" : ""));
+                                      names_hosts ? "--host" : ""));
     bool same = strcmp(layout, recorded) == 0;
     if (!same)
         print_error("%s: %s\n  recorded: %s\n  planned:  %s\n", topology, options, recorded,
@@ -73,6 +73,11 @@ TEST(hydras_options_deal_ranks_as_hydra_does)
     assert_true(check_recording("recorded/hydra.tsv") >= 15);
 }
 
+TEST(forms_that_open_mpi_5_refuses_mean_what_they_do_in_4)
+{
+    assert_true(check_recording("recorded/older.tsv") >= 15);
+}
+
 static int link_recordings(void **state)
 {
     return planning_start(state) || symlink(TEST_TOPOLOGIES, "topologies") ||
@@ -85,6 +90,7 @@ int main(void)
         cmocka_unit_test(ranks_sit_where_the_kernel_saw_those_of_prterun),
         cmocka_unit_test(ranks_sit_where_prterun_maps_them_on_other_machines_and_many_hosts),
         cmocka_unit_test(hydras_options_deal_ranks_as_hydra_does),
+        cmocka_unit_test(forms_that_open_mpi_5_refuses_mean_what_they_do_in_4),
     };
     return cmocka_run_group_tests(tests, link_recordings, planning_stop);
 }
