@@ -1,6 +1,7 @@
 # Man pages and completions: templates that man/reference fills from the option tables.
-COMMAND_PAGES = man/rankseat.1 man/rankseat-jsrun.1 man/rankseat-moab.1 man/rankseat-mpirun.1 \
-	man/rankseat-plan.1 man/rankseat-ps.1 man/rankseat-run.1 man/rankseat-srun.1 man/rankseat-topo.1
+COMMAND_PAGES = man/rankseat.1 man/rankseat-exec.1 man/rankseat-jsrun.1 man/rankseat-moab.1 \
+	man/rankseat-mpirun.1 man/rankseat-plan.1 man/rankseat-ps.1 man/rankseat-run.1 \
+	man/rankseat-srun.1 man/rankseat-topo.1
 REFERENCE = $(COMMAND_PAGES) man/rankseat.conf.5 completions/rankseat completions/_rankseat
 
 nodist_man_MANS = $(COMMAND_PAGES) man/rankseat.conf.5
@@ -9,7 +10,7 @@ zshcompletiondir = $(datadir)/zsh/site-functions
 nodist_bashcompletion_DATA = completions/rankseat
 nodist_zshcompletion_DATA = completions/_rankseat
 
-EXTRA_PROGRAMS = man/reference
+EXTRA_PROGRAMS += man/reference
 man_reference_LDADD = $(LAUNCHER_LIBS)
 
 $(REFERENCE): %: %.in man/reference$(EXEEXT)

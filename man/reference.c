@@ -146,7 +146,10 @@ static void write_zsh_option(const struct option_row *row, const char *spelling)
         printf(":%s", actions[completion_of(row)]);
         if (completion_of(row) == CHOICE)
             write_choices(row);
-        fputs(completion_of(row) == CHOICE ? ")" : strchr(row->value, ' ') ? ":VALUE: " : "", stdout);
+        fputs(completion_of(row) == CHOICE ? ")"
+              : strchr(row->value, ' ')    ? ":VALUE: "
+                                           : "",
+              stdout);
     }
     puts("'");
 }

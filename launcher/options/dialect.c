@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "launcher/guest/exec.h"
 #include "launcher/options/spelling.h"
 #include "placement/base/numbers.h"
 #include "placement/erf/erf.h"
@@ -21,7 +22,7 @@ struct grammar {
 
 const struct dialect *const dialects[] = {
     &run_dialect,    &plan_dialect, &srun_dialect, &jsrun_dialect,
-    &mpirun_dialect, &topo_dialect, NULL};
+    &mpirun_dialect, &exec_dialect, &topo_dialect, NULL};
 
 const struct dialect *dialect_find(const char *name)
 {

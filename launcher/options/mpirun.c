@@ -19,11 +19,6 @@ static struct mapped_app *open_app(const struct use *use)
     return &mapping_of(use)->apps[mapping_of(use)->app_count - 1];
 }
 
-static struct app_setting *open_setting(const struct use *use)
-{
-    return &use->invocation->request.settings[use->invocation->request.app_count - 1];
-}
-
 static int take_ranks(const struct use *use)
 {
     return number_parse(use->value, 1, MAX_RANKS, &open_app(use)->ranks, use->error);
@@ -115,129 +110,6 @@ REWRITE(take_no_oversubscribe, take_map_by, ":nooversubscribe", "")
 REWRITE(take_bind_to_core, take_bind_to, "core", "")
 REWRITE(take_bind_to_socket, take_bind_to, "package", "")
 
-static int take_folder(const struct use *use)
-{
-    free(open_setting(use)->folder);
-    open_setting(use)->folder = alloc_string(use->value);
-    return *use->value ? 0 : error_set(use->error, "the value is empty");
-}
-
-static int take_path(const struct use *use)
-{
-    const char *rest = getenv("PATH");
-    words_add(&open_setting(use)->variables,
-              alloc_printf("PATH=%s%s%s", use->value, rest ? ":" : "", rest ? rest : ""));
-    return *use->value ? 0 : error_set(use->error, "the value is empty");
-}
-
-/* "NAME VALUE", or "NAME=VALUE" in one word. */
-static int add_assignment(const struct use *use, const char *prefix, struct words *variables)
-{
-    if (!*use->value || *use->value == '=')
-        return error_set(use->error, "expected a name and a value, not \"%s\"", use->value);
-    words_add(variables, alloc_printf("%s%s%s%s", prefix, use->value, use->second ? "=" : "",
-                                      use->second ? use->second : ""));
-    return 0;
-}
-
-static int take_job_variable(const struct use *use)
-{
-    return add_assignment(use, "", &use->invocation->job.variables);
-}
-
-static int take_app_variable(const struct use *use)
-{
-    return add_assignment(use, "", &open_setting(use)->variables);
-}
-
-static int take_exported(const struct use *use)
-{
-    struct words *variables = &use->invocation->job.variables;
-    int before = variables->count, status = pass_variable(use, use->value);
-    /* "PREFIX*" asks for variables that the ranks inherit anyway. */
-    if (status > 0 && !strchr(use->value, '*'))
-        error_set(warnings_add(use->warnings),
-                  "-x %s passes nothing, since that variable is not set", use->value);
-    if (status == 0 && use->invocation->request.app_count > 1) {
-        words_add_copies(&open_setting(use)->variables, variables->list + before);
-        words_truncate(variables, before);
-    }
-    return status < 0 ? -1 : 0;
-}
-
-static int take_error_handler(const struct use *use)
-{
-    static const char *const handlers[] = {"mpi_errors_are_fatal", "mpi_errors_abort",
-                                           "mpi_errors_return", NULL};
-    int handler = choose(use, handlers);
-    if (handler >= 0)
-        words_add(&use->invocation->job.variables,
-                  alloc_printf("OMPI_MCA_mpi_initial_errhandler=%s", handlers[handler]));
-    return handler < 0 ? -1 : 0;
-}
-
-/* The option that stands for a parameter of Open MPI's own launcher, or NULL. */
-static const struct option_row *option_for_parameter(const char *name)
-{
-    const struct option_row *found = NULL;
-    FOR_EACH_OPTION (row, &mpirun_dialect) {
-        struct words variables = {0};
-        words_split(&variables, row->variables ? row->variables : "", ' ');
-        for (int i = 0; i < variables.count; i++) {
-            const char *infix = strstr(variables.list[i], "_MCA_");
-            if (infix && strcmp(infix + strlen("_MCA_"), name) == 0)
-                found = row;
-        }
-        words_clear(&variables);
-    }
-    return found;
-}
-
-static bool is_for_launcher(const char *name)
-{
-    static const char *const frameworks[] = {"errmgr", "grpcomm", "iof", "odls",  "oob",   "orte",
-                                             "plm",    "prte",    "ras", "rmaps", "routed"};
-    size_t length = strcspn(name, "_");
-    for (int i = 0; i < LENGTH(frameworks); i++)
-        if (strlen(frameworks[i]) == length && strncmp(name, frameworks[i], length) == 0)
-            return true;
-    return false;
-}
-
-/* With no prefix, the parameter is the launcher's whatever its name. */
-static int take_parameter(const struct use *use, const char *prefix)
-{
-    char *name = alloc_checked(strndup(use->value, strcspn(use->value, "=")));
-    const struct option_row *row = option_for_parameter(name);
-    struct use setting = *use;
-    setting.value = use->second ? use->second : use->value + strlen(name) + 1;
-    int status = 0;
-    if (row)
-        status = option_take_setting(row, &setting);
-    else if (prefix && !is_for_launcher(name))
-        status = add_assignment(use, prefix, &use->invocation->job.variables);
-    else
-        error_set(warnings_add(use->warnings),
-                  "the parameter %s has no effect, since it is for Open MPI's own launcher", name);
-    free(name);
-    return status;
-}
-
-static int take_mca(const struct use *use)
-{
-    return take_parameter(use, "OMPI_MCA_");
-}
-
-static int take_prte_mca(const struct use *use)
-{
-    return take_parameter(use, NULL);
-}
-
-static int take_pmix_mca(const struct use *use)
-{
-    return add_assignment(use, "PMIX_MCA_", &use->invocation->job.variables);
-}
-
 static int take_tag(const struct use *use)
 {
     use->invocation->job.streams.label = use->invocation->job.streams.tag = true;
@@ -328,18 +200,18 @@ static const struct option_row open_mpi_options[] = {
      .variables = "OMPI_MCA_rmaps_base_no_oversubscribe", .yields_to = "oversubscribe"},
     {0, "nolocal", NULL, "put no rank on the launch host", take_flag, MAPPING(avoids_launch_host)},
     {0, "x", "NAME[=VALUE]", "pass a variable: before the first program to all, and later to that program alone",
-     take_exported, .one_dash = true},
-    {0, "wdir", "FOLDER", "start this program's ranks there", take_folder, .alias = "wd"},
+     mpirun_take_exported, .one_dash = true},
+    {0, "wdir", "FOLDER", "start this program's ranks there", mpirun_take_folder, .alias = "wd"},
     {0, "path", "FOLDER", "look there first for this program, by putting it in front of its PATH",
-     take_path, .fidelity = DIFFERENT},
+     mpirun_take_path, .fidelity = DIFFERENT},
     {0, "app", "FILE", "take the programs, each with its options, from the lines of a file",
      mpirun_take_app_file, .alias = "configfile"},
     {0, "mca", "NAME VALUE", "set a parameter of Open MPI; one of its launcher is taken as the option that "
-     "stands for it, or else noted", take_mca, .alias = "gmca omca gomca", .fidelity = DIFFERENT},
-    {0, "prtemca", "NAME VALUE", "the same for a parameter of the launcher", take_prte_mca, .fidelity = DIFFERENT},
-    {0, "pmixmca", "NAME VALUE", "set a parameter of PMIx in the ranks", take_pmix_mca, .alias = "gpmixmca"},
+     "stands for it, or else noted", mpirun_take_mca, .alias = "gmca omca gomca", .fidelity = DIFFERENT},
+    {0, "prtemca", "NAME VALUE", "the same for a parameter of the launcher", mpirun_take_prte_mca, .fidelity = DIFFERENT},
+    {0, "pmixmca", "NAME VALUE", "set a parameter of PMIx in the ranks", mpirun_take_pmix_mca, .alias = "gpmixmca"},
     {0, "initial-errhandler", "NAME", "Open MPI's error handler before MPI_Init, such as mpi_errors_return",
-     take_error_handler},
+     mpirun_take_error_handler},
     {0, "report-bindings", NULL, "print the table of --report", take_flag, FIELD(job.report_table),
      .fidelity = DIFFERENT, .variables = "OMPI_MCA_hwloc_base_report_bindings"},
     {0, "display-map", NULL, "print the plan on stderr", take_flag, FIELD(print_plan),
@@ -404,8 +276,8 @@ static const struct option_row hydra_options[] = {
     {0, "f", "FILE", "the same from a file", take_hydra_host_file, FIELD(hosts), HYDRA},
     {0, "ppn", "N", "ranks that a host takes in its turn", take_round, MAPPING(ranks_per_round),
      .alias = "perhost", HYDRA},
-    {0, "genv", "NAME VALUE", "set a variable for all programs", take_job_variable, HYDRA},
-    {0, "env", "NAME VALUE", "set a variable for this program", take_app_variable, HYDRA},
+    {0, "genv", "NAME VALUE", "set a variable for all programs", mpirun_take_job_variable, HYDRA},
+    {0, "env", "NAME VALUE", "set a variable for this program", mpirun_take_app_variable, HYDRA},
     {0, "genvall", NULL, "ranks always inherit the environment", .alias = "envall", HYDRA},
     {0, "genvlist", "LIST", "ranks inherit these variables, and the others too", .alias = "envlist",
      .fidelity = DIFFERENT, HYDRA},

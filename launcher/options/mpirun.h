@@ -1,4 +1,4 @@
-/* Between mpirun's tables and the code that reads its apps. */
+/* What mpirun's tables use from the files beside them. */
 #ifndef LAUNCHER_MPIRUN_H
 #define LAUNCHER_MPIRUN_H
 
@@ -9,5 +9,15 @@ void mpirun_begin_app(struct request *request);
 int mpirun_take_app_file(const struct use *use);
 int mpirun_read_apps(struct parse *parse, char **words);
 int mpirun_finish(struct parse *parse, char **words);
+
+int mpirun_take_folder(const struct use *use);
+int mpirun_take_path(const struct use *use);
+int mpirun_take_job_variable(const struct use *use);
+int mpirun_take_app_variable(const struct use *use);
+int mpirun_take_exported(const struct use *use);
+int mpirun_take_error_handler(const struct use *use);
+int mpirun_take_mca(const struct use *use);
+int mpirun_take_prte_mca(const struct use *use);
+int mpirun_take_pmix_mca(const struct use *use);
 
 #endif

@@ -14,7 +14,7 @@ void mpirun_begin_app(struct request *request)
     APPEND(request->mapping.apps, request->mapping.app_count, (struct mapped_app){0});
 }
 
-/* The path waits as the first of the kept words. */
+/* The file is read after the last option. Until then its path is the only kept word. */
 int mpirun_take_app_file(const struct use *use)
 {
     struct request *request = &use->invocation->request;

@@ -186,7 +186,7 @@ int dealer_deal(struct dealer *dealer, struct host_choice choice, int count)
         struct dealt_host *host = &dealer->hosts[choice.list[i]];
         host->app_ranks = 0;
         if (rules->scheme != SCHEME_ROUNDS)
- host->next_object = 0;
+            host->next_object = 0;
         host->loose |= dealer->policy->unbound || invites_crowd(dealer, host);
         slots += rules->scheme == SCHEME_PATTERN ? MIN(host->quota, pattern_on(dealer, host))
                                                  : host->quota;

@@ -201,8 +201,8 @@ static int review(const struct attempt *attempt, struct warnings *warnings, stru
             error->shortage = true;
             return error_add(error, "start fewer ranks, or leave out nooversubscribe");
         }
-        bool worth_a_word = (host->crowded && rules->overload != LEAVE_GIVEN) ||
-                            (over_slots && host->slots);
+        bool worth_a_word =
+            (host->crowded && rules->overload != LEAVE_GIVEN) || (over_slots && host->slots);
         if (worth_a_word && rules->oversubscribe != LEAVE_GIVEN && count++ == 0)
             excess = i;
     }
@@ -223,7 +223,7 @@ static int seat_ranks(struct plan *plan, const struct attempt *attempt, struct e
     if (draft_set_size(plan, dealer->rank_count, error) < 0)
         return -1;
     enum level level = policy_binding(policy, plan->size);
-    for (int rank = 0, app = 0; rank < plan->size; rank++) {
+    for (int rank = 0, app = 0; rank < dealer->rank_count; rank++) {
         app += rank == attempt->app_ends[app];
         struct dealt_rank dealt = dealer->ranks[rank];
         const struct dealt_host *host = &dealer->hosts[dealt.host];

@@ -11,7 +11,7 @@ libplacement_a_SOURCES += \
 	placement/mpirun/syntax.c
 liblauncher_a_SOURCES += \
 	launcher/options/mpirun.c launcher/options/mpirun.h launcher/options/mpirun_apps.c \
-	launcher/options/spelling.c launcher/options/spelling.h
+	launcher/options/mpirun_settings.c launcher/options/spelling.c launcher/options/spelling.h
 
 UNIT_TESTS += tests/placement/mpirun tests/placement/mpirun_recorded
 EXTRA_DIST += tests/recorded

@@ -244,6 +244,26 @@ static int review_overlap(const struct plan *plan, const struct mapping *mapping
     return denied ? -1 : 0;
 }
 
+static int review_slots(const struct plan *plan, const struct mapping *mapping,
+                        struct warnings *warnings, struct error *error)
+{
+    const struct cluster *cluster = plan->cluster;
+    int *ranks = NEW(int, cluster_compute_count(cluster)), status = 0;
+    for (int rank = 0; rank < plan->size; rank++)
+        ranks[plan->seats[rank].host]++;
+    bool denied = mapping->oversubscribe == LEAVE_DENIED, warns = !mapping->oversubscribe;
+    for (int host = 0; host < cluster_compute_count(cluster) && status == 0; host++) {
+        status = cluster_check_limit(cluster, host, ranks[host], 1, !denied, error);
+        if (warns && ranks[host] > cluster_rank_limit(cluster, host, 1, false)) {
+            error_set(warnings_add(warnings), "%s gets %d ranks, which is more than its slots",
+                      cluster_name(cluster, host), ranks[host]);
+            warns = false;
+        }
+    }
+    free(ranks);
+    return status;
+}
+
 int rank_file_map(struct plan *plan, const struct mapping *mapping, struct warnings *warnings,
                   struct error *error)
 {
@@ -254,5 +274,7 @@ int rank_file_map(struct plan *plan, const struct mapping *mapping, struct warni
     for (int rank = 0; rank < plan->size && status == 0; rank++)
         status = seat_rank(plan, mapping, rank, cpus, error);
     hwloc_bitmap_free(cpus);
-    return status < 0 ? -1 : review_overlap(plan, mapping, warnings, error);
+    if (status < 0 || review_slots(plan, mapping, warnings, error) < 0)
+        return -1;
+    return review_overlap(plan, mapping, warnings, error);
 }

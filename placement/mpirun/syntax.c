@@ -45,13 +45,12 @@ static enum level object_named(const char *text)
 /* Open MPI 4 also parts modifiers with commas, which a list of CPUs and a path may hold. */
 static void split_fields(struct words *fields, const char *text)
 {
-    struct words parts = {0};
-    words_split(&parts, text, ':');
-    for (int i = 0; i < parts.count; i++) {
-        bool whole = value_of(parts.list[i], "pe-list") || value_of(parts.list[i], "file");
-        words_split(fields, parts.list[i], whole ? ':' : ',');
-    }
-    words_clear(&parts);
+    do {
+        bool whole = value_of(text, "pe-list") || value_of(text, "file");
+        size_t length = strcspn(text, whole ? ":" : ":,");
+        words_add(fields, alloc_checked(strndup(text, length)));
+        text += length;
+    } while (*text++);
 }
 
 static int contradiction(const char *what, struct error *error)

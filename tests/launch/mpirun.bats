@@ -74,11 +74,12 @@ mpiexec() {
 
 @test "gdb stops one rank at a breakpoint, obeys the input, and the job goes on" {
     command -v gdb >/dev/null || skip "needs gdb"
-    printf '%s\n' 'set breakpoint pending on' 'break MPI_Finalize' run 'print 6 * 7' continue >commands
+    printf '%s\n' 'set breakpoint pending on' 'break MPI_Finalize' run 'print 6 * 7' delete continue >commands
     run -0 mpiexec --use-hwthread-cpus --strict --report=report.json \
         -n 1 gdb -q -nx --readnever "$PROBE" : -n 1 "$PROBE" <commands
     mentions "$output" '= 42'
-    mentions "$output" 'Breakpoint 1,'
+    mentions "$output" 'MPI_Finalize ()'
+    mentions "$output" 'exited normally'
     output=${output//(gdb) /}
     same "$(field sum)" "1 1"
     same "$(field cpus)" "0 1"

@@ -62,7 +62,7 @@ END
 }
 
 @test "rankseat.conf(5) has each key of the manual's tables" {
-    cat "$SOURCE"/docs/*.md | sed -n '/^| \(Key | In \|Key under \|Setting | Meaning \)/,/^$/p' |
+    cat "$SOURCE"/docs/*.md | sed -n '/^| \(Key | In \|Key under \|Key of a queue \|Setting | Meaning \)/,/^$/p' |
         grep -oP '^\| `\K\w+' | sort -u >keys
     has_lines 15 keys
     same "$(page rankseat.conf.5 | grep -owFf keys | sort -u)" "$(cat keys)"

@@ -40,6 +40,11 @@ TEST(max_slots_are_never_passed)
     write_file("hosts", "a slots=1 max_slots=2\nb slots=1 max_slots=3\n");
     assert_string_equal(hosts_of(try_plan(MPIRUN "--hostfile hosts -n 5")), "a a b b b");
     assert_refused(try_plan(MPIRUN "--hostfile hosts -n 6"), "max_slots leave room for 5 of 6");
+    write_file("ranks", "rank 0=a slot=0\nrank 1=a slot=1\nrank 2=a slot=2\n");
+    assert_refused(try_plan(MPIRUN "--hostfile hosts -rf ranks"), "max_slots is 2");
+    assert_non_null(try_plan(MPIRUN "--hostfile hosts -rf ranks -n 2"));
+    assert_mentions("more than its slots");
+    assert_refused(try_plan(MPIRUN "--hostfile hosts -rf ranks -n 2 --nooversubscribe"), "1 slot");
 }
 
 TEST(an_allocation_gives_the_hosts_and_host_chooses_among_them)

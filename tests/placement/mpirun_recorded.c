@@ -23,8 +23,8 @@ static bool reproduces(const char *topology, const char *options, const char *re
     /* try_plan adds a host unless the line has "--host", if only as the program's argument. */
     bool names_hosts =
         strstr(options, "-hosts ") || strstr(options, "-f ") || strstr(options, "hosts.ranks");
-    char *layout = layout_of(try_plan("mpirun --topology '%s' %s %s", topology, options,
-                                      names_hosts ? "--host" : ""));
+    char *layout = layout_of(
+        try_plan("mpirun --topology '%s' %s %s", topology, options, names_hosts ? "--host" : ""));
     bool same = strcmp(layout, recorded) == 0;
     if (!same)
         print_error("%s: %s\n  recorded: %s\n  planned:  %s\n", topology, options, recorded,

@@ -1,0 +1,136 @@
+/* mpirun's options for what ranks start with: their folder, variables and MCA parameters. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "launcher/options/mpirun.h"
+#include "launcher/options/values.h"
+
+static struct app_setting *open_setting(const struct use *use)
+{
+    return &use->invocation->request.settings[use->invocation->request.app_count - 1];
+}
+
+int mpirun_take_folder(const struct use *use)
+{
+    free(open_setting(use)->folder);
+    open_setting(use)->folder = alloc_string(use->value);
+    return *use->value ? 0 : error_set(use->error, "the value is empty");
+}
+
+int mpirun_take_path(const struct use *use)
+{
+    const char *rest = getenv("PATH");
+    words_add(&open_setting(use)->variables,
+              alloc_printf("PATH=%s%s%s", use->value, rest ? ":" : "", rest ? rest : ""));
+    return *use->value ? 0 : error_set(use->error, "the value is empty");
+}
+
+/* "NAME VALUE", or "NAME=VALUE" in one word. */
+static int add_assignment(const struct use *use, const char *prefix, struct words *variables)
+{
+    if (!*use->value || *use->value == '=')
+        return error_set(use->error, "expected a name and a value, not \"%s\"", use->value);
+    words_add(variables, alloc_printf("%s%s%s%s", prefix, use->value, use->second ? "=" : "",
+                                      use->second ? use->second : ""));
+    return 0;
+}
+
+int mpirun_take_job_variable(const struct use *use)
+{
+    return add_assignment(use, "", &use->invocation->job.variables);
+}
+
+int mpirun_take_app_variable(const struct use *use)
+{
+    return add_assignment(use, "", &open_setting(use)->variables);
+}
+
+int mpirun_take_exported(const struct use *use)
+{
+    struct words *variables = &use->invocation->job.variables;
+    int before = variables->count, status = pass_variable(use, use->value);
+    /* "PREFIX*" asks for variables that the ranks inherit anyway. */
+    if (status > 0 && !strchr(use->value, '*'))
+        error_set(warnings_add(use->warnings),
+                  "-x %s passes nothing, since that variable is not set", use->value);
+    if (status == 0 && use->invocation->request.app_count > 1) {
+        words_add_copies(&open_setting(use)->variables, variables->list + before);
+        words_truncate(variables, before);
+    }
+    return status < 0 ? -1 : 0;
+}
+
+int mpirun_take_error_handler(const struct use *use)
+{
+    static const char *const handlers[] = {"mpi_errors_are_fatal", "mpi_errors_abort",
+                                           "mpi_errors_return", NULL};
+    int handler = choose(use, handlers);
+    if (handler >= 0)
+        words_add(&use->invocation->job.variables,
+                  alloc_printf("OMPI_MCA_mpi_initial_errhandler=%s", handlers[handler]));
+    return handler < 0 ? -1 : 0;
+}
+
+/* The option that stands for a parameter of Open MPI's own launcher, or NULL. */
+static const struct option_row *option_for_parameter(const char *name)
+{
+    const struct option_row *found = NULL;
+    FOR_EACH_OPTION (row, &mpirun_dialect) {
+        struct words variables = {0};
+        words_split(&variables, row->variables ? row->variables : "", ' ');
+        for (int i = 0; i < variables.count; i++) {
+            const char *infix = strstr(variables.list[i], "_MCA_");
+            if (infix && strcmp(infix + strlen("_MCA_"), name) == 0)
+                found = row;
+        }
+        words_clear(&variables);
+    }
+    return found;
+}
+
+static bool is_for_launcher(const char *name)
+{
+    static const char *const families[] = {
+        "errmgr", "grpcomm", "hwloc_base_cpu", "hwloc_default", "iof",   "odls",  "oob",
+        "orte",   "plm",     "prte",           "ras",           "rmaps", "routed"};
+    for (int i = 0; i < LENGTH(families); i++) {
+        size_t length = strlen(families[i]);
+        if (strncmp(name, families[i], length) == 0 && (!name[length] || name[length] == '_'))
+            return true;
+    }
+    return false;
+}
+
+/* With no prefix, the parameter is the launcher's whatever its name. */
+static int take_parameter(const struct use *use, const char *prefix)
+{
+    char *name = alloc_checked(strndup(use->value, strcspn(use->value, "=")));
+    const struct option_row *row = option_for_parameter(name);
+    struct use setting = *use;
+    setting.value = use->second ? use->second : use->value + strlen(name) + 1;
+    int status = 0;
+    if (row)
+        status = option_take_setting(row, &setting);
+    else if (prefix && !is_for_launcher(name))
+        status = add_assignment(use, prefix, &use->invocation->job.variables);
+    else
+        error_set(warnings_add(use->warnings),
+                  "the parameter %s has no effect, since it is for Open MPI's own launcher", name);
+    free(name);
+    return status;
+}
+
+int mpirun_take_mca(const struct use *use)
+{
+    return take_parameter(use, "OMPI_MCA_");
+}
+
+int mpirun_take_prte_mca(const struct use *use)
+{
+    return take_parameter(use, NULL);
+}
+
+int mpirun_take_pmix_mca(const struct use *use)
+{
+    return add_assignment(use, "PMIX_MCA_", &use->invocation->job.variables);
+}
