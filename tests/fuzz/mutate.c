@@ -25,7 +25,7 @@ static char *choose_value(const struct option_row *row, unsigned *seed)
     int number = rand_r(seed) % 4 ? 1 + rand_r(seed) % 4 : rand_r(seed) % 40;
     if (strcmp(row->value, "N") == 0 || rand_r(seed) % 3 == 0)
         return alloc_printf("%d", number);
-    const char *text = strchr(row->value, '|') ? row->value : row->help;
+    const char *text = strchr(row->value, '|') || !row->help ? row->value : row->help;
     const char *word = text + rand_r(seed) % (strlen(text) + 1);
     while (word > text && (isalpha((unsigned char)word[-1]) || word[-1] == '_'))
         word--;
