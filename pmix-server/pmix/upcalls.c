@@ -134,6 +134,8 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
 {
     struct info_list results = info_list_start();
     if (operation == PMIX_GROUP_CONSTRUCT) {
+        info_add(&results, PMIX_GROUP_MEMBERSHIP,
+                 &(pmix_data_array_t){PMIX_PROC, member_count, (void *)members}, PMIX_DATA_ARRAY);
         /* From the top, as PRRTE does: Open MPI keeps small numbers for itself. */
         if (info_find(info, info_count, PMIX_GROUP_ASSIGN_CONTEXT_ID))
             info_add(&results, PMIX_GROUP_CONTEXT_ID, &(size_t){UINT32_MAX - host.groups++},
