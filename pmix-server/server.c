@@ -8,7 +8,6 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "pmix-server/leftovers.h"
 #include "pmix-server/loopback.h"
 #include "pmix-server/mpich.h"
 #include "pmix-server/open_mpi.h"
@@ -57,11 +56,6 @@ void server_export_rank(const struct server_job *job, int rank)
     mpich_export_rank(job->plan, rank);
 }
 
-void server_remove_leftovers(const char *folder)
-{
-    leftovers_remove(folder);
-}
-
 /* Once a process has threads, each doubling of its descriptor table waits for an RCU grace period,
  * which takes milliseconds. */
 static void widen_descriptor_table(int fd, int size)
@@ -107,9 +101,9 @@ void server_stop(struct server *server)
 {
     if (!server)
         return;
-    service_stop(server->pmix);
     pmi1_stop(server->pmi1);
-    roll_destroy(server->roll);
+    if (service_stop(server->pmix))
+        roll_destroy(server->roll);
     close(server->news_fd);
     close(server->bell);
     free(server);

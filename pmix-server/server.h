@@ -27,10 +27,6 @@ struct server_job {
 void server_export_job(const struct server_job *job);
 void server_export_rank(const struct server_job *job, int rank);
 
-/* Removes the shared memory that the ranks of an ended job have left outside its folder. Any
- * process may call it, before the folder is removed. */
-void server_remove_leftovers(const char *folder);
-
 enum client_state { CLIENT_ABSENT, CLIENT_JOINED, CLIENT_FINALIZED };
 
 struct abort_request {

@@ -26,8 +26,9 @@ liblauncher_a_SOURCES += \
 	pmix-server/tuning/tuning.c pmix-server/tuning/tuning.h
 
 UNIT_TESTS += tests/pmix-server/line tests/pmix-server/tuning
-LAUNCH_TESTS += tests/launch/pmi1.bats tests/launch/pmix.bats
+LAUNCH_TESTS += tests/launch/pmi1.bats tests/launch/pmix.bats tests/launch/tuning.bats
 TEST_TOOLS += tests/pmix-server/client examples/pmix/seats
 tests_pmix_server_client_LDADD = $(PMIX_LIBS) $(HWLOC_LIBS)
 examples_pmix_seats_LDADD = $(PMIX_LIBS)
 EXTRA_DIST += tests/pmix-server/features.c tests/pmix-server/libraries.bash
+EXTRA_DIST += tests/soak bench/programs/loop.c bench/programs/work.c

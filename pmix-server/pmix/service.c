@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -198,13 +199,31 @@ struct service *service_start(const struct server_job *job, struct roll *roll,
     return service;
 }
 
-void service_stop(struct service *service)
+static void *finalize(void *unused)
+{
+    PMIx_server_finalize();
+    return unused;
+}
+
+/* False when libpmix's thread is stuck, which must not keep the launcher from ending. */
+static bool stop_library(void)
+{
+    enum { PATIENCE_S = 3 };
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += PATIENCE_S;
+    pthread_t thread;
+    return pthread_create(&thread, NULL, finalize, NULL) == 0 &&
+           pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+bool service_stop(struct service *service)
 {
     if (!service)
-        return;
+        return true;
     doorway_close(service->doorway);
-    if (service->running)
-        PMIx_server_finalize();
+    if (service->running && !stop_library())
+        return false;
     upcalls_end();
     PMIx_Data_array_destruct(&service->options);
     if (service->discovered)
@@ -216,6 +235,7 @@ void service_stop(struct service *service)
     close(service->timer);
     free(service->own_name);
     free(service);
+    return true;
 }
 
 /* What PMIx_server_setup_fork would say under the default settings. */

@@ -15,7 +15,8 @@ struct service_outlook {
 /* Borrows job and roll. */
 struct service *service_start(const struct server_job *job, struct roll *roll,
                               struct service_outlook outlook, struct error *error);
-void service_stop(struct service *service);
+/* False when libpmix would not stop, and may still use the roll. */
+bool service_stop(struct service *service);
 
 /* Adds the NAME=VALUE strings through which a rank finds the service. */
 void service_admit(struct service *service, int rank, struct words *variables);

@@ -132,18 +132,19 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
                               const pmix_info_t info[], size_t info_count, pmix_info_cbfunc_t done,
                               void *data)
 {
+    /* Answered through done, libpmix 5.0.8 would end the group twice. */
+    if (operation != PMIX_GROUP_CONSTRUCT)
+        return PMIX_OPERATION_SUCCEEDED;
+
     struct info_list results = info_list_start();
-    if (operation == PMIX_GROUP_CONSTRUCT) {
-        info_add(&results, PMIX_GROUP_MEMBERSHIP,
-                 &(pmix_data_array_t){PMIX_PROC, member_count, (void *)members}, PMIX_DATA_ARRAY);
-        /* From the top, as PRRTE does: Open MPI keeps small numbers for itself. */
-        if (info_find(info, info_count, PMIX_GROUP_ASSIGN_CONTEXT_ID))
-            info_add(&results, PMIX_GROUP_CONTEXT_ID, &(size_t){UINT32_MAX - host.groups++},
-                     PMIX_SIZE);
-        const pmix_info_t *brought = info_find(info, info_count, PMIX_GROUP_ENDPT_DATA);
-        if (brought)
-            info_add_copy(&results, brought);
-    }
+    info_add(&results, PMIX_GROUP_MEMBERSHIP,
+             &(pmix_data_array_t){PMIX_PROC, member_count, (void *)members}, PMIX_DATA_ARRAY);
+    /* From the top, as PRRTE does: Open MPI keeps small numbers for itself. */
+    if (info_find(info, info_count, PMIX_GROUP_ASSIGN_CONTEXT_ID))
+        info_add(&results, PMIX_GROUP_CONTEXT_ID, &(size_t){UINT32_MAX - host.groups++}, PMIX_SIZE);
+    const pmix_info_t *brought = info_find(info, info_count, PMIX_GROUP_ENDPT_DATA);
+    if (brought)
+        info_add_copy(&results, brought);
     return deliver(&results,
                    all_ours(members, member_count) ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED, done,
                    data);

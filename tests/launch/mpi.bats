@@ -128,3 +128,7 @@ build_probe_5() {
     run -0 rankseat run --erf "$SOURCE/examples/mpi/laptop.erf" "$BUILD/examples/mpi/where"
     mentions "$(grep '^rank 0 of 2' <<<"$output")" "CPUs 1,"
 }
+
+@test "a short soak of launches and kills leaves nothing behind" {
+    PATIENCE=240 run -0 within_time "$SOURCE/tests/soak" "$BUILD" 40
+}

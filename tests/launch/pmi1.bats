@@ -85,6 +85,19 @@ TALK='exec 5<>"/dev/tcp/${PMI_PORT/://}"
     same "$(field spawn)" "refused refused"
 }
 
+@test "a crash of MPICH leaves none of its shared memory" {
+    use_library mpich5
+    start -n 2 sh -c 'echo $$ >>pids; exec "$0" wait' "$FEATURES"
+    eventually has_lines 2 out
+    local rank segment
+    read -r rank <pids
+    segment=$(grep -o -m1 '/dev/shm/mpich_shm_[^ ]*' "/proc/$rank/maps")
+    [ -e "$segment" ]
+    kill -KILL "$rank"
+    finish
+    [ ! -e "$segment" ]
+}
+
 @test "MPICH 5 takes the topology from the launcher" {
     use_library mpich5
     run -0 rankseat run -n 1 sh -c '"$0" && cat "$PMIX_SERVER_TMPDIR/topology.xml"' "$FEATURES"

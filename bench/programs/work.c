@@ -1,0 +1,65 @@
+/* The benchmark's MPI program.
+ *
+ *     work crash        the last rank prints the time, in ns of CLOCK_MONOTONIC, and is killed
+ *     work ping-pong    prints the latency in microseconds, and the bandwidth in MB/s */
+#define _GNU_SOURCE
+#include <mpi.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static int rank, size;
+
+static void crash(void)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == size - 1) {
+        /* For the others to leave the barrier. */
+        usleep(200000);
+        struct timespec now;
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        printf("crash at %lld\n", now.tv_sec * 1000000000LL + now.tv_nsec);
+        fflush(stdout);
+        raise(SIGKILL);
+    }
+    pause();
+}
+
+/* Seconds one way. Each side counts up the last byte, so that a lost message shows. */
+static double bounce(int bytes, int rounds)
+{
+    unsigned char *message = calloc(bytes, 1);
+    memset(message, 1, bytes - 1);
+    double start = 0;
+    for (int step = -rounds / 5 * 2; step < 2 * rounds; step++) {
+        start = step == 0 ? MPI_Wtime() : start;
+        if ((step & 1) == rank) {
+            message[bytes - 1]++;
+            MPI_Send(message, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD);
+        } else {
+            MPI_Recv(message, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        }
+    }
+    double seconds = (MPI_Wtime() - start) / (2 * rounds);
+    if (message[bytes - 1] != (unsigned char)(2 * rounds + rounds / 5 * 2))
+        MPI_Abort(MPI_COMM_WORLD, 1);
+    free(message);
+    return seconds;
+}
+
+int main(int argc, char **argv)
+{
+    enum { LARGE = 4 << 20 };
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (argc > 1 && strcmp(argv[1], "crash") == 0)
+        crash();
+    double latency = bounce(8, 100000), large = bounce(LARGE, 100);
+    if (rank == 0)
+        printf("latency %f bandwidth %f\n", latency * 1e6, LARGE / large / 1e6);
+    return MPI_Finalize();
+}
