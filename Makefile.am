@@ -42,64 +42,8 @@ include_HEADERS = shim/rankseat.h shim/rankseat.f90
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = rankseat.pc
 
-liblauncher_a_SOURCES = \
-	launcher/allocation.c launcher/allocation.h \
-	launcher/complain.c launcher/complain.h \
-	launcher/guest/ask_pmix.c launcher/guest/ask_pmix.h \
-	launcher/guest/clerk.c launcher/guest/clerk.h \
-	launcher/guest/daemon.c launcher/guest/daemon.h \
-	launcher/guest/exec.c launcher/guest/exec.h \
-	launcher/guest/host_report.c launcher/guest/host_report.h \
-	launcher/guest/layout.c launcher/guest/layout.h \
-	launcher/guest/world.c launcher/guest/world.h \
-	launcher/hardware.c launcher/hardware.h \
-	launcher/invocation.c launcher/invocation.h \
-	launcher/job/compute_modes.c launcher/job/compute_modes.h \
-	launcher/job/confinement.c launcher/job/confinement.h \
-	launcher/job/descendants.c launcher/job/descendants.h \
-	launcher/job/environment.c launcher/job/environment.h \
-	launcher/job/file_pattern.c launcher/job/file_pattern.h \
-	launcher/job/job.c launcher/job/job.h \
-	launcher/job/keeper.c launcher/job/keeper.h \
-	launcher/job/keeper_main.c \
-	launcher/job/keeper_protocol.h \
-	launcher/job/local_crew.c launcher/job/local_crew.h \
-	launcher/job/mps.c launcher/job/mps.h \
-	launcher/job/programs.c launcher/job/programs.h \
-	launcher/job/rank_news.c \
-	launcher/job/relay.c launcher/job/relay.h \
-	launcher/job/scratch.c launcher/job/scratch.h \
-	launcher/job/sink.c launcher/job/sink.h \
-	launcher/job/streams.c launcher/job/streams.h \
-	launcher/job/supervision.h \
-	launcher/job/supervisor.c launcher/job/supervisor.h \
-	launcher/job/terminal.c launcher/job/terminal.h \
-	launcher/nvml.c launcher/nvml.h \
-	launcher/options/dialect.c launcher/options/dialect.h \
-	launcher/options/exec.c \
-	launcher/options/help.c \
-	launcher/options/jsrun.c \
-	launcher/options/run.c \
-	launcher/options/seat_rows.h \
-	launcher/options/shared.c \
-	launcher/options/srun.c \
-	launcher/options/step.c \
-	launcher/options/values.c launcher/options/values.h \
-	launcher/rank/chart_pages.c launcher/rank/chart_pages.h \
-	launcher/rank/charting.c launcher/rank/charting.h \
-	launcher/rank/edits.c launcher/rank/edits.h \
-	launcher/rank/openmp.c launcher/rank/openmp.h \
-	launcher/rank/places.c launcher/rank/places.h \
-	launcher/rank/slurm_variables.c \
-	launcher/rank/start.c launcher/rank/start.h \
-	launcher/rank/variables.c launcher/rank/variables.h \
-	launcher/report/audit.c launcher/report/audit.h \
-	launcher/report/audit_output.c \
-	launcher/report/findings.c launcher/report/findings.h \
-	launcher/report/listener.c launcher/report/listener.h \
-	launcher/report/report.c launcher/report/report.h \
-	launcher/site.c launcher/site.h
-LAUNCHER_LIBS = liblauncher.a libseat.la $(PLACEMENT_LIBS) $(PMIX_LIBS) $(EVENT_LIBS) $(INIH_LIBS)
+LAUNCHER_LIBS = liblauncher.a libseat.la $(PLACEMENT_LIBS) $(PMIX_LIBS) $(EVENT_LIBS) $(INIH_LIBS) \
+	-lresolv
 
 rankseat_SOURCES = launcher/main.c
 rankseat_LDADD = $(LAUNCHER_LIBS)
@@ -193,6 +137,7 @@ EXTRA_DIST = quickstart LICENSE ARCHITECTURE.md docs bench/startup \
 	tests/programs/probe.c $(TEST_PRELOADS:.so=.c) tests/programs/nvidia-cuda-mps-control
 .PHONY: bench
 
+include launcher/launcher.mk
 include placement/placement.mk
 include placement/mpirun/mpirun.mk
 include pmix-server/server.mk

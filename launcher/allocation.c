@@ -5,17 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/hardware.h"
 #include "launcher/hosts.h"
+#include "launcher/machines.h"
 #include "placement/base/sets.h"
 #include "placement/cluster/hostlist.h"
 #include "placement/erf/erf.h"
-
-struct known_machine {
-    const char *topology; /* NULL for this one */
-    const struct gpu_descriptions *gpus;
-    struct machine *machine;
-};
 
 struct known_node {
     struct core_spec spec;
@@ -24,11 +18,15 @@ struct known_node {
 
 struct allocation {
     char own_name[HOST_NAME_MAX + 1];
-    enum machine_detail detail;
+    const struct invocation *invocation;
+    const struct site *site;
     struct cluster *cluster;
-    struct known_machine *machines;
+    struct engine engine; /* without a path until one is needed */
+    struct survey survey;
+    struct set_pool granted;
+    struct machines machines;
     struct known_node *nodes;
-    int machine_count, node_count;
+    int node_count;
 };
 
 static bool is_this_machine(const struct allocation *allocation, const char *host)
@@ -37,23 +35,6 @@ static bool is_this_machine(const struct allocation *allocation, const char *hos
         hosts_scheduler() == SCHEDULER_SLURM ? getenv("SLURMD_NODENAME") : NULL;
     return host_name_same(host, allocation->own_name) ||
            (slurm_name && host_name_same(host, slurm_name));
-}
-
-static const struct machine *machine_for(struct allocation *allocation, const char *topology,
-                                         const struct gpu_descriptions *gpus, struct error *error)
-{
-    for (int i = 0; i < allocation->machine_count; i++) {
-        const struct known_machine *known = &allocation->machines[i];
-        bool same = topology && known->topology ? strcmp(known->topology, topology) == 0
-                                                : known->topology == topology;
-        if (same && known->gpus == gpus)
-            return known->machine;
-    }
-    struct machine *machine = hardware_load(topology, gpus, allocation->detail, error);
-    if (machine)
-        APPEND(allocation->machines, allocation->machine_count,
-               (struct known_machine){topology, gpus, machine});
-    return machine;
 }
 
 static bool same_spec(const struct core_spec *a, const struct core_spec *b)
@@ -78,35 +59,92 @@ static const struct node *node_for(struct allocation *allocation, const struct m
     return node;
 }
 
-static int equip_hosts(struct allocation *allocation, const struct invocation *invocation,
-                       const struct site *site, struct error *error)
+const struct engine *allocation_engine(struct allocation *allocation, struct error *error)
 {
-    struct host_settings *settings = site_settings(site, allocation->cluster);
-    int status = 0;
-    /* A login node need not fit the settings for compute nodes, unless an ERF puts ranks on it. */
-    const struct erf *erf = invocation->request.erf;
+    struct engine *engine = &allocation->engine;
+    return engine->path || engine_find(engine, allocation->invocation, allocation->site, error) == 0
+               ? engine
+               : NULL;
+}
+
+const struct survey *allocation_survey(const struct allocation *allocation)
+{
+    return &allocation->survey;
+}
+
+/* A login node need not fit the settings for compute nodes, unless an ERF puts ranks on it. */
+static int count_hosts_to_equip(const struct allocation *allocation)
+{
+    const struct erf *erf = allocation->invocation->request.erf;
     const struct cluster *cluster = allocation->cluster;
-    int count = erf && cluster_host_count(cluster) > cluster_compute_count(cluster) &&
-                        erf_uses_launch_host(erf, cluster)
-                    ? cluster_host_count(cluster)
-                    : cluster_compute_count(cluster);
-    for (int host = 0; host < count && status == 0; host++) {
-        struct core_spec *spec = &settings[host].spec;
-        if (site->jobs_may_specialize) {
-            spec->job_unit = invocation->spec_unit;
-            spec->job_count = invocation->spec_count;
-        }
-        const char *topology =
-            invocation->topology ? invocation->topology : settings[host].topology;
-        const struct machine *machine =
-            machine_for(allocation, topology, settings[host].gpus, error);
-        const struct node *node = machine ? node_for(allocation, machine, spec, error) : NULL;
-        if (machine && !node)
-            error_prefix(error, "%s", cluster_name(allocation->cluster, host));
-        cluster_set_node(allocation->cluster, host, node);
-        status = node ? 0 : -1;
+    return erf && cluster_host_count(cluster) > cluster_compute_count(cluster) &&
+                   erf_uses_launch_host(erf, cluster)
+               ? cluster_host_count(cluster)
+               : cluster_compute_count(cluster);
+}
+
+/* A dry run asks only an engine that it is told to. Under Slurm this machine is asked too, since
+ * the launcher may be outside the job's share of it. */
+static int ask_hosts(struct allocation *allocation, const struct host_settings *settings, int count,
+                     struct error *error)
+{
+    const struct invocation *invocation = allocation->invocation;
+    if (invocation->topology || invocation->hosts_are_final || invocation->engine == ENGINE_LOCAL ||
+        (invocation->dry_run && invocation->engine == ENGINE_AUTO))
+        return 0;
+    bool in_slurm = hosts_scheduler() == SCHEDULER_SLURM && invocation->engine != ENGINE_PRRTE;
+    bool own_too = in_slurm && (!getenv("SLURMD_NODENAME") || invocation->engine == ENGINE_SLURM);
+    int *hosts = NULL, asked = 0;
+    for (int host = 0; host < count; host++) {
+        bool own = is_this_machine(allocation, cluster_name(allocation->cluster, host));
+        if (!settings[host].topology &&
+            (!own || (own_too && host < cluster_compute_count(allocation->cluster))))
+            APPEND(hosts, asked, host);
     }
+    const struct engine *engine = hosts ? allocation_engine(allocation, error) : NULL;
+    int status = engine  ? survey_hosts(&allocation->survey, engine, allocation->cluster, hosts,
+                                        asked, allocation->machines.detail, error)
+                 : hosts ? -1
+                         : 0;
+    free(hosts);
+    return status;
+}
+
+static int equip_host(struct allocation *allocation, int host, struct host_settings *settings,
+                      struct granted_seats seats, struct error *error)
+{
+    const struct invocation *invocation = allocation->invocation;
+    const char *name = cluster_name(allocation->cluster, host);
+    if (allocation->site->jobs_may_specialize) {
+        settings->spec.job_unit = invocation->spec_unit;
+        settings->spec.job_count = invocation->spec_count;
+    }
+    struct machine_source source = {.topology = invocation->topology ? invocation->topology
+                                                                     : settings->topology,
+                                    .gpus = settings->gpus};
+    source.description = source.topology ? NULL : survey_description(&allocation->survey, name);
+    /* This machine has been narrowed by the affinity and the variables that the launcher inherits.
+     */
+    if (source.topology || source.description || !is_this_machine(allocation, name))
+        source.seats = seats;
+
+    const struct machine *machine = machines_get(&allocation->machines, source, error);
+    const struct node *node =
+        machine ? node_for(allocation, machine, &settings->spec, error) : NULL;
+    cluster_set_node(allocation->cluster, host, node);
+    return node ? 0 : machine || source.description ? error_prefix(error, "%s", name) : -1;
+}
+
+static int equip_hosts(struct allocation *allocation, struct error *error)
+{
+    struct host_settings *settings = site_settings(allocation->site, allocation->cluster);
+    struct granted_seats *seats = seats_file_read(allocation->cluster, &allocation->granted, error);
+    int count = count_hosts_to_equip(allocation),
+        status = seats ? ask_hosts(allocation, settings, count, error) : -1;
+    for (int host = 0; host < count && status == 0; host++)
+        status = equip_host(allocation, host, &settings[host], seats[host], error);
     free(settings);
+    free(seats);
     return status;
 }
 
@@ -115,7 +153,8 @@ struct allocation *allocation_create(const struct invocation *invocation, const 
                                      struct error *error)
 {
     struct allocation *allocation = NEW(struct allocation, 1);
-    allocation->detail = detail;
+    *allocation =
+        (struct allocation){.invocation = invocation, .site = site, .machines.detail = detail};
     gethostname(allocation->own_name, sizeof allocation->own_name - 1);
     allocation->cluster = hosts_find(invocation, allocation->own_name, warnings, error);
 
@@ -123,7 +162,7 @@ struct allocation *allocation_create(const struct invocation *invocation, const 
         error_set(warnings_add(warnings),
                   "--%s-spec has no effect, since the site has turned AllowSpecResourcesUsage off",
                   invocation->spec_unit == CORE_SPEC_CORES ? "core" : "thread");
-    if (allocation->cluster && equip_hosts(allocation, invocation, site, error) == 0)
+    if (allocation->cluster && equip_hosts(allocation, error) == 0)
         return allocation;
     allocation_destroy(allocation);
     return NULL;
@@ -136,10 +175,11 @@ void allocation_destroy(struct allocation *allocation)
     cluster_destroy(allocation->cluster);
     for (int i = 0; i < allocation->node_count; i++)
         node_destroy(allocation->nodes[i].node);
-    for (int i = 0; i < allocation->machine_count; i++)
-        machine_destroy(allocation->machines[i].machine);
     free(allocation->nodes);
-    free(allocation->machines);
+    machines_clear(&allocation->machines);
+    set_pool_clear(&allocation->granted);
+    survey_clear(&allocation->survey);
+    engine_clear(&allocation->engine);
     free(allocation);
 }
 
@@ -169,40 +209,48 @@ static int check_seat(const struct machine *machine, const struct plan *plan, in
     return 0;
 }
 
-/* Its GPUs do not matter here, so any earlier discovery serves. */
-static const struct machine *this_machine(struct allocation *allocation, struct error *error)
-{
-    for (int i = 0; i < allocation->machine_count; i++)
-        if (!allocation->machines[i].topology)
-            return allocation->machines[i].machine;
-    allocation->detail = MACHINE_WITHOUT_GPUS;
-    return machine_for(allocation, NULL, NULL, error);
-}
-
 int allocation_check_seats(struct allocation *allocation, const struct plan *plan,
                            struct error *error)
 {
-    const struct machine *machine = this_machine(allocation, error);
+    const struct machine *machine = machines_this_one(&allocation->machines, error);
     for (int rank = 0; machine && rank < plan_size(plan); rank++)
         if (check_seat(machine, plan, rank, error) < 0)
             return -1;
     return machine ? 0 : -1;
 }
 
+/* -1 for none. */
+static int first_rank_elsewhere(const struct allocation *allocation, const struct plan *plan)
+{
+    if (!is_this_machine(allocation, plan_host_name(plan, 0)))
+        return 0;
+    for (int rank = 1; rank < plan_size(plan); rank++)
+        if (plan_seat(plan, rank)->host != plan_seat(plan, 0)->host)
+            return rank;
+    return -1;
+}
+
+bool allocation_needs_engine(const struct allocation *allocation, const struct plan *plan)
+{
+    enum engine_choice choice = allocation->invocation->engine;
+    if (choice != ENGINE_AUTO)
+        return choice != ENGINE_LOCAL;
+    return first_rank_elsewhere(allocation, plan) >= 0 ||
+           survey_description(&allocation->survey, plan_host_name(plan, 0));
+}
+
 const struct machine *allocation_carrier(struct allocation *allocation, const struct plan *plan,
                                          struct error *error)
 {
-    for (int rank = 0; rank < plan_size(plan); rank++) {
-        const char *host = plan_host_name(plan, rank);
-        if (plan_seat(plan, rank)->host != plan_seat(plan, 0)->host ||
-            !is_this_machine(allocation, host)) {
-            error_set(error,
-                      "rank %d is planned for %s, but the local engine launches on this machine "
-                      "(%s) alone; --dry-run shows the plan",
-                      rank, host, allocation->own_name);
-            return NULL;
-        }
+    int rank = first_rank_elsewhere(allocation, plan);
+    if (rank >= 0) {
+        error_set(
+            error,
+            "rank %d is planned for %s, but --engine local launches on this machine (%s) alone",
+            rank, plan_host_name(plan, rank), allocation->own_name);
+        return NULL;
     }
-    return allocation_check_seats(allocation, plan, error) < 0 ? NULL
-                                                               : this_machine(allocation, error);
+    return allocation_check_seats(allocation, plan, error) < 0
+               ? NULL
+               : machines_this_one(&allocation->machines, error);
 }

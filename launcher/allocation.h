@@ -1,10 +1,10 @@
-/* The job's hosts and their hardware, from the command line, the site's settings and this machine.
+/* The job's hosts and their hardware, from the command line, the site's settings, this machine and
+ * what other hosts say of themselves.
  */
 #ifndef LAUNCHER_ALLOCATION_H
 #define LAUNCHER_ALLOCATION_H
 
-#include "launcher/invocation.h"
-#include "launcher/site.h"
+#include "launcher/engine/survey.h"
 
 struct allocation;
 
@@ -14,6 +14,10 @@ struct allocation *allocation_create(const struct invocation *invocation, const 
 void allocation_destroy(struct allocation *allocation);
 
 const struct cluster *allocation_cluster(const struct allocation *allocation);
+
+bool allocation_needs_engine(const struct allocation *allocation, const struct plan *plan);
+const struct engine *allocation_engine(struct allocation *allocation, struct error *error);
+const struct survey *allocation_survey(const struct allocation *allocation);
 
 /* Whether this machine allows every seat, whatever host it is planned for. */
 int allocation_check_seats(struct allocation *allocation, const struct plan *plan,

@@ -11,6 +11,8 @@ enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_ERF, FORMAT_SVG };
 /* Whose variables, file name patterns and habits the ranks' scripts expect. */
 enum manners { MANNERS_PLAIN, MANNERS_SRUN, MANNERS_JSRUN };
 
+enum engine_choice { ENGINE_AUTO, ENGINE_LOCAL, ENGINE_SLURM, ENGINE_PRRTE };
+
 struct stream_options {
     bool label;
     bool tag;                           /* labels read as Open MPI's: [1,RANK]<stdout>: */
@@ -30,6 +32,7 @@ struct job_options {
     bool no_pmix, keep_slurm_counts;
     bool omp, no_tuning, verbose;
     const char *folder, *name;
+    const char *mpi_type; /* for a real srun */
     struct stream_options streams;
 
     bool fresh_environment;
@@ -45,6 +48,7 @@ struct invocation {
     bool print_plan; /* on stderr, before a real launch */
     bool help, version;
     enum format format;
+    enum engine_choice engine;
     const char *erf_output, *erf_output_physical;
 
     const char *topology, *launch_host, *config;

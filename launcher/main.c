@@ -7,12 +7,15 @@
 
 #include "launcher/allocation.h"
 #include "launcher/complain.h"
+#include "launcher/engine/on_node.h"
+#include "launcher/engine/remote_job.h"
 #include "launcher/guest/exec.h"
 #include "launcher/job/job.h"
 #include "launcher/job/programs.h"
 #include "launcher/ledger/booking.h"
 #include "launcher/ledger/ps.h"
 #include "launcher/options/dialect.h"
+#include "launcher/options/spelling.h"
 #include "launcher/show.h"
 #include "placement/base/bounds.h"
 #include "pmix-server/export.h"
@@ -55,22 +58,37 @@ static int finish_output(struct command *command)
 }
 
 /* Returns the exit status, or -1. */
+static int use_engine(struct command *command, const struct launch *launch)
+{
+    const struct engine *engine = allocation_engine(command->allocation, &command->error);
+    if (!engine)
+        return -1;
+    return command->invocation.dry_run
+               ? remote_job_rehearse(launch, engine, stderr, &command->error)
+               : remote_job_run(launch, engine, allocation_survey(command->allocation));
+}
+
+/* Returns the exit status, or -1. */
 static int carry_out(struct command *command, const struct plan *plan)
 {
     const struct invocation *invocation = &command->invocation;
     if (show_save_plan(invocation, plan, &command->warnings, &command->error) < 0)
         return -1;
     flush_warnings(command);
+    struct launch launch = {
+        .invocation = invocation, .plan = plan, .may_use_cgroup = command->site.constrain};
     if (invocation->dry_run) {
         show_plan(invocation, plan, stdout, &command->warnings);
-        return finish_output(command);
+        bool rehearses =
+            invocation->job.verbose && allocation_needs_engine(command->allocation, plan);
+        return finish_output(command) < 0 ? -1 : rehearses ? use_engine(command, &launch) : 0;
     }
     if (invocation->print_plan)
         show_plan(invocation, plan, stderr, &command->warnings);
     flush_warnings(command);
 
-    struct launch launch = {
-        .invocation = invocation, .plan = plan, .may_use_cgroup = command->site.constrain};
+    if (allocation_needs_engine(command->allocation, plan))
+        return use_engine(command, &launch);
     launch.machine = allocation_carrier(command->allocation, plan, &command->error);
     return launch.machine ? job_run(&launch) : -1;
 }
@@ -138,6 +156,16 @@ static int hand_over_to_moab(char **argv, struct error *error)
     return error_set(error, "cannot run %s: %s", argv[0], strerror(errno));
 }
 
+static int refuse_command(const char *name, struct error *error)
+{
+    static const char *const commands[] = {"run",  "plan", "srun", "jsrun", "mpirun",
+                                           "exec", "ps",   "moab", "topo",  NULL};
+    const char *nearest = spelling_nearest(name, commands);
+    error_set(error, nearest ? "\"%s\" is no command; did you mean %s?" : "\"%s\" is no command",
+              name, nearest);
+    return error_add(error, "\"rankseat --help\" lists the commands");
+}
+
 static int run_command(struct command *command, char **argv)
 {
     /* Through a link named srun or jsrun, the link's name is the command. */
@@ -158,6 +186,10 @@ static int run_command(struct command *command, char **argv)
     if (dialect)
         return run_dialect_command(command, dialect, argv + 1);
 
+    if (strcmp(name, "steward") == 0)
+        return steward_main(argv + 1);
+    if (strcmp(name, "survey") == 0)
+        return survey_main(argv + 1);
     if (strcmp(name, "moab") == 0)
         return hand_over_to_moab(argv + 1, &command->error);
     if (strcmp(name, "ps") == 0)
@@ -168,10 +200,7 @@ static int run_command(struct command *command, char **argv)
     else if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0)
         puts(PACKAGE_STRING);
     else
-        return error_set(&command->error,
-                         "\"%s\" is no command of this version; the commands are run, "
-                         "plan, srun, jsrun, mpirun, exec, ps, moab and topo",
-                         name);
+        return refuse_command(name, &command->error);
     return finish_output(command);
 }
 

@@ -17,7 +17,7 @@ bool environment_names(const char *const *names, const char *variable)
     return false;
 }
 
-static bool stays(const char *variable, bool fresh)
+bool environment_keeps(const struct job_options *options, const char *variable)
 {
     /* By these a job and a launch inside it are known. */
     static const char *const identity[] = {
@@ -26,7 +26,7 @@ static bool stays(const char *variable, bool fresh)
     static const char *const outer[] = {"PMIX_*", "PMI_*", OPTIONS_VARIABLE, NULL};
     static const char *const settings[] = {"PMIX_MCA_*", "PMIX_INSTALL_PREFIX", "PMIX_PREFIX",
                                            "PMI_DEBUG", NULL};
-    if (fresh)
+    if (options->fresh_environment)
         return environment_names(identity, variable);
     return !environment_names(outer, variable) || environment_names(settings, variable);
 }
@@ -45,7 +45,7 @@ void environment_reset(const struct job_options *options)
     struct words inherited = {0};
     words_add_copies(&inherited, environ);
     for (int i = 0; i < inherited.count; i++) {
-        if (!stays(inherited.list[i], options->fresh_environment)) {
+        if (!environment_keeps(options, inherited.list[i])) {
             *strchrnul(inherited.list[i], '=') = '\0';
             export_text(inherited.list[i], NULL);
         }

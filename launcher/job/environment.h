@@ -8,6 +8,9 @@
  * passes. */
 void environment_reset(const struct job_options *options);
 
+/* Whether that keeps a NAME=VALUE. */
+bool environment_keeps(const struct job_options *options, const char *variable);
+
 /* Whether the NAME of NAME=VALUE is among some names, where "ABC_*" stands for all that start so.
  */
 bool environment_names(const char *const *names, const char *variable);

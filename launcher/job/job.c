@@ -37,8 +37,7 @@ struct job {
     struct compute_modes compute_modes;
 };
 
-/* The MiB that the ranks may use together, or 0 for no limit. */
-static long long launch_memory_limit(const struct launch *launch)
+long long launch_memory_limit(const struct launch *launch)
 {
     const struct step *step = &launch->invocation->request.step;
     const struct node *node = plan_node(launch->plan, 0);
@@ -68,6 +67,7 @@ static void become_rank(void *context, int rank)
         server_export_rank(&job->served, rank);
     mps_export_rank(plan, job->scratch.path, rank);
     take_seat(job);
+    rank_enter_folder(job->chart, rank);
     rank_run(job->chart, rank, job->programs.list[plan_seat(plan, rank)->app]);
 }
 
@@ -108,7 +108,7 @@ static int check_size(const struct job *job, struct error *error)
     return 0;
 }
 
-static void raise_descriptor_limit(void)
+void launch_raise_descriptor_limit(void)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -189,7 +189,7 @@ static int start_parts(struct job *job, struct error *error)
         mps_start(launch->plan, job->scratch.path, error) < 0)
         return -1;
 
-    raise_descriptor_limit();
+    launch_raise_descriptor_limit();
     signal(SIGPIPE, SIG_IGN);
     if (!job->options->no_pmix && !(job->crew.server = server_start(&job->served, error)))
         return -1;

@@ -165,7 +165,7 @@ struct stream *streams_add_output(struct streams *streams, int rank, int fd, int
                 : NULL;
 }
 
-bool streams_want_terminal(const struct streams *streams, int rank, int fd)
+static bool wants_terminal(const struct streams *streams, int rank, int fd)
 {
     const struct sink *sink = streams->sinks[rank][fd];
     return sink && (streams->options->unbuffered || sink_is_terminal(sink));
@@ -176,7 +176,7 @@ static int open_output(struct streams *streams, int rank, int fd, struct error *
     int ends[2] = {-1, -1};
     if (!streams->sinks[rank][fd])
         ends[1] = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    else if ((streams_want_terminal(streams, rank, fd) && terminal_open_output(ends) == 0) ||
+    else if ((wants_terminal(streams, rank, fd) && terminal_open_output(ends) == 0) ||
              pipe2(ends, O_CLOEXEC) == 0)
         streams_add_output(streams, rank, fd, ends[0]);
     if (ends[1] < 0)

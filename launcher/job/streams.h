@@ -19,7 +19,6 @@ int streams_open_rank(struct streams *streams, int rank, int fds[3], struct erro
 /* The parts of that, for ranks on other hosts. What is typed comes through a terminal or a pipe. */
 int streams_open_input(const struct streams *streams, int rank, bool as_terminal,
                        struct error *error);
-bool streams_want_terminal(const struct streams *streams, int rank, int fd);
 /* The rank's stream fd is read from source, or fed when that is -1. NULL when it is discarded. */
 struct stream *streams_add_output(struct streams *streams, int rank, int fd, int source);
 

@@ -144,5 +144,6 @@ const struct dialect topo_dialect = {
     .name = "topo",
     .usage = "[OPTIONS]",
     .tables = {node_options, topo_options, help_options},
+    .start = start_plan,
     .finish = finish_topo,
 };

@@ -15,11 +15,7 @@ static int take_engine(const struct use *use)
 {
     static const char *const engines[] = {"auto", "local", "slurm", "prrte", NULL};
     int engine = choose(use, engines);
-    if (engine > 1)
-        return error_set(use->error,
-                         "%s is not supported by this version, which launches on this "
-                         "machine alone; use local",
-                         use->value);
+    use->invocation->engine = engine < 0 ? ENGINE_AUTO : engine;
     return engine < 0 ? -1 : 0;
 }
 
@@ -44,7 +40,7 @@ const struct option_row launch_options[] = {
     {0, "dry-run", NULL, "print the plan and start nothing", take_flag, FIELD(dry_run)},
     {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default this machine",
      take_host_name, FIELD(launch_host)},
-    {0, "engine", "auto|local", "what starts the ranks", take_engine},
+    {0, "engine", "auto|local|slurm|prrte", "what starts the ranks; auto takes local if it can, and slurm in a Slurm job", take_engine},
     SEAT_OPTIONS,
     {0, "time-limit", "SECONDS", "end the job after this time", take_seconds, FIELD(job.time_limit_ms)},
     {0, "grace", "SECONDS", "the wait between SIGTERM and SIGKILL; 5 by default",

@@ -122,7 +122,8 @@ struct chart *chart_draw(const struct chart_terms *terms, struct error *error)
 
 int chart_save(const struct chart *chart, const char *path, struct error *error)
 {
-    FILE *file = fopen(path, "we");
+    /* It may hold the user's variables, and a copy keeps its mode. */
+    FILE *file = fdopen(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), "w");
     if (!file)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
     fwrite(chart, 1, chart->bytes, file);

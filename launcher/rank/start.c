@@ -64,10 +64,9 @@ void rank_run_command(const char *path, char *const *command)
     _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
 }
 
-void rank_run(const struct chart *chart, int rank, const char *path)
+void rank_enter_folder(const struct chart *chart, int rank)
 {
-    const struct chart_place *place = chart_place(chart, rank);
-    const char *folder = chart_at(chart, place->folder);
+    const char *folder = chart_at(chart, chart_place(chart, rank)->folder);
     if (folder && chdir(folder) < 0) {
         fprintf(stderr, "rankseat: cannot start rank %d in %s: %s\n", rank, folder,
                 strerror(errno));
@@ -75,8 +74,11 @@ void rank_run(const struct chart *chart, int rank, const char *path)
     }
     if (folder)
         export_owned("PWD", get_current_dir_name());
+}
 
-    const struct chart_list *command = chart_at(chart, place->command);
+void rank_run(const struct chart *chart, int rank, const char *path)
+{
+    const struct chart_list *command = chart_at(chart, chart_place(chart, rank)->command);
     struct words words = {0};
     for (uint32_t i = 0; i < command->count; i++)
         words_add(&words, alloc_string(chart_at(chart, command->texts[i])));

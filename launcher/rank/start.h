@@ -13,7 +13,10 @@ void rank_preload(const char *shim);
 /* Binds the process as its variables say, adds what the kernel then reports, and sends it all. */
 void rank_take_seat(struct observation *observation);
 
-/* Enters its folder and runs its command: from the file at path, unless that is NULL. */
+/* Exits when it cannot. */
+void rank_enter_folder(const struct chart *chart, int rank);
+
+/* Runs its command: from the file at path, unless that is NULL. */
 _Noreturn void rank_run(const struct chart *chart, int rank, const char *path);
 _Noreturn void rank_run_command(const char *path, char *const *command);
 

@@ -79,6 +79,16 @@ struct machine *machine_load(const char *description, struct error *error)
     return NULL;
 }
 
+struct machine *machine_from_xml(const char *xml)
+{
+    struct machine *machine = machine_create(MACHINE_WITHOUT_GPUS);
+    if (hwloc_topology_set_xmlbuffer(machine->topology, xml, (int)strlen(xml) + 1) == 0 &&
+        load_topology(machine, MACHINE_WITHOUT_GPUS) == 0)
+        return machine;
+    machine_destroy(machine);
+    return NULL;
+}
+
 struct machine *machine_discover(enum machine_detail detail, struct error *error)
 {
     struct machine *machine = machine_create(detail);

@@ -19,6 +19,8 @@ enum machine_detail { MACHINE_WITHOUT_GPUS, MACHINE_WITH_GPUS };
 
 /* From an hwloc XML file or synthetic string, with its GPUs. */
 struct machine *machine_load(const char *description, struct error *error);
+/* From the text of such a file, without GPUs. NULL when hwloc cannot read it. */
+struct machine *machine_from_xml(const char *xml);
 /* This computer, narrowed by the caller's cpuset and affinity. */
 struct machine *machine_discover(enum machine_detail detail, struct error *error);
 void machine_destroy(struct machine *machine);

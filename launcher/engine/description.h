@@ -1,0 +1,12 @@
+/* A node's hardware as JSON, for the way from the node to the launcher. Like nodes give equal
+ * texts. */
+#ifndef LAUNCHER_DESCRIPTION_H
+#define LAUNCHER_DESCRIPTION_H
+
+#include "placement/cluster/machine.h"
+
+/* For the caller to free. Strips the machine's topology of what differs between like nodes. */
+char *description_write(struct machine *machine);
+struct machine *description_read(const char *text, struct error *error);
+
+#endif

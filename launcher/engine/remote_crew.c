@@ -1,0 +1,271 @@
+#include "launcher/engine/remote_crew.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "launcher/engine/signals.h"
+#include "placement/base/bounds.h"
+
+enum {
+    ROLL_CALL_MS = 2000,
+    OVERDUE_MS = 30000,   /* for the engine to end by itself, after the last rank */
+    DISMISSAL_MS = 4000,  /* for it to end the stewards */
+    LAST_WORDS_MS = 1000, /* a child of the engine, such as ssh, may keep its stderr open */
+};
+
+static void signal_engine(const struct remote_crew *remote, int signal)
+{
+    if (remote->pid > 1 && signal > 0)
+        kill(signal == SIGKILL ? -remote->pid : remote->pid, signal);
+}
+
+static void dismiss_engine(struct remote_crew *remote)
+{
+    if (remote->dismissed || remote->pid <= 0)
+        return;
+    remote->dismissed = true;
+    signal_engine(remote, SIGTERM);
+    timer_start(remote->deadline, DISMISSAL_MS);
+}
+
+/* Not waited for, so that a slow controller delays no other signal. */
+static void signal_step(const struct remote_crew *remote, int signal)
+{
+    struct engine quiet = *remote->engine;
+    quiet.verbose = false;
+    struct engine_command command = {0};
+    words_add(&command.words, engine_sibling(&quiet, "scancel"));
+    words_add(&command.words, alloc_printf("--signal=%d", signal));
+    words_add(&command.words, alloc_string(remote->step));
+    engine_environment(&quiet, &command.environment);
+    struct error ignored;
+    engine_start(&quiet, &command, -1, -1, &ignored);
+    engine_command_clear(&command);
+}
+
+static void signal_ranks(struct crew *crew, int signal, bool ends_job)
+{
+    struct remote_crew *remote = (struct remote_crew *)crew;
+    bool all_ended = crew->supervisor->ended == plan_size(crew->supervisor->plan);
+    remote->muted |= ends_job && !remote->host_lost;
+    if (signal == SIGKILL || (ends_job && !remote->step))
+        dismiss_engine(remote);
+    else if (remote->step && !all_ended && remote->engine->program == ENGINE_SRUN)
+        signal_step(remote, signal);
+    else if (remote->step && !all_ended && !remote->dismissed)
+        signal_engine(remote, signal_to_carrier(signal));
+}
+
+static void ranks_done(struct crew *crew)
+{
+    struct remote_crew *remote = (struct remote_crew *)crew;
+    remote->muted |= remote->anyone_held;
+    if (remote->anyone_held || remote->host_lost)
+        dismiss_engine(remote);
+    else
+        timer_start(remote->overdue, OVERDUE_MS);
+}
+
+static void take_observation(struct remote_crew *remote, int rank, char *text)
+{
+    struct observation seen;
+    if (observation_parse(&seen, text) < 0)
+        return;
+    struct attendance *attendance = &remote->ranks[rank].attendance;
+    attendance->joins += seen.stage == STAGE_JOINING;
+    if (seen.stage == STAGE_JOINING || seen.stage == STAGE_MPI_FINALIZE)
+        attendance->state = seen.stage == STAGE_JOINING ? CLIENT_JOINED : CLIENT_FINALIZED;
+    if (seen.stage == STAGE_ABORT)
+        news_aborted(remote->crew.supervisor, rank, seen.abort_code);
+    news_observed(remote->crew.supervisor, &seen);
+}
+
+static void end_rank(struct remote_crew *remote, int rank, int wait_status)
+{
+    if (remote->ranks[rank].ended)
+        return;
+    remote->ranks[rank].ended = true;
+    news_ended(remote->crew.supervisor, rank, wait_status);
+}
+
+static void take_refusal(struct remote_crew *remote, const struct news *news)
+{
+    struct supervisor *supervisor = remote->crew.supervisor;
+    const char *host = plan_host_name(supervisor->plan, news->rank);
+    struct error error;
+    if (news->kind == FRAME_MISMATCH)
+        error_set(&error, "%s does not match the plan for rank %d: %s", host, news->rank,
+                  news->text);
+    else
+        error_set(&error, "cannot start rank %d on %s: %s", news->rank, host, news->text);
+    remote->mismatched |= news->kind == FRAME_MISMATCH;
+    supervisor_fail(supervisor, &error);
+}
+
+static void take_dismissal(struct remote_crew *remote)
+{
+    struct error error;
+    error_set(&error, "%s has ended the job, as it does when it loses a node's daemon",
+              engine_name(remote->engine));
+    remote->host_lost |= !remote->crew.supervisor->ending && !remote->dismissed;
+    if (!remote->dismissed && remote->pid > 0)
+        timer_start(remote->deadline, DISMISSAL_MS);
+    remote->dismissed = true;
+    if (remote->host_lost)
+        supervisor_fail(remote->crew.supervisor, &error);
+}
+
+static void take_news(struct remote_crew *remote, const struct news *news)
+{
+    struct supervisor *supervisor = remote->crew.supervisor;
+    switch (news->kind) {
+    case FRAME_STARTED:
+        remote->ranks[news->rank].started = true;
+        remote->step = remote->step ? remote->step : alloc_string(news->text);
+        break;
+    case FRAME_OBSERVATION:
+        take_observation(remote, news->rank, news->text);
+        break;
+    case FRAME_ENDED:
+        remote->anyone_held |= strchr(news->text, ' ') != NULL;
+        end_rank(remote, news->rank, (int)strtol(news->text, NULL, 10));
+        break;
+    case FRAME_REFUSED:
+    case FRAME_MISMATCH:
+        take_refusal(remote, news);
+        break;
+    case FRAME_DISMISSED:
+        take_dismissal(remote);
+        break;
+    case FRAME_PRESENT:
+        remote->ranks[news->rank].present = true;
+        timer_start(remote->roll_call, ROLL_CALL_MS);
+        break;
+    default:
+        if (!remote->muted || remote->engine->verbose)
+            fprintf(supervisor->messages, "%s\n", news->text);
+    }
+}
+
+static CALLBACK(on_roll_call)
+{
+    struct remote_crew *remote = argument;
+    struct supervisor *supervisor = remote->crew.supervisor;
+    if (relay_progress(supervisor->parts->relay).writing) {
+        timer_start(remote->roll_call, ROLL_CALL_MS);
+        return;
+    }
+    for (int rank = 0; rank < plan_size(supervisor->plan); rank++) {
+        struct remote_rank *state = &remote->ranks[rank];
+        if (state->started && !state->ended && !state->present) {
+            struct error error;
+            error_set(&error, "Slurm's daemon on %s has died, and rank %d with it",
+                      plan_host_name(supervisor->plan, rank), rank);
+            supervisor_fail(supervisor, &error);
+            remote->host_lost = true;
+            end_rank(remote, rank, SIGKILL);
+        }
+        state->present = false;
+    }
+}
+
+static void conclude(struct remote_crew *remote)
+{
+    struct supervisor *supervisor = remote->crew.supervisor;
+    int rank = 0, size = plan_size(supervisor->plan);
+    while (rank < size && remote->ranks[rank].ended)
+        rank++;
+    if (rank < size && !supervisor->ending) {
+        bool killed = WIFSIGNALED(remote->wait_status);
+        supervisor_say(supervisor, "%s %s %d before rank %d on %s had %s",
+                       engine_name(remote->engine),
+                       killed ? "was killed by signal" : "exited with status",
+                       killed ? WTERMSIG(remote->wait_status) : WEXITSTATUS(remote->wait_status),
+                       rank, plan_host_name(supervisor->plan, rank),
+                       remote->ranks[rank].started ? "ended" : "started");
+        supervisor_set_status(supervisor, EXIT_REFUSED);
+    }
+    event_base_loopbreak(supervisor->base);
+}
+
+static CALLBACK(on_news)
+{
+    struct remote_crew *remote = argument;
+    for (struct news news; dispatch_read(remote->dispatch, &news); free(news.text)) {
+        remote->silent |= !news.text;
+        if (news.text)
+            take_news(remote, &news);
+    }
+    if (remote->silent && remote->pid == 0)
+        conclude(remote);
+}
+
+static CALLBACK(on_child)
+{
+    struct remote_crew *remote = argument;
+    pid_t pid;
+    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        if (pid != remote->pid)
+            continue;
+        remote->pid = 0;
+        remote->wait_status = status;
+        timer_start(remote->deadline, LAST_WORDS_MS);
+    }
+    on_news(0, 0, remote);
+}
+
+static CALLBACK(on_overdue)
+{
+    struct remote_crew *remote = argument;
+    remote->muted = true;
+    dismiss_engine(remote);
+}
+
+/* A slow reader may be what holds the engine's last words up. */
+static CALLBACK(on_deadline)
+{
+    struct remote_crew *remote = argument;
+    struct supervisor *supervisor = remote->crew.supervisor;
+    if (remote->pid > 0)
+        signal_engine(remote, SIGKILL);
+    else if (!supervisor->cut_short && relay_progress(supervisor->parts->relay).writing)
+        timer_start(remote->deadline, LAST_WORDS_MS);
+    else
+        conclude(remote);
+}
+
+static void start(struct crew *crew)
+{
+    struct remote_crew *remote = (struct remote_crew *)crew;
+    struct supervisor *supervisor = crew->supervisor;
+    remote->roll_call = supervisor_watch(supervisor, -1, 0, on_roll_call, remote);
+    remote->overdue = supervisor_watch(supervisor, -1, 0, on_overdue, remote);
+    remote->deadline = supervisor_watch(supervisor, -1, 0, on_deadline, remote);
+    supervisor_watch(supervisor, dispatch_fd(remote->dispatch), EV_READ | EV_PERSIST, on_news,
+                     remote);
+    /* The engine may have ended already. */
+    event_active(supervisor_watch(supervisor, SIGCHLD, EV_SIGNAL | EV_PERSIST, on_child, remote),
+                 EV_SIGNAL, 1);
+    relay_start(supervisor->parts->relay);
+}
+
+static struct attendance attendance(const struct crew *crew, int rank)
+{
+    return ((const struct remote_crew *)crew)->ranks[rank].attendance;
+}
+
+struct remote_crew remote_crew_create(int ranks)
+{
+    return (struct remote_crew){.crew = {.start = start,
+                                         .signal = signal_ranks,
+                                         .attendance = attendance,
+                                         .ranks_done = ranks_done},
+                                .ranks = NEW(struct remote_rank, ranks)};
+}
+
+void remote_crew_clear(struct remote_crew *remote)
+{
+    free(remote->ranks);
+    free(remote->step);
+}

@@ -1,0 +1,220 @@
+#include "launcher/engine/remote_job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "launcher/complain.h"
+#include "launcher/engine/parcel.h"
+#include "launcher/engine/remote_crew.h"
+#include "launcher/job/programs.h"
+#include "launcher/job/scratch.h"
+#include "launcher/rank/edits.h"
+#include "placement/base/bounds.h"
+
+struct remote_job {
+    struct job_parts parts;
+    const struct job_options *options;
+    const struct engine *engine;
+    struct remote_crew crew;
+    struct streams *streams;
+    char name[JOB_NAME_SIZE];
+    struct scratch scratch;
+    struct parcel parcel;
+    struct engine_command command;
+};
+
+static int check_request(const struct remote_job *job, struct error *error)
+{
+    const struct plan *plan = job->parts.launch->plan;
+    const struct gpu_request *gpus = &plan_request(plan)->gpus;
+    const struct stream_options *streams = &job->options->streams;
+    if (gpus->mps || gpus->exclusive_process)
+        return error_set(
+            error, "mps and mode=exclusive_process work on this machine alone, not through %s",
+            engine_name(job->engine));
+    if (streams->input && streams->input_rank < 0 && strchr(streams->input, '%'))
+        return error_set(error,
+                         "through %s all ranks read one input, so its name cannot have fields: %s",
+                         engine_name(job->engine), streams->input);
+    return programs_check_named(plan, error);
+}
+
+static bool apps_have_folders(const struct plan *plan)
+{
+    for (int app = 0; app < plan_app_count(plan); app++)
+        if (plan_app_setting(plan, app)->folder)
+            return true;
+    return false;
+}
+
+static struct words steward_arguments(const struct remote_job *job)
+{
+    const struct job_options *options = job->options;
+    const struct stream_options *streams = &options->streams;
+    bool own_streams = !streams->output && !streams->error && !streams->file_per_rank;
+    const char *words[] = {
+        "steward",
+        engine_name(job->engine),
+        job->parcel.destination,
+        options->no_shim ? "no-shim" : NULL,
+        options->strict ? "strict" : NULL,
+        options->folder || apps_have_folders(job->parts.launch->plan) ? NULL : "any-folder",
+        streams->unbuffered || (own_streams && isatty(STDOUT_FILENO)) ? "stdout-terminal" : NULL,
+        streams->unbuffered || (own_streams && isatty(STDERR_FILENO)) ? "stderr-terminal" : NULL};
+    struct words arguments = {0};
+    for (int i = 0; i < LENGTH(words); i++)
+        if (words[i])
+            words_add(&arguments, alloc_string(words[i]));
+    return arguments;
+}
+
+static const char *mpi_type(const struct job_options *options)
+{
+    const char *type = options->mpi_type ? options->mpi_type : getenv("SLURM_MPI_TYPE");
+    return options->no_pmix ? "none" : type && *type ? type : "pmix";
+}
+
+static int write_command(struct remote_job *job, struct error *error)
+{
+    const struct launch *launch = job->parts.launch;
+    if (launch_name_job(job->name, error) < 0 || scratch_create(&job->scratch, error) < 0 ||
+        parcel_pack(&job->parcel, launch, job->engine, job->name, job->scratch.path, error) < 0)
+        return -1;
+    int size = plan_size(launch->plan), *hosts = NEW(int, size);
+    for (int rank = 0; rank < size; rank++)
+        hosts[rank] = plan_seat(launch->plan, rank)->host;
+    struct errand errand = {plan_cluster(launch->plan),
+                            hosts,
+                            size,
+                            launch->plan,
+                            mpi_type(job->options),
+                            .input_rank = job->options->streams.input_rank,
+                            .arguments = steward_arguments(job),
+                            .variable = job->parcel.variable,
+                            .file = job->parcel.file,
+                            .folder = job->scratch.path};
+    int status = engine_prepare(job->engine, &errand, &job->command, error);
+    words_clear(&errand.arguments);
+    free(hosts);
+    return status;
+}
+
+static int open_streams(struct remote_job *job, struct error *error)
+{
+    const struct launch *launch = job->parts.launch;
+    struct report_terms terms = {launch->plan, job->options->report_table,
+                                 job->options->report_path,
+                                 .memory_limited = launch_memory_limit(launch) > 0};
+    /* File names may hold the job's and the step's numbers. */
+    if (job->options->manners == MANNERS_SRUN)
+        edits_apply(job->parcel.chart, job->parcel.chart->variables, 0);
+    /* Each rank may have files of its own. */
+    launch_raise_descriptor_limit();
+    bool opened = (job->parts.report = report_create(&terms, error)) &&
+                  (job->parts.relay = relay_create(error)) &&
+                  (job->streams = streams_create(launch, job->parts.relay, error));
+    return opened ? 0 : -1;
+}
+
+static int start_engine(struct remote_job *job, struct error *error)
+{
+    int reader = job->options->streams.input_rank, output[2];
+    int input = streams_open_input(job->streams, reader < 0 ? 0 : reader, false, error);
+    if (input < 0)
+        return -1;
+    if (pipe2(output, O_CLOEXEC) < 0) {
+        close(input);
+        return error_set(error, "cannot pass output on: %s", strerror(errno));
+    }
+    job->crew.engine = job->engine;
+    job->crew.dispatch = dispatch_create(output[0], plan_size(job->parts.launch->plan),
+                                         job->parts.relay, job->streams, error);
+    job->crew.pid =
+        job->crew.dispatch ? engine_start(job->engine, &job->command, input, output[1], error) : -1;
+    close(input);
+    close(output[1]);
+    return job->crew.pid > 0 ? 0 : -1;
+}
+
+static void clear(struct remote_job *job)
+{
+    engine_command_clear(&job->command);
+    parcel_clear(&job->parcel);
+    scratch_remove(&job->scratch);
+}
+
+int remote_job_run(const struct launch *launch, const struct engine *engine,
+                   const struct survey *survey)
+{
+    struct remote_job job = {.parts.launch = launch,
+                             .options = &launch->invocation->job,
+                             .engine = engine,
+                             .crew = remote_crew_create(plan_size(launch->plan))};
+    job.parts.crew = &job.crew.crew;
+    signal(SIGPIPE, SIG_IGN);
+    struct error error;
+    struct outcome outcome = {EXIT_REFUSED, .patience_ms = -1};
+    if (check_request(&job, &error) == 0 && write_command(&job, &error) == 0 &&
+        parcel_broadcast(&job.parcel, engine, &error) == 0 && open_streams(&job, &error) == 0 &&
+        start_engine(&job, &error) == 0)
+        outcome = supervise(&job.parts);
+    else
+        complain(stderr, &error);
+
+    if (job.crew.mismatched)
+        survey_forget(survey);
+    if (!job.crew.host_lost)
+        parcel_recall(&job.parcel, engine);
+    if (job.crew.dispatch)
+        dispatch_stop(job.crew.dispatch);
+    clear(&job);
+    int status = job.parts.relay ? supervisor_finish_output(&job.parts, outcome) : outcome.status;
+    /* A relay that has been given up still uses these. */
+    if (outcome.patience_ms < 0) {
+        streams_destroy(job.streams);
+        if (job.crew.dispatch)
+            dispatch_destroy(job.crew.dispatch);
+    }
+    report_destroy(job.parts.report);
+    remote_crew_clear(&job.crew);
+    return status;
+}
+
+static size_t count_variable_bytes(const struct chart *chart, chart_ref variables)
+{
+    const struct chart_list *list = chart_at(chart, variables);
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < list->count; i++)
+        bytes += strlen(chart_at(chart, list->texts[i]));
+    return bytes;
+}
+
+int remote_job_rehearse(const struct launch *launch, const struct engine *engine, FILE *out,
+                        struct error *error)
+{
+    struct remote_job job = {
+        .parts.launch = launch, .options = &launch->invocation->job, .engine = engine};
+    struct stat layout = {0};
+    int status = write_command(&job, error);
+    if (status == 0) {
+        const struct chart *chart = job.parcel.chart;
+        char *line = words_join(&job.command.words);
+        stat(job.command.layout_file, &layout);
+        fprintf(out, "rankseat: a launch would run %s\n", line);
+        fprintf(out,
+                "rankseat: the plan travels as %s of %u bytes, %s reads a file of %lld bytes, and "
+                "rank 0 gets %zu bytes of variables for its seat\n",
+                job.parcel.file ? "a file" : "a variable", chart->bytes, engine_name(engine),
+                (long long)layout.st_size,
+                count_variable_bytes(chart, chart_host(chart, 0)->variables) +
+                    count_variable_bytes(chart, chart_place(chart, 0)->variables));
+        free(line);
+    }
+    clear(&job);
+    return status;
+}

@@ -1,0 +1,16 @@
+/* Carries out a plan through an engine. */
+#ifndef LAUNCHER_REMOTE_JOB_H
+#define LAUNCHER_REMOTE_JOB_H
+
+#include "launcher/engine/survey.h"
+#include "launcher/job/job.h"
+
+/* As job_run. A node that does not match makes the survey be forgotten. */
+int remote_job_run(const struct launch *launch, const struct engine *engine,
+                   const struct survey *survey);
+
+/* Starts nothing, and writes the engine's command and the sizes of what would travel. */
+int remote_job_rehearse(const struct launch *launch, const struct engine *engine, FILE *out,
+                        struct error *error);
+
+#endif

@@ -1,0 +1,234 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "launcher/engine/on_node.h"
+#include "launcher/engine/signals.h"
+#include "launcher/engine/stewardship.h"
+#include "launcher/job/descendants.h"
+#include "launcher/report/listener.h"
+#include "placement/base/bounds.h"
+
+enum {
+    LINGER_MS = 500, /* of quiet, for what the rank leaves behind, such as a filter on its output */
+    LONGEST_LINGER_MS = 5000,
+    DISMISSAL_MS = 300, /* PRRTE kills the steward a second after its SIGTERM */
+    ROLL_CALL_SECONDS = 10,
+    CHUNK = 1 << 16,
+};
+
+struct watch {
+    struct steward *steward;
+    pid_t parent;
+    bool in_mpi, ending;
+    /* PRRTE would kill the other ranks without their grace, if this process ended after a failure.
+     */
+    bool held;
+    long long deadline_ms, last_output_ms; /* the first is 0 until the end is near */
+};
+
+static long long now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+/* False when there was nothing to read. */
+static bool pass_output(struct watch *watch, int stream)
+{
+    int *fd = &watch->steward->outputs[stream];
+    char chunk[CHUNK];
+    ssize_t size = *fd < 0 ? -1 : read(*fd, chunk, sizeof chunk);
+    if (*fd < 0 || (size < 0 && errno == EAGAIN))
+        return false;
+    frame_send(watch->steward->rank, stream == 0 ? FRAME_STDOUT : FRAME_STDERR, chunk,
+               size > 0 ? size : 0);
+    watch->last_output_ms = now_ms();
+    if (size <= 0) {
+        close(*fd);
+        *fd = -1;
+    }
+    return size > 0;
+}
+
+static void pass_observations(struct watch *watch)
+{
+    for (struct observation seen; listener_receive(watch->steward->listener, &seen, NULL);
+         observation_clear(&seen)) {
+        if (seen.stage == STAGE_JOINING || seen.stage == STAGE_MPI_FINALIZE)
+            watch->in_mpi = seen.stage == STAGE_JOINING;
+        char *text = alloc_checked(observation_format(&seen));
+        frame_send_text(watch->steward->rank, FRAME_OBSERVATION, text);
+        free(text);
+    }
+}
+
+static void pass_ending(struct watch *watch, int wait_status)
+{
+    pass_observations(watch);
+    for (int stream = 0; stream < 2; stream++)
+        for (int chunks = 0; chunks < 16 && pass_output(watch, stream);)
+            chunks++;
+    watch->steward->child = 0;
+    watch->held = !watch->steward->under_slurm && !watch->deadline_ms &&
+                  (wait_status != 0 || watch->in_mpi || watch->ending);
+    watch->last_output_ms = now_ms();
+    if (!watch->deadline_ms && !watch->held)
+        watch->deadline_ms = now_ms() + LONGEST_LINGER_MS;
+    char *text = alloc_printf("%d%s", wait_status, watch->held ? " held" : "");
+    frame_send_text(watch->steward->rank, FRAME_ENDED, text);
+    free(text);
+}
+
+static void reap(struct watch *watch)
+{
+    pid_t pid;
+    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+        if (pid == watch->steward->child)
+            pass_ending(watch, status);
+}
+
+static void signal_step(const char *step, int signal)
+{
+    char *option = alloc_printf("--signal=%d", signal),
+         *words[] = {"scancel", "--quiet", option, (char *)step, NULL};
+    pid_t pid;
+    if (posix_spawnp(&pid, words[0], NULL, NULL, words, environ) == 0)
+        waitpid(pid, NULL, 0);
+    free(option);
+}
+
+/* srun waits for ever for a slurmstepd that has died. The launcher learns of it from the other
+ * nodes, by who does not answer; or, if there are none, from the end of the step. One steward
+ * speaks for the node. */
+static void raise_alarm(const struct steward *steward)
+{
+    char *name = alloc_printf("rankseat-alarm-%s-%s", steward->step, getenv("SLURMD_NODENAME"));
+    struct error taken;
+    bool speaks = listener_open(name, &taken) >= 0;
+    free(name);
+    if (!speaks)
+        return;
+    int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nothing, STDOUT_FILENO);
+    dup2(nothing, STDERR_FILENO);
+    signal_step(steward->step, SIGNAL_ROLL_CALL);
+    sleep(ROLL_CALL_SECONDS);
+    signal_step(steward->step, SIGKILL);
+}
+
+static void obey_prrte(struct watch *watch, int signal)
+{
+    if (signal == SIGTERM) {
+        frame_send_text(watch->steward->rank, FRAME_DISMISSED, "");
+        watch->deadline_ms = now_ms() + DISMISSAL_MS;
+        watch->held = false;
+    }
+    int meant = signal == SIGTERM ? (watch->ending ? 0 : SIGTERM) : signal_from_carrier(signal);
+    if (meant)
+        descendants_signal(meant);
+    watch->ending |= meant == SIGTERM || meant == SIGINT || meant == SIGHUP || meant == SIGQUIT;
+}
+
+static void take_signal(struct watch *watch, int signals)
+{
+    struct signalfd_siginfo caught;
+    if (read(signals, &caught, sizeof caught) != sizeof caught)
+        return;
+    if (caught.ssi_signo == SIGCHLD)
+        reap(watch);
+    else if (!watch->steward->under_slurm)
+        obey_prrte(watch, (int)caught.ssi_signo);
+    else if (caught.ssi_signo == SIGNAL_ROLL_CALL)
+        frame_send_text(watch->steward->rank, FRAME_PRESENT, "");
+}
+
+/* As poll takes it; 0 when the steward's work is done. */
+static int patience_ms(const struct watch *watch)
+{
+    const struct steward *steward = watch->steward;
+    if (getppid() != watch->parent)
+        return 0;
+    if (!watch->deadline_ms)
+        return -1;
+    long long until = watch->deadline_ms;
+    if (!steward->child && steward->outputs[0] < 0 && steward->outputs[1] < 0)
+        return 0;
+    if (!steward->child && watch->last_output_ms + LINGER_MS < until)
+        until = watch->last_output_ms + LINGER_MS;
+    return until > now_ms() ? (int)(until - now_ms()) : 0;
+}
+
+static void watch_rank(struct watch *watch, int signals)
+{
+    struct steward *steward = watch->steward;
+    for (int patience; (patience = patience_ms(watch)) != 0;) {
+        struct pollfd watched[] = {{steward->outputs[0], POLLIN},
+                                   {steward->outputs[1], POLLIN},
+                                   {steward->listener, POLLIN},
+                                   {signals, POLLIN}};
+        poll(watched, LENGTH(watched), patience);
+        for (int stream = 0; stream < 2; stream++)
+            if (watched[stream].revents)
+                pass_output(watch, stream);
+        if (watched[2].revents)
+            pass_observations(watch);
+        if (watched[3].revents)
+            take_signal(watch, signals);
+    }
+}
+
+/* The engine judges a rank by whether these are open. */
+static void let_go_of_rank(void)
+{
+    const char *pmi_fd = getenv("PMI_FD");
+    if (pmi_fd)
+        close((int)strtol(pmi_fd, NULL, 10));
+    close(STDIN_FILENO);
+}
+
+int steward_main(char **argv)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    struct steward steward = {argv, .rank = on_node_rank(argv[1]), .listener = -1,
+                              .outputs = {-1, -1}};
+    if (steward.rank < 0 || !argv[2])
+        return EXIT_REFUSED;
+    steward.under_slurm = strcmp(argv[1], "srun") == 0;
+    steward.step = steward.under_slurm
+                       ? alloc_printf("%s.%s", getenv("SLURM_JOB_ID"), getenv("SLURM_STEP_ID"))
+                       : alloc_string("");
+    struct watch watch = {&steward, getppid()};
+    signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, SIGCHLD);
+
+    struct error error;
+    frame_send_text(steward.rank, FRAME_STARTED, steward.step);
+    enum frame_kind start = steward_start_rank(&steward, &error);
+    if (start != FRAME_STARTED) {
+        frame_send_text(steward.rank, start, error.text);
+        pass_ending(&watch, W_EXITCODE(EXIT_REFUSED, 0));
+    }
+    int signals = signalfd(-1, &all, SFD_CLOEXEC);
+    let_go_of_rank();
+    watch_rank(&watch, signals);
+
+    descendants_kill();
+    if (steward.under_slurm && getppid() != watch.parent)
+        raise_alarm(&steward);
+    free(steward.step);
+    return 0;
+}

@@ -1,0 +1,212 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <numa.h>
+#include <resolv.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "launcher/engine/on_node.h"
+#include "launcher/engine/stewardship.h"
+#include "launcher/job/programs.h"
+#include "launcher/job/terminal.h"
+#include "launcher/rank/charting.h"
+#include "launcher/rank/edits.h"
+#include "launcher/rank/start.h"
+#include "launcher/report/listener.h"
+#include "placement/base/bounds.h"
+#include "placement/cluster/hostlist.h"
+#include "pmix-server/export.h"
+#include "shim/kernel_file.h"
+#include "shim/masks.h"
+#include "shim/seat.h"
+
+static bool has_flag(const struct steward *steward, const char *flag)
+{
+    for (char **word = steward->argv + 3; *word; word++)
+        if (strcmp(*word, flag) == 0)
+            return true;
+    return false;
+}
+
+/* For the caller to free. */
+static char *unpack_chart(struct error *error)
+{
+    const char *text = getenv(CHART_TEXT_VARIABLE);
+    size_t room = sizeof(struct chart) + (text ? strlen(text) : 0);
+    struct chart *chart = alloc_zeroed(1, room);
+    bool whole = text && b64_pton(text, (unsigned char *)chart, room) == (int)chart->bytes;
+    char *path = whole ? chart_keep_open(chart, error) : NULL;
+    unsetenv(CHART_TEXT_VARIABLE);
+    free(chart);
+    return path;
+}
+
+/* Through a descriptor, so that the file can be removed under a running job. */
+static const struct chart *receive_chart(const struct steward *steward, struct error *error)
+{
+    const char *file = steward->argv[2];
+    error_set(error, "the plan has not arrived, or is that of another version of rankseat");
+    char *path = strcmp(file, "-") == 0
+                     ? unpack_chart(error)
+                     : alloc_printf("/proc/%d/fd/%d", getpid(), open(file, O_RDONLY | O_CLOEXEC));
+    const struct chart *chart = path ? chart_map(path) : NULL;
+    export_owned(CHART_VARIABLE, path);
+    return chart_place(chart, steward->rank) ? chart : NULL;
+}
+
+static int check_identity(const struct steward *steward, const struct chart *chart,
+                          struct error *error)
+{
+    const struct chart_host *host = chart_host(chart, steward->rank);
+    const char *actual = steward->under_slurm ? getenv("SLURMD_NODENAME") : NULL,
+               *planned = chart_at(chart, host->online_cpus);
+    if (actual && !host_name_same(actual, chart_at(chart, host->name)))
+        return error_set(error, "Slurm has started the rank on %s", actual);
+    char *online = planned ? kernel_file_line("/sys/devices/system/cpu/online") : NULL;
+    int status =
+        online && strcmp(online, planned) != 0
+            ? error_set(error, "it has CPUs %s, but the plan was made for %s", online, planned)
+            : 0;
+    free(online);
+    return status;
+}
+
+/* Leaves the steward on the seat, where it disturbs no other rank. A kernel that refuses all masks
+ * is no mismatch, but drift. */
+static int check_seat(struct error *error)
+{
+    struct own_seat seat;
+    if (!own_seat_load(&seat))
+        return 0;
+    struct bitmask *allowed = numa_allocate_cpumask(), *memory = numa_get_mems_allowed();
+    numa_bitmask_setall(allowed);
+    bool known = numa_sched_setaffinity(0, allowed) == 0;
+    numa_bitmask_clearall(allowed);
+    known &= numa_sched_getaffinity(0, allowed) >= 0;
+    char *cpus = mask_list(allowed), *nodes = mask_list(memory);
+    int status = 0;
+    if (known && (numa_bitmask_weight(seat.cpus) == 0 || !mask_within(seat.cpus, allowed)))
+        status = error_set(error, "the plan has CPUs %s, but the job is allowed %s there",
+                           getenv(SEAT_CPUS), cpus);
+    else if (seat.policy && numa_bitmask_weight(memory) > 0 && !mask_within(seat.memory, memory))
+        status = error_set(error, "the plan has NUMA nodes %s, but the job is allowed %s there",
+                           getenv(SEAT_NUMA_NODES), nodes);
+    numa_sched_setaffinity(0, seat.cpus);
+    free(cpus);
+    free(nodes);
+    numa_bitmask_free(allowed);
+    numa_bitmask_free(memory);
+    own_seat_clear(&seat);
+    return status;
+}
+
+/* As a launch on one host sets them, whatever the engine does. */
+static void export_for_open_mpi(const struct steward *steward)
+{
+    export_text("OMPI_COMM_WORLD_RANK", getenv(SEAT_RANK));
+    export_text("OMPI_COMM_WORLD_SIZE", getenv("RANKSEAT_SIZE"));
+    export_text("OMPI_COMM_WORLD_LOCAL_RANK", getenv(SEAT_LOCAL_RANK));
+    export_text("OMPI_COMM_WORLD_NODE_RANK", getenv(SEAT_LOCAL_RANK));
+    export_text("OMPI_COMM_WORLD_LOCAL_SIZE", getenv("RANKSEAT_LOCAL_SIZE"));
+    export_text("OMPI_MCA_orte_bound_at_launch", "1");
+    /* Open MPI 4 does not recognise PRRTE either. */
+    if (strcmp(steward->argv[1], "prterun") == 0)
+        export_text("OMPI_MCA_schizo", "ompi");
+}
+
+/* Without a shared file system, the launcher's folder need not be there. */
+static void enter_folder(const struct steward *steward, const struct chart *chart)
+{
+    const char *folder = chart_at(chart, chart_place(chart, steward->rank)->folder),
+               *home = getenv("HOME");
+    if (!has_flag(steward, "any-folder") || !folder || chdir(folder) == 0) {
+        rank_enter_folder(chart, steward->rank);
+        return;
+    }
+    const char *instead = home && chdir(home) == 0 ? home : "/";
+    export_text("PWD", instead);
+    if (chart_place(chart, steward->rank)->shares[RANKSEAT_NODE].index == 0)
+        fprintf(stderr, "rankseat: warning: %s has no %s; its ranks start in %s\n",
+                (const char *)chart_at(chart, chart_host(chart, steward->rank)->name), folder,
+                instead);
+}
+
+static _Noreturn void become_rank(const struct steward *steward, const struct chart *chart,
+                                  const char *shim, const int ends[2], pid_t parent)
+{
+    /* PRRTE's signals are for the steward; Slurm may know a step by its group alone. */
+    if (!steward->under_slurm)
+        setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_REFUSED);
+    dup2(ends[0], STDOUT_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    signal(SIGINT, SIG_DFL);
+    signal(SIGQUIT, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    /* Again, for those that hold the rank's pid. */
+    rank_set_variables(chart, steward->rank, shim);
+    export_for_open_mpi(steward);
+    struct observation observation = {0};
+    rank_take_seat(&observation);
+    if (has_flag(steward, "strict") && observation.verdict == VERDICT_DRIFT)
+        _exit(EXIT_REFUSED);
+    enter_folder(steward, chart);
+    rank_run(chart, steward->rank, NULL);
+}
+
+static int fork_rank(struct steward *steward, const struct chart *chart, const char *shim,
+                     struct error *error)
+{
+    static const char *const terminal_flags[] = {"stdout-terminal", "stderr-terminal"};
+    int rank_ends[2];
+    for (int i = 0; i < 2; i++) {
+        int ends[2];
+        if (!(has_flag(steward, terminal_flags[i]) && terminal_open_output(ends) == 0) &&
+            pipe2(ends, O_CLOEXEC) < 0)
+            return error_set(error, "cannot open its output: %s", strerror(errno));
+        fcntl(ends[0], F_SETFL, O_NONBLOCK);
+        steward->outputs[i] = ends[0];
+        rank_ends[i] = ends[1];
+    }
+    pid_t parent = getpid(), child = fork();
+    if (child == 0)
+        become_rank(steward, chart, shim, rank_ends, parent);
+    if (child < 0)
+        return error_set(error, "%s", strerror(errno));
+    if (!steward->under_slurm)
+        setpgid(child, child);
+    steward->child = child;
+    close(rank_ends[0]);
+    close(rank_ends[1]);
+    return 0;
+}
+
+enum frame_kind steward_start_rank(struct steward *steward, struct error *error)
+{
+    const struct chart *chart = receive_chart(steward, error);
+    if (!chart)
+        return FRAME_REFUSED;
+    if (check_identity(steward, chart, error) < 0)
+        return FRAME_MISMATCH;
+    edits_apply(chart, chart->variables, steward->rank);
+    rank_set_variables(chart, steward->rank, NULL);
+    if (check_seat(error) < 0)
+        return FRAME_MISMATCH;
+
+    export_owned(OBSERVATION_SOCKET,
+                 alloc_printf("%s.%d", getenv(OBSERVATION_SOCKET), steward->rank));
+    char *shim = NULL;
+    bool started = (steward->listener = listener_open(getenv(OBSERVATION_SOCKET), error)) >= 0 &&
+                   (has_flag(steward, "no-shim") || (shim = programs_find_shim(error))) &&
+                   fork_rank(steward, chart, shim, error) == 0;
+    free(shim);
+    return started ? FRAME_STARTED : FRAME_REFUSED;
+}
