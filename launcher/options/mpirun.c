@@ -8,6 +8,7 @@
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 #include "placement/cluster/host_slots.h"
+#include "placement/cluster/hostlist.h"
 
 static struct mapping *mapping_of(const struct use *use)
 {
@@ -24,13 +25,32 @@ static int take_ranks(const struct use *use)
     return number_parse(use->value, 1, MAX_RANKS, &open_app(use)->ranks, use->error);
 }
 
+/* A bare name is one slot, and "NAME:*" all that the host has. */
+static int add_app_hosts(char *item, struct words *hosts, struct error *error)
+{
+    char *count = strrchr(item, ':');
+    bool all = count && (strcmp(count, ":*") == 0 || strcasecmp(count, ":auto") == 0);
+    if (all)
+        *count = '\0';
+    int first = hosts->count, status = host_slots_expand(item, hosts, error);
+    if (!all)
+        host_slots_count_mentions(hosts, first);
+    return status;
+}
+
 static int take_app_hosts(const struct use *use)
 {
     struct words *hosts = &open_app(use)->hosts;
-    if (host_slots_expand(use->value, hosts, use->error) < 0)
-        return -1;
-    host_slots_count_mentions(hosts, 0);
-    return hosts->count ? 0 : error_set(use->error, "no host has a slot");
+    const char *at = use->value;
+    int status;
+    do {
+        const char *end = strchrnul(hostlist_item_end(at), ',');
+        char *item = alloc_checked(strndup(at, end - at));
+        status = add_app_hosts(item, hosts, use->error);
+        free(item);
+        at = end + strspn(end, ", ");
+    } while (*at && status == 0);
+    return status == 0 && hosts->count == 0 ? error_set(use->error, "no host has a slot") : status;
 }
 
 static int take_hydra_hosts(const struct use *use)
@@ -161,7 +181,7 @@ static int take_stdin(const struct use *use)
 static const struct option_row open_mpi_options[] = {
     {'n', "np", "N", "ranks of this program; by default one for each slot", take_ranks, .alias = "n"},
     {0, "c", "N", "the same", take_ranks, .one_dash = true},
-    {'H', "host", "LIST", "hosts for this program, such as n1:4,n[2-3]:8; a bare name is one slot",
+    {'H', "host", "LIST", "hosts for this program, such as n1:4,n[2-3]:8; a bare name is one slot, and n1:* all",
      take_app_hosts},
     {0, "machinefile", "FILE", "as --hostfile", take_slot_file, FIELD(hosts), .alias = "default-hostfile"},
     {0, "map-by", "POLICY",

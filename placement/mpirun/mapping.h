@@ -41,7 +41,7 @@ enum leave { LEAVE_UNSTATED, LEAVE_GIVEN, LEAVE_DENIED };
 
 struct mapped_app {
     int ranks;
-    struct words hosts; /* "NAME:SLOTS", chosen among the cluster's; empty for all of those */
+    struct words hosts; /* "NAME[:SLOTS]", chosen among the cluster's; empty for all of those */
 };
 
 /* A zero field means that nothing was said. */

@@ -33,6 +33,7 @@ TEST(more_ranks_than_slots_fill_the_slots_and_then_spread_evenly)
     assert_string_equal(hosts_of(try_plan(MPIRUN "--host a:2,b:2 -n 4 --oversubscribe")),
                         "a a b b");
     assert_string_equal(hosts_of(try_plan(MPIRUN "--host a,b -N 2")), "a a b b");
+    assert_string_equal(hosts_of(try_plan(MPIRUN "--host 'n[1,3]:2,b'")), "n1 n1 n3 n3 b");
 }
 
 TEST(max_slots_are_never_passed)
