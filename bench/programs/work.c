@@ -3,6 +3,7 @@
  *     work crash        the last rank prints the time, in ns of CLOCK_MONOTONIC, and is killed
  *     work ping-pong    prints the latency in microseconds, and the bandwidth in MB/s */
 #define _GNU_SOURCE
+#include <math.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -28,26 +29,29 @@ static void crash(void)
     pause();
 }
 
-/* Seconds one way. Each side counts up the last byte, so that a lost message shows. */
-static double bounce(int bytes, int rounds)
+/* Seconds one way, in the quickest of some batches, which other work has disturbed least. Each side
+ * counts up the last byte, so that a lost message shows. */
+static double bounce(int bytes, int batches, int rounds)
 {
     unsigned char *message = calloc(bytes, 1);
     memset(message, 1, bytes - 1);
-    double start = 0;
-    for (int step = -rounds / 5 * 2; step < 2 * rounds; step++) {
-        start = step == 0 ? MPI_Wtime() : start;
-        if ((step & 1) == rank) {
-            message[bytes - 1]++;
-            MPI_Send(message, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD);
-        } else {
-            MPI_Recv(message, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    double least = HUGE_VAL;
+    for (int batch = 0; batch < batches; batch++) {
+        double start = MPI_Wtime();
+        for (int step = 0; step < 2 * rounds; step++) {
+            message[bytes - 1] += step % 2 == rank;
+            if (step % 2 == rank)
+                MPI_Send(message, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD);
+            else
+                MPI_Recv(message, bytes, MPI_BYTE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         }
+        double seconds = (MPI_Wtime() - start) / (2 * rounds);
+        least = seconds < least ? seconds : least;
     }
-    double seconds = (MPI_Wtime() - start) / (2 * rounds);
-    if (message[bytes - 1] != (unsigned char)(2 * rounds + rounds / 5 * 2))
+    if (message[bytes - 1] != (unsigned char)(2 * rounds * batches))
         MPI_Abort(MPI_COMM_WORLD, 1);
     free(message);
-    return seconds;
+    return least;
 }
 
 int main(int argc, char **argv)
@@ -58,7 +62,7 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (argc > 1 && strcmp(argv[1], "crash") == 0)
         crash();
-    double latency = bounce(8, 100000), large = bounce(LARGE, 100);
+    double latency = bounce(8, 200, 500), large = bounce(LARGE, 100, 1);
     if (rank == 0)
         printf("latency %f bandwidth %f\n", latency * 1e6, LARGE / large / 1e6);
     return MPI_Finalize();

@@ -64,7 +64,9 @@ static void describe_host(struct info_list *list, const struct plan *plan, const
     info_add_u32(&host, PMIX_NODE_SIZE, plan_size(plan));
     info_add_rank(&host, PMIX_LOCALLDR, 0);
     info_add_string(&host, PMIX_LOCAL_PEERS, ranks);
-    info_add_flag(&host, PMIX_NODE_OVERSUBSCRIBED, open_mpi_should_yield(plan));
+    /* Open MPI 5 takes the key for true whatever its value, and yields in every wait. */
+    if (open_mpi_should_yield(plan))
+        info_add_flag(&host, PMIX_NODE_OVERSUBSCRIBED, true);
     info_take_list(list, PMIX_NODE_INFO_ARRAY, &host);
 }
 

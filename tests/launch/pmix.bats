@@ -17,6 +17,13 @@ CLIENT=$BUILD/tests/pmix-server/client
     mentions "$(field locstr)" ":HT$(hwloc-calc --disallowed --pi -I pu pu:1):NM"
 }
 
+@test "only an oversubscribed node has the key that makes Open MPI 5 yield" {
+    run -0 rankseat run -n 2 "$CLIENT" oversubscribed
+    same "$(sorted)" "missing; missing"
+    run -0 rankseat run -O -n 3 "$CLIENT" oversubscribed
+    same "$(sorted)" "done; done; done"
+}
+
 @test "ranks count from 0 in their package" {
     run -0 rankseat run -O -n 3 --cpu-bind=map_cpu:1 "$CLIENT" get pmix.pkgrank
     same "$(field pkgrank)" "0 1 2"

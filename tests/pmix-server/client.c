@@ -1,6 +1,6 @@
 /* A PMIx client that uses one service, and prints what came of it.
  *
- *     client get KEY... | table | sets | names | group | unserved | topology */
+ *     client get KEY... | table | sets | names | group | unserved | oversubscribed | topology */
 #include <hwloc.h>
 #include <pmix.h>
 #include <stdio.h>
@@ -186,6 +186,12 @@ static void unserved(void)
     printf(" get=%s\n", word(PMIx_Get(&both[1], "anything", NULL, 0, &value)));
 }
 
+static void oversubscribed(void)
+{
+    pmix_value_t *value;
+    puts(word(PMIx_Get(&job, PMIX_NODE_OVERSUBSCRIBED, NULL, 0, &value)));
+}
+
 /* hwloc is told of another machine, so only a topology from the server has this one's CPUs. */
 static void topology(void)
 {
@@ -199,8 +205,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*use)(void);
-    } services[] = {{"table", table}, {"sets", sets},         {"names", names},
-                    {"group", group}, {"unserved", unserved}, {"topology", topology}};
+    } services[] = {{"table", table},
+                    {"sets", sets},
+                    {"names", names},
+                    {"group", group},
+                    {"unserved", unserved},
+                    {"topology", topology},
+                    {"oversubscribed", oversubscribed}};
     pmix_value_t *value;
     if (argc < 2 || PMIx_Init(&self, NULL, 0) != PMIX_SUCCESS)
         return 2;
