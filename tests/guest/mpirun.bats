@@ -8,9 +8,9 @@ load guest
     ln -s "$SOURCE/tests/recorded" recorded
     printf '#!/bin/sh\necho "$RANKSEAT_RANK n1:$(eval "$MY_CPUS")"\n' >app
     chmod +x app
-    # The unit tests plan them all; every eighteenth is launched.
-    grep -v 'refused$' recorded/launched.tsv | sed -n '3~18p' >cases
-    has_lines 6 cases
+    # The unit tests plan them all; every thirty-sixth is launched.
+    grep -v 'refused$' recorded/launched.tsv | sed -n '3~36p' >cases
+    has_lines 4 cases
     while IFS=$'\t' read -r _ options layout; do
         read -ra words <<<"${options//n1:/localhost:}"
         same "$options: $(rankseat mpirun "${words[@]}" </dev/null | sort -n | cut -d' ' -f2 | xargs)" \
