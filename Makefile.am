@@ -84,7 +84,7 @@ UNIT_TESTS = tests/placement/erf tests/placement/gpus tests/placement/lsf tests/
 	tests/launcher/options tests/launcher/site tests/shim/shim
 LAUNCH_TESTS = tests/launch/dialects.bats tests/launch/ending.bats tests/launch/gpus.bats \
 	tests/launch/mpi.bats tests/launch/plans.bats tests/launch/seats.bats tests/launch/streams.bats \
-	tests/launch/surroundings.bats tests/launch/guest.bats tests/launch/languages.bats \
+	tests/launch/surroundings.bats tests/launch/foreign.bats tests/launch/languages.bats \
 	tests/launch/programs.bats
 TEST_TOOLS = tests/programs/cuda_device tests/programs/host tests/programs/option_table \
 	tests/programs/locality tests/programs/refuse

@@ -17,13 +17,13 @@ liblauncher_a_SOURCES = \
 	launcher/engine/stewardship.h \
 	launcher/engine/survey.c launcher/engine/survey.h \
 	launcher/engine/survey_memory.c launcher/engine/survey_memory.h \
-	launcher/guest/ask_pmix.c launcher/guest/ask_pmix.h \
-	launcher/guest/clerk.c launcher/guest/clerk.h \
-	launcher/guest/daemon.c launcher/guest/daemon.h \
-	launcher/guest/exec.c launcher/guest/exec.h \
-	launcher/guest/host_report.c launcher/guest/host_report.h \
-	launcher/guest/layout.c launcher/guest/layout.h \
-	launcher/guest/world.c launcher/guest/world.h \
+	launcher/foreign/ask_pmix.c launcher/foreign/ask_pmix.h \
+	launcher/foreign/clerk.c launcher/foreign/clerk.h \
+	launcher/foreign/daemon.c launcher/foreign/daemon.h \
+	launcher/foreign/exec.c launcher/foreign/exec.h \
+	launcher/foreign/host_report.c launcher/foreign/host_report.h \
+	launcher/foreign/layout.c launcher/foreign/layout.h \
+	launcher/foreign/world.c launcher/foreign/world.h \
 	launcher/hardware.c launcher/hardware.h \
 	launcher/invocation.c launcher/invocation.h \
 	launcher/job/compute_modes.c launcher/job/compute_modes.h \
@@ -75,3 +75,6 @@ liblauncher_a_SOURCES = \
 	launcher/site.c launcher/site.h
 
 EXTRA_DIST += tests/cluster bench/engines
+UNIT_TESTS += tests/launcher/engine tests/shim/files
+GUEST_TESTS += tests/guest/locality.bats
+EXTRA_DIST += tests/guest/split_types.c

@@ -9,7 +9,7 @@
 #include "launcher/complain.h"
 #include "launcher/engine/on_node.h"
 #include "launcher/engine/remote_job.h"
-#include "launcher/guest/exec.h"
+#include "launcher/foreign/exec.h"
 #include "launcher/job/job.h"
 #include "launcher/job/programs.h"
 #include "launcher/ledger/booking.h"

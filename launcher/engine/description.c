@@ -18,33 +18,54 @@ static json_t *describe_gpu(const struct gpu *gpu)
                      "cpus", json_set_list(gpu->reach[REACH_NEXT_TO]));
 }
 
-/* Serial numbers and addresses are among the objects' infos, which the planner does not read. */
-static void strip(hwloc_obj_t object)
+/* Serial numbers and addresses are among the infos and the devices, which the planner does not
+ * read. */
+static void hide_particulars(hwloc_obj_t object)
 {
     object->infos_count = 0;
     object->io_first_child = object->misc_first_child = NULL;
-    for (hwloc_obj_t child = object->memory_first_child; child; child = child->next_sibling) {
-        if (child->type != HWLOC_OBJ_NUMANODE)
-            continue;
-        if (child->attr->numanode.local_memory > MEMORY_GRAIN)
-            child->attr->numanode.local_memory -= child->attr->numanode.local_memory % MEMORY_GRAIN;
-        child->attr->numanode.page_types_len = 0;
-    }
 }
 
-char *description_write(struct machine *machine)
+/* hwloc has no call that removes these, so objects are changed for the export and then put back. */
+static char *export_without_particulars(hwloc_topology_t topology)
+{
+    struct saved {
+        hwloc_obj_t object;
+        struct hwloc_obj before;
+        union hwloc_obj_attr_u attributes;
+    } *saved = NULL;
+    int count = 0;
+    for (int depth = -1; depth < hwloc_topology_get_depth(topology); depth++) {
+        int level = depth < 0 ? HWLOC_TYPE_DEPTH_NUMANODE : depth;
+        for (hwloc_obj_t object = NULL;
+             (object = hwloc_get_next_obj_by_depth(topology, level, object));) {
+            APPEND(saved, count, (struct saved){object, *object, *object->attr});
+            if (depth >= 0) {
+                hide_particulars(object);
+                continue;
+            }
+            hwloc_uint64_t *bytes = &object->attr->numanode.local_memory;
+            *bytes -= *bytes > MEMORY_GRAIN ? *bytes % MEMORY_GRAIN : 0;
+            object->attr->numanode.page_types_len = 0;
+        }
+    }
+    char *xml = NULL;
+    int length;
+    hwloc_topology_export_xmlbuffer(topology, &xml, &length, 0);
+    for (int i = 0; i < count; i++) {
+        *saved[i].object = saved[i].before;
+        *saved[i].object->attr = saved[i].attributes;
+    }
+    free(saved);
+    return xml;
+}
+
+char *description_write(const struct machine *machine)
 {
     json_t *gpus = json_array();
     for (int i = 0; i < machine->gpus.count; i++)
         json_array_append_new(gpus, describe_gpu(&machine->gpus.list[i]));
-    for (int depth = 0; depth < hwloc_topology_get_depth(machine->topology); depth++)
-        for (hwloc_obj_t object = NULL;
-             (object = hwloc_get_next_obj_by_depth(machine->topology, depth, object));)
-            strip(object);
-
-    char *xml = NULL;
-    int length;
-    hwloc_topology_export_xmlbuffer(machine->topology, &xml, &length, 0);
+    char *xml = export_without_particulars(machine->topology);
     json_t *whole = json_pack("{ss so so sb sb}", "topology", alloc_checked(xml), "cpus",
                               json_set_list(machine->allowed_cpus), "gpus", gpus, "gpus_sought",
                               machine->gpus.sought, "tiles", machine->gpus.tiles_inherited);

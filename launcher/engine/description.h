@@ -5,8 +5,8 @@
 
 #include "placement/cluster/machine.h"
 
-/* For the caller to free. Strips the machine's topology of what differs between like nodes. */
-char *description_write(struct machine *machine);
+/* For the caller to free. */
+char *description_write(const struct machine *machine);
 struct machine *description_read(const char *text, struct error *error);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "launcher/engine/description.h"
 #include "launcher/engine/frames.h"
-#include "launcher/guest/daemon.h"
+#include "launcher/foreign/daemon.h"
 #include "launcher/hardware.h"
 #include "placement/base/bounds.h"
 
@@ -41,6 +41,7 @@ int survey_main(char **argv)
         &error);
     char *text = machine ? description_write(machine) : alloc_string(error.text);
     frame_send_text(rank, machine ? FRAME_NODE : FRAME_REFUSED, text);
-    /* The topology has been stripped, and cannot be freed. */
-    _exit(0);
+    free(text);
+    machine_destroy(machine);
+    return 0;
 }

@@ -8,6 +8,8 @@
 #include "launcher/engine/signals.h"
 #include "placement/base/sets.h"
 
+enum { KNOWN_SLOTS = 1024 };
+
 /* PRRTE counts the hardware threads of the node's cpuset, in topology order. */
 static char *list_slots(const struct plan *plan, int rank)
 {
@@ -25,17 +27,37 @@ static char *list_slots(const struct plan *plan, int rank)
     return list;
 }
 
+/* Like hosts have the same seat at a local rank, so the last one's slots are kept. */
+struct known_slots {
+    const struct node *node;
+    hwloc_const_cpuset_t cpus;
+    char *list;
+};
+
+static const char *slots_of(const struct plan *plan, int rank, struct known_slots *by_local_rank)
+{
+    const struct seat *seat = plan_seat(plan, rank);
+    struct known_slots *known = &by_local_rank[seat->local_rank % KNOWN_SLOTS];
+    if (known->node != plan_node(plan, rank) || known->cpus != seat->binding->cpus) {
+        free(known->list);
+        *known = (struct known_slots){plan_node(plan, rank), seat->binding->cpus,
+                                      list_slots(plan, rank)};
+    }
+    return known->list;
+}
+
 static int write_rank_file(const struct errand *errand, const char *path, struct error *error)
 {
     FILE *file = fopen(path, "we");
     if (!file)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
-    for (int rank = 0; rank < errand->size; rank++) {
-        char *slots = errand->plan ? list_slots(errand->plan, rank) : alloc_string("0");
+    struct known_slots known[KNOWN_SLOTS] = {0};
+    for (int rank = 0; rank < errand->size; rank++)
         fprintf(file, "rank %d=%s slot=%s\n", rank,
-                cluster_name(errand->cluster, errand->hosts[rank]), slots);
-        free(slots);
-    }
+                cluster_name(errand->cluster, errand->hosts[rank]),
+                errand->plan ? slots_of(errand->plan, rank, known) : "0");
+    for (int i = 0; i < KNOWN_SLOTS; i++)
+        free(known[i].list);
     return close_written(file, path, error);
 }
 

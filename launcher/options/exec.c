@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/guest/exec.h"
+#include "launcher/foreign/exec.h"
 #include "launcher/options/seat_rows.h"
 #include "shim/launchers.h"
 

@@ -35,14 +35,14 @@ ERF
 }
 
 streams_and_variables() {
-    head -c 3000000 /dev/urandom >input
+    head -c 1000000 /dev/urandom >input
     local script='case $RANKSEAT_RANK in
         0) md5sum ;;
-        1) head -c 70000 /dev/zero | tr "\0" x; echo; cat ;;
+        1) printf "%070000d\n" 0; cat ;;
         2) printf "%s" "$INHERITED/$PASSED/$RANKSEAT_CHART_TEXT/$PWD"; echo oops >&2 ;;
         esac'
     INHERITED='a  b' run -0 --separate-stderr rankseat run "${HOSTS[@]}" -N 3 -n 3 --label -x 'PASSED=$c;d' sh -c "$script" <input
-    same "$(sorted | sed 's/x\{70000\}/LONG/')" "0: $(md5sum <input); 1: LONG; 2: a  b/\$c;d//$PWD"
+    same "$(sorted)" "0: $(md5sum <input); 1: $(printf %070000d 0); 2: a  b/\$c;d//$PWD"
     same "$stderr" "2: oops"
 }
 

@@ -100,6 +100,7 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
     for dialect in run srun jsrun; do
         diff <("$PROGRAMS/option_table" $dialect) <(sed -n '/^| Option |/,/^$/{/./p}' "$SOURCE/docs/$dialect.md")
     done
+    diff <("$PROGRAMS/option_table" exec) <(sed -n '/^| Option |/,/^$/{/./p}' "$SOURCE/docs/other-launchers.md")
 }
 
 @test "--help names every option of a dialect" {

@@ -3,11 +3,11 @@
 #define LAUNCHER_LAYOUT_H
 
 #include "launcher/allocation.h"
-#include "launcher/guest/world.h"
+#include "launcher/foreign/world.h"
 #include "launcher/rank/charting.h"
 
 /* An ERF is planned whole. Options are planned for this host and its ranks alone. */
-struct guest_layout {
+struct foreign_layout {
     struct allocation *allocation;
     struct plan *plan;
     struct excerpt excerpt; /* for options */
@@ -18,12 +18,12 @@ struct guest_layout {
 };
 
 /* This host's hardware, and no plan. */
-int guest_layout_survey(struct guest_layout *layout, const struct world *world,
+int foreign_layout_survey(struct foreign_layout *layout, const struct world *world,
+                          struct invocation *invocation, const struct site *site,
+                          struct warnings *warnings, struct error *error);
+/* Adjusts the invocation to the world. Nothing is freed, since the process goes on to exec. */
+int foreign_layout_plan(struct foreign_layout *layout, const struct world *world,
                         struct invocation *invocation, const struct site *site,
                         struct warnings *warnings, struct error *error);
-/* Adjusts the invocation to the world. Nothing is freed, since the process goes on to exec. */
-int guest_layout_plan(struct guest_layout *layout, const struct world *world,
-                      struct invocation *invocation, const struct site *site,
-                      struct warnings *warnings, struct error *error);
 
 #endif

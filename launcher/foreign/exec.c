@@ -1,11 +1,11 @@
-#include "launcher/guest/exec.h"
+#include "launcher/foreign/exec.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "launcher/complain.h"
-#include "launcher/guest/host_report.h"
+#include "launcher/foreign/host_report.h"
 #include "launcher/job/programs.h"
 #include "launcher/rank/edits.h"
 #include "launcher/rank/start.h"
@@ -13,7 +13,7 @@
 #include "pmix-server/export.h"
 #include "shim/seat.h"
 
-struct guest {
+struct adoptee {
     struct invocation *invocation;
     const struct job_options *options;
     struct world world;
@@ -50,46 +50,46 @@ static bool only_audits(const struct invocation *invocation)
            invocation->request.memory.target == TARGET_NONE;
 }
 
-static _Noreturn void run_program(const struct guest *guest)
+static _Noreturn void run_program(const struct adoptee *adoptee)
 {
-    rank_run_command(guest->program, guest->invocation->request.apps[0].list);
+    rank_run_command(adoptee->program, adoptee->invocation->request.apps[0].list);
 }
 
-static int audit_and_run(struct guest *guest, const struct site *site, struct error *error)
+static int audit_and_run(struct adoptee *adoptee, const struct site *site, struct error *error)
 {
-    const struct world *world = &guest->world;
-    if (host_audit_arrange(world, guest->invocation, site, error) < 0)
+    const struct world *world = &adoptee->world;
+    if (host_audit_arrange(world, adoptee->invocation, site, error) < 0)
         return -1;
     export_number(SEAT_DUTIES, DUTY_AUDIT | DUTY_ATTENDANCE);
-    if (guest->shim)
-        rank_preload(guest->shim);
+    if (adoptee->shim)
+        rank_preload(adoptee->shim);
     struct observation seen = {world->rank, world->local_rank, STAGE_EXEC};
     own_seat_inspect(NULL, &seen);
     observation_send(&seen);
-    run_program(guest);
+    run_program(adoptee);
 }
 
-static void take_seat(const struct guest *guest)
+static void take_seat(const struct adoptee *adoptee)
 {
     struct observation seen = {0};
     rank_take_seat(&seen);
     if (seen.verdict != VERDICT_DRIFT)
         return;
     fprintf(stderr, "rankseat: %s: rank %d on %s is not where the plan says: %s\n",
-            guest->options->strict ? "--strict" : "warning", guest->world.rank, guest->world.host,
-            seen.remark ? seen.remark : "");
-    if (guest->options->strict)
+            adoptee->options->strict ? "--strict" : "warning", adoptee->world.rank,
+            adoptee->world.host, seen.remark ? seen.remark : "");
+    if (adoptee->options->strict)
         _exit(EXIT_REFUSED);
 }
 
-static void warn_of_what_is_not_ours(const struct guest *guest, const struct plan *plan,
+static void warn_of_what_is_not_ours(const struct adoptee *adoptee, const struct plan *plan,
                                      struct warnings *warnings)
 {
     const struct gpu_request *gpus = &plan_request(plan)->gpus;
     if (gpus->mps || gpus->exclusive_process)
         error_set(warnings_add(warnings),
                   "mps and mode=exclusive_process have no effect under another launcher");
-    if (guest->invocation->request.step.mib_per_host)
+    if (adoptee->invocation->request.step.mib_per_host)
         error_set(warnings_add(warnings),
                   "--mem is checked, but not enforced under another launcher");
     if (plan_app_count(plan) > 1 || !words_equal(plan_app(plan, 0), &plan_request(plan)->apps[0]))
@@ -97,51 +97,51 @@ static void warn_of_what_is_not_ours(const struct guest *guest, const struct pla
                                           "launcher chooses the programs");
 }
 
-static int seat_and_run(struct guest *guest, const struct site *site, struct warnings *warnings,
+static int seat_and_run(struct adoptee *adoptee, const struct site *site, struct warnings *warnings,
                         struct error *error)
 {
-    const struct world *world = &guest->world;
-    struct guest_layout layout = {0};
+    const struct world *world = &adoptee->world;
+    struct foreign_layout layout = {0};
     world_take_allowed_cpus(world);
-    if (guest_layout_plan(&layout, world, guest->invocation, site, warnings, error) < 0 ||
+    if (foreign_layout_plan(&layout, world, adoptee->invocation, site, warnings, error) < 0 ||
         allocation_check_seats(layout.allocation, layout.here, error) < 0)
         return -1;
-    warn_of_what_is_not_ours(guest, layout.plan, warnings);
+    warn_of_what_is_not_ours(adoptee, layout.plan, warnings);
     if (world->rank > 0)
         warnings_clear(warnings);
     complain_of_warnings(warnings);
-    if (reports(guest->options) &&
-        host_report_arrange(world, guest->invocation, &layout, error) < 0)
+    if (reports(adoptee->options) &&
+        host_report_arrange(world, adoptee->invocation, &layout, error) < 0)
         return -1;
 
-    struct chart_terms terms = {guest->invocation, layout.plan,
+    struct chart_terms terms = {adoptee->invocation, layout.plan,
                                 layout.whole ? NULL : &layout.excerpt,
-                                .duties = (guest->options->strict ? DUTY_ENFORCE : 0) |
-                                          (reports(guest->options) ? DUTY_ATTENDANCE : 0)};
+                                .duties = (adoptee->options->strict ? DUTY_ENFORCE : 0) |
+                                          (reports(adoptee->options) ? DUTY_ATTENDANCE : 0)};
     struct chart *chart = chart_draw(&terms, error);
     char *path = chart ? chart_keep_open(chart, error) : NULL;
     if (!path)
         return -1;
     export_owned(CHART_VARIABLE, path);
     edits_apply(chart, chart->variables, world->rank);
-    rank_set_variables(chart, world->rank, guest->shim);
-    take_seat(guest);
-    run_program(guest);
+    rank_set_variables(chart, world->rank, adoptee->shim);
+    take_seat(adoptee);
+    run_program(adoptee);
 }
 
-static int find_files(struct guest *guest, struct error *error)
+static int find_files(struct adoptee *adoptee, struct error *error)
 {
-    const struct request *request = &guest->invocation->request;
+    const struct request *request = &adoptee->invocation->request;
     if (request->app_count == 0)
         return error_set(error, "no program to run; name one after the options");
-    if (!guest->options->no_shim && !(guest->shim = programs_find_shim(error)))
+    if (!adoptee->options->no_shim && !(adoptee->shim = programs_find_shim(error)))
         return -1;
     const char *given = getenv(PROGRAM_VARIABLE);
-    guest->program = given ? alloc_string(given) : NULL;
+    adoptee->program = given ? alloc_string(given) : NULL;
     unsetenv(PROGRAM_VARIABLE);
-    int status =
-        given ? 0
-              : programs_find_one(request->apps[0].list[0], getenv("PATH"), &guest->program, error);
+    int status = given ? 0
+                       : programs_find_one(request->apps[0].list[0], getenv("PATH"),
+                                           &adoptee->program, error);
     if (status > 0) {
         complain(stderr, error);
         _exit(status);
@@ -160,22 +160,22 @@ static void forget_outer_launch(void)
 int exec_rank(struct invocation *invocation, const struct site *site, struct warnings *warnings,
               struct error *error)
 {
-    struct guest guest = {invocation, &invocation->job};
-    const struct world *world = &guest.world;
+    struct adoptee adoptee = {invocation, &invocation->job};
+    const struct world *world = &adoptee.world;
     forget_outer_launch();
-    if (world_read(&guest.world, error) == 0 && find_files(&guest, error) == 0) {
+    if (world_read(&adoptee.world, error) == 0 && find_files(&adoptee, error) == 0) {
         if (launchers_remember(world->launcher, world->rank, world->local_rank) < 0)
             alloc_checked(NULL);
         if (only_audits(invocation))
-            audit_and_run(&guest, site, error);
+            audit_and_run(&adoptee, site, error);
         else
-            seat_and_run(&guest, site, warnings, error);
+            seat_and_run(&adoptee, site, warnings, error);
     }
     /* As a rule all ranks fail alike, and the launcher ends them once the first has said why. */
     if (world->local_rank > 0)
         sleep(1);
-    world_clear(&guest.world);
-    free(guest.program);
-    free(guest.shim);
+    world_clear(&adoptee.world);
+    free(adoptee.program);
+    free(adoptee.shim);
     return -1;
 }

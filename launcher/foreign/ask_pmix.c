@@ -1,4 +1,4 @@
-#include "launcher/guest/ask_pmix.h"
+#include "launcher/foreign/ask_pmix.h"
 
 #include <pmix.h>
 #include <stdlib.h>

@@ -1,12 +1,12 @@
-#include "launcher/guest/world.h"
+#include "launcher/foreign/world.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/guest/ask_pmix.h"
-#include "launcher/guest/daemon.h"
+#include "launcher/foreign/ask_pmix.h"
+#include "launcher/foreign/daemon.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 #include "placement/base/sets.h"

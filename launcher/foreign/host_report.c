@@ -1,11 +1,11 @@
-#include "launcher/guest/host_report.h"
+#include "launcher/foreign/host_report.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "launcher/complain.h"
-#include "launcher/guest/clerk.h"
+#include "launcher/foreign/clerk.h"
 #include "launcher/report/audit.h"
 #include "launcher/report/report.h"
 #include "placement/base/bounds.h"
@@ -22,7 +22,7 @@ struct desk {
 
     const struct site *site;
     struct finding *findings;
-    struct guest_layout surveyed;
+    struct foreign_layout surveyed;
     unsigned told;
 };
 
@@ -78,7 +78,7 @@ static bool publish_report(void *context, bool last)
 }
 
 int host_report_arrange(const struct world *world, const struct invocation *invocation,
-                        const struct guest_layout *layout, struct error *error)
+                        const struct foreign_layout *layout, struct error *error)
 {
     struct desk *desk = prepare_desk(world, &invocation->job, layout->rank_numbers);
     desk->terms = (struct report_terms){layout->here, desk->options->report_table, desk->path,
@@ -106,8 +106,8 @@ static const struct node *survey_node(struct desk *desk, struct error *error)
             unsetenv(gpu_lists[i]);
         world_take_allowed_cpus(desk->world);
         struct warnings warnings = {0};
-        int status = guest_layout_survey(&desk->surveyed, desk->world, desk->invocation, desk->site,
-                                         &warnings, error);
+        int status = foreign_layout_survey(&desk->surveyed, desk->world, desk->invocation,
+                                           desk->site, &warnings, error);
         complain_of_warnings(&warnings);
         if (status < 0)
             return NULL;

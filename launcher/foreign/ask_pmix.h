@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_ASK_PMIX_H
 #define LAUNCHER_ASK_PMIX_H
 
-#include "launcher/guest/world.h"
+#include "launcher/foreign/world.h"
 
 /* Fills in the sizes, the local rank, the peers and the hosts. */
 int world_ask_pmix(struct world *world, struct error *error);

@@ -1,4 +1,4 @@
-#include "launcher/guest/clerk.h"
+#include "launcher/foreign/clerk.h"
 
 #include <errno.h>
 #include <fcntl.h>

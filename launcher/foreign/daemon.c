@@ -1,4 +1,4 @@
-#include "launcher/guest/daemon.h"
+#include "launcher/foreign/daemon.h"
 
 #include <numa.h>
 #include <stdio.h>

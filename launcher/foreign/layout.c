@@ -1,4 +1,4 @@
-#include "launcher/guest/layout.h"
+#include "launcher/foreign/layout.h"
 
 #include "placement/cluster/hostlist.h"
 #include "placement/draft.h"
@@ -16,7 +16,7 @@ static void use_this_host(const struct world *world, struct invocation *invocati
     invocation->hosts_are_final = true;
 }
 
-static int equip(struct guest_layout *layout, const struct invocation *invocation,
+static int equip(struct foreign_layout *layout, const struct invocation *invocation,
                  const struct site *site, bool with_gpus, struct warnings *warnings,
                  struct error *error)
 {
@@ -25,9 +25,9 @@ static int equip(struct guest_layout *layout, const struct invocation *invocatio
     return layout->allocation ? 0 : -1;
 }
 
-int guest_layout_survey(struct guest_layout *layout, const struct world *world,
-                        struct invocation *invocation, const struct site *site,
-                        struct warnings *warnings, struct error *error)
+int foreign_layout_survey(struct foreign_layout *layout, const struct world *world,
+                          struct invocation *invocation, const struct site *site,
+                          struct warnings *warnings, struct error *error)
 {
     use_this_host(world, invocation);
     return equip(layout, invocation, site, true, warnings, error);
@@ -94,7 +94,7 @@ static int check_erf(const struct plan *plan, const struct world *world, const c
     return 0;
 }
 
-static void cut_out_host(struct guest_layout *layout, int host)
+static void cut_out_host(struct foreign_layout *layout, int host)
 {
     const struct plan *plan = layout->plan;
     struct plan *here = layout->here = NEW(struct plan, 1);
@@ -113,7 +113,7 @@ static void cut_out_host(struct guest_layout *layout, int host)
     }
 }
 
-static int plan_erf(struct guest_layout *layout, const struct world *world,
+static int plan_erf(struct foreign_layout *layout, const struct world *world,
                     const struct invocation *invocation, struct error *error)
 {
     const struct cluster *cluster = allocation_cluster(layout->allocation);
@@ -129,9 +129,9 @@ static int plan_erf(struct guest_layout *layout, const struct world *world,
     return 0;
 }
 
-int guest_layout_plan(struct guest_layout *layout, const struct world *world,
-                      struct invocation *invocation, const struct site *site,
-                      struct warnings *warnings, struct error *error)
+int foreign_layout_plan(struct foreign_layout *layout, const struct world *world,
+                        struct invocation *invocation, const struct site *site,
+                        struct warnings *warnings, struct error *error)
 {
     const struct request *request = &invocation->request;
     layout->whole = request->layout == LAYOUT_ERF;

@@ -2,11 +2,11 @@
 #ifndef LAUNCHER_HOST_REPORT_H
 #define LAUNCHER_HOST_REPORT_H
 
-#include "launcher/guest/layout.h"
+#include "launcher/foreign/layout.h"
 
 /* Each returns in the rank. */
 int host_report_arrange(const struct world *world, const struct invocation *invocation,
-                        const struct guest_layout *layout, struct error *error);
+                        const struct foreign_layout *layout, struct error *error);
 int host_audit_arrange(const struct world *world, struct invocation *invocation,
                        const struct site *site, struct error *error);
 

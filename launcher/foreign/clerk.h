@@ -4,7 +4,7 @@
 #ifndef LAUNCHER_CLERK_H
 #define LAUNCHER_CLERK_H
 
-#include "launcher/guest/world.h"
+#include "launcher/foreign/world.h"
 #include "shim/observation.h"
 
 /* Run in the clerk. Ranks are local ones. */
