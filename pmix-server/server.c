@@ -19,6 +19,9 @@
 
 enum origin { FROM_PMIX, FROM_PMI1, FROM_ROLL, FROM_COUNT };
 
+/* It spares each rank a copy of all ranks' keys, but libpmix must then start before the ranks. */
+enum { LEAST_RANKS_FOR_SHARED_STORE = 16 };
+
 struct server {
     struct roll *roll;
     struct service *pmix;
@@ -44,6 +47,8 @@ void server_export_job(const struct server_job *job)
                               .crowded = open_mpi_should_yield(job->plan)};
         tuning_export(&linked, &parameters, facts, job->settings_log);
         outlook.no_devices = linked.open_mpi && !facts.cards;
+        outlook.shared_store =
+            linked.before_5 && facts.roomy && plan_size(job->plan) >= LEAST_RANKS_FOR_SHARED_STORE;
     }
     parameters_clear(&parameters);
     linked_clear(&linked);

@@ -189,8 +189,9 @@ struct service *service_start(const struct server_job *job, struct roll *roll,
     service->names = names_create(service->timer);
 
     /* Settings may be wrong, or change what ranks must be told, so they are tried first. */
-    bool at_once = user_has_settings();
-    export_default("PMIX_MCA_gds", DATA_STORE);
+    bool shared = outlook.shared_store && PMIX_VERSION_MAJOR == 4;
+    bool at_once = shared || user_has_settings();
+    export_default("PMIX_MCA_gds", shared ? "ds21," DATA_STORE : DATA_STORE);
     export_text("PMIX_MCA_ptl_base_if_exclude", NULL);
     if (status < 0 || (at_once && start_library(service, error) < 0)) {
         service_stop(service);

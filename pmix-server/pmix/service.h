@@ -8,8 +8,9 @@
 struct service;
 
 struct service_outlook {
-    bool called;     /* the ranks are known to be PMIx clients */
-    bool no_devices; /* and to have no use for the machine's I/O devices */
+    bool called;       /* the ranks are known to be PMIx clients */
+    bool no_devices;   /* and to have no use for the machine's I/O devices */
+    bool shared_store; /* and to be served best by libpmix 4's store in shared memory */
 };
 
 /* Borrows job and roll. */

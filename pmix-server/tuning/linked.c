@@ -77,6 +77,7 @@ static struct linked list_libraries(const char *program)
     for (size_t size = 0; getline(&line, &size, listing) > 0;) {
         /* Open MPI's OpenSHMEM runs on UCX, card or no card. */
         needs_all |= strstr(line, "liboshmem") != NULL;
+        linked.before_5 |= strstr(line, "libopen-pal.so.40") != NULL;
         note_folder(&linked.open_mpi, line, "libopen-pal.");
         note_folder(&linked.ucx, line, "libucs.");
     }

@@ -9,6 +9,7 @@
 struct linked {
     char *open_mpi;
     char *ucx;
+    bool before_5; /* of Open MPI */
 };
 
 /* Takes paths, or NULL. */

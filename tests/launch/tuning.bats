@@ -62,6 +62,15 @@ field_of() {
     same "$(sorted)" "no; no"
 }
 
+@test "a large Open MPI 4 job works on the store in shared memory" {
+    use_library openmpi4
+    run -0 rankseat run -O -n 6 "$FEATURES" : -n 10 "$FEATURES"
+    same "$(grep -c ' size=16 sum=120 app=1 node=16 ' <<<"$output")" 10
+    run -0 rankseat run -O -n 16 "$FEATURES" names
+    same "$(grep -c 'before=the-port after=none' <<<"$output")" 16
+    run -42 rankseat run -O -n 16 "$FEATURES" abort
+}
+
 @test "one-sided calls and MPI-IO work in every library" {
     check() {
         rm -f passed
