@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 #define SITE_PARAMETERS "openmpi-mca-params.conf"
 
 static const char *after(const char *text, const char *prefix)
@@ -17,7 +18,7 @@ static const char *after(const char *text, const char *prefix)
 static bool add(struct parameters *parameters, const char *setting, bool fixed)
 {
     char *copy = alloc_string(setting), *value = copy, *name = words_trim(strsep(&value, "="));
-    bool sound = value && *name && !strpbrk(name, " \t");
+    bool sound = value && *name && !name[strspn(name, NAME_LETTERS)];
     if (sound)
         APPEND(parameters->list, parameters->count,
                (struct parameter){alloc_string(name), alloc_string(words_trim(value)), fixed});
@@ -33,6 +34,8 @@ static bool read_file(struct parameters *parameters, const char *folder, const c
     FILE *file = path ? fopen(path, "re") : NULL;
     bool understood = true;
     for (size_t size = 0; file && getline(&line, &size, file) > 0;) {
+        const char *carriage_return = strchr(line, '\r');
+        understood &= !carriage_return || carriage_return[1] == '\n';
         line[strcspn(line, "#\r\n")] = '\0';
         const char *text = words_trim(line);
         text = after(text, "\xef\xbb\xbf") ? after(text, "\xef\xbb\xbf") : text;

@@ -172,9 +172,12 @@ TEST(tcp_stays_when_shared_memory_may_not_fit)
 
 TEST(nothing_is_excluded_past_a_line_that_is_not_understood)
 {
-    write_file(USER, "--mca mtl psm2\n");
-    tune();
-    assert_variable("OMPI_MCA_mtl", "unset");
+    const char *texts[] = {"--mca mtl psm2\n", "# old Mac\rmtl = psm2\r", "mtl\xc2\xa0= psm2\n"};
+    for (int i = 0; i < LENGTH(texts); i++) {
+        write_file(USER, texts[i]);
+        tune();
+        assert_variable("OMPI_MCA_mtl", "unset");
+    }
 }
 
 TEST(nothing_is_excluded_when_other_files_are_named)
