@@ -90,10 +90,11 @@ static int take_export(const struct use *use)
 static int take_mpi(const struct use *use)
 {
     if (strcmp(use->value, "none") != 0 && strcmp(use->value, "pmix") != 0 &&
-        strncmp(use->value, "pmix_v", 6) != 0)
-        return error_set(use->error, "%s is not supported by this version; use pmix or none",
+        strcmp(use->value, "pmi2") != 0 && strncmp(use->value, "pmix_v", 6) != 0)
+        return error_set(use->error, "%s is not supported by this version; use pmix, pmi2 or none",
                          use->value);
     use->invocation->job.no_pmix = strcmp(use->value, "none") == 0;
+    use->invocation->job.mpi_type = use->value;
     return 0;
 }
 
@@ -157,7 +158,7 @@ static const struct option_row own_options[] = {
     {0, "multi-prog", NULL, "PROGRAM is a file of \"RANKS PROGRAM ARGS\" lines; %t and %o are replaced "
      "also between quotes, and each line is an MPI app",
      take_flag, FIELD(multi_prog), .fidelity = DIFFERENT},
-    {0, "mpi", "TYPE", "pmix, which is the default, or none; pmi2 is refused",
+    {0, "mpi", "TYPE", "pmix, which is the default, pmi2 or none; on one host both of the first two offer PMIx and PMI-1",
      take_mpi, .fidelity = DIFFERENT, .variables = "SLURM_MPI_TYPE"},
     {0, "export", "LIST", "ALL, NONE, and variables as NAME or NAME=VALUE",
      take_export, .variables = "SRUN_EXPORT_ENV SLURM_EXPORT_ENV"},
