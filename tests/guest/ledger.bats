@@ -5,6 +5,9 @@
 load guest
 load ../launch/sharing
 
+# Under emulation, ranks that poll quickly take the time of all the others.
+export NAP=1
+
 # A rank locks a file for each CPU that the kernel allows it, until it dies. So an overlap shows.
 write_rank() {
     cat >rank <<'SCRIPT'

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016,SC2034,SC2154 # the ranks expand their own variables
 
 declare -gA pids
-STAY='echo $(eval "$MY_CPUS") $RANKSEAT_GPUS >>$0.seats; until [ -e $0.go ]; do sleep 0.05; done'
+STAY='echo $(eval "$MY_CPUS") $RANKSEAT_GPUS >>$0.seats; until [ -e $0.go ]; do sleep ${NAP:-0.05}; done'
 
 # Takes the name and rankseat's words, without the program.
 launch() {
