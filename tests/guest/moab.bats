@@ -7,7 +7,7 @@ load ../moab/moab
 
 setup() {
     [ "$(uname -n) $(nproc)" = "guest 16" ] || skip "needs the guest of docs/testing.md"
-    set_up_moab
+    set_up_moab /tmp
     local node cpus=(0-7 8-15)
     for node in 1 2; do
         touch "hosts/n$node.uts"
@@ -43,7 +43,7 @@ SCRIPT
 #PBS -v OMPI_MCA_pml=ob1,OMPI_MCA_btl=^openib,OMPI_MCA_mpi_yield_when_idle=1
 echo \$(uname -n) \$($MY_CPUS) \$(cat "\$PBS_NODEFILE" "\$RANKSEAT_SEATS") >surroundings
 until [ -e go ]; do sleep 0.2; done
-rankseat run --strict -N 1 -n 2 "$PROBE"
+rankseat run --strict --hosts n2 "$PROBE"
 SCRIPT
     start_job Moab.2 n2,n2,n1,n1
     same "$(states)" "Running 1 Busy 0 Down 0"

@@ -144,6 +144,18 @@ n2 n2 n1 n2 0-1 - n1 0 -
     same "$(cat a); $(cat c)" "[0,1] n1-gpu0 n1-gpu1 n1 0 0-1; [] n1 1 -"
 }
 
+@test "a launch in a job hands out the job's GPU, which is not the node's first" {
+    submit a <<<$'#PBS -l gpus=2\nsleep 600'
+    for topology in '' 'Topology=core:2 pu:1'; do
+        site "[node $HERE]" 'GPU0-2=vendor=nvidia' "$topology"
+        same "$(node "$HERE" CRES)" gpus:3
+        start_job a
+        id=b${#topology}
+        run_job "$id" <<<$'#PBS -l gpus=1 -o out -j oe\nrankseat run --gpus-per-task=1 printenv CUDA_VISIBLE_DEVICES'
+        same "$(job "$id" EXITCODE) $(cat out)" "0 2"
+    done
+}
+
 @test "suspend, resume and cancel reach every process, also one that came by a remote shell" {
     site Grace=1
     start_spreading Moab.1

@@ -4,10 +4,10 @@
 ME=$(id -un)
 HERE=$(uname -n)
 
-# In a folder that other users can enter, unlike the one that bats makes.
+# In a new folder under $1 that other users can enter, unlike the one that bats makes.
 set_up_moab() {
     enter_empty_folder
-    WORK=$(mktemp -d /tmp/moab-test.XXXXXX)
+    WORK=$(mktemp -d "$1/moab-test.XXXXXX")
     chmod 755 "$WORK"
     cd "$WORK" || return
     mkdir spool hosts
@@ -29,7 +29,7 @@ tear_down_moab() {
 
 # Writes the site file. Each argument is one more line, at first under [moab].
 site() {
-    printf '%s\n' "RemoteShell=$SOURCE/tests/moab/remote-shell $WORK/hosts" '[moab]' \
+    printf '%s\n' "RemoteShell=${REMOTE_SHELL:-$SOURCE/tests/moab/remote-shell $WORK/hosts}" '[moab]' \
         AllowRootJobs=yes "JobFolder=$WORK/jobs" "NodeTimeout=$PATIENCE" "$@" >"$WORK/site.conf"
 }
 
