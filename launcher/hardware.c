@@ -86,11 +86,24 @@ static void inherit_intel(struct machine *machine)
     inherit(machine, GPU_INTEL, gpu_vendor_variable(GPU_INTEL));
 }
 
+/* hwloc's plugins find GPUs and read XML. Loading them, with X11 and ICU behind them, would take
+ * a third of a short launch. */
+static struct machine *discover(enum machine_detail detail, struct error *error)
+{
+    bool plain =
+        detail == MACHINE_WITHOUT_GPUS && !getenv("HWLOC_PLUGINS_PATH") && !getenv("HWLOC_XMLFILE");
+    if (plain)
+        setenv("HWLOC_PLUGINS_PATH", "/dev/null", 1);
+    struct machine *machine = machine_discover(detail, error);
+    if (plain)
+        unsetenv("HWLOC_PLUGINS_PATH");
+    return machine;
+}
+
 struct machine *hardware_load(const char *topology, const struct gpu_descriptions *described,
                               enum machine_detail detail, struct error *error)
 {
-    struct machine *machine =
-        topology ? machine_load(topology, error) : machine_discover(detail, error);
+    struct machine *machine = topology ? machine_load(topology, error) : discover(detail, error);
     if (!machine || !machine->gpus.sought)
         return machine;
     if (!topology)

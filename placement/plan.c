@@ -136,6 +136,29 @@ int plan_ranks_on(const struct plan *plan, int host)
     return plan->ranks_on_host[host];
 }
 
+int *plan_ranks_by_host(const struct plan *plan)
+{
+    int host_count = cluster_host_count(plan_cluster(plan));
+    int *starts = NEW(int, host_count), *ranks = NEW(int, plan_size(plan));
+    for (int host = 1; host < host_count; host++)
+        starts[host] = starts[host - 1] + plan_ranks_on(plan, host - 1);
+    for (int rank = 0; rank < plan_size(plan); rank++)
+        ranks[starts[plan_seat(plan, rank)->host] + plan_seat(plan, rank)->local_rank] = rank;
+    free(starts);
+    return ranks;
+}
+
+char *plan_numa_nodes(const struct plan *plan, int rank)
+{
+    const struct binding *binding = plan_seat(plan, rank)->binding;
+    hwloc_nodeset_t nodes = set_copy(binding->memory);
+    if (binding->policy == POLICY_DEFAULT)
+        node_memory_near(plan_node(plan, rank), binding->cpus, nodes);
+    char *list = set_list(nodes);
+    hwloc_bitmap_free(nodes);
+    return list;
+}
+
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host)
 {
     return plan->gpus_on_host[host];

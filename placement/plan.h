@@ -47,6 +47,11 @@ const struct seat *plan_seat(const struct plan *plan, int rank);
 const struct node *plan_node(const struct plan *plan, int rank);
 const char *plan_host_name(const struct plan *plan, int rank);
 int plan_ranks_on(const struct plan *plan, int host);
+/* Host after host, and by local rank on each. For the caller to free. */
+int *plan_ranks_by_host(const struct plan *plan);
+/* Those of its memory policy; under the default one, those that first touch will fill. A list such
+ * as "0-1", for the caller to free. */
+char *plan_numa_nodes(const struct plan *plan, int rank);
 /* Those of all its ranks there; NULL when visibility is left alone. */
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host);
 /* Which of the GPU request's alternatives fitted, from 0. */

@@ -12,7 +12,7 @@ enum nearness { UNUSABLE, ELSEWHERE, SAME_SOCKET, NEAR_PART, NEAR_ALL };
 
 struct search {
     const char *sysfs, *class, *state_file, *up;
-    const struct bitmask *seat, *socket;
+    const struct mask *seat, *socket;
 };
 
 /* Loopback, bridges and their kin have no hardware. */
@@ -34,13 +34,13 @@ static enum nearness judge(const struct search *search, const char *name)
         return UNUSABLE;
     char *list =
         kernel_file_line("%s/class/%s/%s/device/local_cpulist", search->sysfs, search->class, name);
-    struct bitmask *local = numa_allocate_cpumask();
+    struct mask *local = mask_for_cpus();
     mask_add_list(local, list ? list : "");
     enum nearness nearness = mask_within(search->seat, local)    ? NEAR_ALL
                              : mask_meets(search->seat, local)   ? NEAR_PART
                              : mask_meets(search->socket, local) ? SAME_SOCKET
                                                                  : ELSEWHERE;
-    numa_bitmask_free(local);
+    free(local);
     free(list);
     return nearness;
 }
@@ -75,7 +75,7 @@ static char *search_class(const struct search *search, int turn)
 
 char *network_nearest(const char *sysfs, const char *cpus, int turn)
 {
-    struct bitmask *seat = numa_allocate_cpumask(), *socket = numa_allocate_cpumask();
+    struct mask *seat = mask_for_cpus(), *socket = mask_for_cpus();
     char *siblings = kernel_file_line("%s/devices/system/cpu/cpu%ld/topology/core_siblings_list",
                                       sysfs, strtol(cpus, NULL, 10));
     mask_add_list(seat, cpus);
@@ -86,7 +86,7 @@ char *network_nearest(const char *sysfs, const char *cpus, int turn)
         &(struct search){sysfs, "infiniband", "ports/1/state", "4: ACTIVE", seat, socket}, turn);
     if (!name)
         name = search_class(&(struct search){sysfs, "net", "operstate", "up", seat, socket}, turn);
-    numa_bitmask_free(seat);
-    numa_bitmask_free(socket);
+    free(seat);
+    free(socket);
     return name;
 }

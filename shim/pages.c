@@ -9,7 +9,7 @@ struct tally {
 
 /* "7f00 default anon=3 dirty=3 N0=2 N1=1 kernelpagesize_kB=4". Blanks in a file's name are escaped.
  */
-static void count_mapping(const char *line, const struct bitmask *nodes, struct tally *tally)
+static void count_mapping(const char *line, const struct mask *nodes, struct tally *tally)
 {
     const char *page_size = strstr(line, " kernelpagesize_kB=");
     if (!page_size || !strstr(line, " anon=") ||
@@ -21,11 +21,11 @@ static void count_mapping(const char *line, const struct bitmask *nodes, struct 
         unsigned long node = strtoul(at + 2, &end, 10);
         double kib = *end == '=' ? strtod(end + 1, NULL) * page_kib : 0;
         tally->all += kib;
-        tally->near += numa_bitmask_isbitset(nodes, node) ? kib : 0;
+        tally->near += mask_holds(nodes, node) ? kib : 0;
     }
 }
 
-int pages_share_on(FILE *numa_maps, const struct bitmask *nodes)
+int pages_share_on(FILE *numa_maps, const struct mask *nodes)
 {
     struct tally tally = {0};
     char *line = NULL;

@@ -1,7 +1,6 @@
 #include "shim/seat.h"
 
 #include <errno.h>
-#include <numaif.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,27 +26,27 @@ bool own_seat_load(struct own_seat *seat)
         return false;
     *seat = (struct own_seat){.rank = (int)strtol(variable(SEAT_RANK), NULL, 10),
                               .local_rank = (int)strtol(variable(SEAT_LOCAL_RANK), NULL, 10),
-                              .cpus = numa_allocate_cpumask(),
-                              .spare_cpus = numa_allocate_cpumask(),
-                              .memory = numa_allocate_nodemask()};
+                              .cpus = mask_for_cpus(),
+                              .spare_cpus = mask_for_cpus(),
+                              .memory = mask_for_nodes()};
     for (int policy = MPOL_PREFERRED; policy <= MPOL_INTERLEAVE; policy++)
         if (strcmp(variable(SEAT_MEMORY_POLICY), policy_names[policy]) == 0)
             seat->policy = policy;
 
     /* An empty mask is one that the kernel refuses, which is then reported. */
     if (!mask_add_list(seat->cpus, variable(SEAT_CPUS)))
-        numa_bitmask_clearall(seat->cpus);
+        mask_clear(seat->cpus);
     if (!mask_add_list(seat->memory, variable(SEAT_NUMA_NODES)))
-        numa_bitmask_clearall(seat->memory);
+        mask_clear(seat->memory);
     mask_add_list(seat->spare_cpus, variable(SEAT_SPARE_CPUS));
     return true;
 }
 
 void own_seat_clear(struct own_seat *seat)
 {
-    numa_bitmask_free(seat->cpus);
-    numa_bitmask_free(seat->spare_cpus);
-    numa_bitmask_free(seat->memory);
+    free(seat->cpus);
+    free(seat->spare_cpus);
+    free(seat->memory);
 }
 
 bool own_seat_has_duty(enum duty duty)
@@ -61,19 +60,18 @@ static void replace(char **text, char *fresh)
     *text = fresh;
 }
 
-static bool read_cpus(pid_t thread, struct bitmask *cpus)
+static bool read_cpus(pid_t thread, struct mask *cpus)
 {
-    numa_bitmask_clearall(cpus);
-    return numa_sched_getaffinity(thread, cpus) >= 0;
+    return mask_get_affinity(thread, cpus) == 0;
 }
 
 /* Leaves in cpus what the kernel then reports. */
-static bool bind_cpus(const struct own_seat *seat, pid_t thread, struct bitmask *cpus,
+static bool bind_cpus(const struct own_seat *seat, pid_t thread, struct mask *cpus,
                       struct observation *observation)
 {
-    int refusal = numa_sched_setaffinity(thread, seat->cpus) < 0 ? errno : 0;
+    int refusal = mask_set_affinity(thread, seat->cpus) < 0 ? errno : 0;
     bool read = read_cpus(thread, cpus);
-    if ((read && numa_bitmask_equal(cpus, seat->cpus)) || (!read && errno == ESRCH))
+    if ((read && mask_equal(cpus, seat->cpus)) || (!read && errno == ESRCH))
         return true;
     if (refusal || !read)
         observation_note(observation, VERDICT_DRIFT, "the kernel refused the CPU mask: %s",
@@ -85,26 +83,24 @@ static bool bind_cpus(const struct own_seat *seat, pid_t thread, struct bitmask 
 }
 
 /* Returns the policy, or -1 where the kernel does not tell. */
-static int read_memory(struct bitmask *nodes, struct observation *observation)
+static int read_memory(struct mask *nodes, struct observation *observation)
 {
     int policy;
-    numa_bitmask_clearall(nodes);
-    if (get_mempolicy(&policy, nodes->maskp, nodes->size + 1, NULL, 0) < 0)
+    if (mask_get_policy(&policy, nodes) < 0)
         return -1;
     policy &= POLICY_MODE_BITS;
-    if (numa_bitmask_weight(nodes) == 0)
-        get_mempolicy(NULL, nodes->maskp, nodes->size + 1, NULL, MPOL_F_MEMS_ALLOWED);
+    if (mask_weight(nodes) == 0)
+        mask_get_allowed_nodes(nodes);
     replace(&observation->policy, strdup(policy < POLICY_COUNT ? policy_names[policy] : "other"));
     replace(&observation->nodes, mask_list(nodes));
     return policy;
 }
 
-static bool bind_memory(const struct own_seat *seat, struct bitmask *nodes,
+static bool bind_memory(const struct own_seat *seat, struct mask *nodes,
                         struct observation *observation)
 {
-    int refusal =
-        set_mempolicy(seat->policy, seat->memory->maskp, seat->memory->size + 1) < 0 ? errno : 0;
-    if (read_memory(nodes, observation) == seat->policy && numa_bitmask_equal(nodes, seat->memory))
+    int refusal = mask_set_policy(seat->policy, seat->memory) < 0 ? errno : 0;
+    if (read_memory(nodes, observation) == seat->policy && mask_equal(nodes, seat->memory))
         return true;
     observation_note(observation, VERDICT_DRIFT, "the kernel refused the memory policy: %s",
                      refusal ? strerror(refusal) : "it reports another");
@@ -113,7 +109,7 @@ static bool bind_memory(const struct own_seat *seat, struct bitmask *nodes,
 
 void own_seat_take(const struct own_seat *seat, struct observation *observation)
 {
-    struct bitmask *cpus = numa_allocate_cpumask(), *nodes = numa_allocate_nodemask();
+    struct mask *cpus = mask_for_cpus(), *nodes = mask_for_nodes();
     bind_cpus(seat, 0, cpus, observation);
     replace(&observation->cpus, mask_list(cpus));
     observation->threads = 1;
@@ -121,14 +117,14 @@ void own_seat_take(const struct own_seat *seat, struct observation *observation)
         read_memory(nodes, observation);
     else
         bind_memory(seat, nodes, observation);
-    numa_bitmask_free(cpus);
-    numa_bitmask_free(nodes);
+    free(cpus);
+    free(nodes);
 }
 
 /* A helper thread may straddle the seat and its spare CPUs; a main thread that does has merely
  * lost its binding. */
-static bool seated(const struct own_seat *seat, pid_t thread, const struct bitmask *cpus,
-                   const struct bitmask *reach)
+static bool seated(const struct own_seat *seat, pid_t thread, const struct mask *cpus,
+                   const struct mask *reach)
 {
     if (thread != getpid())
         return mask_within(cpus, reach);
@@ -139,7 +135,7 @@ static bool seated(const struct own_seat *seat, pid_t thread, const struct bitma
 struct round {
     const struct own_seat *seat; /* or NULL */
     bool moves;
-    struct bitmask *reach, *all, *cpus;
+    struct mask *reach, *all, *cpus;
     struct observation *observation;
 };
 
@@ -165,16 +161,12 @@ static void visit_thread(pid_t thread, void *argument)
     if (round->seat && (!read || !seated(round->seat, thread, round->cpus, round->reach)))
         deal_with_stray(round, thread);
     mask_add(round->all, round->cpus);
-    round->observation->threads += numa_bitmask_weight(round->cpus) > 0;
+    round->observation->threads += mask_weight(round->cpus) > 0;
 }
 
 static void visit_threads(const struct own_seat *seat, bool moves, struct observation *observation)
 {
-    struct round round = {seat,
-                          moves,
-                          numa_allocate_cpumask(),
-                          numa_allocate_cpumask(),
-                          numa_allocate_cpumask(),
+    struct round round = {seat,       moves, mask_for_cpus(), mask_for_cpus(), mask_for_cpus(),
                           observation};
     if (seat) {
         mask_add(round.reach, seat->cpus);
@@ -183,28 +175,28 @@ static void visit_threads(const struct own_seat *seat, bool moves, struct observ
     observation->threads = 0;
     threads_visit(visit_thread, &round);
 
-    if (moves && !numa_bitmask_equal(round.all, seat->cpus))
+    if (moves && !mask_equal(round.all, seat->cpus))
         observation_note(observation, VERDICT_OK, "the program's own choice of CPUs stands");
     replace(&observation->cpus, mask_list(round.all));
-    numa_bitmask_free(round.reach);
-    numa_bitmask_free(round.all);
-    numa_bitmask_free(round.cpus);
+    free(round.reach);
+    free(round.all);
+    free(round.cpus);
 }
 
 /* The kernel lets a thread set no policy but its own. */
 static void restore_memory(const struct own_seat *seat, struct observation *observation)
 {
-    struct bitmask *nodes = numa_allocate_nodemask();
+    struct mask *nodes = mask_for_nodes();
     int policy = read_memory(nodes, observation);
     if (seat->policy != MPOL_DEFAULT) {
         if (policy > MPOL_DEFAULT && mask_within(nodes, seat->memory)) {
-            if (policy != seat->policy || !numa_bitmask_equal(nodes, seat->memory))
+            if (policy != seat->policy || !mask_equal(nodes, seat->memory))
                 observation_note(observation, VERDICT_OK, "the program's own memory policy stands");
         } else if (bind_memory(seat, nodes, observation)) {
             observation_note(observation, VERDICT_CORRECTED, "the memory policy had been changed");
         }
     }
-    numa_bitmask_free(nodes);
+    free(nodes);
 }
 
 void own_seat_restore(const struct own_seat *seat, struct observation *observation)
@@ -216,10 +208,10 @@ void own_seat_restore(const struct own_seat *seat, struct observation *observati
 
 void own_seat_inspect(const struct own_seat *seat, struct observation *observation)
 {
-    struct bitmask *nodes = numa_allocate_nodemask();
+    struct mask *nodes = mask_for_nodes();
     visit_threads(seat, false, observation);
     if (!seat)
         replace(&observation->gpus, gpu_visibility_in_force());
     read_memory(nodes, observation);
-    numa_bitmask_free(nodes);
+    free(nodes);
 }

@@ -28,7 +28,7 @@ enum duty {
 
 struct own_seat {
     int rank, local_rank;
-    struct bitmask *cpus, *spare_cpus, *memory;
+    struct mask *cpus, *spare_cpus, *memory;
     int policy; /* MPOL_DEFAULT leaves the process's policy alone */
 };
 

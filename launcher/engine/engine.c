@@ -71,6 +71,8 @@ int engine_find(struct engine *engine, const struct invocation *invocation, cons
                 struct error *error)
 {
     *engine = (struct engine){.site = site, .verbose = invocation->job.verbose};
+    /* Were it ignored, no engine could be waited for. */
+    signal(SIGCHLD, SIG_DFL);
     getrlimit(RLIMIT_NOFILE, &engine->open_files);
     bool in_slurm = hosts_scheduler() == SCHEDULER_SLURM,
          slurm_named = invocation->engine == ENGINE_SLURM;
@@ -205,7 +207,6 @@ pid_t engine_start(const struct engine *engine, const struct engine_command *com
         fprintf(stderr, "rankseat: running %s\n", line);
         free(line);
     }
-    signal(SIGCHLD, SIG_DFL);
     pid_t launcher = getpid(), pid = fork();
     if (pid == 0)
         become_engine(engine, command, input, output, launcher);

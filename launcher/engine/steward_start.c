@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <numa.h>
 #include <resolv.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -81,24 +80,24 @@ static int check_seat(struct error *error)
     struct own_seat seat;
     if (!own_seat_load(&seat))
         return 0;
-    struct bitmask *allowed = numa_allocate_cpumask(), *memory = numa_get_mems_allowed();
-    numa_bitmask_setall(allowed);
-    bool known = numa_sched_setaffinity(0, allowed) == 0;
-    numa_bitmask_clearall(allowed);
-    known &= numa_sched_getaffinity(0, allowed) >= 0;
+    struct mask *allowed = mask_for_cpus(), *memory = mask_for_nodes();
+    mask_get_allowed_nodes(memory);
+    mask_fill(allowed);
+    bool known = mask_set_affinity(0, allowed) == 0;
+    known &= mask_get_affinity(0, allowed) >= 0;
     char *cpus = mask_list(allowed), *nodes = mask_list(memory);
     int status = 0;
-    if (known && (numa_bitmask_weight(seat.cpus) == 0 || !mask_within(seat.cpus, allowed)))
+    if (known && (mask_weight(seat.cpus) == 0 || !mask_within(seat.cpus, allowed)))
         status = error_set(error, "the plan has CPUs %s, but the job is allowed %s there",
                            getenv(SEAT_CPUS), cpus);
-    else if (seat.policy && numa_bitmask_weight(memory) > 0 && !mask_within(seat.memory, memory))
+    else if (seat.policy && mask_weight(memory) > 0 && !mask_within(seat.memory, memory))
         status = error_set(error, "the plan has NUMA nodes %s, but the job is allowed %s there",
                            getenv(SEAT_NUMA_NODES), nodes);
-    numa_sched_setaffinity(0, seat.cpus);
+    mask_set_affinity(0, seat.cpus);
     free(cpus);
     free(nodes);
-    numa_bitmask_free(allowed);
-    numa_bitmask_free(memory);
+    free(allowed);
+    free(memory);
     own_seat_clear(&seat);
     return status;
 }

@@ -1,6 +1,5 @@
 #include "launcher/foreign/daemon.h"
 
-#include <numa.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "placement/base/alloc.h"
 #include "shim/kernel_file.h"
 #include "shim/launchers.h"
+#include "shim/masks.h"
 
 pid_t daemon_find(void)
 {
@@ -25,12 +25,12 @@ pid_t daemon_find(void)
 
 void daemon_take_affinity(pid_t daemon)
 {
-    struct bitmask *cpus = numa_allocate_cpumask();
-    if (daemon <= 0 || numa_sched_getaffinity(daemon, cpus) < 0)
-        numa_bitmask_setall(cpus);
+    struct mask *cpus = mask_for_cpus();
+    if (daemon <= 0 || mask_get_affinity(daemon, cpus) < 0)
+        mask_fill(cpus);
     /* After a refusal the plan is made for less, and the report tells. */
-    numa_sched_setaffinity(0, cpus);
-    numa_bitmask_free(cpus);
+    mask_set_affinity(0, cpus);
+    free(cpus);
 }
 
 int daemon_option(pid_t daemon, const char *option)

@@ -113,24 +113,26 @@ void world_clear(struct world *world)
 /* Without cgroups, only the masks of the step's tasks tell which CPUs Slurm has allotted. */
 static void keep_to_slurm_masks(void)
 {
-    struct bitmask *cpus = numa_allocate_cpumask();
+    struct mask *cpus = mask_for_cpus();
     struct words masks = {0};
     words_split(&masks, variable("SLURM_CPU_BIND_LIST"), ',');
     bool partial = strcmp(variable("SLURM_CPU_BIND_TYPE"), "mask_cpu:") == 0 &&
-                   numa_sched_getaffinity(0, cpus) >= 0 &&
-                   (int)numa_bitmask_weight(cpus) > variable_number("SLURM_CPUS_ON_NODE");
-    numa_bitmask_clearall(cpus);
+                   mask_get_affinity(0, cpus) >= 0 &&
+                   mask_weight(cpus) > variable_number("SLURM_CPUS_ON_NODE");
+    mask_clear(cpus);
     hwloc_cpuset_t mask = set_new();
-    for (int i = 0; partial && i < masks.count; i++)
-        if (*masks.list[i] && hwloc_bitmap_taskset_sscanf(mask, masks.list[i]) == 0 &&
-            hwloc_bitmap_weight(mask) > 0)
-            FOR_EACH_ID (cpu, mask)
-                numa_bitmask_setbit(cpus, cpu);
-    if (numa_bitmask_weight(cpus) > 0)
-        numa_sched_setaffinity(0, cpus);
+    for (int i = 0; partial && i < masks.count; i++) {
+        if (!*masks.list[i] || hwloc_bitmap_taskset_sscanf(mask, masks.list[i]) < 0)
+            continue;
+        char *list = set_list(mask);
+        mask_add_list(cpus, list);
+        free(list);
+    }
+    if (mask_weight(cpus) > 0)
+        mask_set_affinity(0, cpus);
     hwloc_bitmap_free(mask);
     words_clear(&masks);
-    numa_bitmask_free(cpus);
+    free(cpus);
 }
 
 void world_take_allowed_cpus(const struct world *world)

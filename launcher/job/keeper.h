@@ -9,7 +9,8 @@
 
 /* Run in the keeper's processes, on its copy of the launcher's memory. */
 struct keeper_duties {
-    /* In a new child that has its streams and variables. Does not return. */
+    /* In a new child that has its streams and variables, and shares the keeper's memory. Ends with
+     * exec or _exit. */
     void (*become_rank)(void *context, int rank);
     void (*clean_up)(void *context);
     void *context;

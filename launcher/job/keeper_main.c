@@ -1,4 +1,4 @@
-/* The keeper's own side. It has one thread, so its children may do anything before exec. */
+/* The keeper's own side. */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -20,6 +20,7 @@ struct state {
     pid_t *ranks; /* 0 once reaped */
     int rank_count;
     bool finishing;
+    struct words inherited; /* the variables that every rank starts from */
 };
 
 static void tell(const struct state *state, enum keeper_event event, int rank, int status)
@@ -53,23 +54,37 @@ static _Noreturn void start_child(const struct state *state, struct order *order
     _exit(EXIT_REFUSED);
 }
 
+/* Copying the keeper's memory would be a third of the cost of a rank, so the child borrows it until
+ * exec. The keeper has one thread, which sleeps meanwhile, so the child may allocate; the list of
+ * variables, which it changes, is its own. */
+static pid_t start_rank(const struct state *state, struct order *order, const char *end,
+                        const int streams[3])
+{
+    size_t size = (state->inherited.count + 1) * sizeof(char *);
+    char **variables = environ = memcpy(alloc_zeroed(1, size), state->inherited.list, size);
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+    pid_t keeper = getpid(), pid = vfork();
+    if (pid == 0)
+        start_child(state, order, end, streams, keeper);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+    environ = state->inherited.list;
+    free(variables);
+    return pid;
+}
+
 /* Ranks come in order. */
 static void spawn(struct state *state, struct order *order, const char *end, struct msghdr *message)
 {
     struct cmsghdr *header = CMSG_FIRSTHDR(message);
     int streams[3] = {-1, -1, -1};
-    pid_t keeper = getpid(), pid = -1;
+    pid_t pid = -1;
     errno = EMFILE;
     if (header && !(message->msg_flags & MSG_CTRUNC)) {
         memcpy(streams, CMSG_DATA(header), sizeof streams);
-        pid = fork();
+        pid = start_rank(state, order, end, streams);
     }
-    if (pid == 0)
-        start_child(state, order, end, streams, keeper);
     if (pid < 0)
         tell(state, KEEPER_RANK_UNSTARTED, order->number, errno);
-    else
-        setpgid(pid, pid);
     APPEND(state->ranks, state->rank_count, pid);
     for (int i = 0; i < LENGTH(streams); i++)
         close(streams[i]);
@@ -131,6 +146,7 @@ void keeper_main(int orders, int news, const struct keeper_duties *duties)
     sigaddset(&signals, SIGCHLD);
     int children = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     struct state state = {.orders = orders, .news = news, .duties = duties};
+    words_add_copies(&state.inherited, environ);
     struct pollfd watched[] = {{.fd = orders, .events = POLLIN},
                                {.fd = children, .events = POLLIN}};
     while (children >= 0 && TEMP_FAILURE_RETRY(poll(watched, LENGTH(watched), -1)) > 0) {

@@ -23,18 +23,6 @@ struct drawing {
     struct chart_rank *entries; /* by rank in the plan */
 };
 
-static int *sort_ranks_by_host(const struct plan *plan)
-{
-    int host_count = cluster_host_count(plan_cluster(plan));
-    int *first = NEW(int, host_count), *ranks = NEW(int, plan_size(plan));
-    for (int host = 1; host < host_count; host++)
-        first[host] = first[host - 1] + plan_ranks_on(plan, host - 1);
-    for (int rank = 0; rank < plan_size(plan); rank++)
-        ranks[first[plan_seat(plan, rank)->host] + plan_seat(plan, rank)->local_rank] = rank;
-    free(first);
-    return ranks;
-}
-
 static chart_ref store_host(struct drawing *drawing, const struct roster *roster)
 {
     const struct chart_terms *terms = drawing->terms;
@@ -97,7 +85,7 @@ struct chart *chart_draw(const struct chart_terms *terms, struct error *error)
     int planned = plan_size(terms->plan),
         size = terms->excerpt ? terms->excerpt->job_size : planned;
     struct drawing drawing = {.terms = terms,
-                              .ranks = sort_ranks_by_host(terms->plan),
+                              .ranks = plan_ranks_by_host(terms->plan),
                               .entries = NEW(struct chart_rank, planned)};
     chart_pages_open(&drawing.pages, size);
     chart_ref variables = store_job_variables(&drawing, size);

@@ -67,7 +67,7 @@ static void describe(struct chart_pages *pages, const struct roster *roster, int
     const struct seat *seat = plan_seat(roster->plan, rank);
     const struct node *node = plan_node(roster->plan, rank);
     place->cpus = chart_take_text(pages, set_list(seat->binding->cpus));
-    place->numa_nodes = chart_take_text(pages, variables_numa_nodes(seat->binding, node));
+    place->numa_nodes = chart_take_text(pages, plan_numa_nodes(roster->plan, rank));
     place->gpus = chart_take_text(pages, set_spell_out(seat->binding->gpus));
     place->gpu_bus_ids = chart_take_text(pages, list_bus_ids(node, seat->binding->gpus));
     place->folder = chart_take_text(

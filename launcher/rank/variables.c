@@ -24,16 +24,6 @@ static void add_gpus(const struct plan *plan, int rank, struct words *edits)
     edits_take(edits, "RANKSEAT_GPUS", set_spell_out(plan_seat(plan, rank)->binding->gpus));
 }
 
-char *variables_numa_nodes(const struct binding *binding, const struct node *node)
-{
-    hwloc_nodeset_t nodes = set_copy(binding->memory);
-    if (binding->policy == POLICY_DEFAULT)
-        node_memory_near(node, binding->cpus, nodes);
-    char *list = set_list(nodes);
-    hwloc_bitmap_free(nodes);
-    return list;
-}
-
 static void add_cpus(const struct roster *roster, const struct seat *seat, struct words *edits)
 {
     hwloc_cpuset_t spare = set_copy(seat->binding->set_cpus);
@@ -81,7 +71,7 @@ void variables_of_place(const struct roster *roster, int local_rank, struct word
     edits_number(edits, "RANKSEAT_LOCAL_SIZE", roster->count);
     add_cpus(roster, seat, edits);
     add_gpus(roster->plan, roster->ranks[local_rank], edits);
-    edits_take(edits, SEAT_NUMA_NODES, variables_numa_nodes(seat->binding, node));
+    edits_take(edits, SEAT_NUMA_NODES, plan_numa_nodes(roster->plan, roster->ranks[local_rank]));
     edits_set(edits, SEAT_MEMORY_POLICY, memory_policy_name(seat->binding->policy));
 
     if (options->omp)

@@ -19,9 +19,6 @@ static inline const struct seat *roster_seat(const struct roster *roster, int lo
     return plan_seat(roster->plan, roster->ranks[local_rank]);
 }
 
-/* What RANKSEAT_NUMA_NODES holds, for the caller to free. */
-char *variables_numa_nodes(const struct binding *binding, const struct node *node);
-
 /* They depend on no rank's number and no host's name, so that like hosts can share them. */
 void variables_of_place(const struct roster *roster, int local_rank, struct words *edits);
 

@@ -108,19 +108,6 @@ static void join_kind(struct kind *kind, const char *name, const int *ranks)
     words_add(&kind->names, alloc_string(name));
 }
 
-/* The first host's ranks, then the second's and so on, for the caller to free. */
-static int *ranks_by_host(const struct plan *plan)
-{
-    int host_count = cluster_host_count(plan_cluster(plan));
-    int *starts = NEW(int, host_count), *ranks = NEW(int, plan_size(plan));
-    for (int host = 1; host < host_count; host++)
-        starts[host] = starts[host - 1] + plan_ranks_on(plan, host - 1);
-    for (int rank = 0; rank < plan_size(plan); rank++)
-        ranks[starts[plan_seat(plan, rank)->host] + plan_seat(plan, rank)->local_rank] = rank;
-    free(starts);
-    return ranks;
-}
-
 /* Returns how many hosts are of none of the kinds that there is room for. */
 static int sort_hosts(const struct plan *plan, const int *ranks, struct kind *kinds, int *count)
 {
@@ -183,7 +170,8 @@ static void add_apps(struct page *page, const struct kind *kind)
 void plan_write_svg(const struct plan *plan, FILE *out)
 {
     struct kind kinds[MOST_KINDS];
-    int count = 0, *ranks = ranks_by_host(plan), left_out = sort_hosts(plan, ranks, kinds, &count);
+    int count = 0, *ranks = plan_ranks_by_host(plan),
+        left_out = sort_hosts(plan, ranks, kinds, &count);
 
     struct page page;
     page_open(&page, plan);

@@ -26,8 +26,8 @@ teardown() {
 allocate() {
     local job
     job=$(within_time salloc --no-shell "$@" 2>&1 | sed -n 's/.*Granted job allocation //p')
-    export SLURM_JOB_ID=${job:?} SLURM_JOB_NODELIST
-    SLURM_JOB_NODELIST=$(squeue --noheader --job="$job" --format=%N)
+    export SLURM_JOB_ID=${job:?} SLURM_JOB_NODELIST SLURM_JOB_NUM_NODES
+    read -r SLURM_JOB_NODELIST SLURM_JOB_NUM_NODES < <(squeue --noheader --job="$job" --format='%N %D')
 }
 
 # Sets HOSTS to the options that lead to all three nodes through an engine.

@@ -52,7 +52,7 @@ locality_from_a_file() {
     mentions "$output" ".chart"
     same "$(field node)" "0:0/2 2:0/2 4:0/2 0:1/2 2:1/2 4:1/2"
     same "$(field numa) $(field last | cut -d' ' -f1)" "$(field node) n3,1,2-3,-,4"
-    same "$(on_node n2 find /tmp /dev/shm -name "'*chart*'")" ""
+    same "$(on_node n2 find /tmp /dev/shm -name "'*.chart'")" ""
 }
 
 # Each rank has a child too.

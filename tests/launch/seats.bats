@@ -134,9 +134,9 @@ load ../helpers
     same "$(grep -h Cpus_allowed_list "/proc/${launcher:?}"/task/*/status | sort -u | cut -f2)" 1
 }
 
-@test "the shim needs libc and libnuma alone, and exports only its hooks" {
+@test "the shim needs libc alone, and exports only its hooks" {
     local shim=$BUILD/.libs/librankseat-shim.so
-    same "$(objdump -p "$shim" | awk '$1 == "NEEDED" && $2 !~ /^ld-linux/ {print $2}' | sort | xargs)" "libc.so.6 libnuma.so.1"
+    same "$(objdump -p "$shim" | awk '$1 == "NEEDED" && $2 !~ /^ld-linux/ {print $2}' | sort | xargs)" libc.so.6
     same "$(nm -D --defined-only "$shim" | cut -d' ' -f3 | LC_ALL=C sort | xargs)" "$(echo {,P}MPI_{Abort,Finalize,Init,Init_thread,Session_finalize,Session_init}) __asan_default_options"
 }
 

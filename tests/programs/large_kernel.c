@@ -1,4 +1,4 @@
-/* A preload that answers libnuma's affinity calls as a kernel with 2,048 CPUs would. */
+/* A preload that answers the shim's affinity calls as a kernel with 2,048 CPUs would. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>

@@ -58,11 +58,12 @@ TEST(the_nearest_network_device_is_real_up_and_shared_in_turn)
 
 static int share_on_node_1(const char *maps)
 {
-    struct bitmask *nodes = numa_bitmask_setbit(numa_bitmask_alloc(64), 1);
+    struct mask *nodes = mask_for_nodes();
+    mask_add_list(nodes, "1");
     FILE *file = fmemopen((char *)maps, strlen(maps), "r");
     int share = pages_share_on(file, nodes);
     fclose(file);
-    numa_bitmask_free(nodes);
+    free(nodes);
     return share;
 }
 

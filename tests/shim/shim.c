@@ -18,18 +18,18 @@ static enum verdict restore_gpus(const char *found)
     return verdict;
 }
 
-TEST(masks_hold_lists_past_1024_cpus)
+TEST(masks_read_and_write_lists_across_words)
 {
-    struct bitmask *mask = numa_bitmask_alloc(4096);
-    assert_true(mask_add_list(mask, "0-2,1023-1025,4095"));
-    assert_int_equal(numa_bitmask_weight(mask), 7);
+    struct mask *mask = mask_for_nodes();
+    assert_true(mask_add_list(mask, "0-2,63-65,1023"));
+    assert_int_equal(mask_weight(mask), 7);
     char *list = mask_list(mask);
-    assert_string_equal(list, "0-2,1023-1025,4095");
+    assert_string_equal(list, "0-2,63-65,1023");
     free(list);
-    assert_false(mask_add_list(mask, "4096"));
+    assert_false(mask_add_list(mask, "1024"));
     assert_false(mask_add_list(mask, "3-1"));
     assert_false(mask_add_list(mask, "all"));
-    numa_bitmask_free(mask);
+    free(mask);
 }
 
 TEST(a_choice_among_the_planned_gpus_stands)
@@ -76,7 +76,7 @@ TEST(a_malformed_observation_is_dropped)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(masks_hold_lists_past_1024_cpus),
+        cmocka_unit_test(masks_read_and_write_lists_across_words),
         cmocka_unit_test(a_choice_among_the_planned_gpus_stands),
         cmocka_unit_test(other_gpus_are_hidden_again),
         cmocka_unit_test(a_verdict_only_gets_worse),

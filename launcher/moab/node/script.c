@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <numa.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,11 +22,11 @@ struct start {
 
 static int bind_to(const char *cpus, struct error *error)
 {
-    struct bitmask *wanted = numa_allocate_cpumask(), *got = numa_allocate_cpumask();
-    bool bound = mask_add_list(wanted, cpus) && numa_sched_setaffinity(0, wanted) == 0 &&
-                 numa_sched_getaffinity(0, got) > 0 && numa_bitmask_equal(wanted, got);
-    numa_bitmask_free(wanted);
-    numa_bitmask_free(got);
+    struct mask *wanted = mask_for_cpus(), *got = mask_for_cpus();
+    bool bound = mask_add_list(wanted, cpus) && mask_set_affinity(0, wanted) == 0 &&
+                 mask_get_affinity(0, got) == 0 && mask_equal(wanted, got);
+    free(wanted);
+    free(got);
     return bound ? 0 : error_set(error, "the kernel does not give the job CPUs %s", cpus);
 }
 
