@@ -76,5 +76,5 @@ liblauncher_a_SOURCES = \
 
 EXTRA_DIST += tests/cluster bench/engines
 UNIT_TESTS += tests/launcher/engine tests/shim/files
-GUEST_TESTS += tests/guest/locality.bats
+GUEST_TESTS += tests/guest/locality.bats tests/guest/manual.bats
 EXTRA_DIST += tests/guest/split_types.c

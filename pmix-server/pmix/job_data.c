@@ -119,18 +119,6 @@ static void describe_sets(struct info_list *list, int app)
     free(name);
 }
 
-/* Under the default policy, those that first touch will fill. */
-static char *seat_numa_nodes(const struct plan *plan, int rank)
-{
-    const struct binding *binding = plan_seat(plan, rank)->binding;
-    hwloc_nodeset_t nodes = set_copy(binding->memory);
-    if (binding->policy == POLICY_DEFAULT)
-        node_memory_near(plan_node(plan, rank), binding->cpus, nodes);
-    char *list = set_list(nodes);
-    hwloc_bitmap_free(nodes);
-    return list;
-}
-
 /* Counts the rank into its app and its package. */
 static void describe_rank(struct info_list *list, const struct server_job *job,
                           hwloc_topology_t topology, int rank, const char *peers,
@@ -160,7 +148,7 @@ static void describe_rank(struct info_list *list, const struct server_job *job,
     describe_place(&process, topology, seat->binding->cpus);
     info_take_string(&process, "rankseat.cpus", set_list(seat->binding->cpus));
     info_take_string(&process, "rankseat.gpus", set_spell_out(seat->binding->gpus));
-    info_take_string(&process, "rankseat.numa_nodes", seat_numa_nodes(job->plan, rank));
+    info_take_string(&process, "rankseat.numa_nodes", plan_numa_nodes(job->plan, rank));
     info_take_list(list, PMIX_PROC_INFO_ARRAY, &process);
 }
 
