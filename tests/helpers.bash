@@ -38,6 +38,10 @@ teardown() {
     fi
 }
 
+needs() {
+    command -v "$1" >/dev/null || skip "needs $1"
+}
+
 # Kills, so that running out of time cannot pass for rankseat's own status 124.
 within_time() {
     timeout -s KILL "$PATIENCE" "$@"

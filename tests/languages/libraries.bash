@@ -18,7 +18,7 @@ choose_library() {
     # Its modules are in the format of a newer compiler, which comes with it.
     [ "$1" != mpich5 ] || FORTRAN=${MPICH5:-}/bin/gfortran
     MPIEXEC=${TOOL/\%s/mpiexec}
-    command -v "$MPIEXEC" >/dev/null || skip "needs $MPIEXEC"
+    needs "$MPIEXEC"
     # Probing for networks is most of a job's time under these libraries' own launchers.
     export OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,ofi,uct,openib
 }

@@ -133,6 +133,7 @@ faults() {
 
 @test "librankseat answers under another launcher, also behind a wrapper that closes descriptors" {
     choose_library mpich4
+    needs python3
     run -0 preloaded --cpu-bind=map_cpu:1,0 "$MPIEXEC" -n 2 python3 -c 'import subprocess, sys; subprocess.run(sys.argv[1:])' "$PROGRAMS/locality"
     same "$(field cpus) $(field node)" "1 0 0:0/2 0:1/2"
     same "$(field last)" "$(uname -n),1,0,-,0 $(uname -n),1,0,-,0"

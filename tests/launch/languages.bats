@@ -24,12 +24,13 @@ holds() {
 c_holds() {
     compile mpicc "$LANGUAGES/seat.c"
     holds ./program
+    needs c++
     compile mpicxx -x c++ "$LANGUAGES/seat.c"
     holds ./program
 }
 
 fortran_holds() {
-    command -v "$FORTRAN" >/dev/null || skip "needs $FORTRAN"
+    needs "$FORTRAN"
     for binding in -UMODULE -DMODULE=mpi -DMODULE=mpi_f08; do
         compile mpifort "$binding" "$LANGUAGES/seat.F90"
         holds ./program

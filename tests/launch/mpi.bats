@@ -38,7 +38,7 @@ hpcc_is_right() {
 }
 
 need_hpcc() {
-    command -v hpcc >/dev/null || skip "needs hpcc"
+    needs hpcc
     # HPL's input, a value a line: one problem of size 200 on a 2 by 2 grid.
     printf '%s\n' - - - 8 1 200 1 40 0 1 2 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 0 0 0 >hpccinf.txt
 }
@@ -115,7 +115,7 @@ build_probe_5() {
 }
 
 @test "ranks that do not join the job are pointed out" {
-    command -v mpicc.mpich >/dev/null || skip "needs MPICH"
+    needs mpicc.mpich
     mpicc.mpich -o hello "$SOURCE/examples/mpi/hello.c"
     run -125 rankseat run -n 2 --strict env -u PMI_PORT ./hello
     mentions "$output" "runs as a job of its own"

@@ -29,7 +29,7 @@ mpiexec() {
 }
 
 @test "a line for Hydra runs an MPICH job" {
-    command -v mpicc.mpich >/dev/null || skip "needs MPICH"
+    needs mpicc.mpich
     mpicc.mpich -DOMPI_COMM_TYPE_SOCKET=MPI_COMM_TYPE_SHARED -o probe "$SOURCE/tests/programs/probe.c" -pthread -lnuma
     run -0 mpiexec -hosts localhost -ppn 2 -bind-to hwthread -genv CUDA_VISIBLE_DEVICES 5 ./probe
     same "$(field sum)" "1 1"
@@ -73,7 +73,7 @@ mpiexec() {
 }
 
 @test "gdb stops one rank at a breakpoint, obeys the input, and the job goes on" {
-    command -v gdb >/dev/null || skip "needs gdb"
+    needs gdb
     printf '%s\n' 'set breakpoint pending on' 'break MPI_Finalize' run 'print 6 * 7' delete continue >commands
     run -0 mpiexec --use-hwthread-cpus --strict --report=report.json \
         -n 1 gdb -q -nx --readnever "$PROBE" : -n 1 "$PROBE" <commands
@@ -87,7 +87,7 @@ mpiexec() {
 }
 
 @test "valgrind runs one rank on its seat" {
-    command -v valgrind >/dev/null || skip "needs valgrind"
+    needs valgrind
     PATIENCE=180 run -0 mpiexec --use-hwthread-cpus --strict --report=report.json \
         -n 1 "$PROBE" : -n 1 valgrind --log-file=log "$PROBE"
     same "$(field sum)" "1 1"
@@ -97,7 +97,7 @@ mpiexec() {
 }
 
 @test "as CMake's MPIEXEC_EXECUTABLE, it gives the tests of ctest -j different cores" {
-    command -v ctest >/dev/null || skip "needs cmake"
+    needs ctest
     [ "$(rankseat mpirun --dry-run --format json | jq '.ranks | length')" = 2 ] || skip "needs two cores"
     ln -s "$RANKSEAT" mpiexec
     # Each test waits for the other, so that they do run at once.

@@ -44,6 +44,7 @@ END
 }
 
 @test "each command has a man page that names all the options of its --help" {
+    needs groff
     [ "$(commands | wc -l)" -ge 8 ]
     for command in $(commands); do
         mentions "$(page rankseat.1)" "rankseat-$command(1)"
@@ -55,6 +56,7 @@ END
 }
 
 @test "the man pages are valid roff with nothing left to fill in" {
+    needs groff
     for file in "$BUILD"/man/*.[15]; do
         same "$(groff -man -ww -z -rLL=500n "$file" 2>&1)" ""
         same "$(grep '@[a-zA-Z ]*@' "$file")" ""
@@ -62,6 +64,7 @@ END
 }
 
 @test "rankseat.conf(5) has each key of the manual's tables" {
+    needs groff
     cat "$SOURCE"/docs/*.md | sed -n '/^| \(Key | In \|Key under \|Key of a queue \|Setting | Meaning \)/,/^$/p' |
         grep -oP '^\| `\K\w+' | sort -u >keys
     has_lines 15 keys
@@ -69,6 +72,7 @@ END
 }
 
 @test "both shells and the man page know the commands and Moab's verbs" {
+    needs groff
     same "$(bash_offers 'rankseat ' | grep -v '^-')" "$(commands | sort)"
     same "$(grep -oP "^ {8}'\K[a-z]+(?=:)" "$BUILD/completions/_rankseat" | sort)" "$(commands | sort)"
     { rankseat moab --help | grep -oP '^  \K[a-z-]+' && echo config; } | sort >verbs
@@ -94,6 +98,7 @@ END
 }
 
 @test "zsh completes commands, options and values" {
+    needs zsh
     touch job.erf
     local line lines=() expected=()
     for line in 'mpi|run' 'srun --ntasks-per-so|cket=' 'jsrun --erf_input jo|b.erf' 'run --stric|t' \

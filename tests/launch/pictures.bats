@@ -6,6 +6,7 @@ load ../helpers
 EIGHT=(--topology 'pack:2 [numa] core:2 pu:2')
 
 draw() {
+    needs xmllint
     rankseat "$1" --format svg "${@:2}" >picture.svg
     xmllint --noout picture.svg
 }

@@ -51,7 +51,7 @@ TALK='exec 5<>"/dev/tcp/${PMI_PORT/://}"
 }
 
 @test "a wrapper may close every descriptor, and an outer launcher's variables do not count" {
-    command -v python3 >/dev/null || skip "needs python3"
+    needs python3
     use_library mpich4
     PMI_FD=0 PMI_SPAWNED=1 PMI_RANK=7 PMI_SIZE=9 run -0 rankseat run -n 2 \
         python3 -c 'import subprocess, sys; sys.exit(subprocess.call(sys.argv[1:]))' "$FEATURES"

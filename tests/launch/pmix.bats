@@ -8,7 +8,7 @@ load ../pmix-server/libraries
 CLIENT=$BUILD/tests/pmix-server/client
 
 @test "any rank's place is answered" {
-    command -v hwloc-calc >/dev/null || skip "needs hwloc-calc"
+    needs hwloc-calc
     run -0 rankseat run -O -n 1 "$CLIENT" get : -n 2 "$CLIENT" get \
         pmix.{cpuset,locstr,lrank,nrank,appnum,hname,lpeers}
     same "$(field cpuset)" "hwloc:0 hwloc:1 hwloc:0"
@@ -39,7 +39,7 @@ CLIENT=$BUILD/tests/pmix-server/client
 }
 
 @test "the distance to each network device is answered" {
-    command -v lstopo-no-graphics >/dev/null || skip "needs lstopo-no-graphics"
+    needs lstopo-no-graphics
     local device
     device=$(lstopo-no-graphics --only osdev | sed -n 's/^Net "\(.*\)"/\1/p' | head -1)
     [ -n "$device" ] || skip "needs a network device"
@@ -48,7 +48,7 @@ CLIENT=$BUILD/tests/pmix-server/client
 }
 
 @test "a client takes the topology from the server" {
-    command -v hwloc-calc >/dev/null || skip "needs hwloc-calc"
+    needs hwloc-calc
     run -0 rankseat run -n 1 env HWLOC_SYNTHETIC=pu:777 "$CLIENT" topology
     same "$output" "cpus=$(hwloc-calc --disallowed -N pu all)"
 }

@@ -40,6 +40,7 @@ load ../languages/libraries
 }
 
 @test "the seat holds behind a shell and a Python wrapper" {
+    needs python3
     run -0 rankseat run -n 2 --report=report.json sh -c '"$@"; true' sh \
         python3 -c 'import subprocess, sys; subprocess.run(sys.argv[1:])' "$PROBE" unbind
     same "$(field size) $(field cpus) $(ranks .verdict)" "2 2 0 1 corrected corrected"
@@ -109,9 +110,10 @@ teams_fit() {
     run -0 rankseat run --topology "$TOPOLOGIES/gpus.xml" -n 2 --cpu-bind=map_cpu:0,1 --gpus-per-task=1 "$BUILD/examples/mpi/split"
     same "$(sed 's/ on [^:]*//' <<<"$output" | sort | xargs)" "GPU 2: ranks 0 GPU 3: ranks 1 NUMA node 0: ranks 0 1"
     local expected="rank 0 of 2: CPUs 0, beside rank 0 on CPUs 0, NUMA color 0; rank 1 of 2: CPUs 1, beside rank 0 on CPUs 0, NUMA color 0"
+    needs python3
     run -0 rankseat run -n 2 --topology 'core:2 pu:1' "$SOURCE/examples/python/seat.py"
     same "$(sorted)" "$expected"
-    command -v gfortran >/dev/null || skip "needs gfortran"
+    needs gfortran
     gfortran -std=f2008 -Wall -Werror "$SOURCE/shim/rankseat.f90" "$SOURCE/examples/fortran/seat.f90" -L"$BUILD/.libs" -lrankseat
     run -0 rankseat run -n 2 --topology 'core:2 pu:1' ./a.out
     same "$(sorted)" "$expected"
