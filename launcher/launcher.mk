@@ -1,6 +1,7 @@
 liblauncher_a_SOURCES = \
 	launcher/allocation.c launcher/allocation.h \
 	launcher/complain.c launcher/complain.h \
+	launcher/engine/courier.c \
 	launcher/engine/description.c launcher/engine/description.h \
 	launcher/engine/dispatch.c launcher/engine/dispatch.h \
 	launcher/engine/engine.c launcher/engine/engine.h \

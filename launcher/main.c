@@ -190,6 +190,8 @@ static int run_command(struct command *command, char **argv)
         return steward_main(argv + 1);
     if (strcmp(name, "survey") == 0)
         return survey_main(argv + 1);
+    if (strcmp(name, "courier") == 0)
+        return courier_main(argv + 1);
     if (strcmp(name, "moab") == 0)
         return hand_over_to_moab(argv + 1, &command->error);
     if (strcmp(name, "ps") == 0)

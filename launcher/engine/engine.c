@@ -11,6 +11,7 @@
 
 #include "launcher/job/environment.h"
 #include "launcher/job/programs.h"
+#include "launcher/job/terminal.h"
 #include "launcher/scheduler.h"
 
 /* Open MPI 4's mpirun is also called orterun, which no other launcher is. */
@@ -207,20 +208,28 @@ pid_t engine_start(const struct engine *engine, const struct engine_command *com
         fprintf(stderr, "rankseat: running %s\n", line);
         free(line);
     }
+    /* The engine is outside the terminal's job control. And PRRTE 3.0 drops what it reads in pieces
+     * of more than 4 KiB. */
+    bool in_packets = engine->program != ENGINE_SRUN,
+         piped = input >= 0 && (in_packets || isatty(input));
+    if (piped && (input = terminal_pipe_input(fcntl(input, F_DUPFD_CLOEXEC, 0), in_packets)) < 0)
+        return error_set(error, "cannot pass input on: %s", strerror(errno));
     pid_t launcher = getpid(), pid = fork();
     if (pid == 0)
         become_engine(engine, command, input, output, launcher);
+    if (piped)
+        close(input);
     return pid > 0
                ? pid
                : error_set(error, "cannot start %s: %s", command->words.list[0], strerror(errno));
 }
 
-bool engine_run_aside(const struct engine *engine, const struct engine_command *command,
+bool engine_run_aside(const struct engine *engine, const struct engine_command *command, int input,
                       bool may_speak)
 {
     struct error ignored;
     int status = -1;
-    pid_t pid = engine_start(engine, command, -1, may_speak ? STDERR_FILENO : -1, &ignored);
+    pid_t pid = engine_start(engine, command, input, may_speak ? STDERR_FILENO : -1, &ignored);
     if (pid > 0)
         TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
     return status == 0;

@@ -39,7 +39,6 @@ struct errand {
     int input_rank;
     struct words arguments; /* of rankseat */
     const char *variable;   /* NAME=VALUE for each process; or NULL */
-    const char *file;       /* that PRRTE puts in their working folder; or NULL */
     const char *folder;     /* for the engine's own files */
 };
 
@@ -62,7 +61,7 @@ bool engine_withholds(const struct engine *engine, const char *variable);
 pid_t engine_start(const struct engine *engine, const struct engine_command *command, int input,
                    int output, struct error *error);
 /* Returns whether it succeeded. Its messages go to stderr if it may speak. */
-bool engine_run_aside(const struct engine *engine, const struct engine_command *command,
+bool engine_run_aside(const struct engine *engine, const struct engine_command *command, int input,
                       bool may_speak);
 
 /* The parts of engine_prepare. Each adds what goes between the program and rankseat. */

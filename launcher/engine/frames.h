@@ -12,7 +12,8 @@ enum frame_kind {
     FRAME_STDOUT = '1',  /* nothing ends the stream */
     FRAME_STDERR = '2',
     FRAME_OBSERVATION = 'O',
-    FRAME_ENDED = 'E',     /* waitpid's status, and then " held" if the steward stays */
+    FRAME_ENDED = 'E',     /* waitpid's status */
+    FRAME_CLEARED = 'C',   /* nothing is left of the rank; "held" if the steward stays */
     FRAME_REFUSED = 'R',   /* why the rank is not started */
     FRAME_MISMATCH = 'M',  /* the same, for a node that is not as it was planned */
     FRAME_DISMISSED = 'D', /* the engine is ending the job of its own accord */

@@ -1,4 +1,4 @@
-/* The two commands that an engine starts on the nodes. They answer in frames, and are not for
+/* The commands that an engine starts on the nodes. They answer in frames, and are not for
  * users. */
 #ifndef LAUNCHER_ON_NODE_H
 #define LAUNCHER_ON_NODE_H
@@ -10,6 +10,11 @@
 
 /* "survey ENGINE cpus|gpus" describes this node. Returns an exit status. */
 int survey_main(char **argv);
+
+/* "courier receive|remove PATH" writes a large chart from standard input, or removes it. */
+#define COURIER_FOLDER "/tmp"
+#define COURIER_SUFFIX ".chart"
+int courier_main(char **argv);
 
 /* "steward ENGINE CHART|- [FLAG]..." parents one rank, and passes on its output, its observations
  * and how it ended. The flags are no-shim, strict, any-folder, stdout-terminal and stderr-terminal.

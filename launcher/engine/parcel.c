@@ -1,9 +1,10 @@
 #include "launcher/engine/parcel.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <resolv.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "launcher/engine/on_node.h"
@@ -109,44 +110,73 @@ int parcel_pack(struct parcel *parcel, const struct launch *launch, const struct
         return 0;
     }
     parcel->file = alloc_printf("%s/%s.chart", scratch, job_name);
-    parcel->destination =
-        alloc_printf("%s/%s.chart", engine->program == ENGINE_SRUN ? "/tmp" : ".", job_name);
+    parcel->destination = alloc_printf(COURIER_FOLDER "/%s" COURIER_SUFFIX, job_name);
+    parcel->scratch = scratch;
     return chart_save(parcel->chart, parcel->file, error);
 }
 
-static bool run_slurm(const struct engine *engine, const char *program, const char *options,
-                      char *const *operands, bool may_speak)
+/* sbcast reaches every node of the job, so under Slurm all are visited. */
+static bool send_couriers(const struct parcel *parcel, const struct engine *engine,
+                          const struct plan *plan, int input)
+{
+    struct errand errand = {plan_cluster(plan),
+                            .input_rank = input < 0 ? INPUT_TO_NONE : INPUT_TO_ALL,
+                            .folder = alloc_printf("%s/couriers", parcel->scratch)};
+    int *hosts = NULL;
+    for (int host = 0; host < cluster_host_count(errand.cluster); host++)
+        if (plan_ranks_on(plan, host) > 0 ||
+            (engine->program == ENGINE_SRUN && host < cluster_compute_count(errand.cluster)))
+            APPEND(hosts, errand.size, host);
+    errand.hosts = hosts;
+    words_add_copies(&errand.arguments, (char *[]){"courier", input < 0 ? "remove" : "receive",
+                                                   parcel->destination, NULL});
+    mkdir(errand.folder, 0700);
+
+    struct engine_command command;
+    struct error ignored;
+    bool done = engine_prepare(engine, &errand, &command, &ignored) == 0 &&
+                engine_run_aside(engine, &command, input, input >= 0);
+    engine_command_clear(&command);
+    words_clear(&errand.arguments);
+    free((char *)errand.folder);
+    free(hosts);
+    return done;
+}
+
+static bool broadcast(const struct parcel *parcel, const struct engine *engine)
 {
     struct engine_command command = {0};
-    words_add(&command.words, engine_sibling(engine, program));
-    words_split(&command.words, options, ' ');
-    words_add_copies(&command.words, operands);
+    words_add(&command.words, engine_sibling(engine, "sbcast"));
+    words_add_copies(&command.words,
+                     (char *[]){"--force", "--compress", parcel->file, parcel->destination, NULL});
     engine_environment(engine, &command.environment);
-    bool succeeded = engine_run_aside(engine, &command, may_speak);
+    bool done = engine_run_aside(engine, &command, -1, true);
     engine_command_clear(&command);
-    return succeeded;
+    return done;
 }
 
-int parcel_broadcast(struct parcel *parcel, const struct engine *engine, struct error *error)
+/* PRRTE's --preload-files would serve, but fails in 3.0. */
+int parcel_deliver(struct parcel *parcel, const struct engine *engine, const struct plan *plan,
+                   struct error *error)
 {
-    parcel->broadcast = parcel->file && engine->program == ENGINE_SRUN;
-    if (parcel->broadcast && !run_slurm(engine, "sbcast", "--force --compress",
-                                        (char *[]){parcel->file, parcel->destination, NULL}, true))
-        return error_set(error, "sbcast could not copy the plan to %s on the nodes",
-                         parcel->destination);
-    return 0;
+    if (!parcel->file)
+        return 0;
+    parcel->sent = true;
+    int file = open(parcel->file, O_RDONLY | O_CLOEXEC);
+    bool delivered =
+        file >= 0 && (engine->program == ENGINE_SRUN ? broadcast(parcel, engine)
+                                                     : send_couriers(parcel, engine, plan, file));
+    close(file);
+    return delivered
+               ? 0
+               : error_set(error, "cannot copy the plan to %s on the nodes", parcel->destination);
 }
 
-/* Also clears what killed launches have left. Their stewards would hold the file open. */
-void parcel_recall(const struct parcel *parcel, const struct engine *engine)
+void parcel_recall(const struct parcel *parcel, const struct engine *engine,
+                   const struct plan *plan)
 {
-    char *operands[] = {parcel->destination, "-o", "-name", "rankseat-*.chart", "-mmin", "+60", ")",
-                        "-delete",           NULL};
-    if (parcel->broadcast)
-        run_slurm(engine, "srun",
-                  "--overlap --mpi=none --ntasks-per-node=1 --chdir=/ --immediate=10 find /tmp "
-                  "-maxdepth 1 ( -path",
-                  operands, false);
+    if (parcel->sent)
+        send_couriers(parcel, engine, plan, -1);
 }
 
 void parcel_clear(struct parcel *parcel)

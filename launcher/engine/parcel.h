@@ -13,15 +13,18 @@ struct parcel {
     char *variable;    /* NAME=VALUE; or NULL */
     char *file;        /* here; or NULL */
     char *destination; /* as the stewards name it */
-    bool broadcast;
+    const char *scratch;
+    bool sent;
 };
 
 /* The parcel needs clearing also after failure. */
 int parcel_pack(struct parcel *parcel, const struct launch *launch, const struct engine *engine,
                 const char *job_name, const char *scratch, struct error *error);
-/* Each does something only for a file under Slurm, which needs commands of its own. */
-int parcel_broadcast(struct parcel *parcel, const struct engine *engine, struct error *error);
-void parcel_recall(const struct parcel *parcel, const struct engine *engine);
+/* Each runs the engine, if the parcel is a file. */
+int parcel_deliver(struct parcel *parcel, const struct engine *engine, const struct plan *plan,
+                   struct error *error);
+void parcel_recall(const struct parcel *parcel, const struct engine *engine,
+                   const struct plan *plan);
 void parcel_clear(struct parcel *parcel);
 
 #endif

@@ -125,12 +125,7 @@ int prrte_prepare(const struct engine *engine, const struct errand *errand,
     if (errand->variable)
         add_option(words, "-x",
                    alloc_printf("%.*s", (int)strcspn(errand->variable, "="), errand->variable));
-    if (errand->file) {
-        add_option(words, "--preload-files", alloc_string(errand->file));
-        words_add(words, alloc_string("--set-cwd-to-session-dir"));
-    } else {
-        words_split(words, "--wdir /", ' ');
-    }
+    words_split(words, "--wdir /", ' ');
     add_option(words, "-n", alloc_printf("%d", errand->size));
     return status;
 }

@@ -47,24 +47,31 @@ static void signal_step(const struct remote_crew *remote, int signal)
 static void signal_ranks(struct crew *crew, int signal, bool ends_job)
 {
     struct remote_crew *remote = (struct remote_crew *)crew;
-    bool all_ended = crew->supervisor->ended == plan_size(crew->supervisor->plan);
+    bool slurm = remote->engine->program == ENGINE_SRUN;
     remote->muted |= ends_job && !remote->host_lost;
-    if (signal == SIGKILL || (ends_job && !remote->step))
+    if ((ends_job && !remote->step) || (slurm && signal == SIGKILL))
         dismiss_engine(remote);
-    else if (remote->step && !all_ended && remote->engine->program == ENGINE_SRUN)
-        signal_step(remote, signal);
-    else if (remote->step && !all_ended && !remote->dismissed)
-        signal_engine(remote, signal_to_carrier(signal));
+    else if (remote->step && !remote->dismissed)
+        slurm ? signal_step(remote, signal) : signal_engine(remote, signal_to_carrier(signal));
+    if (signal == SIGKILL)
+        timer_start(remote->overdue, DISMISSAL_MS);
 }
 
 static void ranks_done(struct crew *crew)
 {
     struct remote_crew *remote = (struct remote_crew *)crew;
-    remote->muted |= remote->anyone_held;
-    if (remote->anyone_held || remote->host_lost)
+    if (remote->host_lost)
         dismiss_engine(remote);
-    else
+    else if (!crew->supervisor->ending)
         timer_start(remote->overdue, OVERDUE_MS);
+}
+
+static void take_clearance(struct remote_crew *remote, bool held)
+{
+    remote->anyone_held |= held;
+    remote->muted |= remote->anyone_held && !remote->host_lost;
+    if (++remote->cleared == plan_size(remote->crew.supervisor->plan) && remote->anyone_held)
+        dismiss_engine(remote);
 }
 
 static void take_observation(struct remote_crew *remote, int rank, char *text)
@@ -128,8 +135,10 @@ static void take_news(struct remote_crew *remote, const struct news *news)
         take_observation(remote, news->rank, news->text);
         break;
     case FRAME_ENDED:
-        remote->anyone_held |= strchr(news->text, ' ') != NULL;
         end_rank(remote, news->rank, (int)strtol(news->text, NULL, 10));
+        break;
+    case FRAME_CLEARED:
+        take_clearance(remote, *news->text);
         break;
     case FRAME_REFUSED:
     case FRAME_MISMATCH:

@@ -22,7 +22,7 @@ struct remote_crew {
     struct remote_rank *ranks;
     char *step; /* NULL until a steward has started */
     struct event *roll_call, *overdue, *deadline;
-    int wait_status;
+    int wait_status, cleared;
     bool silent; /* the engine's stderr has ended */
     bool anyone_held;
     bool muted;     /* what the engine says of a job that we end would only mislead */

@@ -96,7 +96,7 @@ static int write_command(struct remote_job *job, struct error *error)
                             .input_rank = job->options->streams.input_rank,
                             .arguments = steward_arguments(job),
                             .variable = job->parcel.variable,
-                            .file = job->parcel.file,
+
                             .folder = job->scratch.path};
     int status = engine_prepare(job->engine, &errand, &job->command, error);
     words_clear(&errand.arguments);
@@ -160,8 +160,8 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
     struct error error;
     struct outcome outcome = {EXIT_REFUSED, .patience_ms = -1};
     if (check_request(&job, &error) == 0 && write_command(&job, &error) == 0 &&
-        parcel_broadcast(&job.parcel, engine, &error) == 0 && open_streams(&job, &error) == 0 &&
-        start_engine(&job, &error) == 0)
+        parcel_deliver(&job.parcel, engine, launch->plan, &error) == 0 &&
+        open_streams(&job, &error) == 0 && start_engine(&job, &error) == 0)
         outcome = supervise(&job.parts);
     else
         complain(stderr, &error);
@@ -169,7 +169,7 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
     if (job.crew.mismatched)
         survey_forget(survey);
     if (!job.crew.host_lost)
-        parcel_recall(&job.parcel, engine);
+        parcel_recall(&job.parcel, engine, launch->plan);
     if (job.crew.dispatch)
         dispatch_stop(job.crew.dispatch);
     clear(&job);

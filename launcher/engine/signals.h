@@ -8,7 +8,7 @@
 
 #include "placement/base/alloc.h"
 
-#define SIGNAL_CARRIERS "SIGURG,SIGVTALRM,SIGXFSZ,SIGSYS,SIGPWR,SIGUSR1,SIGUSR2,SIGCONT"
+#define SIGNAL_CARRIERS "SIGURG,SIGVTALRM,SIGXFSZ,SIGSYS,SIGPWR,SIGXCPU,SIGUSR1,SIGUSR2,SIGCONT"
 
 /* Under Slurm, asks each steward to say that it is there. A process ignores it by default. */
 enum { SIGNAL_ROLL_CALL = SIGURG };
@@ -16,8 +16,8 @@ enum { SIGNAL_ROLL_CALL = SIGURG };
 static const struct {
     int signal, carrier;
 } carried_signals[] = {{SIGTERM, SIGURG},  {SIGINT, SIGVTALRM}, {SIGHUP, SIGXFSZ},
-                       {SIGQUIT, SIGSYS},  {SIGTSTP, SIGPWR},   {SIGUSR1, SIGUSR1},
-                       {SIGUSR2, SIGUSR2}, {SIGCONT, SIGCONT}};
+                       {SIGQUIT, SIGSYS},  {SIGTSTP, SIGPWR},   {SIGKILL, SIGXCPU},
+                       {SIGUSR1, SIGUSR1}, {SIGUSR2, SIGUSR2},  {SIGCONT, SIGCONT}};
 
 /* Each returns 0 for none. */
 static inline int signal_to_carrier(int signal)

@@ -21,7 +21,6 @@
 enum {
     LINGER_MS = 500, /* of quiet, for what the rank leaves behind, such as a filter on its output */
     LONGEST_LINGER_MS = 5000,
-    DISMISSAL_MS = 300, /* PRRTE kills the steward a second after its SIGTERM */
     ROLL_CALL_SECONDS = 10,
     CHUNK = 1 << 16,
 };
@@ -29,11 +28,11 @@ enum {
 struct watch {
     struct steward *steward;
     pid_t parent;
-    bool in_mpi, ending;
-    /* PRRTE would kill the other ranks without their grace, if this process ended after a failure.
-     */
-    bool held;
-    long long deadline_ms, last_output_ms; /* the first is 0 until the end is near */
+    int signals;
+    bool in_mpi, failed;
+    bool ending; /* the job is, and what the rank has left gets its grace too */
+    bool childless, dismissed;
+    long long ended_ms, last_output_ms;
 };
 
 static long long now_ms(void)
@@ -73,19 +72,21 @@ static void pass_observations(struct watch *watch)
     }
 }
 
-static void pass_ending(struct watch *watch, int wait_status)
+static void drain_outputs(struct watch *watch)
 {
-    pass_observations(watch);
     for (int stream = 0; stream < 2; stream++)
         for (int chunks = 0; chunks < 16 && pass_output(watch, stream);)
             chunks++;
+}
+
+static void pass_ending(struct watch *watch, int wait_status)
+{
+    pass_observations(watch);
+    drain_outputs(watch);
     watch->steward->child = 0;
-    watch->held = !watch->steward->under_slurm && !watch->deadline_ms &&
-                  (wait_status != 0 || watch->in_mpi || watch->ending);
-    watch->last_output_ms = now_ms();
-    if (!watch->deadline_ms && !watch->held)
-        watch->deadline_ms = now_ms() + LONGEST_LINGER_MS;
-    char *text = alloc_printf("%d%s", wait_status, watch->held ? " held" : "");
+    watch->failed = wait_status != 0 || watch->in_mpi;
+    watch->ended_ms = watch->last_output_ms = now_ms();
+    char *text = alloc_printf("%d", wait_status);
     frame_send_text(watch->steward->rank, FRAME_ENDED, text);
     free(text);
 }
@@ -96,6 +97,7 @@ static void reap(struct watch *watch)
     for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
         if (pid == watch->steward->child)
             pass_ending(watch, status);
+    watch->childless = pid < 0;
 }
 
 static void signal_step(const char *step, int signal)
@@ -127,56 +129,73 @@ static void raise_alarm(const struct steward *steward)
     signal_step(steward->step, SIGKILL);
 }
 
-static void obey_prrte(struct watch *watch, int signal)
+/* PRRTE follows its own SIGTERM with SIGKILL a quarter of a second later. */
+static int obey_prrte(struct watch *watch, int signal)
 {
-    if (signal == SIGTERM) {
-        frame_send_text(watch->steward->rank, FRAME_DISMISSED, "");
-        watch->deadline_ms = now_ms() + DISMISSAL_MS;
-        watch->held = false;
-    }
-    int meant = signal == SIGTERM ? (watch->ending ? 0 : SIGTERM) : signal_from_carrier(signal);
-    if (meant)
+    int meant = signal == SIGTERM ? SIGKILL : signal_from_carrier(signal);
+    if (meant == SIGKILL)
+        descendants_kill();
+    else if (meant)
         descendants_signal(meant);
-    watch->ending |= meant == SIGTERM || meant == SIGINT || meant == SIGHUP || meant == SIGQUIT;
+    watch->dismissed |= signal == SIGTERM;
+    if (watch->dismissed)
+        frame_send_text(watch->steward->rank, FRAME_DISMISSED, "");
+    else if (meant == SIGKILL && watch->steward->child)
+        pass_ending(watch, SIGKILL);
+    watch->childless |= meant == SIGKILL;
+    return meant;
 }
 
-static void take_signal(struct watch *watch, int signals)
+static void take_signal(struct watch *watch)
 {
     struct signalfd_siginfo caught;
-    if (read(signals, &caught, sizeof caught) != sizeof caught)
+    if (read(watch->signals, &caught, sizeof caught) != sizeof caught)
         return;
-    if (caught.ssi_signo == SIGCHLD)
+    int signal = (int)caught.ssi_signo;
+    if (signal == SIGCHLD)
         reap(watch);
     else if (!watch->steward->under_slurm)
-        obey_prrte(watch, (int)caught.ssi_signo);
-    else if (caught.ssi_signo == SIGNAL_ROLL_CALL)
+        signal = obey_prrte(watch, signal);
+    else if (signal == SIGNAL_ROLL_CALL)
         frame_send_text(watch->steward->rank, FRAME_PRESENT, "");
+    watch->ending |= signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
 }
 
-/* As poll takes it; 0 when the steward's work is done. */
+static bool is_abandoned(const struct watch *watch)
+{
+    return watch->dismissed || getppid() != watch->parent;
+}
+
+/* As poll takes it; 0 when nothing more is waited for. */
 static int patience_ms(const struct watch *watch)
 {
-    const struct steward *steward = watch->steward;
-    if (getppid() != watch->parent)
+    if (is_abandoned(watch) || watch->childless)
         return 0;
-    if (!watch->deadline_ms)
+    if (watch->steward->child || watch->ending)
         return -1;
-    long long until = watch->deadline_ms;
-    if (!steward->child && steward->outputs[0] < 0 && steward->outputs[1] < 0)
-        return 0;
-    if (!steward->child && watch->last_output_ms + LINGER_MS < until)
-        until = watch->last_output_ms + LINGER_MS;
-    return until > now_ms() ? (int)(until - now_ms()) : 0;
+    long long quiet = watch->last_output_ms + LINGER_MS,
+              longest = watch->ended_ms + LONGEST_LINGER_MS;
+    long long left = (quiet < longest ? quiet : longest) - now_ms();
+    return left > 0 ? (int)left : 0;
 }
 
-static void watch_rank(struct watch *watch, int signals)
+/* If this process ended after a failure, PRRTE would kill the other ranks without their grace. */
+static void wait_for_dismissal(struct watch *watch)
+{
+    bool held = watch->failed || watch->ending;
+    frame_send_text(watch->steward->rank, FRAME_CLEARED, held ? "held" : "");
+    while (held && !is_abandoned(watch))
+        take_signal(watch);
+}
+
+static void watch_rank(struct watch *watch)
 {
     struct steward *steward = watch->steward;
     for (int patience; (patience = patience_ms(watch)) != 0;) {
         struct pollfd watched[] = {{steward->outputs[0], POLLIN},
                                    {steward->outputs[1], POLLIN},
                                    {steward->listener, POLLIN},
-                                   {signals, POLLIN}};
+                                   {watch->signals, POLLIN}};
         poll(watched, LENGTH(watched), patience);
         for (int stream = 0; stream < 2; stream++)
             if (watched[stream].revents)
@@ -184,7 +203,7 @@ static void watch_rank(struct watch *watch, int signals)
         if (watched[2].revents)
             pass_observations(watch);
         if (watched[3].revents)
-            take_signal(watch, signals);
+            take_signal(watch);
     }
 }
 
@@ -222,12 +241,16 @@ int steward_main(char **argv)
         frame_send_text(steward.rank, start, error.text);
         pass_ending(&watch, W_EXITCODE(EXIT_REFUSED, 0));
     }
-    int signals = signalfd(-1, &all, SFD_CLOEXEC);
+    watch.childless = !steward.child;
+    watch.signals = signalfd(-1, &all, SFD_CLOEXEC);
     let_go_of_rank();
-    watch_rank(&watch, signals);
+    watch_rank(&watch);
 
     descendants_kill();
-    if (steward.under_slurm && getppid() != watch.parent)
+    drain_outputs(&watch);
+    if (!steward.under_slurm)
+        wait_for_dismissal(&watch);
+    else if (is_abandoned(&watch))
         raise_alarm(&steward);
     free(steward.step);
     return 0;

@@ -103,7 +103,7 @@ int streams_open_input(const struct streams *streams, int rank, bool as_terminal
     int fd;
     if (path || !reads_input(streams, rank))
         fd = open(path ? path : "/dev/null", O_RDONLY | O_CLOEXEC);
-    else if (!isatty(STDIN_FILENO) || (fd = terminal_open_input(as_terminal)) < 0)
+    else if (!as_terminal || !isatty(STDIN_FILENO) || (fd = terminal_open_input()) < 0)
         fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         error_set(error, "cannot read %s: %s", path ? path : "standard input", strerror(errno));

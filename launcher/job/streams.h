@@ -16,7 +16,8 @@ void streams_destroy(struct streams *streams);
  */
 int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error);
 
-/* The parts of that, for ranks on other hosts. What is typed comes through a terminal or a pipe. */
+/* The parts of that, for ranks on other hosts. Only as_terminal is the launcher's own
+ * terminal replaced by one for the rank. */
 int streams_open_input(const struct streams *streams, int rank, bool as_terminal,
                        struct error *error);
 /* The rank's stream fd is read from source, or fed when that is -1. NULL when it is discarded. */

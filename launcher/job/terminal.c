@@ -1,12 +1,16 @@
 #include "launcher/job/terminal.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
+
+#include "placement/base/alloc.h"
 
 enum { END_OF_FILE_KEY = 'D' & 0x1f, RETRY_MICROSECONDS = 100000 };
 
@@ -39,49 +43,65 @@ int terminal_open_output(int ends[2])
     return 0;
 }
 
-struct typing {
-    int to_rank;
-    bool as_terminal;
+struct copying {
+    int from, to;
+    bool as_typed;
 };
 
-static void *forward_typing(void *argument)
+static void *copy_input(void *argument)
 {
-    const struct typing *typing = argument;
+    struct copying copying = *(struct copying *)argument;
+    free(argument);
     /* In the background a read then fails, instead of stopping the launcher. */
     sigset_t signals;
     sigfillset(&signals);
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
     for (;;) {
-        char line[4096];
-        ssize_t size = read(STDIN_FILENO, line, sizeof line - 1);
-        if (size == 0 && !typing->as_terminal)
+        char line[PIPE_BUF];
+        ssize_t size = read(copying.from, line, sizeof line - 1);
+        if (!copying.as_typed &&
+            (size == 0 || (size < 0 && errno != EAGAIN && !isatty(copying.from))))
             break;
         if (size <= 0)
             usleep(RETRY_MICROSECONDS);
         if (size < 0)
             continue;
         /* Ctrl-D ended this read; the same key ends the rank's. */
-        if (typing->as_terminal && (size == 0 || line[size - 1] != '\n'))
+        if (copying.as_typed && (size == 0 || line[size - 1] != '\n'))
             line[size++] = END_OF_FILE_KEY;
-        if (write(typing->to_rank, line, size) < 0)
+        if (write(copying.to, line, size) < 0)
             break;
     }
-    close(typing->to_rank);
+    close(copying.to);
+    if (!copying.as_typed)
+        close(copying.from);
     return NULL;
 }
 
-int terminal_open_input(bool as_terminal)
+/* The thread ends with the process. */
+static bool start_copying(struct copying copying)
 {
-    /* The thread ends with the process. */
-    static struct typing typing;
-    int ends[2];
-    if ((as_terminal ? open_terminal(ends, ICANON) : pipe2(ends, O_CLOEXEC)) < 0)
-        return -1;
-    typing = (struct typing){ends[as_terminal ? 0 : 1], as_terminal};
+    struct copying *own = NEW(struct copying, 1);
+    *own = copying;
     pthread_t thread;
-    if (pthread_create(&thread, NULL, forward_typing, &typing) != 0)
-        return -1;
-    pthread_detach(thread);
-    return ends[as_terminal ? 1 : 0];
+    return pthread_create(&thread, NULL, copy_input, own) == 0 && pthread_detach(thread) == 0;
+}
+
+int terminal_open_input(void)
+{
+    int ends[2];
+    return open_terminal(ends, ICANON) == 0 &&
+                   start_copying((struct copying){STDIN_FILENO, ends[0], true})
+               ? ends[1]
+               : -1;
+}
+
+int terminal_pipe_input(int from, bool in_packets)
+{
+    int ends[2];
+    return pipe2(ends, O_CLOEXEC | (in_packets ? O_DIRECT : 0)) == 0 &&
+                   start_copying((struct copying){from, ends[1], false})
+               ? ends[0]
+               : -1;
 }

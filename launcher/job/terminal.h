@@ -11,6 +11,9 @@ int terminal_open_output(int ends[2]);
 
 /* Returns a descriptor that gives what is typed at the launcher's standard input while the launcher
  * is in the foreground, or -1. */
-int terminal_open_input(bool as_terminal);
+int terminal_open_input(void);
+/* The same through a pipe, from a terminal or any other descriptor, which it takes over. In
+ * packets, no read gets more than PIPE_BUF bytes. */
+int terminal_pipe_input(int from, bool in_packets);
 
 #endif

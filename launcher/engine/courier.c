@@ -1,0 +1,61 @@
+#include <errno.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "launcher/complain.h"
+#include "launcher/engine/on_node.h"
+#include "placement/base/bounds.h"
+
+enum { ABANDONED_SECONDS = 60 * 60 };
+
+/* Those of launches that were killed. Running ranks hold theirs open. */
+static void remove_abandoned_charts(void)
+{
+    glob_t found = {0};
+    struct stat file;
+    glob(COURIER_FOLDER "/rankseat-*" COURIER_SUFFIX "*", GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        if (lstat(found.gl_pathv[i], &file) == 0 && file.st_uid == geteuid() &&
+            time(NULL) - file.st_mtime > ABANDONED_SECONDS)
+            unlink(found.gl_pathv[i]);
+    globfree(&found);
+}
+
+/* Under another name first, since hosts may share the folder. */
+static int receive(const char *path, char *draft, struct error *error)
+{
+    FILE *file = fdopen(mkstemp(draft), "w");
+    if (!file)
+        return error_set(error, "cannot write %s: %s", path, strerror(errno));
+    char chunk[BUFSIZ];
+    for (size_t size; (size = fread(chunk, 1, sizeof chunk, stdin)) > 0;)
+        fwrite(chunk, 1, size, file);
+    int status = close_written(file, path, error);
+    if (status == 0 && rename(draft, path) < 0)
+        status = error_set(error, "cannot write %s: %s", path, strerror(errno));
+    unlink(draft);
+    return status;
+}
+
+int courier_main(char **argv)
+{
+    if (!argv[1] || !argv[2])
+        return EXIT_REFUSED;
+    remove_abandoned_charts();
+    if (strcmp(argv[1], "receive") != 0) {
+        unlink(argv[2]);
+        return 0;
+    }
+    struct error error;
+    char *draft = alloc_printf("%s.XXXXXX", argv[2]);
+    int status = receive(argv[2], draft, &error);
+    if (status < 0)
+        complain(stderr, &error);
+    free(draft);
+    return status < 0 ? EXIT_REFUSED : 0;
+}
