@@ -20,8 +20,8 @@ int on_node_rank(const char *engine)
               stderr);
         return -1;
     }
-    /* Open MPI 4 mixes what it reads from ranks. From a pipe of packets it reads whole frames. */
-    if (strcmp(engine, "orterun") == 0)
+    /* PRRTE mixes what it reads from ranks. From a pipe of packets it reads whole frames. */
+    if (strcmp(engine, "srun") != 0)
         fcntl(STDERR_FILENO, F_SETFL, fcntl(STDERR_FILENO, F_GETFL) | O_DIRECT);
     return (int)strtol(rank, NULL, 10);
 }

@@ -9,12 +9,14 @@
 #include <unistd.h>
 
 #include "launcher/complain.h"
+#include "launcher/engine/description.h"
 #include "launcher/engine/parcel.h"
 #include "launcher/engine/remote_crew.h"
 #include "launcher/job/programs.h"
 #include "launcher/job/scratch.h"
 #include "launcher/rank/edits.h"
 #include "placement/base/bounds.h"
+#include "placement/base/sets.h"
 
 struct remote_job {
     struct job_parts parts;
@@ -141,6 +143,47 @@ static int start_engine(struct remote_job *job, struct error *error)
     return job->crew.pid > 0 ? 0 : -1;
 }
 
+static int check_host(const struct plan *plan, int host, const char *description,
+                      struct error *error)
+{
+    const char *name = cluster_name(plan_cluster(plan), host);
+    struct machine *machine = description_read(description, error);
+    if (!machine)
+        return error_prefix(error, "%s", name);
+    hwloc_const_cpuset_t planned = cluster_node(plan_cluster(plan), host)->cpus;
+    int status =
+        hwloc_bitmap_isincluded(planned, machine->allowed_cpus)
+            ? 0
+            : error_set(
+                  error,
+                  "%s does not match the plan: it allows CPUs %s, but the plan was made for %s",
+                  name, set_brief(machine->allowed_cpus).text, set_brief(planned).text);
+    machine_destroy(machine);
+    return status;
+}
+
+/* PRRTE refuses a rank file that does not fit before any steward can look, and names no host. */
+static void find_unfit_host(const struct remote_job *job)
+{
+    const struct plan *plan = job->parts.launch->plan;
+    int *hosts = NULL, count = 0;
+    for (int host = 0; host < cluster_host_count(plan_cluster(plan)); host++)
+        if (plan_ranks_on(plan, host) > 0)
+            APPEND(hosts, count, host);
+    struct survey fresh = {0};
+    struct error error;
+    int status = survey_hosts(&fresh, job->engine, plan_cluster(plan), hosts, count,
+                              MACHINE_WITHOUT_GPUS, &error);
+    for (int i = 0; i < count && status == 0; i++)
+        status = check_host(plan, hosts[i],
+                            survey_description(&fresh, cluster_name(plan_cluster(plan), hosts[i])),
+                            &error);
+    if (status < 0)
+        complain(stderr, &error);
+    survey_clear(&fresh);
+    free(hosts);
+}
+
 static void clear(struct remote_job *job)
 {
     engine_command_clear(&job->command);
@@ -166,7 +209,9 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
     else
         complain(stderr, &error);
 
-    if (job.crew.mismatched)
+    bool refused =
+        job.crew.silent && !job.crew.step && !job.crew.muted && engine->program != ENGINE_SRUN;
+    if (job.crew.mismatched || refused)
         survey_forget(survey);
     if (!job.crew.host_lost)
         parcel_recall(&job.parcel, engine, launch->plan);
@@ -174,6 +219,8 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
         dispatch_stop(job.crew.dispatch);
     clear(&job);
     int status = job.parts.relay ? supervisor_finish_output(&job.parts, outcome) : outcome.status;
+    if (refused)
+        find_unfit_host(&job);
     /* A relay that has been given up still uses these. */
     if (outcome.patience_ms < 0) {
         streams_destroy(job.streams);

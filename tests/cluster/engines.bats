@@ -122,7 +122,8 @@ statuses() {
 mismatch() {
     printf '[node n2]\nTopology=pack:2 core:4 pu:2\n' >>site.conf
     run -125 rankseat run "${HOSTS[@]}" -N 3 -n 3 sleep 1000
-    mentions "$output" "n2 does not match the plan for rank 1: it has CPUs 0-7, but the plan was made for 0-15"
+    mentions "$output" "n2 does not match the plan"
+    mentions "$output" "CPUs 0-7, but the plan was made for 0-15"
 }
 
 @test "slurm: an all-reduce under a plane layout" {
