@@ -175,7 +175,7 @@ static void visit_threads(const struct own_seat *seat, bool moves, struct observ
     observation->threads = 0;
     threads_visit(visit_thread, &round);
 
-    if (moves && !mask_equal(round.all, seat->cpus))
+    if (seat && moves && !mask_equal(round.all, seat->cpus))
         observation_note(observation, VERDICT_OK, "the program's own choice of CPUs stands");
     replace(&observation->cpus, mask_list(round.all));
     free(round.reach);

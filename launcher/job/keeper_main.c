@@ -62,8 +62,9 @@ static pid_t start_rank(const struct state *state, struct order *order, const ch
 {
     size_t size = (state->inherited.count + 1) * sizeof(char *);
     char **variables = environ = memcpy(alloc_zeroed(1, size), state->inherited.list, size);
+    pid_t keeper = getpid();
     /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
-    pid_t keeper = getpid(), pid = vfork();
+    pid_t pid = vfork();
     if (pid == 0)
         start_child(state, order, end, streams, keeper);
     /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */

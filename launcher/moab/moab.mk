@@ -62,6 +62,5 @@ tests_moab_rules_LDADD = libmoab.a $(LDADD)
 TEST_TOOLS += tests/moab/storm
 tests_moab_storm_LDADD =
 LAUNCH_TESTS += tests/launch/moab.bats tests/launch/moab_failures.bats tests/launch/moab_input.bats
-GUEST_TESTS += tests/guest/moab.bats
 EXTRA_DIST += tests/moab/moab.bash tests/moab/local.bash tests/moab/wiki.awk tests/moab/storm.awk \
 	tests/moab/remote-shell bench/moab

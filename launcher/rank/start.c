@@ -79,15 +79,15 @@ void rank_enter_folder(const struct chart *chart, int rank)
 void rank_run(const struct chart *chart, int rank, const char *path)
 {
     const struct chart_list *command = chart_at(chart, chart_place(chart, rank)->command);
-    struct words words = {0};
+    char **words = NEW(char *, command->count + 1);
     for (uint32_t i = 0; i < command->count; i++)
-        words_add(&words, alloc_string(chart_at(chart, command->texts[i])));
+        words[i] = (char *)chart_at(chart, command->texts[i]);
     struct error error;
     char *found = NULL;
-    int status = path ? 0 : programs_find_one(words.list[0], getenv("PATH"), &found, &error);
+    int status = path ? 0 : programs_find_one(words[0], getenv("PATH"), &found, &error);
     if (status) {
         fprintf(stderr, "rankseat: %s\n", error.text);
         _exit(status);
     }
-    rank_run_command(path ? path : found, words.list);
+    rank_run_command(path ? path : found, words);
 }

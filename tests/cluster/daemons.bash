@@ -7,16 +7,16 @@ NODES=(n1 n2 n3)
 make_node() {
     local node=$CLUSTER/$1
     mkdir -p "$node/spool"
-    touch "$node/uts" "$node/mounts"
     echo 0-7 >"$node/cpus"
-    # A mount namespace can be pinned only by an older one, which the kernel judges by CPU.
     # shellcheck disable=SC2016 # the inner shell expands them
-    taskset -c 0 unshare --uts="$node/uts" --mount="$node/mounts" sh -ec '
+    unshare --uts --mount sh -ec '
         hostname "$1"
         mount --bind "$PWD" /run/checkout
         mount -t tmpfs tmp /tmp
         mount -t tmpfs shm /dev/shm
-        mkdir -p "$2" && mount --bind /run/checkout "$2"' sh "$1" "$PWD"
+        mkdir -p "$2" && mount --bind /run/checkout "$2"
+        sleep infinity &
+        echo $! >"$3/holder"' sh "$1" "$PWD" "$node"
 }
 
 start_slurmd() {
@@ -43,7 +43,6 @@ start_cluster() {
     [ "$(uname -n)" = guest ] || { echo "the test cluster starts only in the guest" >&2 && return 1; }
     export CHECKOUT=$PWD SLURM_CONF=$CLUSTER/slurm.conf PATH=$PATH:$OPENMPI5/bin TMPDIR=/run/work
     mkdir -p "$CLUSTER" /run/{munge,checkout,work}
-    mount --bind "$CLUSTER" "$CLUSTER" && mount --make-private "$CLUSTER"
     echo "$PATH" >"$CLUSTER/path"
 
     # MPI libraries will not use the loopback interface between hosts.

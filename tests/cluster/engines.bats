@@ -43,7 +43,8 @@ streams_and_variables() {
         esac'
     INHERITED='a  b' run -0 --separate-stderr rankseat run "${HOSTS[@]}" -N 3 -n 3 --label -x 'PASSED=$c;d' sh -c "$script" <input
     same "$(sorted)" "0: $(md5sum <input); 1: $(printf %070000d 0); 2: a  b/\$c;d//$PWD"
-    same "$stderr" "2: oops"
+    # PRRTE 3.0 complains of its own message when a reader falls behind.
+    same "$(grep -v iof_hnp_receive <<<"$stderr")" "2: oops"
 }
 
 # The argument makes the plan too large for a variable.
