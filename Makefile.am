@@ -75,8 +75,12 @@ examples/mpi/split: examples/mpi/split.c librankseat.la
 examples/mpi/where: examples/mpi/where.c
 	$(MPI_BUILD) -fopenmp
 
+# One after another, for they would disturb each other. bench/engines needs a cluster.
+BENCHMARKS = startup planning ledger moab
 bench: all
-	$(srcdir)/bench/startup ./rankseat examples/mpi/hello
+	@failed=; for name in $(BENCHMARKS); do \
+	    echo "== bench/$$name"; $(srcdir)/bench/$$name . || failed="$$failed $$name"; done; \
+	test -z "$$failed" || { echo "failed:$$failed" >&2; exit 1; }
 
 # Tests: cmocka programs that mirror the folders, then bats files that launch real jobs.
 UNIT_TESTS = tests/placement/erf tests/placement/gpus tests/placement/lsf tests/placement/node \
@@ -128,12 +132,38 @@ AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)';
 # These need a kernel with two NUMA nodes, and change its cgroups and mounts: see docs/testing.md.
 GUEST_TESTS = tests/guest/cgroups.bats tests/guest/numa.bats
 
-dist_doc_DATA = README.md
-CLEANFILES = $(MPI_EXAMPLES) $(MPI_PROBES) $(TEST_PRELOADS)
-EXTRA_DIST = quickstart LICENSE ARCHITECTURE.md docs bench/startup \
-	examples/mpi/hello.c examples/mpi/where.c examples/mpi/laptop.erf examples/mpi/gpu-node.erf \
+# The README leads the installed manual, whose pages lie beside it.
+doc_DATA = manual/README.md $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.svg)
+dist_doc_DATA = ARCHITECTURE.md CONTRIBUTING.md
+nobase_dist_doc_DATA = examples/fortran/seat.f90 examples/mpi/gpu-node.erf examples/mpi/hello.c \
+	examples/mpi/laptop.erf examples/mpi/split.c examples/mpi/where.c examples/pmix/seats.c \
+	examples/python/seat.py
+manual/README.md: README.md
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's|](docs/|](|g' $< >$@
+
+# The site file is the site's once it differs from the example.
+exampledir = $(docdir)/examples
+dist_example_DATA = etc/rankseat.conf
+SITE_FILE = "$(DESTDIR)$(sysconfdir)/rankseat.conf"
+INSTALL_HOOKS += install-site-file
+UNINSTALL_HOOKS += uninstall-site-file
+install-site-file:
+	$(MKDIR_P) "$(DESTDIR)$(sysconfdir)"
+	test -e $(SITE_FILE) || test -L $(SITE_FILE) || $(INSTALL_DATA) $(srcdir)/etc/rankseat.conf $(SITE_FILE)
+uninstall-site-file:
+	if cmp -s $(srcdir)/etc/rankseat.conf $(SITE_FILE); then rm -f $(SITE_FILE); fi
+
+# These name the installation's folders, which change when configure is given another prefix.
+NAMING_FOLDERS = launcher/site.o launcher/job/programs.o launcher/moab/store/store.o \
+	shim/adoption.lo $(REFERENCE)
+LAUNCH_TESTS += tests/install/targets.bats
+installcheck-local:
+	PREFIX='$(prefix)' $(BATS) $(srcdir)/tests/install/installation.bats
+
+CLEANFILES = $(MPI_EXAMPLES) $(MPI_PROBES) $(TEST_PRELOADS) manual/README.md
+EXTRA_DIST = quickstart LICENSE README.md docs debian bench tests/install tests/applications \
 	$(LAUNCH_TESTS) $(GUEST_TESTS) tests/helpers.bash tests/guest/guest.bash tests/topologies \
-	examples/mpi/split.c examples/fortran examples/python tests/languages tests/programs/team.c \
+	tests/languages tests/programs/team.c \
 	tests/programs/probe.c $(TEST_PRELOADS:.so=.c) tests/programs/nvidia-cuda-mps-control
 .PHONY: bench
 
@@ -143,3 +173,5 @@ include placement/mpirun/mpirun.mk
 include pmix-server/server.mk
 include launcher/ledger/ledger.mk
 include launcher/moab/moab.mk
+
+$(NAMING_FOLDERS): Makefile
