@@ -161,7 +161,7 @@ installcheck-local:
 	PREFIX='$(prefix)' $(BATS) $(srcdir)/tests/install/installation.bats
 
 CLEANFILES = $(MPI_EXAMPLES) $(MPI_PROBES) $(TEST_PRELOADS) manual/README.md
-EXTRA_DIST = quickstart LICENSE README.md docs debian bench tests/install tests/applications \
+EXTRA_DIST = quickstart LICENSE README.md docs debian bench/startup tests/install tests/applications \
 	$(LAUNCH_TESTS) $(GUEST_TESTS) tests/helpers.bash tests/guest/guest.bash tests/topologies \
 	tests/languages tests/programs/team.c \
 	tests/programs/probe.c $(TEST_PRELOADS:.so=.c) tests/programs/nvidia-cuda-mps-control
