@@ -24,7 +24,6 @@ AC_DEFUN([RANKSEAT_NEED], [PKG_CHECK_MODULES([$1], [$2], [], [
   missing_packages="$missing_packages $3"])])
 RANKSEAT_NEED([PMIX], [pmix >= 4.2], [libpmix-dev])
 RANKSEAT_NEED([HWLOC], [hwloc >= 2.4], [libhwloc-dev])
-RANKSEAT_NEED([NUMA], [numa], [libnuma-dev])
 RANKSEAT_NEED([EVENT], [libevent_core >= 2.1], [libevent-dev])
 RANKSEAT_NEED([JANSSON], [jansson >= 2.11], [libjansson-dev])
 RANKSEAT_NEED([SQLITE], [sqlite3], [libsqlite3-dev])
@@ -36,6 +35,7 @@ AC_SEARCH_LIBS([dlsym], [dl])
 
 dnl The rest serves the examples and the tests alone.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [missing_for_tests=" libcmocka-dev"])
+PKG_CHECK_MODULES([NUMA], [numa], [], [missing_for_tests="$missing_for_tests libnuma-dev"])
 AC_ARG_VAR([MPICC], [Open MPI's compiler wrapper, for the examples and the tests])
 AC_CHECK_PROGS([MPICC], [mpicc.openmpi mpicc])
 AS_IF([test -z "$MPICC"], [missing_for_tests="$missing_for_tests libopenmpi-dev"])

@@ -13,11 +13,10 @@ nodist_zshcompletion_DATA = completions/_rankseat
 EXTRA_PROGRAMS += man/reference
 man_reference_LDADD = $(LAUNCHER_LIBS)
 
-$(REFERENCE): %: %.in man/reference$(EXEEXT)
+$(REFERENCE): %: %.in man/reference$(EXEEXT) Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed -e 's|@VERSION[@]|$(VERSION)|g' \
 	    -e 's|@sysconfdir[@]|$(sysconfdir)|g' -e 's|@dialectdir[@]|$(dialectdir)|g' \
 	    -e 's|@docdir[@]|$(docdir)|g' $< | man/reference$(EXEEXT) >$@.new && mv $@.new $@
 
 CLEANFILES += $(REFERENCE) man/reference$(EXEEXT)
 EXTRA_DIST += $(REFERENCE:=.in)
-LAUNCH_TESTS += tests/launch/mpirun_reference.bats

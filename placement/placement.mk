@@ -1,3 +1,6 @@
+# The planner: a request and a cluster become a plan.
+noinst_LIBRARIES += libplacement.a
+PLACEMENT_LIBS = libplacement.a $(HWLOC_LIBS) $(JANSSON_LIBS)
 libplacement_a_SOURCES = \
 	placement/advice.c placement/advice.h \
 	placement/base/alloc.c placement/base/alloc.h \
@@ -48,6 +51,15 @@ libplacement_a_SOURCES = \
 	placement/lsf/selection.c placement/lsf/selection.h \
 	placement/lsf/site.c \
 	placement/memory_binding.c placement/memory_binding.h \
+	placement/mpirun/dealer.c placement/mpirun/dealer.h \
+	placement/mpirun/mapper.c \
+	placement/mpirun/mapping.h \
+	placement/mpirun/numbering.c placement/mpirun/numbering.h \
+	placement/mpirun/policy.c placement/mpirun/policy.h \
+	placement/mpirun/rank_file.c placement/mpirun/rank_file.h \
+	placement/mpirun/shape.c placement/mpirun/shape.h \
+	placement/mpirun/slot_list.c placement/mpirun/slot_list.h \
+	placement/mpirun/syntax.c \
 	placement/output/floor.c placement/output/floor.h \
 	placement/output/floor_drawing.c placement/output/floor_drawing.h \
 	placement/output/json.c placement/output/json.h \
@@ -73,11 +85,3 @@ libplacement_a_SOURCES = \
 	placement/slurm/step.c placement/slurm/step.h \
 	placement/slurm/step_cores.c placement/slurm/step_cores.h \
 	placement/slurm/syntax.c placement/slurm/syntax.h
-liblauncher_a_SOURCES += launcher/hosts.c launcher/hosts.h launcher/options/nodes.c \
-	launcher/scheduler.c launcher/scheduler.h launcher/show.c launcher/show.h
-
-UNIT_TESTS += tests/launcher/hosts
-EXTRA_DIST += bench/planning
-LAUNCH_TESTS += tests/launch/pictures.bats
-
-include tests/fuzz/fuzz.mk

@@ -1,4 +1,6 @@
-liblauncher_a_SOURCES += \
+# Tells MPI libraries about the plan, through PMIx and PMI-1.
+noinst_LIBRARIES += libserver.a
+libserver_a_SOURCES = \
 	pmix-server/devices.c pmix-server/devices.h \
 	pmix-server/export.c pmix-server/export.h \
 	pmix-server/leftovers.c pmix-server/leftovers.h \
@@ -24,11 +26,3 @@ liblauncher_a_SOURCES += \
 	pmix-server/tuning/linked.c pmix-server/tuning/linked.h \
 	pmix-server/tuning/parameters.c pmix-server/tuning/parameters.h \
 	pmix-server/tuning/tuning.c pmix-server/tuning/tuning.h
-
-UNIT_TESTS += tests/pmix-server/line tests/pmix-server/tuning
-LAUNCH_TESTS += tests/launch/pmi1.bats tests/launch/pmix.bats tests/launch/tuning.bats
-TEST_TOOLS += tests/pmix-server/client examples/pmix/seats
-tests_pmix_server_client_LDADD = $(PMIX_LIBS) $(HWLOC_LIBS)
-examples_pmix_seats_LDADD = $(PMIX_LIBS)
-EXTRA_DIST += tests/pmix-server/features.c tests/pmix-server/libraries.bash
-EXTRA_DIST += tests/soak bench/programs/loop.c bench/programs/work.c

@@ -1,3 +1,4 @@
+# The seat ledger, through which launches share hosts.
 liblauncher_a_SOURCES += \
 	launcher/ledger/booking.c launcher/ledger/booking.h \
 	launcher/ledger/claim.c launcher/ledger/claim.h \
@@ -12,12 +13,6 @@ liblauncher_a_SOURCES += \
 	launcher/ledger/ps.c launcher/ledger/ps.h \
 	launcher/ledger/record.c launcher/ledger/record.h \
 	launcher/ledger/rerun.c launcher/ledger/rerun.h \
-	launcher/ledger/turn.c launcher/ledger/turn.h \
-	launcher/ledger/vigil.c launcher/ledger/vigil.h \
 	launcher/ledger/sharing.h \
-	launcher/options/sharing.c
-
-UNIT_TESTS += tests/launcher/ledger tests/launcher/ledger_files
-LAUNCH_TESTS += tests/launch/preemption.bats tests/launch/sharing.bats
-GUEST_TESTS += tests/guest/ledger.bats
-EXTRA_DIST += bench/ledger tests/launch/sharing.bash
+	launcher/ledger/turn.c launcher/ledger/turn.h \
+	launcher/ledger/vigil.c launcher/ledger/vigil.h

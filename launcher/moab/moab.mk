@@ -33,8 +33,8 @@ libmoab_a_SOURCES = \
 	launcher/moab/verbs/verbs.h \
 	launcher/moab/verbs/workload_query.c \
 	launcher/moab/wiki.c launcher/moab/wiki.h
-MOAB_LIBS = libmoab.a liblauncher.a libseat.la $(PLACEMENT_LIBS) $(EVENT_LIBS) $(INIH_LIBS) \
-	$(SQLITE_LIBS)
+MOAB_LIBS = libmoab.a liblauncher.a libserver.a libseat.la $(PLACEMENT_LIBS) \
+	$(EVENT_LIBS) $(INIH_LIBS) $(SQLITE_LIBS)
 
 pkglibexec_PROGRAMS = rankseat-moab
 rankseat_moab_SOURCES = launcher/moab/main.c
@@ -56,11 +56,3 @@ install-moab-verbs:
 	    ln -sf ../rankseat-moab "$(DESTDIR)$(pkglibexecdir)/$$link" || exit; done
 uninstall-moab-verbs:
 	for link in $(MOAB_LINKS); do rm -f "$(DESTDIR)$(pkglibexecdir)/$$link"; done
-
-UNIT_TESTS += tests/moab/rules
-tests_moab_rules_LDADD = libmoab.a $(LDADD)
-TEST_TOOLS += tests/moab/storm
-tests_moab_storm_LDADD =
-LAUNCH_TESTS += tests/launch/moab.bats tests/launch/moab_failures.bats tests/launch/moab_input.bats
-EXTRA_DIST += tests/moab/moab.bash tests/moab/local.bash tests/moab/wiki.awk tests/moab/storm.awk \
-	tests/moab/remote-shell bench/moab

@@ -1,5 +1,5 @@
 # Built by tests/fuzz/run alone, which configures a folder for it with clang.
-EXTRA_PROGRAMS = tests/fuzz/fuzz
+EXTRA_PROGRAMS += tests/fuzz/fuzz
 tests_fuzz_fuzz_SOURCES = tests/fuzz/command.c tests/fuzz/fuzz.c tests/fuzz/fuzz.h \
 	tests/fuzz/mutate.c tests/fuzz/protocols.c
 tests_fuzz_fuzz_LDFLAGS = -Wc,-fsanitize=fuzzer -Wl,--wrap=source_read

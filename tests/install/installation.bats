@@ -4,6 +4,7 @@
 
 load ../helpers
 
+# shellcheck disable=SC2034 # for the helpers
 RANKSEAT=${PREFIX:?expected the prefix of an installation}/bin/rankseat
 LIBRARIES=$(dirname "$(find "$PREFIX"/lib* -maxdepth 2 -name librankseat.so)")
 LINKS=$PREFIX/libexec/rankseat

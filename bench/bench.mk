@@ -1,0 +1,10 @@
+# One after another, for they would disturb each other. bench/engines needs a cluster of its own.
+BENCHMARKS = startup planning ledger moab
+.PHONY: bench
+bench: all
+	@failed=; for name in $(BENCHMARKS); do \
+	    echo "== bench/$$name"; $(srcdir)/bench/$$name . || failed="$$failed $$name"; done; \
+	test -z "$$failed" || { echo "failed:$$failed" >&2; exit 1; }
+
+EXTRA_DIST += bench/ledger bench/moab bench/planning bench/programs/loop.c \
+	bench/programs/work.c bench/startup

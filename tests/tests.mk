@@ -1,0 +1,73 @@
+# "make check" runs cmocka programs that mirror the folders, and bats files that launch real jobs.
+# docs/testing.md describes these and the rest.
+UNIT_TESTS = tests/launcher/hosts tests/launcher/ledger tests/launcher/ledger_files \
+	tests/launcher/options tests/launcher/site tests/moab/rules tests/placement/erf \
+	tests/placement/gpus tests/placement/lsf tests/placement/mpirun \
+	tests/placement/mpirun_recorded tests/placement/node tests/placement/properties \
+	tests/placement/resource_sets tests/placement/step tests/pmix-server/line \
+	tests/pmix-server/tuning tests/shim/shim
+LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launch/ending.bats \
+	tests/launch/foreign.bats tests/launch/gpus.bats tests/launch/languages.bats \
+	tests/launch/moab.bats tests/launch/moab_failures.bats tests/launch/moab_input.bats \
+	tests/launch/mpi.bats tests/launch/mpirun.bats tests/launch/mpirun_reference.bats \
+	tests/launch/pictures.bats tests/launch/plans.bats tests/launch/pmi1.bats \
+	tests/launch/pmix.bats tests/launch/preemption.bats tests/launch/programs.bats \
+	tests/launch/seats.bats tests/launch/sharing.bats tests/launch/streams.bats \
+	tests/launch/surroundings.bats tests/launch/tuning.bats
+GUEST_TESTS =
+
+# What the launch tests run as ranks, or beside them.
+TEST_TOOLS = tests/moab/storm tests/pmix-server/client tests/programs/cuda_device \
+	tests/programs/host tests/programs/locality tests/programs/option_table \
+	tests/programs/refuse
+MPI_PROBES = tests/programs/probe tests/programs/probe.so tests/programs/team
+TEST_PRELOADS = tests/programs/early.so tests/programs/large_kernel.so tests/programs/nvml.so \
+	tests/programs/profiler.so
+
+if CAN_TEST
+TESTS = $(UNIT_TESTS) $(LAUNCH_TESTS)
+check_PROGRAMS = $(UNIT_TESTS) $(TEST_TOOLS)
+check_LIBRARIES = libplanning.a
+check_DATA = $(MPI_PROBES) $(TEST_PRELOADS)
+installcheck-local:
+	PREFIX='$(prefix)' $(BATS) $(srcdir)/tests/install/installation.bats
+else
+check-local installcheck-local:
+	@echo "the tests need: apt-get install$(missing_for_tests), and then configure again" >&2; exit 1
+endif
+
+TEST_EXTENSIONS = .bats
+BATS_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+BATS_LOG_COMPILER = $(BATS) --tap --print-output-on-failure
+AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)';
+
+# A test program links the whole launcher, unless it says otherwise here.
+AM_CPPFLAGS += $(CMOCKA_CFLAGS) -DTEST_TOPOLOGIES='"$(abs_srcdir)/tests/topologies"'
+libplanning_a_SOURCES = tests/planning.c tests/planning.h
+LDADD = libplanning.a $(LAUNCHER_LIBS) $(CMOCKA_LIBS)
+tests_moab_rules_LDADD = libmoab.a $(LDADD)
+tests_moab_storm_LDADD =
+tests_pmix_server_client_LDADD = $(PMIX_LIBS) $(HWLOC_LIBS)
+tests_programs_cuda_device_LDADD =
+tests_programs_host_LDADD =
+tests_programs_locality_LDADD = librankseat.la
+tests_programs_locality_LDFLAGS = -no-install
+tests_programs_refuse_LDADD =
+
+tests/programs/probe: tests/programs/probe.c
+	$(MPI_BUILD) -pthread $(NUMA_LIBS)
+tests/programs/probe.so: tests/programs/probe.c
+	$(MPI_BUILD) -pthread $(NUMA_LIBS) -shared -fPIC
+tests/programs/team: tests/programs/team.c
+	$(MPI_BUILD) -fopenmp
+$(TEST_PRELOADS): %.so: %.c
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(AM_CFLAGS) -shared -fPIC -o $@ $<
+
+CLEANFILES += $(MPI_PROBES) $(TEST_PRELOADS)
+EXTRA_DIST += $(LAUNCH_TESTS) $(TEST_PRELOADS:.so=.c) tests/applications tests/guest \
+	tests/helpers.bash tests/install tests/languages tests/launch/sharing.bash \
+	tests/moab/local.bash tests/moab/moab.bash tests/moab/remote-shell tests/moab/storm.awk \
+	tests/moab/wiki.awk tests/pmix-server/features.c tests/pmix-server/libraries.bash \
+	tests/programs/nvidia-cuda-mps-control tests/programs/probe.c tests/programs/team.c \
+	tests/recorded tests/soak tests/topologies
+include tests/fuzz/fuzz.mk
