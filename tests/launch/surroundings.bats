@@ -6,7 +6,7 @@ load ../helpers
 
 install_to() {
     make -C "$BUILD" install DESTDIR="$PWD/stage" >/dev/null
-    mv "$(dirname "$(dirname "$(find stage -type f -name rankseat)")")" "$1"
+    mv "$(dirname "$(dirname "$(find stage -path "*/bin/rankseat")")")" "$1"
 }
 
 @test "the descriptor limit is raised for the launcher alone" {
@@ -49,7 +49,7 @@ install_to() {
 }
 
 @test "a plan that this machine cannot carry out is refused" {
-    run -125 rankseat run -n 2 --hosts localhost,elsewhere touch ran
+    run -125 rankseat run -n 2 --engine local --hosts localhost,elsewhere touch ran
     mentions "$output" "rank 1 is planned for elsewhere"
     run -125 rankseat run --topology 'core:4 pu:1' touch ran
     mentions "$output" "rank 2 on CPUs 2, but this machine allows 0-1"
@@ -58,7 +58,7 @@ install_to() {
 
 @test "an installation finds its own shim, even when moved to a path with a space" {
     install_to "$PWD/new home"
-    run -0 within_time "new home/libexec/rankseat/srun" -n 2 --report=report.json sh -c 'readlink "$LD_PRELOAD"; exec "$0"' "$PROBE"
+    run -0 within_time "new home/libexec/rankseat/srun" -n 2 --report=report.json sh -c 'realpath "$LD_PRELOAD"; exec "$0"' "$PROBE"
     mentions "$output" "$PWD/new home/lib/librankseat-shim.so"
     same "$(ranks .verdict)" "ok ok"
 }
