@@ -3,26 +3,17 @@
 #include <dirent.h>
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
+#include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "placement/base/alloc.h"
 
-pid_t process_parent(pid_t pid)
+static bool is_child(pid_t pid)
 {
-    /* "PID (NAME) STATE PARENT ...", where NAME may hold anything, a line's end too. */
-    char *path = alloc_printf("/proc/%d/stat", pid), line[256] = "";
-    FILE *file = fopen(path, "re");
-    free(path);
-    if (!file)
-        return 0;
-    size_t length = fread(line, 1, sizeof line - 1, file);
-    fclose(file);
-    const char *name_end = memrchr(line, ')', length);
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+    siginfo_t unused;
+    return waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
 static int compare_pids(const void *a, const void *b)
@@ -40,7 +31,7 @@ static pid_t *find_targets(pid_t session, int *count)
     for (struct dirent *entry; processes && (entry = readdir(processes));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (pid <= 1 || pid == session ||
-            (getsid(pid) != session && (session != getpid() || process_parent(pid) != session)))
+            (getsid(pid) != session && (session != getpid() || !is_child(pid))))
             continue;
         pid_t group = getpgid(pid);
         APPEND(targets, *count, group > 1 && group != getpgrp() ? -group : pid);

@@ -5,9 +5,6 @@
 
 #include <sys/types.h>
 
-/* 0 for none, or for a process that is gone. */
-pid_t process_parent(pid_t pid);
-
 /* Once to each of their process groups. */
 void descendants_signal(int signal);
 
