@@ -59,6 +59,7 @@ liblauncher_a_SOURCES = \
 	launcher/options/srun.c \
 	launcher/options/step.c \
 	launcher/options/values.c launcher/options/values.h \
+	launcher/process.c launcher/process.h \
 	launcher/rank/chart_pages.c launcher/rank/chart_pages.h \
 	launcher/rank/charting.c launcher/rank/charting.h \
 	launcher/rank/edits.c launcher/rank/edits.h \
@@ -77,5 +78,6 @@ liblauncher_a_SOURCES = \
 
 EXTRA_DIST += tests/cluster bench/engines
 UNIT_TESTS += tests/launcher/engine tests/shim/files
+LAUNCH_TESTS += tests/launch/engine.bats
 GUEST_TESTS += tests/guest/locality.bats tests/guest/manual.bats
 EXTRA_DIST += tests/guest/split_types.c

@@ -11,6 +11,7 @@
 
 #include "placement/base/bounds.h"
 #include "shim/launchers.h"
+#include "shim/masks.h"
 
 static _Noreturn void give_up(const char *what)
 {
@@ -38,8 +39,30 @@ static char **command_line(void)
     give_up("read the program's arguments");
 }
 
+/* GNU's OpenMP has already pinned the thread to its first place, which is not the launcher's doing.
+ */
+static void undo_openmp_pinning(void)
+{
+    int (*count_places)(void) = dlsym(RTLD_DEFAULT, "omp_get_num_places");
+    int (*count_cpus)(int) = dlsym(RTLD_DEFAULT, "omp_get_place_num_procs");
+    void (*list_cpus)(int, int *) = dlsym(RTLD_DEFAULT, "omp_get_place_proc_ids");
+    if (!count_places || !count_cpus || !list_cpus)
+        return;
+    struct mask *all = mask_for_cpus();
+    for (int place = 0; place < count_places(); place++) {
+        int cpus[count_cpus(place) + 1];
+        list_cpus(place, cpus);
+        for (int i = 0; i < count_cpus(place); i++)
+            mask_put(all, cpus[i]);
+    }
+    if (mask_weight(all) > 0)
+        mask_set_affinity(0, all);
+    free(all);
+}
+
 static _Noreturn void hand_over(void)
 {
+    undo_openmp_pinning();
     char *program = realpath("/proc/self/exe", NULL), **words = command_line();
     if (!program || setenv(PROGRAM_VARIABLE, program, 1) < 0)
         give_up("find the program");

@@ -12,7 +12,7 @@
 #include "shim/symbols.h"
 #include "shim/threads.h"
 
-enum { MPICH_COMM_WORLD = 0x44000000 };
+enum { MPICH_COMM_WORLD = 0x44000000, AWAITED_SECONDS = 10 };
 
 static int threads_of_mpi;
 
@@ -126,5 +126,11 @@ void checks_before_finalize(void)
 
 void checks_before_abort(int code)
 {
+    /* An engine that hears of it first drops the output that is still on its way. */
+    bool awaits = own_seat_has_duty(DUTY_AWAIT_END);
+    if (awaits)
+        fflush(NULL);
     tell(STAGE_ABORT, code);
+    if (awaits)
+        sleep(AWAITED_SECONDS);
 }

@@ -44,6 +44,8 @@ bool launchers_include(const char *program)
                                         "jsrun",  "rankseat",        "seat-keeper", NULL};
     /* Debian's are mpirun.openmpi, mpiexec.hydra and so on. */
     size_t length = strcspn(program, ".");
+    if (program[length] && !strstr(".openmpi .hydra .mpich .gforker", program + length))
+        return false;
     for (const char *const *name = names; *name; name++)
         if (strlen(*name) == length && strncmp(*name, program, length) == 0)
             return true;

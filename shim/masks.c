@@ -60,7 +60,7 @@ bool mask_add_list(struct mask *mask, const char *list)
         if (end == list || last < first || last >= mask->size || (*end && *end != ','))
             return false;
         for (unsigned long bit = first; bit <= last; bit++)
-            mask->words[bit / LONG_WIDTH] |= 1UL << bit % LONG_WIDTH;
+            mask_put(mask, bit);
         list = *end ? end + 1 : end;
     }
     return true;
@@ -87,6 +87,12 @@ char *mask_list(const struct mask *mask)
     }
     fclose(stream);
     return list;
+}
+
+void mask_put(struct mask *mask, size_t member)
+{
+    if (member < mask->size)
+        mask->words[member / LONG_WIDTH] |= 1UL << member % LONG_WIDTH;
 }
 
 void mask_clear(struct mask *mask)

@@ -19,6 +19,7 @@ bool mask_add_list(struct mask *mask, const char *list);
 /* For the caller to free; NULL when out of memory. */
 char *mask_list(const struct mask *mask);
 
+void mask_put(struct mask *mask, size_t member);
 void mask_clear(struct mask *mask);
 void mask_fill(struct mask *mask);
 bool mask_holds(const struct mask *mask, size_t member);

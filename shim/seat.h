@@ -24,6 +24,7 @@ enum duty {
     DUTY_ATTENDANCE = 2, /* tell of joining and aborting */
     DUTY_ENFORCE = 4,    /* exit on drift, since no launcher of ours will end the job */
     DUTY_AUDIT = 8,      /* there is no seat: look, and move nothing */
+    DUTY_AWAIT_END = 16, /* leave it to the launcher to end a job that aborts */
 };
 
 struct own_seat {

@@ -71,7 +71,13 @@ static bool find_program(struct engine *engine, enum engine_program program)
 int engine_find(struct engine *engine, const struct invocation *invocation, const struct site *site,
                 struct error *error)
 {
-    *engine = (struct engine){.site = site, .verbose = invocation->job.verbose};
+    enum { LONGEST_SILENCE_MS = 120000 };
+    long long limit_ms = invocation->job.time_limit_ms;
+    *engine = (struct engine){.site = site,
+                              .verbose = invocation->job.verbose,
+                              .patience_ms = limit_ms && limit_ms < LONGEST_SILENCE_MS
+                                                 ? (int)limit_ms
+                                                 : LONGEST_SILENCE_MS};
     /* Were it ignored, no engine could be waited for. */
     signal(SIGCHLD, SIG_DFL);
     getrlimit(RLIMIT_NOFILE, &engine->open_files);

@@ -16,6 +16,7 @@ struct engine {
     char *path; /* never one of our own links */
     const struct site *site;
     bool verbose;
+    int patience_ms;          /* with a survey */
     struct rlimit open_files; /* as the user has it, since Slurm hands it on to the ranks */
 };
 

@@ -86,7 +86,7 @@ static struct chart *draw(const struct launch *launch, const struct engine *engi
                                 launch->plan,
                                 .edits = &edits,
                                 .folder = folder,
-                                .duties = DUTY_ATTENDANCE,
+                                .duties = DUTY_ATTENDANCE | DUTY_AWAIT_END,
                                 .real_slurm_step = engine->program == ENGINE_SRUN,
                                 .vouches_for_cpus = !invocation->topology};
     struct chart *chart = chart_draw(&terms, error);

@@ -57,21 +57,22 @@ static void signal_ranks(struct crew *crew, int signal, bool ends_job)
         timer_start(remote->overdue, DISMISSAL_MS);
 }
 
-static void ranks_done(struct crew *crew)
+static bool has_leftovers(const struct crew *crew)
 {
-    struct remote_crew *remote = (struct remote_crew *)crew;
-    if (remote->host_lost)
-        dismiss_engine(remote);
-    else if (!crew->supervisor->ending)
-        timer_start(remote->overdue, OVERDUE_MS);
+    return ((const struct remote_crew *)crew)->cleared < plan_size(crew->supervisor->plan);
 }
 
-static void take_clearance(struct remote_crew *remote, bool held)
+/* An engine does not end by itself while it has a steward that is held, or has lost one. */
+static void release_when_done(struct remote_crew *remote)
 {
-    remote->anyone_held |= held;
-    remote->muted |= remote->anyone_held && !remote->host_lost;
-    if (++remote->cleared == plan_size(remote->crew.supervisor->plan) && remote->anyone_held)
+    struct supervisor *supervisor = remote->crew.supervisor;
+    if (has_leftovers(&remote->crew) || supervisor->ended < plan_size(supervisor->plan))
+        return;
+    remote->muted |= remote->anyone_held;
+    if (remote->anyone_held || remote->host_lost)
         dismiss_engine(remote);
+    else
+        timer_start(remote->overdue, OVERDUE_MS);
 }
 
 static void take_observation(struct remote_crew *remote, int rank, char *text)
@@ -94,6 +95,7 @@ static void end_rank(struct remote_crew *remote, int rank, int wait_status)
         return;
     remote->ranks[rank].ended = true;
     news_ended(remote->crew.supervisor, rank, wait_status);
+    release_when_done(remote);
 }
 
 static void take_refusal(struct remote_crew *remote, const struct news *news)
@@ -110,17 +112,13 @@ static void take_refusal(struct remote_crew *remote, const struct news *news)
     supervisor_fail(supervisor, &error);
 }
 
-static void take_dismissal(struct remote_crew *remote)
+/* Why it does so shows once it has ended. */
+static void take_dismissal(struct remote_crew *remote, int rank)
 {
-    struct error error;
-    error_set(&error, "%s has ended the job, as it does when it loses a node's daemon",
-              engine_name(remote->engine));
-    remote->host_lost |= !remote->crew.supervisor->ending && !remote->dismissed;
+    remote->ranks[rank].dismissed = true;
     if (!remote->dismissed && remote->pid > 0)
-        timer_start(remote->deadline, DISMISSAL_MS);
+        timer_start(remote->deadline, OVERDUE_MS);
     remote->dismissed = true;
-    if (remote->host_lost)
-        supervisor_fail(remote->crew.supervisor, &error);
 }
 
 static void take_news(struct remote_crew *remote, const struct news *news)
@@ -138,14 +136,16 @@ static void take_news(struct remote_crew *remote, const struct news *news)
         end_rank(remote, news->rank, (int)strtol(news->text, NULL, 10));
         break;
     case FRAME_CLEARED:
-        take_clearance(remote, *news->text);
+        remote->anyone_held |= *news->text != '\0';
+        remote->cleared++;
+        release_when_done(remote);
         break;
     case FRAME_REFUSED:
     case FRAME_MISMATCH:
         take_refusal(remote, news);
         break;
     case FRAME_DISMISSED:
-        take_dismissal(remote);
+        take_dismissal(remote, news->rank);
         break;
     case FRAME_PRESENT:
         remote->ranks[news->rank].present = true;
@@ -173,28 +173,57 @@ static CALLBACK(on_roll_call)
                       plan_host_name(supervisor->plan, rank), rank);
             supervisor_fail(supervisor, &error);
             remote->host_lost = true;
+            remote->cleared++;
             end_rank(remote, rank, SIGKILL);
         }
         state->present = false;
     }
 }
 
+/* A rank on a host from which no dismissal was heard, though from others; or -1. */
+static int find_lost_rank(const struct remote_crew *remote)
+{
+    const struct plan *plan = remote->crew.supervisor->plan;
+    bool *heard = NEW(bool, cluster_host_count(plan_cluster(plan)));
+    for (int rank = 0; rank < plan_size(plan); rank++)
+        heard[plan_seat(plan, rank)->host] |= remote->ranks[rank].dismissed;
+    int lost = -1;
+    for (int rank = plan_size(plan) - 1; rank >= 0 && remote->dismissed; rank--)
+        if (remote->ranks[rank].started && !remote->ranks[rank].ended &&
+            !heard[plan_seat(plan, rank)->host])
+            lost = rank;
+    free(heard);
+    return lost;
+}
+
+/* An MPI library may have the engine end the job, as it does at a fatal error. */
+static void explain_early_end(struct remote_crew *remote)
+{
+    struct supervisor *supervisor = remote->crew.supervisor;
+    const char *engine = engine_name(remote->engine);
+    int lost = find_lost_rank(remote), status = WEXITSTATUS(remote->wait_status);
+    bool exited = WIFEXITED(remote->wait_status);
+    remote->host_lost = lost >= 0;
+    if (remote->host_lost)
+        supervisor_say(supervisor, "%s has lost its daemon on %s, and rank %d with it", engine,
+                       plan_host_name(supervisor->plan, lost), lost);
+    else if (!exited)
+        supervisor_say(supervisor, "%s was killed by signal %d", engine,
+                       WTERMSIG(remote->wait_status));
+    else
+        supervisor_say(supervisor,
+                       remote->step ? "%s has ended the job, with status %d"
+                                    : "%s could not start the job, and exited with status %d",
+                       engine, status);
+    supervisor_set_status(
+        supervisor, remote->step && exited && status && !remote->host_lost ? status : EXIT_REFUSED);
+}
+
 static void conclude(struct remote_crew *remote)
 {
     struct supervisor *supervisor = remote->crew.supervisor;
-    int rank = 0, size = plan_size(supervisor->plan);
-    while (rank < size && remote->ranks[rank].ended)
-        rank++;
-    if (rank < size && !supervisor->ending) {
-        bool killed = WIFSIGNALED(remote->wait_status);
-        supervisor_say(supervisor, "%s %s %d before rank %d on %s had %s",
-                       engine_name(remote->engine),
-                       killed ? "was killed by signal" : "exited with status",
-                       killed ? WTERMSIG(remote->wait_status) : WEXITSTATUS(remote->wait_status),
-                       rank, plan_host_name(supervisor->plan, rank),
-                       remote->ranks[rank].started ? "ended" : "started");
-        supervisor_set_status(supervisor, EXIT_REFUSED);
-    }
+    if (supervisor->ended < plan_size(supervisor->plan) && !supervisor->ending)
+        explain_early_end(remote);
     event_base_loopbreak(supervisor->base);
 }
 
@@ -269,7 +298,7 @@ struct remote_crew remote_crew_create(int ranks)
     return (struct remote_crew){.crew = {.start = start,
                                          .signal = signal_ranks,
                                          .attendance = attendance,
-                                         .ranks_done = ranks_done},
+                                         .has_leftovers = has_leftovers},
                                 .ranks = NEW(struct remote_rank, ranks)};
 }
 

@@ -9,7 +9,7 @@
 
 struct remote_rank {
     struct attendance attendance;
-    bool started, ended, present;
+    bool started, ended, present, dismissed;
 };
 
 struct remote_crew {
@@ -26,7 +26,7 @@ struct remote_crew {
     bool silent; /* the engine's stderr has ended */
     bool anyone_held;
     bool muted;     /* what the engine says of a job that we end would only mislead */
-    bool dismissed; /* the engine has been told to end */
+    bool dismissed; /* the engine is ending, at our word or by itself */
     bool mismatched, host_lost;
 };
 

@@ -8,7 +8,6 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "launcher/engine/on_node.h"
@@ -18,29 +17,15 @@
 #include "launcher/report/listener.h"
 #include "placement/base/bounds.h"
 
-enum {
-    LINGER_MS = 500, /* of quiet, for what the rank leaves behind, such as a filter on its output */
-    LONGEST_LINGER_MS = 5000,
-    ROLL_CALL_SECONDS = 10,
-    CHUNK = 1 << 16,
-};
+enum { ROLL_CALL_SECONDS = 10, CHUNK = 1 << 16 };
 
 struct watch {
     struct steward *steward;
     pid_t parent;
     int signals;
-    bool in_mpi, failed;
-    bool ending; /* the job is, and what the rank has left gets its grace too */
-    bool childless, dismissed;
-    long long ended_ms, last_output_ms;
+    bool in_mpi, failed, ending;
+    bool cleared, held, dismissed;
 };
-
-static long long now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
 
 /* False when there was nothing to read. */
 static bool pass_output(struct watch *watch, int stream)
@@ -52,24 +37,11 @@ static bool pass_output(struct watch *watch, int stream)
         return false;
     frame_send(watch->steward->rank, stream == 0 ? FRAME_STDOUT : FRAME_STDERR, chunk,
                size > 0 ? size : 0);
-    watch->last_output_ms = now_ms();
     if (size <= 0) {
         close(*fd);
         *fd = -1;
     }
     return size > 0;
-}
-
-static void pass_observations(struct watch *watch)
-{
-    for (struct observation seen; listener_receive(watch->steward->listener, &seen, NULL);
-         observation_clear(&seen)) {
-        if (seen.stage == STAGE_JOINING || seen.stage == STAGE_MPI_FINALIZE)
-            watch->in_mpi = seen.stage == STAGE_JOINING;
-        char *text = alloc_checked(observation_format(&seen));
-        frame_send_text(watch->steward->rank, FRAME_OBSERVATION, text);
-        free(text);
-    }
 }
 
 static void drain_outputs(struct watch *watch)
@@ -79,13 +51,39 @@ static void drain_outputs(struct watch *watch)
             chunks++;
 }
 
-static void pass_ending(struct watch *watch, int wait_status)
+static void pass_observations(struct watch *watch)
+{
+    for (struct observation seen; listener_receive(watch->steward->listener, &seen, NULL);
+         observation_clear(&seen)) {
+        if (seen.stage == STAGE_JOINING || seen.stage == STAGE_MPI_FINALIZE)
+            watch->in_mpi = seen.stage == STAGE_JOINING;
+        if (seen.stage == STAGE_ABORT)
+            drain_outputs(watch);
+        char *text = alloc_checked(observation_format(&seen));
+        frame_send_text(watch->steward->rank, FRAME_OBSERVATION, text);
+        free(text);
+    }
+}
+
+/* If a steward ended after a failure, PRRTE would kill the other ranks without their grace. */
+static void pass_clearance(struct watch *watch)
+{
+    if (watch->cleared)
+        return;
+    drain_outputs(watch);
+    watch->cleared = true;
+    watch->held = !watch->steward->under_slurm && (watch->failed || watch->ending);
+    frame_send_text(watch->steward->rank, FRAME_CLEARED, watch->held ? "held" : "");
+}
+
+static void pass_ending(struct watch *watch, int wait_status, bool childless)
 {
     pass_observations(watch);
     drain_outputs(watch);
     watch->steward->child = 0;
     watch->failed = wait_status != 0 || watch->in_mpi;
-    watch->ended_ms = watch->last_output_ms = now_ms();
+    if (childless)
+        pass_clearance(watch);
     char *text = alloc_printf("%d", wait_status);
     frame_send_text(watch->steward->rank, FRAME_ENDED, text);
     free(text);
@@ -94,10 +92,13 @@ static void pass_ending(struct watch *watch, int wait_status)
 static void reap(struct watch *watch)
 {
     pid_t pid;
+    int of_rank = -1;
     for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-        if (pid == watch->steward->child)
-            pass_ending(watch, status);
-    watch->childless = pid < 0;
+        of_rank = pid == watch->steward->child ? status : of_rank;
+    if (of_rank >= 0)
+        pass_ending(watch, of_rank, pid < 0);
+    else if (pid < 0)
+        pass_clearance(watch);
 }
 
 static void signal_step(const char *step, int signal)
@@ -138,12 +139,18 @@ static int obey_prrte(struct watch *watch, int signal)
     else if (meant)
         descendants_signal(meant);
     watch->dismissed |= signal == SIGTERM;
-    if (watch->dismissed)
+    watch->ending |= meant == SIGKILL;
+    if (watch->dismissed) {
+        drain_outputs(watch);
         frame_send_text(watch->steward->rank, FRAME_DISMISSED, "");
-    else if (meant == SIGKILL && watch->steward->child)
-        pass_ending(watch, SIGKILL);
-    watch->childless |= meant == SIGKILL;
+    } else if (meant == SIGKILL && watch->steward->child)
+        pass_ending(watch, SIGKILL, true);
     return meant;
+}
+
+static bool is_abandoned(const struct watch *watch)
+{
+    return watch->dismissed || getppid() != watch->parent;
 }
 
 static void take_signal(struct watch *watch)
@@ -152,7 +159,7 @@ static void take_signal(struct watch *watch)
     if (read(watch->signals, &caught, sizeof caught) != sizeof caught)
         return;
     int signal = (int)caught.ssi_signo;
-    if (signal == SIGCHLD)
+    if (signal == SIGCHLD && !is_abandoned(watch))
         reap(watch);
     else if (!watch->steward->under_slurm)
         signal = obey_prrte(watch, signal);
@@ -161,42 +168,15 @@ static void take_signal(struct watch *watch)
     watch->ending |= signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
 }
 
-static bool is_abandoned(const struct watch *watch)
-{
-    return watch->dismissed || getppid() != watch->parent;
-}
-
-/* As poll takes it; 0 when nothing more is waited for. */
-static int patience_ms(const struct watch *watch)
-{
-    if (is_abandoned(watch) || watch->childless)
-        return 0;
-    if (watch->steward->child || watch->ending)
-        return -1;
-    long long quiet = watch->last_output_ms + LINGER_MS,
-              longest = watch->ended_ms + LONGEST_LINGER_MS;
-    long long left = (quiet < longest ? quiet : longest) - now_ms();
-    return left > 0 ? (int)left : 0;
-}
-
-/* If this process ended after a failure, PRRTE would kill the other ranks without their grace. */
-static void wait_for_dismissal(struct watch *watch)
-{
-    bool held = watch->failed || watch->ending;
-    frame_send_text(watch->steward->rank, FRAME_CLEARED, held ? "held" : "");
-    while (held && !is_abandoned(watch))
-        take_signal(watch);
-}
-
 static void watch_rank(struct watch *watch)
 {
     struct steward *steward = watch->steward;
-    for (int patience; (patience = patience_ms(watch)) != 0;) {
+    while (!is_abandoned(watch) && (!watch->cleared || watch->held)) {
         struct pollfd watched[] = {{steward->outputs[0], POLLIN},
                                    {steward->outputs[1], POLLIN},
                                    {steward->listener, POLLIN},
                                    {watch->signals, POLLIN}};
-        poll(watched, LENGTH(watched), patience);
+        poll(watched, LENGTH(watched), -1);
         for (int stream = 0; stream < 2; stream++)
             if (watched[stream].revents)
                 pass_output(watch, stream);
@@ -239,18 +219,14 @@ int steward_main(char **argv)
     enum frame_kind start = steward_start_rank(&steward, &error);
     if (start != FRAME_STARTED) {
         frame_send_text(steward.rank, start, error.text);
-        pass_ending(&watch, W_EXITCODE(EXIT_REFUSED, 0));
+        pass_ending(&watch, W_EXITCODE(EXIT_REFUSED, 0), true);
     }
-    watch.childless = !steward.child;
     watch.signals = signalfd(-1, &all, SFD_CLOEXEC);
     let_go_of_rank();
     watch_rank(&watch);
 
     descendants_kill();
-    drain_outputs(&watch);
-    if (!steward.under_slurm)
-        wait_for_dismissal(&watch);
-    else if (is_abandoned(&watch))
+    if (steward.under_slurm && is_abandoned(&watch))
         raise_alarm(&steward);
     free(steward.step);
     return 0;

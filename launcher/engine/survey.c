@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -57,12 +59,20 @@ static int listen_to_engine(struct asking *asking, const struct engine *engine,
     pid_t pid = engine_start(engine, command, -1, answers[1], error);
     close(answers[1]);
     struct frame_reader *reader = frame_reader_create(asking->errand.size, on_frame, asking);
-    while (frame_reader_read(reader, answers[0]))
+    struct pollfd speaking = {answers[0], POLLIN};
+    int ready;
+    while ((ready = TEMP_FAILURE_RETRY(poll(&speaking, 1, engine->patience_ms))) > 0 &&
+           frame_reader_read(reader, answers[0]))
         ;
     frame_reader_destroy(reader);
     close(answers[0]);
+    if (pid > 1 && ready == 0) {
+        fprintf(stderr, "rankseat: %s has been silent for %d s\n", engine_name(engine),
+                engine->patience_ms / 1000);
+        kill(-pid, SIGTERM);
+    }
     if (pid > 0)
-        TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+        TEMP_FAILURE_RETRY(waitpid(pid, NULL, ready == 0 ? WNOHANG : 0));
     return pid > 0 ? 0 : -1;
 }
 

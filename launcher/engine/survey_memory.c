@@ -9,6 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "shim/gpu_visibility.h"
+
 /* What a job is allowed stays the same for its life; without a job anything may change. */
 enum { SECONDS_IN_A_JOB = 24 * 60 * 60, SECONDS_WITHOUT = 10 * 60 };
 
@@ -51,9 +53,12 @@ static void remove_old_files(const char *path)
 static char *name_file(const char *folder, const struct engine *engine, enum machine_detail detail)
 {
     const char *cluster = getenv("SLURM_CLUSTER_NAME");
-    char *path = alloc_printf("%s/nodes-%s-%.40s-%.80s%s.json", folder, engine_name(engine),
+    char *gpus = gpu_visibility_in_force();
+    char *path = alloc_printf("%s/nodes-%s-%.40s-%.80s%s%.80s.json", folder, engine_name(engine),
                               cluster ? cluster : "", job_id() ? job_id() : "",
-                              detail == MACHINE_WITH_GPUS ? "-gpus" : "");
+                              detail == MACHINE_WITH_GPUS ? "-gpus" : "",
+                              detail == MACHINE_WITH_GPUS && gpus ? gpus : "");
+    free(gpus);
     for (char *slash = path + strlen(folder) + 1; (slash = strchr(slash, '/'));)
         *slash = '_';
     return path;
@@ -70,8 +75,9 @@ int survey_recall(struct survey *survey, const struct engine *engine, enum machi
     }
     free(folder);
 
-    /* A file system without locks costs no more than a second survey. */
-    TEMP_FAILURE_RETRY(flock(lock, LOCK_EX));
+    /* The launches of one job have the same hosts. Without the lock, each would merely ask too. */
+    if (job_id())
+        TEMP_FAILURE_RETRY(flock(lock, LOCK_EX));
     survey->answers = lock >= 0 ? json_load_file(survey->path, 0, NULL) : NULL;
     json_int_t asked_at = json_integer_value(json_object_get(survey->answers, "asked_at"));
     if (time(NULL) - asked_at > (job_id() ? SECONDS_IN_A_JOB : SECONDS_WITHOUT)) {

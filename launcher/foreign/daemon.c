@@ -5,24 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "launcher/process.h"
 #include "placement/base/alloc.h"
 #include "shim/kernel_file.h"
 #include "shim/launchers.h"
 #include "shim/masks.h"
-
-static pid_t process_parent(pid_t pid)
-{
-    /* "PID (NAME) STATE PARENT ...", where NAME may hold anything, a line's end too. */
-    char *path = alloc_printf("/proc/%d/stat", pid), line[256] = "";
-    FILE *file = fopen(path, "re");
-    free(path);
-    if (!file)
-        return 0;
-    size_t length = fread(line, 1, sizeof line - 1, file);
-    fclose(file);
-    const char *name_end = memrchr(line, ')', length);
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
-}
 
 pid_t daemon_find(void)
 {

@@ -9,8 +9,10 @@
 #include "launcher/job/programs.h"
 #include "launcher/rank/edits.h"
 #include "launcher/rank/start.h"
+#include "launcher/show.h"
 #include "placement/base/bounds.h"
 #include "pmix-server/export.h"
+#include "shim/gpu_visibility.h"
 #include "shim/seat.h"
 
 struct adoptee {
@@ -45,8 +47,8 @@ static bool reports(const struct job_options *options)
 
 static bool only_audits(const struct invocation *invocation)
 {
-    return reports(&invocation->job) && !invocation->states_layout && !invocation->erf_input &&
-           !invocation->job.omp && !invocation->spec_unit &&
+    return reports(&invocation->job) && !invocation->states_layout && !invocation->print_plan &&
+           !invocation->erf_input && !invocation->job.omp && !invocation->spec_unit &&
            invocation->request.memory.target == TARGET_NONE;
 }
 
@@ -97,16 +99,36 @@ static void warn_of_what_is_not_ours(const struct adoptee *adoptee, const struct
                                           "launcher chooses the programs");
 }
 
+/* Each rank would plan for another machine. */
+static int check_gpus_are_the_jobs(const struct adoptee *adoptee, struct error *error)
+{
+    const char *on_node = getenv("SLURM_GPUS_ON_NODE");
+    char *visible = gpu_visibility_in_force();
+    struct words own = {0};
+    words_split(&own, visible ? visible : "", ',');
+    bool dealt = adoptee->world.launcher->kind == LAUNCHER_SLURM && on_node && visible &&
+                 own.count < strtol(on_node, NULL, 10);
+    words_clear(&own);
+    free(visible);
+    if (dealt && request_concerns_gpus(&adoptee->invocation->request))
+        return error_set(error, "srun has dealt the GPUs out to the ranks already; give it "
+                                "--gpu-bind=none, or leave the GPUs to it");
+    return 0;
+}
+
 static int seat_and_run(struct adoptee *adoptee, const struct site *site, struct warnings *warnings,
                         struct error *error)
 {
     const struct world *world = &adoptee->world;
     struct foreign_layout layout = {0};
     world_take_allowed_cpus(world);
-    if (foreign_layout_plan(&layout, world, adoptee->invocation, site, warnings, error) < 0 ||
+    if (check_gpus_are_the_jobs(adoptee, error) < 0 ||
+        foreign_layout_plan(&layout, world, adoptee->invocation, site, warnings, error) < 0 ||
         allocation_check_seats(layout.allocation, layout.here, error) < 0)
         return -1;
     warn_of_what_is_not_ours(adoptee, layout.plan, warnings);
+    if (adoptee->invocation->print_plan && (layout.whole ? world->rank : world->local_rank) == 0)
+        show_plan(adoptee->invocation, layout.plan, stderr, warnings);
     if (world->rank > 0)
         warnings_clear(warnings);
     complain_of_warnings(warnings);

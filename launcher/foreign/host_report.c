@@ -42,6 +42,17 @@ static struct desk *prepare_desk(const struct world *world, const struct job_opt
     return desk;
 }
 
+static int appoint_clerk(struct desk *desk, int own, const struct clerk_duties *duties,
+                         struct error *error)
+{
+    FILE *trial = desk->path ? fopen(desk->path, "ae") : NULL;
+    if (desk->path && !trial)
+        return error_set(error, "cannot write %s: %s", desk->path, strerror(errno));
+    if (trial)
+        fclose(trial);
+    return clerk_appoint(desk->world, own, duties, error);
+}
+
 static bool complain_of(const struct error *error)
 {
     complain(stderr, error);
@@ -84,7 +95,7 @@ int host_report_arrange(const struct world *world, const struct invocation *invo
     desk->terms = (struct report_terms){layout->here, desk->options->report_table, desk->path,
                                         .rank_numbers = desk->rank_numbers};
     int own = layout->whole ? plan_seat(layout->plan, world->rank)->local_rank : world->local_rank;
-    return clerk_appoint(world, own, &(struct clerk_duties){take_for_report, publish_report, desk},
+    return appoint_clerk(desk, own, &(struct clerk_duties){take_for_report, publish_report, desk},
                          error);
 }
 
@@ -149,6 +160,6 @@ int host_audit_arrange(const struct world *world, struct invocation *invocation,
     desk->invocation = invocation;
     desk->site = site;
     desk->findings = NEW(struct finding, world->local_size);
-    return clerk_appoint(world, world->local_rank,
+    return appoint_clerk(desk, world->local_rank,
                          &(struct clerk_duties){take_for_audit, publish_audit, desk}, error);
 }

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launcher/process.h"
 #include "placement/base/alloc.h"
 
 static bool is_child(pid_t pid)
@@ -16,13 +17,29 @@ static bool is_child(pid_t pid)
     return waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+static bool is_descendant(pid_t pid)
+{
+    while (pid > 1 && pid != getpid())
+        pid = process_parent(pid);
+    return pid == getpid();
+}
+
+/* A session of 0 is the caller's own, which others share unless it leads it. */
+static bool belongs(pid_t pid, pid_t session)
+{
+    if (session)
+        return getsid(pid) == session;
+    pid_t own = getsid(0);
+    return (getsid(pid) == own && (own == getpid() || is_descendant(pid))) || is_child(pid);
+}
+
 static int compare_pids(const void *a, const void *b)
 {
     return *(const pid_t *)a - *(const pid_t *)b;
 }
 
-/* The groups of the session's members and, when the caller leads it, of the caller's children. They
- * are negative, as kill() takes them; a process still in the caller's group stands alone. */
+/* Their groups are negative, as kill() takes them; a process still in the caller's group stands
+ * alone. */
 static pid_t *find_targets(pid_t session, int *count)
 {
     pid_t *targets = NULL;
@@ -30,8 +47,7 @@ static pid_t *find_targets(pid_t session, int *count)
     DIR *processes = opendir("/proc");
     for (struct dirent *entry; processes && (entry = readdir(processes));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid <= 1 || pid == session ||
-            (getsid(pid) != session && (session != getpid() || !is_child(pid))))
+        if (pid <= 1 || pid == session || pid == getpid() || !belongs(pid, session))
             continue;
         pid_t group = getpgid(pid);
         APPEND(targets, *count, group > 1 && group != getpgrp() ? -group : pid);
@@ -55,7 +71,7 @@ static void signal_targets(pid_t session, int signal)
 
 void descendants_signal(int signal)
 {
-    signal_targets(getpid(), signal);
+    signal_targets(0, signal);
 }
 
 void descendants_kill_session(pid_t leader)

@@ -1,5 +1,5 @@
-/* Signalling the processes below a subreaper that leads its own session. Only members of that
- * session and its present children are ever named, all of which it started, directly or not. */
+/* Signalling the processes below a subreaper. Only its present children and its descendants in its
+ * session are ever named, all of which it started, directly or not. */
 #ifndef LAUNCHER_DESCENDANTS_H
 #define LAUNCHER_DESCENDANTS_H
 

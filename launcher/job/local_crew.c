@@ -8,8 +8,6 @@
 #include "launcher/report/listener.h"
 #include "placement/base/bounds.h"
 
-enum { LINGER_MS = 500 }; /* for what ranks leave behind, such as a filter on their output */
-
 /* The relay takes no new streams once it runs, so it starts here. */
 static void stop_spawning(struct local_crew *local)
 {
@@ -107,30 +105,11 @@ static CALLBACK(on_keeper_news)
     }
 }
 
-static void linger(struct crew *crew)
+/* The keeper would have said that nothing is left. */
+static bool has_leftovers(const struct crew *crew)
 {
-    struct local_crew *local = (struct local_crew *)crew;
-    local->output_mark = relay_progress(crew->supervisor->parts->relay).writes;
-    timer_start(local->linger, LINGER_MS);
-}
-
-/* What is left may run on while its output waits for the reader, and for the grace while it flows.
- */
-static CALLBACK(on_linger)
-{
-    struct local_crew *local = argument;
-    struct supervisor *supervisor = local->crew.supervisor;
-    if (supervisor->ending)
-        return;
-    struct relay_progress progress = relay_progress(supervisor->parts->relay);
-    bool flows = progress.writes != local->output_mark;
-    local->lingered_ms += flows ? LINGER_MS : 0;
-    if (flows ? local->lingered_ms < supervisor->options->grace_ms : progress.writing) {
-        linger(&local->crew);
-        return;
-    }
-    supervisor_say(supervisor, "ending the processes that the ranks left running");
-    supervisor_end_job(supervisor, SIGTERM);
+    (void)crew;
+    return true;
 }
 
 static void start(struct crew *crew)
@@ -139,7 +118,6 @@ static void start(struct crew *crew)
     struct supervisor *supervisor = crew->supervisor;
     local->spawning = supervisor_watch(supervisor, local->keeper.orders, EV_WRITE | EV_PERSIST,
                                        on_keeper_ready, local);
-    local->linger = supervisor_watch(supervisor, -1, 0, on_linger, local);
     supervisor_watch(supervisor, local->keeper.news, EV_READ | EV_PERSIST, on_keeper_news, local);
     supervisor_watch(supervisor, local->listener, EV_READ | EV_PERSIST, on_observation, local);
     if (local->server)
@@ -168,6 +146,6 @@ struct local_crew local_crew_create(void)
     return (struct local_crew){.crew = {.start = start,
                                         .signal = signal_ranks,
                                         .attendance = attendance,
-                                        .ranks_done = linger},
+                                        .has_leftovers = has_leftovers},
                                .listener = -1};
 }

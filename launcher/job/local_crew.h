@@ -14,10 +14,8 @@ struct local_crew {
     struct streams *streams;
     int listener;
 
-    struct event *spawning, *linger;
+    struct event *spawning;
     int spawned;
-    long long lingered_ms;
-    unsigned long output_mark;
 };
 
 struct local_crew local_crew_create(void);

@@ -155,7 +155,7 @@ void news_ended(struct supervisor *supervisor, int rank, int wait_status)
         judge_exit(supervisor, rank, wait_status);
     account_for(supervisor, rank);
     if (supervisor->ended == plan_size(supervisor->plan))
-        supervisor->parts->crew->ranks_done(supervisor->parts->crew);
+        supervisor_ranks_done(supervisor);
     else if (!evtimer_pending(supervisor->absence, NULL))
         timer_start(supervisor->absence, ABSENCE_LOOK_MS);
 }

@@ -22,7 +22,8 @@ struct crew {
     /* No further rank starts after one that ends the job. */
     void (*signal)(struct crew *crew, int signal, bool ends_job);
     struct attendance (*attendance)(const struct crew *crew, int rank);
-    void (*ranks_done)(struct crew *crew);
+    /* Asked some time after the last rank has ended. */
+    bool (*has_leftovers)(const struct crew *crew);
 };
 
 struct supervisor {
@@ -34,7 +35,7 @@ struct supervisor {
     struct event_base *base;
     struct event **events;
     int event_count;
-    struct event *grace, *absence, *second_press, *time_limit;
+    struct event *linger, *grace, *absence, *second_press, *time_limit;
 
     int ended;
     bool *accounted_for; /* by rank: it has passed MPI_Init or ended */
@@ -43,6 +44,9 @@ struct supervisor {
     int absences; /* how many looks in a row have found others waiting for it */
     int failures;
     bool drift_told, stranger_told;
+
+    long long lingered_ms;
+    unsigned long output_mark;
 
     bool status_set, ending;
     bool cut_short; /* by a signal or the time limit */
@@ -71,6 +75,7 @@ void news_observed(struct supervisor *supervisor, struct observation *observatio
 void news_aborted(struct supervisor *supervisor, int rank, int code);
 void news_ended(struct supervisor *supervisor, int rank, int wait_status);
 
+void supervisor_ranks_done(struct supervisor *supervisor);
 CALLBACK(on_absence);
 void publish_report(struct supervisor *supervisor);
 

@@ -8,7 +8,10 @@
 #include "launcher/job/supervision.h"
 #include "placement/base/bounds.h"
 
-enum { SECOND_PRESS_MS = 250 }; /* `timeout` sends a signal twice; a person is slower */
+enum {
+    LINGER_MS = 500,       /* for what ranks leave behind, such as a filter on their output */
+    SECOND_PRESS_MS = 250, /* `timeout` sends a signal twice; a person is slower */
+};
 
 void timer_start(struct event *timer, long long ms)
 {
@@ -53,6 +56,30 @@ void supervisor_fail(struct supervisor *supervisor, const struct error *error)
         return;
     complain(supervisor->messages, error);
     supervisor_set_status(supervisor, EXIT_REFUSED);
+    supervisor_end_job(supervisor, SIGTERM);
+}
+
+void supervisor_ranks_done(struct supervisor *supervisor)
+{
+    supervisor->output_mark = relay_progress(supervisor->parts->relay).writes;
+    timer_start(supervisor->linger, LINGER_MS);
+}
+
+/* What is left may run on while its output waits for the reader, and for the grace while it flows.
+ */
+static CALLBACK(on_linger)
+{
+    struct supervisor *supervisor = argument;
+    if (supervisor->ending || !supervisor->parts->crew->has_leftovers(supervisor->parts->crew))
+        return;
+    struct relay_progress progress = relay_progress(supervisor->parts->relay);
+    bool flows = progress.writes != supervisor->output_mark;
+    supervisor->lingered_ms += flows ? LINGER_MS : 0;
+    if (flows ? supervisor->lingered_ms < supervisor->options->grace_ms : progress.writing) {
+        supervisor_ranks_done(supervisor);
+        return;
+    }
+    supervisor_say(supervisor, "ending the processes that the ranks left running");
     supervisor_end_job(supervisor, SIGTERM);
 }
 
@@ -154,6 +181,7 @@ static void watch_signals(struct supervisor *supervisor)
 static void watch_job(struct supervisor *supervisor)
 {
     watch(supervisor, relay_trouble_fd(supervisor->parts->relay), EV_READ, on_output_trouble);
+    supervisor->linger = watch(supervisor, -1, 0, on_linger);
     supervisor->grace = watch(supervisor, -1, 0, on_grace);
     supervisor->absence = watch(supervisor, -1, 0, on_absence);
     supervisor->second_press = watch(supervisor, -1, 0, on_nothing);

@@ -23,8 +23,6 @@ static const struct option_row help_options[] = {
 
 static int finish(struct parse *parse, char **words)
 {
-    if (parse_given(parse, "format"))
-        return error_set(parse->error, "--format: exec prints no plan; \"rankseat plan\" does");
     /* The shim puts "--" before the program. */
     if (getenv(PROGRAM_VARIABLE) && strcmp(words[-1], "--") != 0)
         return error_set(parse->error, OPTIONS_VARIABLE " holds options alone, but \"%s\" is none",

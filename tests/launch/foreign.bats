@@ -111,6 +111,20 @@ faults() {
     same "$(field cpus)" "0 1"
 }
 
+@test "an audit leaves an OpenMP team as it would have been" {
+    choose_library openmpi4
+    OMP_PROC_BIND=true run -0 preloaded --report=audit.json "$MPIEXEC" -n 1 --bind-to none "$PROGRAMS/team"
+    same "$(sorted) $(faults)" "0.0/2@0; 0.1/2@1 "
+    run -125 preloaded --report=missing/audit.json "$MPIEXEC" -n 1 touch ran
+    [ ! -e ran ]
+}
+
+@test "GPUs that srun has dealt out are not planned again" {
+    SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_GTIDS=0,1 SLURM_STEP_NUM_TASKS=2 SLURM_STEP_NODELIST=n1 \
+        SLURM_GPUS_ON_NODE=2 CUDA_VISIBLE_DEVICES=0 run -125 rankseat exec --gpus-per-task=1 true
+    mentions "$output" "--gpu-bind=none"
+}
+
 @test "an audit of a good layout finds nothing, whatever threads MPI has" {
     choose_library openmpi4
     run -0 preloaded '--report --strict' "$MPIEXEC" -n 2 --bind-to hwthread "$PROBE"

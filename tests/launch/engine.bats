@@ -1,0 +1,47 @@
+#!/usr/bin/env bats
+# What the stewards do, through PRRTE and Open MPI 4's mpirun on this one machine.
+# shellcheck disable=SC2016 # the ranks expand their own variables
+
+load ../helpers
+
+# Runs "rankseat run" through each, and then a check.
+through_each() {
+    needs "${OPENMPI5:-OPENMPI5}/bin/prterun"
+    export XDG_CACHE_HOME=$PWD OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+    for path in "$PATH" "$PATH:$OPENMPI5/bin"; do
+        PATH=$path run "-$1" rankseat run --engine prrte "${@:3}"
+        eval "$2"
+    done
+}
+
+@test "a fatal MPI error gives the engine's status" {
+    through_each 6 '[[ $output != *daemon* ]]' -n 2 "$PROBE" misuse@1
+}
+
+@test "all output before MPI_Abort arrives, and so does its code" {
+    through_each 42 'same "$(grep -c "^[0-9]*$" <<<"$output")" 40000' -n 2 sh -c 'seq 20000; exec "$0" abort@1' "$PROBE"
+}
+
+@test "a rank's helper lives until the last rank has ended" {
+    through_each 0 'rm done' -n 2 sh -c 'if [ "$RANKSEAT_RANK" = 0 ]; then (sleep 1; touch done) & else until [ -e done ]; do sleep 0.1; done; fi'
+    through_each 0 'mentions "$output" "ending the processes that the ranks left running"; all_gone pids' -n 1 sh -c 'sleep 1000 & echo $! >pids'
+}
+
+@test "a descendant in a process group of its own gets the signal and the grace" {
+    echo 'trap "sleep 1; echo saved; exit" TERM; sleep 20 & kill -USR1 "$1"; wait' >checkpoint
+    through_each 3 'mentions "$output" saved' -n 1 --grace 10 sh -c 'trap "exit 3" USR1; timeout 50 sh checkpoint $$ & wait'
+}
+
+@test "a missing engine is named, with what to install" {
+    run -125 within_time env PATH=/nonexistent "$RANKSEAT" run --hosts a,b -n 2 /bin/true
+    mentions "$output" "install Open MPI"
+    run -125 rankseat run --engine slurm true
+    mentions "$output" "salloc or sbatch"
+}
+
+@test "a host that never answers is named" {
+    printf '#!/bin/sh\nexec sleep 30\n' >silent && chmod +x silent
+    echo "RemoteShell=$PWD/silent" >site.conf
+    XDG_CACHE_HOME=$PWD run -125 rankseat run --config site.conf --hosts absent.invalid --time-limit 2 true
+    mentions "$output" "absent.invalid did not tell its topology"
+}
