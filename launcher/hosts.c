@@ -10,7 +10,7 @@
 static char *respell(const char *entry, const struct cluster *granted, const char *own_name)
 {
     char *name = host_entry_parse(entry).name;
-    const char *spelling = host_name_same(name, "localhost") ? own_name : name;
+    const char *spelling = host_name_is_loopback(name) ? own_name : name;
     int host = granted ? cluster_find(granted, name) : -1;
     char *respelled = alloc_printf("%s%s", host < 0 ? spelling : cluster_name(granted, host),
                                    entry + strlen(name));

@@ -38,7 +38,7 @@ static struct words agent_command(const struct moab *moab, const char *host)
     static char *const ssh[] = {"ssh", "-o", "BatchMode=yes", NULL};
     struct words agent = {0}, command = {0};
     words_add_copies(&agent, (char *[]){moab->program, "agent", NULL});
-    if (host_name_same(host, moab->own_name) || host_name_same(host, "localhost"))
+    if (host_name_same(host, moab->own_name) || host_name_is_loopback(host))
         return agent;
 
     words_add_copies(&command, moab->site.remote_shell.count ? moab->site.remote_shell.list : ssh);

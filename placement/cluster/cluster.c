@@ -200,5 +200,5 @@ int cluster_find(const struct cluster *cluster, const char *name)
     const struct host *host = find_place(cluster, name).host;
     if (host)
         return (int)(host - cluster->hosts);
-    return host_name_same(name, "localhost") ? cluster->launch_host : -1;
+    return host_name_is_loopback(name) ? cluster->launch_host : -1;
 }

@@ -282,3 +282,8 @@ bool host_name_same(const char *a, const char *b)
     size_t length = host_name_short_length(a);
     return host_name_order(a, b) == 0 && (!a[length] || !b[length] || strcasecmp(a, b) == 0);
 }
+
+bool host_name_is_loopback(const char *name)
+{
+    return host_name_same(name, "localhost") || strcmp(name, "127.0.0.1") == 0;
+}

@@ -37,5 +37,7 @@ size_t host_name_short_length(const char *name);
 int host_name_order(const char *a, const char *b);
 /* "n1" and "N1.site.org" are the same host; "n1.site.org" and "n1.other.org" are not. */
 bool host_name_same(const char *a, const char *b);
+/* "localhost" or its address, by which every machine means itself. */
+bool host_name_is_loopback(const char *name);
 
 #endif
