@@ -1,9 +1,12 @@
 #include "launcher/ledger/contest.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "launcher/complain.h"
 #include "launcher/job/programs.h"
@@ -84,9 +87,12 @@ static int record_turn(struct contest *contest, struct turn *turn, struct error 
 
 static void take_seats(struct contest *contest, struct turn *turn, struct warnings *warnings)
 {
-    if (turn->detour->shares) {
+    if (turn->detour->shares != SHARING_NOTHING) {
         struct error *warning = warnings_add(warnings);
         error_set(warning, "this launch shares seats with others; --when-busy wait would queue it");
+        if (turn->detour->shares == SHARING_ANYTHING)
+            error_add(warning, "that includes GPUs which a launch wants to itself, or whose memory "
+                               "is reserved");
         name_rivals(contest, turn, warning);
     }
     contest->detour = turn->detour;
@@ -109,19 +115,44 @@ static void say(const struct contest *contest, const struct error *message)
         complain(stderr, message);
 }
 
-/* A mistyped name should neither wait for its turn nor cost another job its GPUs. Options that
- * change where programs are found leave that to the launch. */
+static int find_programs(const struct contest *contest, struct error *error)
+{
+    const struct words *variables = &contest->invocation->job.variables;
+    const char *search_path = getenv("PATH");
+    for (int i = 0; i < variables->count; i++)
+        if (strncmp(variables->list[i], "PATH=", strlen("PATH=")) == 0)
+            search_path = variables->list[i] + strlen("PATH=");
+    struct words paths = {0};
+    int status = programs_find(contest->ideal, search_path, &paths, error);
+    words_clear(&paths);
+    return status;
+}
+
+static int find_programs_from(const struct contest *contest, const char *folder,
+                              struct error *error)
+{
+    int here = open(".", O_PATH | O_CLOEXEC);
+    if (here < 0)
+        return 0;
+    int status = chdir(folder) < 0
+                     ? error_set(error, "cannot start the ranks in %s: %s", folder, strerror(errno))
+                     : find_programs(contest, error);
+    if (fchdir(here) < 0 && status == 0)
+        status = error_set(error, "cannot return to the working folder: %s", strerror(errno));
+    close(here);
+    return status;
+}
+
+/* A mistyped name should neither wait for its turn nor cost another job its GPUs. Other hosts'
+ * files cannot be seen from here. */
 static int check_programs(const struct contest *contest, struct error *error)
 {
-    const struct invocation *invocation = contest->invocation;
-    bool elsewhere = invocation->job.folder || invocation->request.settings ||
-                     cluster_host_count(plan_cluster(contest->ideal)) > 1;
-    for (int i = 0; i < invocation->job.variables.count; i++)
-        elsewhere |= strncmp(invocation->job.variables.list[i], "PATH", 4) == 0;
-    struct words paths = {0};
-    int status = elsewhere ? 0 : programs_find(contest->ideal, getenv("PATH"), &paths, error);
-    words_clear(&paths);
-    if (status != 0)
+    if (cluster_host_count(plan_cluster(contest->ideal)) > 1)
+        return 0;
+    const char *folder = contest->invocation->job.folder;
+    int status =
+        folder ? find_programs_from(contest, folder, error) : find_programs(contest, error);
+    if (status > 0)
         complain(stderr, error);
     return status;
 }

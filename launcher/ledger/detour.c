@@ -276,6 +276,8 @@ static struct detour *try_moving(struct search *search)
 {
     struct detour *detour = NULL;
     gather_offers(search);
+    if (!search->offers)
+        return NULL;
     for (int count = search->ideal_claim.count, tried = 0; !detour && tried < search->offer_count;
          count *= 2)
         detour = try_offers(search, tried = MIN(count, search->offer_count));
@@ -317,7 +319,9 @@ static struct detour *try_crowding(struct search *search)
     if (!detour && may_stay)
         detour = stay(search);
     if (detour)
-        detour->shares = search->crowding.cpus >= ON_HELD_CPUS || search->crowding.gpus > 0;
+        detour->shares = search->crowding.gpus > 0               ? SHARING_ANYTHING
+                         : search->crowding.cpus >= ON_HELD_CPUS ? SHARING_CPUS
+                                                                 : SHARING_NOTHING;
     return detour;
 }
 

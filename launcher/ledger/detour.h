@@ -19,7 +19,7 @@ struct detour {
     const struct plan *plan; /* may be the ideal itself */
     struct claim claim;
     struct warnings warnings; /* of any other */
-    bool shares;              /* what others need */
+    enum tolerance shares;    /* of what others need */
 
     struct plan *own_plan;
     struct cluster *cluster;

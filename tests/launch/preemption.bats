@@ -158,6 +158,7 @@ is_refused() {
     hold high "${JOB[@]}" --queue high --gpu num=2:j_exclusive=yes
     is_refused --gpu num=3
     run -127 rankseat "${URGENT[@]}" --gpu num=1 mistyped
+    run -125 rankseat "${URGENT[@]}" --gpu num=1 --chdir mistyped true
     state_is low running
     preempts --gpu num=1
     reap low

@@ -18,6 +18,14 @@ TWO_CORES=(--topology 'core:2 pu:1')
     same "$(ls -A ledger)" ""
 }
 
+@test "this machine is one host under each of its names" {
+    hold a run "${TWO_CORES[@]}" -n 1 -c 1
+    for name in localhost 127.0.0.1 "$(uname -n)"; do
+        run -0 rankseat mpirun "${TWO_CORES[@]}" -H "$name" -n 1 sh -c "$MY_CPUS"
+        same "$output" 1
+    done
+}
+
 @test "when the seats are busy, share warns, fail refuses, and wait gives up at its limit" {
     hold a run "${TWO_CORES[@]}" -n 2
     local holder
@@ -34,6 +42,20 @@ TWO_CORES=(--topology 'core:2 pu:1')
     run -127 rankseat jsrun -n 1 no-such-program
     [ -e shared ]
     [ ! -e ran ]
+}
+
+@test "a mistyped program or folder is refused before the wait, however programs are found" {
+    hold a run "${TWO_CORES[@]}" -n 2
+    mkdir sub
+    ln -s /bin/true sub/tool
+    local brief=(--when-busy wait --wait-limit 0.1 -n 1)
+    run -127 rankseat mpirun "${brief[@]}" tool
+    run -127 rankseat mpirun "${brief[@]}" -wdir sub true : -n 1 ./tool
+    run -127 rankseat run "${brief[@]}" -x PATH=/nowhere true
+    run -125 rankseat run "${brief[@]}" --chdir gone true
+    same "$output" "rankseat: cannot start the ranks in gone: No such file or directory"
+    run -124 rankseat mpirun "${brief[@]}" -path sub tool
+    run -124 rankseat run "${brief[@]}" --chdir sub ./tool
 }
 
 @test "a default run that spread over the node does not hold up the next small launch" {
@@ -156,6 +178,16 @@ SCRIPT
     RANKSEAT_SEATS=$PWD/running run -0 rankseat run -n 1 --when-busy fail true
     RANKSEAT_SEATS=$PWD/suspended run -125 rankseat run -n 1 --when-busy fail true
     run -125 rankseat run -n 1 --when-busy fail true
+}
+
+@test "share says so when it takes a GPU that another launch wants to itself" {
+    local job=(run --topology "$TOPOLOGIES/gpus.xml" -n 1 --cpu-bind=map_cpu:0)
+    hold a "${job[@]}" --gpu num=3:j_exclusive=yes
+    run -0 rankseat "${job[@]}" --gpu num=1 true
+    mentions "$output" "shares seats"
+    [[ $output != *"includes GPUs"* ]]
+    run -0 rankseat "${job[@]}" --gpu num=2 true
+    mentions "$output" "includes GPUs which a launch wants to itself"
 }
 
 @test "a GPU is the same GPU under any inherited list" {
