@@ -120,6 +120,18 @@ static int read_nodes(struct words *said, const char *request, struct error *err
     return 0;
 }
 
+/* One of a list such as "matlab+3%gpus:2". The others are Moab's to count. */
+static int read_generic_resource(struct words *said, const char *item, struct error *error)
+{
+    const char *count = after(item, "gpus");
+    if (count && (!*count || strchr(":+", *count)))
+        return add_count(said, "task_gpus", *count ? count + 1 : "1", 0, MAX_GPUS, error);
+    if (strcasestr(item, "+gpus"))
+        return error_set(error, "expected %% between resources, as in matlab:1%%gpus:2, not \"%s\"",
+                         item);
+    return 0;
+}
+
 /* Any other resource is a condition on where and when the job runs, which Moab has met. */
 static int read_resource(struct words *said, const char *item, struct error *error)
 {
@@ -130,8 +142,8 @@ static int read_resource(struct words *said, const char *item, struct error *err
         return add_count(said, "tasks", value, 1, MAX_RANKS, error);
     if ((value = after(item, "gpus=")))
         return add_count(said, "node_gpus", value, 0, MAX_GPUS, error);
-    if ((value = after(item, "gres=gpus")) && (!*value || strchr(":+", *value)))
-        return add_count(said, "task_gpus", *value ? value + 1 : "1", 0, MAX_GPUS, error);
+    if ((value = after(item, "gres=")))
+        return read_items(said, value, '%', read_generic_resource, error);
     if (after(item, "select="))
         return error_set(error, "select= is PBS Professional's; write nodes=N:ppn=M:gpus=G");
     if (!(value = after(item, "walltime=")))
@@ -157,10 +169,21 @@ static int read_variable(struct words *said, const char *item, struct error *err
     return 0;
 }
 
+/* Moab's extensions, as in -W "x=NACCESSPOLICY:SINGLEJOB;GRES:gpus+2". */
+static int read_extension(struct words *said, const char *item, struct error *error)
+{
+    const char *list = after(item, "gres");
+    return list && *list && strchr(":=", *list)
+               ? read_items(said, list + 1, '%', read_generic_resource, error)
+               : 0;
+}
+
 static int read_attribute(struct words *said, const char *item, struct error *error)
 {
     if (after(item, "stagein=") || after(item, "stageout="))
         return error_set(error, "staging is not supported; copy the files in the script");
+    if (after(item, "x="))
+        return read_items(said, after(item, "x="), ';', read_extension, error);
     const char *value = after(item, "umask=");
     if (!value)
         return 0;

@@ -97,6 +97,7 @@ secret_is_safe() {
     echo true >script
     printf 'a\0b' >binary
     printf '#!/bin/sh\n#PBS -l nodes=2:ppn=x\n' >wrong
+    echo '#PBS -l gres=matlab:1+gpus:2' >joined
     truncate -s 5M huge
     mkfifo fifo
     before=$(cksum <state/moab/store.db)
@@ -125,6 +126,7 @@ job-submit NAME=a UNAME=$ME EXEC=fifo|as a plain file
 job-submit NAME=a UNAME=$ME EXEC=binary|NUL bytes
 job-submit NAME=a UNAME=$ME EXEC=huge|limit of 4 MiB
 job-submit NAME=a UNAME=$ME EXEC=wrong|wrong:2:6: #PBS -l: expected a whole number
+job-submit NAME=a UNAME=$ME EXEC=joined|expected % between resources
 job-start Moab.1 $HERE|usage:
 job-start Moab.9 $HERE $ME|there is no job "Moab.9"
 job-start Moab.1 $HERE,-oX $ME|there is no node "-oX"

@@ -79,6 +79,9 @@ TEST(gpus_follow_the_tasks_to_their_nodes)
         {"#PBS -l nodes=2,gpus=2", {1, 1}, {2, 2}},
         {"#PBS -l procs=5,gres=gpus", {3, 2}, {3, 2}},
         {"#PBS -l nodes=2,gres=gpus_licence:4", {1, 1}, {0, 0}},
+        {"#PBS -l nodes=2,gres=matlab+3%gpus+2", {1, 2}, {2, 4}},
+        {"#PBS -l nodes=2,gres=gpus:1%matlab:3", {1, 2}, {1, 2}},
+        {"#PBS -W \"x=QOS:high;GRES:tape%gpus+2\"", {1, 2}, {2, 4}},
     };
     for (int i = 0; i < LENGTH(cases); i++) {
         struct words said = {0};
