@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "launcher/options/mpirun.h"
 #include "launcher/options/values.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
@@ -161,10 +162,6 @@ static const struct option_row own_options[] = {
 
 static const struct option_row added_options[] = {
     VERBOSE_OPTION,
-    {0, "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
-    {0, "core-spec", "N", "keep N cores of each host for the system", take_core_spec},
-    {0, "thread-spec", "N", "the same for N hardware threads", take_thread_spec},
-    {0, "mem-bind", "TYPE", "bind memory, as in \"rankseat run\"", take_mem_bind},
     {0},
 };
 /* clang-format on */
@@ -190,7 +187,8 @@ static int finish(struct parse *parse, char **words)
 const struct dialect jsrun_dialect = {
     .name = "jsrun",
     .usage = "[OPTIONS] [PROGRAM [ARGS]]",
-    .tables = {own_options, added_options, launch_options, sharing_options, node_options},
+    .tables = {own_options, added_options, borrowed_options, launch_options, sharing_options,
+               node_options},
     .original_tables = 1,
     .start = start,
     .finish = finish,

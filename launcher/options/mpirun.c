@@ -329,6 +329,10 @@ static const struct option_row hydra_options[] = {
 
 static const struct option_row added_options[] = {
     ERF_OUTPUT_OPTION,
+    {0},
+};
+
+const struct option_row borrowed_options[] = {
     {0, "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
     {0, "core-spec", "N", "keep N cores of each host for the system", take_core_spec},
     {0, "thread-spec", "N", "the same for N hardware threads", take_thread_spec},
@@ -346,8 +350,8 @@ static void start(struct invocation *invocation)
 const struct dialect mpirun_dialect = {
     .name = "mpirun",
     .usage = "[OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...",
-    .tables = {open_mpi_options, hydra_options, added_options, launch_options, sharing_options,
-               node_options},
+    .tables = {open_mpi_options, hydra_options, added_options, borrowed_options, launch_options,
+               sharing_options, node_options},
     .original_tables = 2,
     .reads_variables = true,
     .one_dash = true,

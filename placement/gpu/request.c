@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-void gpu_choices_clear(struct gpu_request *request)
+static void clear_choices(struct gpu_request *request)
 {
     for (int i = 0; i < request->choice_count; i++) {
         for (int term = 0; term < request->choices[i].count; term++)
@@ -16,7 +16,7 @@ void gpu_choices_clear(struct gpu_request *request)
 
 void gpu_request_clear(struct gpu_request *request)
 {
-    gpu_choices_clear(request);
+    clear_choices(request);
     for (int i = 0; i < request->setting_count; i++) {
         free(request->settings[i].value);
         free(request->settings[i].origin);

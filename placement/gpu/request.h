@@ -92,7 +92,6 @@ struct gpu_request {
 };
 
 void gpu_request_clear(struct gpu_request *request);
-void gpu_choices_clear(struct gpu_request *request);
 
 static inline bool gpu_need_counted(const struct gpu_need *need)
 {

@@ -10,7 +10,7 @@ int step_core_cpus(const struct step *step, const struct core *core)
     return limit && limit < core->cpu_count ? limit : core->cpu_count;
 }
 
-int step_node_cpus(const struct step *step, const struct node *node)
+static int step_node_cpus(const struct step *step, const struct node *node)
 {
     if (!step->threads_per_core)
         return node->cpu_count;

@@ -6,7 +6,6 @@
 
 /* The threads of a core that count as CPUs. */
 int step_core_cpus(const struct step *step, const struct core *core);
-int step_node_cpus(const struct step *step, const struct node *node);
 
 /* The ranks that fit without sharing CPUs. */
 int step_capacity(const struct step *step, const struct node *node);

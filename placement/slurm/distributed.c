@@ -217,8 +217,9 @@ static void walk_cpus(struct walk *walk, hwloc_const_bitmap_t cores, int ranks,
     free(walk->lanes);
 }
 
-void layout_distributed(const struct step *step, const struct node *node, int ranks,
-                        struct set_pool *pool, hwloc_const_cpuset_t *cpus)
+/* Slurm's: CPUs taken in the order of -m, and widened to the unit of --cpu-bind. */
+static void layout_distributed(const struct step *step, const struct node *node, int ranks,
+                               struct set_pool *pool, hwloc_const_cpuset_t *cpus)
 {
     hwloc_bitmap_t cores = step_cores(step, node, ranks);
     hwloc_cpuset_t held = cpus_of(node, cores);

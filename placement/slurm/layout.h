@@ -10,11 +10,7 @@
 void layout_even_shares(const struct node *node, int ranks, struct set_pool *pool,
                         hwloc_const_cpuset_t *cpus);
 
-/* Slurm's: CPUs taken in the order of -m, and widened to the unit of --cpu-bind. */
-void layout_distributed(const struct step *step, const struct node *node, int ranks,
-                        struct set_pool *pool, hwloc_const_cpuset_t *cpus);
-
-/* Whichever of those two the step calls for. */
+/* That or Slurm's distribution, whichever the step calls for. */
 void layout_by_rule(const struct step *step, const struct node *node, int ranks,
                     struct set_pool *pool, hwloc_const_cpuset_t *cpus);
 

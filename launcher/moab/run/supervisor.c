@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "launcher/job/supervisor.h"
 #include "launcher/moab/links.h"
 #include "launcher/moab/run/orders.h"
 #include "launcher/moab/run/sweep.h"
 #include "placement/base/bounds.h"
 
-enum { BELL = STDIN_FILENO, EXIT_TIME_LIMIT = 124, PINGS_BEFORE_LOSS = 5, STORE_PATIENCE_S = 3600 };
+enum { BELL = STDIN_FILENO, PINGS_BEFORE_LOSS = 5, STORE_PATIENCE_S = 3600 };
 
 struct contact {
     int answers_owed;
@@ -223,7 +224,7 @@ static void wind_up(struct run *run)
     commit(run);
 }
 
-static void supervise(struct run *run, struct words preparation)
+static void see_through(struct run *run, struct words preparation)
 {
     run->contacts = NEW(struct contact, run->nodes.count);
     run->links = links_open(run->moab, &run->nodes);
@@ -255,7 +256,7 @@ int supervisor_main(struct moab *moab, char **arguments)
         preparation = order_to_prepare(moab, &run.job);
     }
     if (store_commit(moab->store, &moab->error) == 0 && started)
-        supervise(&run, preparation);
+        see_through(&run, preparation);
     else
         words_clear(&preparation);
 
