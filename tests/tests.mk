@@ -64,8 +64,10 @@ $(TEST_PRELOADS): %.so: %.c
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(AM_CFLAGS) -shared -fPIC -o $@ $<
 
 CLEANFILES += $(MPI_PROBES) $(TEST_PRELOADS)
+# A folder is named whole only if nothing is built in it, for that would be shipped too.
 EXTRA_DIST += $(LAUNCH_TESTS) $(TEST_PRELOADS:.so=.c) tests/applications tests/guest \
-	tests/helpers.bash tests/install tests/languages tests/launch/sharing.bash \
+	tests/helpers.bash tests/install/bare-root tests/install/installation.bats \
+	tests/install/other-builds tests/install/run tests/languages tests/launch/sharing.bash \
 	tests/moab/local.bash tests/moab/moab.bash tests/moab/remote-shell tests/moab/storm.awk \
 	tests/moab/wiki.awk tests/pmix-server/features.c tests/pmix-server/libraries.bash \
 	tests/programs/nvidia-cuda-mps-control tests/programs/probe.c tests/programs/team.c \
