@@ -58,7 +58,7 @@ locality_from_a_file() {
 
 # Each rank has a child too.
 start_waiting_job() {
-    start "${HOSTS[@]}" -N 3 -n 3 "$@" sh -c 'sleep 1000 & echo $! >>pids; echo $$ >>pids; echo $PPID >steward$RANKSEAT_RANK; exec "$0" wait' "$PROBE"
+    start "${HOSTS[@]}" -N 3 -n 3 sh -c 'sleep 1000 & echo $! >>pids; echo $$ >>pids; echo $PPID >steward$RANKSEAT_RANK; exec "$0" wait' "$PROBE"
     eventually has_lines 3 out
     SECONDS=0
 }

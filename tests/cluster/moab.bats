@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Moab's story on two nodes that have their own names and /tmp. Moab's machine is neither of them.
-# shellcheck disable=SC2016,SC2153 # the jobs expand their own variables
+# shellcheck disable=SC2016,SC2034,SC2153 # the jobs expand their own variables
 
 load cluster
 load ../moab/moab

@@ -26,7 +26,7 @@ load ../languages/libraries
 }
 
 @test "a static program is bound before exec, and the report says no more than that" {
-    echo 'int printf(const char *, ...), sched_getcpu(void); int main(void) { return !printf("%d\n", sched_getcpu()); }' |
+    echo 'int printf(const char *, ...), sched_getcpu(void); int main(void) { return !printf("%d", sched_getcpu()); }' |
         cc -static -o static -x c -
     run -0 rankseat run -n 1 --cpu-bind=map_cpu:1 --report=report.json ./static
     same "$output $(ranks '.verdict, .checked_at, .actual.cpus')" "1 unchecked exec 1"
@@ -108,7 +108,7 @@ teams_fit() {
 @test "the examples in C, Fortran and Python" {
     export LD_LIBRARY_PATH=$BUILD/.libs
     run -0 rankseat run --topology "$TOPOLOGIES/gpus.xml" -n 2 --cpu-bind=map_cpu:0,1 --gpus-per-task=1 "$BUILD/examples/mpi/split"
-    same "$(sed 's/ on [^:]*//' <<<"$output" | sort | xargs)" "GPU 2: ranks 0 GPU 3: ranks 1 NUMA node 0: ranks 0 1"
+    same "$(sort <<<"$output" | sed 's/ on [^:]*//' | xargs)" "GPU 2: ranks 0 GPU 3: ranks 1 NUMA node 0: ranks 0 1"
     local expected="rank 0 of 2: CPUs 0, beside rank 0 on CPUs 0, NUMA color 0; rank 1 of 2: CPUs 1, beside rank 0 on CPUs 0, NUMA color 0"
     needs python3
     run -0 rankseat run -n 2 --topology 'core:2 pu:1' "$SOURCE/examples/python/seat.py"
