@@ -26,6 +26,7 @@ liblauncher_a_SOURCES = \
 	launcher/foreign/layout.c launcher/foreign/layout.h \
 	launcher/foreign/world.c launcher/foreign/world.h \
 	launcher/hardware.c launcher/hardware.h \
+	launcher/hosts.c launcher/hosts.h \
 	launcher/invocation.c launcher/invocation.h \
 	launcher/job/compute_modes.c launcher/job/compute_modes.h \
 	launcher/job/confinement.c launcher/job/confinement.h \
@@ -53,9 +54,15 @@ liblauncher_a_SOURCES = \
 	launcher/options/exec.c \
 	launcher/options/help.c \
 	launcher/options/jsrun.c \
+	launcher/options/mpirun.c launcher/options/mpirun.h \
+	launcher/options/mpirun_apps.c \
+	launcher/options/mpirun_settings.c \
+	launcher/options/nodes.c \
 	launcher/options/run.c \
 	launcher/options/seat_rows.h \
 	launcher/options/shared.c \
+	launcher/options/sharing.c \
+	launcher/options/spelling.c launcher/options/spelling.h \
 	launcher/options/srun.c \
 	launcher/options/step.c \
 	launcher/options/values.c launcher/options/values.h \
@@ -73,7 +80,9 @@ liblauncher_a_SOURCES = \
 	launcher/report/findings.c launcher/report/findings.h \
 	launcher/report/listener.c launcher/report/listener.h \
 	launcher/report/report.c launcher/report/report.h \
+	launcher/scheduler.c launcher/scheduler.h \
 	launcher/seats_file.c launcher/seats_file.h \
+	launcher/show.c launcher/show.h \
 	launcher/site.c launcher/site.h
 
 EXTRA_DIST += tests/cluster bench/engines

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "placement/base/alloc.h"
 
@@ -32,4 +34,19 @@ pid_t process_parent(pid_t pid)
 long long process_start_time(pid_t pid)
 {
     return read_field(pid, FIELD_START_TIME);
+}
+
+char *absolute_path(const char *path)
+{
+    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+    char *whole = here ? alloc_printf("%s/%s", here, path) : alloc_string(path);
+    free(here);
+    return whole;
+}
+
+long long monotonic_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
 }

@@ -1,4 +1,4 @@
-/* What /proc says of another process. */
+/* What the system says of processes, the working folder and the time. */
 #ifndef LAUNCHER_PROCESS_H
 #define LAUNCHER_PROCESS_H
 
@@ -8,5 +8,10 @@
 pid_t process_parent(pid_t pid);
 /* In clock ticks after the boot. */
 long long process_start_time(pid_t pid);
+
+/* From the working folder, without following links. For the caller to free. */
+char *absolute_path(const char *path);
+
+long long monotonic_ms(void);
 
 #endif

@@ -9,6 +9,7 @@
 
 #include "launcher/engine/on_node.h"
 #include "launcher/job/environment.h"
+#include "launcher/process.h"
 #include "launcher/rank/charting.h"
 #include "launcher/rank/edits.h"
 #include "shim/seat.h"
@@ -62,16 +63,6 @@ static void forward_variables(const struct job_options *options, const struct en
         edits_assign(edits, options->variables.list[i]);
 }
 
-static char *start_folder(const char *wanted)
-{
-    char *here = wanted && *wanted == '/' ? NULL : get_current_dir_name();
-    if (!wanted || !here)
-        return wanted ? alloc_string(wanted) : here;
-    char *folder = alloc_printf("%s/%s", here, wanted);
-    free(here);
-    return folder;
-}
-
 static struct chart *draw(const struct launch *launch, const struct engine *engine,
                           const char *job_name, struct error *error)
 {
@@ -81,7 +72,8 @@ static struct chart *draw(const struct launch *launch, const struct engine *engi
     edits_set(&edits, OBSERVATION_SOCKET, job_name);
     if (engine->program == ENGINE_SRUN)
         edits_set(&edits, "SLURM_HOSTFILE", NULL);
-    char *folder = start_folder(invocation->job.folder);
+    char *folder =
+        invocation->job.folder ? absolute_path(invocation->job.folder) : get_current_dir_name();
     struct chart_terms terms = {invocation,
                                 launch->plan,
                                 .edits = &edits,

@@ -15,6 +15,7 @@
 #include "launcher/ledger/occupancy.h"
 #include "launcher/ledger/preemption.h"
 #include "launcher/ledger/vigil.h"
+#include "launcher/process.h"
 
 enum { ASK_AGAIN_MS = 100, SIGNAL_STATUS = 128 };
 /* Beside 0, -1 and exit statuses. */
@@ -185,13 +186,13 @@ static int await(struct contest *contest, const struct turn *turn, struct error 
         int status = check_programs(contest, error);
         if (status != 0)
             return status;
-        contest->wait_start_ms = vigil_clock_ms();
+        contest->wait_start_ms = monotonic_ms();
         error_set(&message, "waiting for seats");
         name_rivals(contest, turn, &message);
         if (turn->victims.count == 0)
             say(contest, &message);
     }
-    long long waited = vigil_clock_ms() - contest->wait_start_ms, limit = contest->wait_limit_ms;
+    long long waited = monotonic_ms() - contest->wait_start_ms, limit = contest->wait_limit_ms;
     if (limit && waited >= limit) {
         error_set(&message, "no seats came free within %g s", (double)limit / 1000);
         name_rivals(contest, turn, &message);
@@ -204,7 +205,7 @@ static int await(struct contest *contest, const struct turn *turn, struct error 
     if (turn->victims.count > 0)
         until = sooner(until, waited + ASK_AGAIN_MS);
     vigil_sleep(&contest->ledger, &turn->awaited, until < 0 ? -1 : MAX(until - waited, 0));
-    contest->contender.wish.waited_ms = vigil_clock_ms() - contest->wait_start_ms;
+    contest->contender.wish.waited_ms = monotonic_ms() - contest->wait_start_ms;
     return NOT_YET;
 }
 

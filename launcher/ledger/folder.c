@@ -10,6 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "launcher/process.h"
+
 #define VARIABLE "RANKSEAT_RUNTIME_DIR"
 #define SITE_FOLDER "/run/rankseat"
 enum { IMPATIENT_SECONDS = 3, PATIENT_SECONDS = 30 };
@@ -68,11 +70,8 @@ int folder_open_ledger(struct folder *folder, struct error *error)
     const char *named = getenv(VARIABLE);
     if (named && *named) {
         /* The ranks, their launches and their daemons may start in another folder. */
-        char *here = *named == '/' ? NULL : getcwd(NULL, 0);
-        char *path = here ? alloc_printf("%s/%s", here, named) : alloc_string(named);
-        if (here)
-            setenv(VARIABLE, path, 1);
-        free(here);
+        char *path = absolute_path(named);
+        setenv(VARIABLE, path, 1);
         return adopt(folder, path, open_or_make(path, 0), error);
     }
     char *path = alloc_string(SITE_FOLDER);

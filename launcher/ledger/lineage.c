@@ -5,32 +5,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "launcher/process.h"
 #include "pmix-server/export.h"
 
 #define PARENT_VARIABLE "RANKSEAT_BOOKING"
-/* As proc(5) numbers them. */
-enum { FIELD_NAME = 2, FIELD_PARENT = 4, FIELD_START_TIME = 22 };
-
-/* Returns 0 when it cannot be read. */
-static long long read_stat_field(pid_t pid, int field)
-{
-    char *path = alloc_printf("/proc/%d/stat", pid), line[1024] = "";
-    FILE *file = fopen(path, "re");
-    free(path);
-    if (!file)
-        return 0;
-    line[fread(line, 1, sizeof line - 1, file)] = '\0';
-    fclose(file);
-    const char *at = strrchr(line, ')');
-    for (int passed = FIELD_NAME; at && passed < field; passed++)
-        at = strchr(at + 1, ' ');
-    return at ? strtoll(at, NULL, 10) : 0;
-}
 
 static const struct record *find_parent(const struct records *holders)
 {
     /* The variable may have been cleared, and under an engine no launcher is an ancestor. */
-    for (pid_t pid = getppid(); pid > 1; pid = (pid_t)read_stat_field(pid, FIELD_PARENT))
+    for (pid_t pid = getppid(); pid > 1; pid = process_parent(pid))
         for (int i = 0; i < holders->count; i++)
             if (holders->list[i]->author.pid == pid)
                 return holders->list[i];
@@ -76,5 +59,5 @@ bool lineage_includes(const char *lineage, const char *record_name)
 
 long long lineage_birth(void)
 {
-    return read_stat_field(getpid(), FIELD_START_TIME);
+    return process_start_time(getpid());
 }

@@ -51,21 +51,13 @@ static bool may_preempt(const struct record *self, const struct record *other,
            !(self->shares_gpus && other->shares_gpus && has_company(other, others));
 }
 
-static bool is_among(const struct record *record, const struct words *names)
-{
-    for (int i = 0; i < names->count; i++)
-        if (strcmp(names->list[i], record->name) == 0)
-            return true;
-    return false;
-}
-
 /* First those that are most worth sparing: not yet asked, of a high priority, and long at work. */
 static int compare_worth(const void *a, const void *b, void *asked)
 {
     const struct record *left = *(const struct record *const *)a,
                         *right = *(const struct record *const *)b;
-    if (is_among(left, asked) != is_among(right, asked))
-        return is_among(left, asked) ? 1 : -1;
+    if (words_contain(asked, left->name) != words_contain(asked, right->name))
+        return words_contain(asked, left->name) ? 1 : -1;
     if (left->place.priority != right->place.priority)
         return right->place.priority - left->place.priority;
     return left->since != right->since ? (left->since < right->since ? -1 : 1)
@@ -128,7 +120,7 @@ struct records preemption_choose(const struct wish *wish, const struct records *
 bool preemption_ask(const struct record *victim, struct words *asked)
 {
     if (victim->author.pid <= 1 || kill(victim->author.pid, PREEMPTION_SIGNAL) < 0 ||
-        is_among(victim, asked))
+        words_contain(asked, victim->name))
         return false;
     /* A launch that was suspended has to wake up to go. */
     kill(victim->author.pid, SIGCONT);

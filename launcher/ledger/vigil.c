@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { LONGEST_NAP_MS = 200 };
@@ -72,11 +71,4 @@ int vigil_take_signal(void)
     if (signal)
         arrived = 0;
     return signal;
-}
-
-long long vigil_clock_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
 }

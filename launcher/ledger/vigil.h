@@ -15,6 +15,4 @@ void vigil_sleep(const struct folder *ledger, const struct records *awaited, lon
 /* The signal that has come since the last call, or 0. */
 int vigil_take_signal(void);
 
-long long vigil_clock_ms(void);
-
 #endif

@@ -4,23 +4,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
-
-char *absolute_path(const char *path)
-{
-    char *here = *path == '/' ? NULL : getcwd(NULL, 0);
-    char *whole = here ? alloc_printf("%s/%s", here, path) : alloc_string(path);
-    free(here);
-    return whole;
-}
-
-long long monotonic_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
 
 int moab_detach(struct moab *moab, char *const *arguments, int input)
 {

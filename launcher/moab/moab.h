@@ -2,6 +2,7 @@
 #ifndef LAUNCHER_MOAB_H
 #define LAUNCHER_MOAB_H
 
+#include "launcher/process.h"
 #include "launcher/site.h"
 
 /* Each node is asked through a process and a socket of its own, all at once. */
@@ -15,11 +16,6 @@ struct moab {
     struct warnings warnings;
     struct error error;
 };
-
-/* Does not follow links. For the caller to free. */
-char *absolute_path(const char *path);
-
-long long monotonic_ms(void);
 
 /* Starts this program again, in a session of its own, to outlive the caller and hold none of its
  * files. input becomes its stdin; -1 is /dev/null. */

@@ -82,17 +82,9 @@ static const struct option_row *row_for(const struct grammar *grammar, int code)
     return NULL;
 }
 
-static bool holds(const struct words *words, const char *word)
-{
-    for (int i = 0; i < words->count; i++)
-        if (strcmp(words->list[i], word) == 0)
-            return true;
-    return false;
-}
-
 bool parse_given(const struct parse *parse, const char *name)
 {
-    return holds(&parse->given, name);
+    return words_contain(&parse->given, name);
 }
 
 static int take(const struct option_row *row, struct use use)

@@ -36,6 +36,14 @@ void words_clear(struct words *words)
     *words = (struct words){0};
 }
 
+bool words_contain(const struct words *words, const char *word)
+{
+    for (int i = 0; i < words->count; i++)
+        if (strcmp(words->list[i], word) == 0)
+            return true;
+    return false;
+}
+
 bool words_equal(const struct words *a, const struct words *b)
 {
     if (a->count != b->count)

@@ -16,6 +16,7 @@ void words_add_copies(struct words *words, char *const *list);
 /* Drops all but the first `count`. */
 void words_truncate(struct words *words, int count);
 void words_clear(struct words *words);
+bool words_contain(const struct words *words, const char *word);
 bool words_equal(const struct words *a, const struct words *b);
 
 /* Adds the parts of text between separators, empty ones too. */
