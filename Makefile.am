@@ -54,15 +54,3 @@ include docs/docs.mk
 include etc/etc.mk
 include examples/examples.mk
 include man/man.mk
-
-# More of the launcher.
-liblauncher_a_SOURCES += \
-	launcher/hosts.c launcher/hosts.h \
-	launcher/options/mpirun.c launcher/options/mpirun.h \
-	launcher/options/mpirun_apps.c \
-	launcher/options/mpirun_settings.c \
-	launcher/options/nodes.c \
-	launcher/options/sharing.c \
-	launcher/options/spelling.c launcher/options/spelling.h \
-	launcher/scheduler.c launcher/scheduler.h \
-	launcher/show.c launcher/show.h

@@ -6,5 +6,5 @@ bench: all
 	    echo "== bench/$$name"; $(srcdir)/bench/$$name . || failed="$$failed $$name"; done; \
 	test -z "$$failed" || { echo "failed:$$failed" >&2; exit 1; }
 
-EXTRA_DIST += bench/ledger bench/moab bench/planning bench/programs/loop.c \
+EXTRA_DIST += bench/engines bench/ledger bench/moab bench/planning bench/programs/loop.c \
 	bench/programs/work.c bench/startup

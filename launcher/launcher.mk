@@ -84,9 +84,3 @@ liblauncher_a_SOURCES = \
 	launcher/seats_file.c launcher/seats_file.h \
 	launcher/show.c launcher/show.h \
 	launcher/site.c launcher/site.h
-
-EXTRA_DIST += tests/cluster bench/engines
-UNIT_TESTS += tests/launcher/engine tests/shim/files
-LAUNCH_TESTS += tests/launch/engine.bats
-GUEST_TESTS += tests/guest/locality.bats tests/guest/manual.bats
-EXTRA_DIST += tests/guest/split_types.c

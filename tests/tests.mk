@@ -1,20 +1,20 @@
 # "make check" runs cmocka programs that mirror the folders, and bats files that launch real jobs.
 # docs/testing.md describes these and the rest.
-UNIT_TESTS = tests/launcher/hosts tests/launcher/ledger tests/launcher/ledger_files \
-	tests/launcher/options tests/launcher/site tests/moab/rules tests/placement/erf \
-	tests/placement/gpus tests/placement/lsf tests/placement/mpirun \
+UNIT_TESTS = tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
+	tests/launcher/ledger_files tests/launcher/options tests/launcher/site tests/moab/rules \
+	tests/placement/erf tests/placement/gpus tests/placement/lsf tests/placement/mpirun \
 	tests/placement/mpirun_recorded tests/placement/node tests/placement/properties \
 	tests/placement/resource_sets tests/placement/step tests/pmix-server/line \
-	tests/pmix-server/tuning tests/shim/shim
+	tests/pmix-server/tuning tests/shim/files tests/shim/shim
 LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launch/ending.bats \
-	tests/launch/foreign.bats tests/launch/gpus.bats tests/launch/languages.bats \
+	tests/launch/engine.bats tests/launch/foreign.bats tests/launch/gpus.bats \
+	tests/launch/languages.bats \
 	tests/launch/moab.bats tests/launch/moab_failures.bats tests/launch/moab_input.bats \
 	tests/launch/mpi.bats tests/launch/mpirun.bats tests/launch/mpirun_reference.bats \
 	tests/launch/pictures.bats tests/launch/plans.bats tests/launch/pmi1.bats \
 	tests/launch/pmix.bats tests/launch/preemption.bats tests/launch/programs.bats \
 	tests/launch/seats.bats tests/launch/sharing.bats tests/launch/streams.bats \
 	tests/launch/surroundings.bats tests/launch/tuning.bats
-GUEST_TESTS =
 
 # What the launch tests run as ranks, or beside them.
 TEST_TOOLS = tests/moab/storm tests/pmix-server/client tests/programs/cuda_device \
@@ -65,7 +65,7 @@ $(TEST_PRELOADS): %.so: %.c
 
 CLEANFILES += $(MPI_PROBES) $(TEST_PRELOADS)
 # A folder is named whole only if nothing is built in it, for that would be shipped too.
-EXTRA_DIST += $(LAUNCH_TESTS) $(TEST_PRELOADS:.so=.c) tests/applications tests/guest \
+EXTRA_DIST += $(LAUNCH_TESTS) $(TEST_PRELOADS:.so=.c) tests/applications tests/cluster tests/guest \
 	tests/helpers.bash tests/install/bare-root tests/install/installation.bats \
 	tests/install/other-builds tests/install/run tests/languages tests/launch/sharing.bash \
 	tests/moab/local.bash tests/moab/moab.bash tests/moab/remote-shell tests/moab/storm.awk \

@@ -44,7 +44,7 @@ need_hpcc() {
 }
 
 need_open_mpi_5() {
-    [ -x "${OPENMPI5:-}/bin/mpicc" ] || skip "needs OPENMPI5"
+    [ -x "${OPENMPI5:-OPENMPI5}/bin/mpicc" ] || skip "needs OPENMPI5"
     # Its TCP transport spends a second on finding that it is not needed.
     export OMPI_MCA_btl=self,sm
 }
