@@ -119,7 +119,7 @@ void checks_before_finalize(void)
         audit(&checks.observation);
     else
         own_seat_inspect(&checks.seat, &checks.observation);
-    if (checks.seated && own_seat_has_duty(DUTY_PAGES))
+    if (checks.seated && own_seat_has_duty(DUTY_REPORT))
         count_pages(&checks);
     end(&checks);
 }

@@ -20,7 +20,7 @@
 #define SEAT_DUTIES "RANKSEAT_DUTIES"                 /* the sum of some of these: */
 
 enum duty {
-    DUTY_PAGES = 1,      /* count pages at MPI_Finalize, which takes time */
+    DUTY_REPORT = 1,     /* also do what takes time and serves only a report */
     DUTY_ATTENDANCE = 2, /* tell of joining and aborting */
     DUTY_ENFORCE = 4,    /* exit on drift, since no launcher of ours will end the job */
     DUTY_AUDIT = 8,      /* there is no seat: look, and move nothing */

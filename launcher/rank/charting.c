@@ -74,7 +74,7 @@ static chart_ref store_job_variables(struct drawing *drawing, int size)
         words_add_copies(&edits, terms->edits->list);
     edits_number(&edits, "RANKSEAT_SIZE", size);
     edits_number(&edits, SEAT_DUTIES,
-                 terms->duties | (options->report_table || options->report_path ? DUTY_PAGES : 0));
+                 terms->duties | (options->report_table || options->report_path ? DUTY_REPORT : 0));
     if (options->manners == MANNERS_SRUN)
         slurm_variables_of_job(terms->invocation, terms->plan, terms->real_slurm_step, &edits);
     return chart_take_list(&drawing->pages, &edits);

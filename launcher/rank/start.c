@@ -47,7 +47,8 @@ void rank_take_seat(struct observation *observation)
     observation->stage = STAGE_EXEC;
     own_seat_take(&seat, observation);
     own_seat_clear(&seat);
-    observation_send(observation);
+    if (observation->verdict == VERDICT_DRIFT || own_seat_has_duty(DUTY_REPORT))
+        observation_send(observation);
 }
 
 void rank_run_command(const char *path, char *const *command)

@@ -10,7 +10,8 @@
 void rank_set_variables(const struct chart *chart, int rank, const char *shim);
 void rank_preload(const char *shim);
 
-/* Binds the process as its variables say, adds what the kernel then reports, and sends it all. */
+/* Binds the process as its variables say, adds what the kernel then reports, and sends that if it
+ * is of use. */
 void rank_take_seat(struct observation *observation);
 
 /* Exits when it cannot. */
