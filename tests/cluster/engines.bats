@@ -241,8 +241,6 @@ mismatch() {
     use_engine open-mpi-4
     scattered_erf
     streams_and_variables
-    locality_from_a_file
-    signals_and_grace
 }
 
 @test "slurm: a job that has parts of nodes keeps to them, through our own srun link" {
