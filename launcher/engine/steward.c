@@ -14,6 +14,7 @@
 #include "launcher/engine/signals.h"
 #include "launcher/engine/stewardship.h"
 #include "launcher/job/descendants.h"
+#include "launcher/rank/start.h"
 #include "launcher/report/listener.h"
 #include "placement/base/bounds.h"
 
@@ -187,15 +188,6 @@ static void watch_rank(struct watch *watch)
     }
 }
 
-/* The engine judges a rank by whether these are open. */
-static void let_go_of_rank(void)
-{
-    const char *pmi_fd = getenv("PMI_FD");
-    if (pmi_fd)
-        close((int)strtol(pmi_fd, NULL, 10));
-    close(STDIN_FILENO);
-}
-
 int steward_main(char **argv)
 {
     sigset_t all;
@@ -222,7 +214,7 @@ int steward_main(char **argv)
         pass_ending(&watch, W_EXITCODE(EXIT_REFUSED, 0), true);
     }
     watch.signals = signalfd(-1, &all, SFD_CLOEXEC);
-    let_go_of_rank();
+    rank_let_go();
     watch_rank(&watch);
 
     descendants_kill();

@@ -1,10 +1,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <resolv.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "launcher/engine/on_node.h"
@@ -139,16 +137,10 @@ static _Noreturn void become_rank(const struct steward *steward, const struct ch
     /* PRRTE's signals are for the steward; Slurm may know a step by its group alone. */
     if (!steward->under_slurm)
         setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent)
-        _exit(EXIT_REFUSED);
+    rank_tie_to_parent(parent);
     dup2(ends[0], STDOUT_FILENO);
     dup2(ends[1], STDERR_FILENO);
-    signal(SIGINT, SIG_DFL);
-    signal(SIGQUIT, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    rank_reset_signals();
 
     /* Again, for those that hold the rank's pid. */
     rank_set_variables(chart, steward->rank, shim);

@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/pidfd.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launcher/rank/start.h"
 #include "launcher/report/listener.h"
 #include "placement/base/bounds.h"
 #include "pmix-server/export.h"
@@ -128,21 +128,12 @@ static void publish(struct clerk *clerk, bool last)
         _exit(EXIT_REFUSED);
 }
 
-/* Hydra judges a rank by its PMI connection. */
-static void let_go_of_rank(void)
-{
-    const char *pmi_fd = getenv("PMI_FD");
-    if (pmi_fd)
-        close((int)strtol(pmi_fd, NULL, 10));
-    close(STDIN_FILENO);
-    /* A table must reach the launcher in one piece. */
-    setvbuf(stderr, NULL, _IOFBF, 1 << 16);
-}
-
 static _Noreturn void serve(struct clerk *clerk, int listener, const sigset_t *usual)
 {
     enum { LOOK_MS = 100 }; /* for its own rank's end, on kernels without pidfd_open */
-    let_go_of_rank();
+    rank_let_go();
+    /* A table must reach the launcher in one piece. */
+    setvbuf(stderr, NULL, _IOFBF, 1 << 16);
     clerk->peers = NEW(struct peer, clerk->count);
     clerk->watched = NEW(struct pollfd, clerk->count + 1);
     for (int rank = 0; rank <= clerk->count; rank++)
@@ -187,9 +178,7 @@ int clerk_appoint(const struct world *world, int own_local_rank, const struct cl
               &usual);
     if (child < 0)
         return error_set(error, "cannot start the rank: %s", strerror(errno));
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent)
-        _exit(EXIT_REFUSED);
+    rank_tie_to_parent(parent);
     sigprocmask(SIG_SETMASK, &usual, NULL);
     close(listener);
     return 0;

@@ -12,6 +12,7 @@
 
 #include "launcher/job/descendants.h"
 #include "launcher/job/keeper_protocol.h"
+#include "launcher/rank/start.h"
 #include "placement/base/bounds.h"
 
 struct state {
@@ -36,20 +37,13 @@ static _Noreturn void start_child(const struct state *state, struct order *order
 {
     /* A group of its own, so that a signal reaches a rank and its children once. */
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != keeper)
-        _exit(EXIT_REFUSED);
+    rank_tie_to_parent(keeper);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(streams[fd], fd);
     for (char *variable = order->variables; variable < end; variable += strlen(variable) + 1)
         putenv(variable);
 
-    /* A shell has background commands ignore these two, but they are forwarded to be acted on. */
-    signal(SIGINT, SIG_DFL);
-    signal(SIGQUIT, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
+    rank_reset_signals();
     state->duties->become_rank(state->duties->context, order->number);
     _exit(EXIT_REFUSED);
 }

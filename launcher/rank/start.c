@@ -1,9 +1,11 @@
 #include "launcher/rank/start.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "launcher/job/programs.h"
@@ -11,6 +13,31 @@
 #include "placement/base/bounds.h"
 #include "pmix-server/export.h"
 #include "shim/seat.h"
+
+void rank_tie_to_parent(pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_REFUSED);
+}
+
+void rank_reset_signals(void)
+{
+    /* A shell has background commands ignore these two, but they are forwarded to be acted on. */
+    signal(SIGINT, SIG_DFL);
+    signal(SIGQUIT, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+void rank_let_go(void)
+{
+    const char *pmi_fd = getenv("PMI_FD");
+    if (pmi_fd)
+        close((int)strtol(pmi_fd, NULL, 10));
+    close(STDIN_FILENO);
+}
 
 static void prepend(const char *name, const char *item)
 {

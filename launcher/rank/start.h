@@ -2,8 +2,17 @@
 #ifndef LAUNCHER_START_H
 #define LAUNCHER_START_H
 
+#include <sys/types.h>
+
 #include "shim/chart.h"
 #include "shim/observation.h"
+
+/* In a new child: has it die with its parent, and exits if that is gone already. */
+void rank_tie_to_parent(pid_t parent);
+/* Undoes what its parent has blocked, and what a shell has had ignored. */
+void rank_reset_signals(void);
+/* In a parent that stays: closes its copies of what a launcher judges the rank by. */
+void rank_let_go(void);
 
 /* The variables of its host and its place; those of the job are the caller's to apply. shim may be
  * NULL. */
