@@ -36,7 +36,7 @@ static bool holds_our_srun(const char *folder)
 static char *search_path(void)
 {
     struct words folders = {0};
-    words_split(&folders, getenv("PATH") ? getenv("PATH") : "/usr/local/bin:/usr/bin:/bin", ':');
+    words_split(&folders, getenv("PATH") ? getenv("PATH") : DEFAULT_SEARCH_PATH, ':');
     char *path = NULL;
     for (int ours = 0; ours <= 1; ours++) {
         for (int i = 0; i < folders.count; i++) {

@@ -157,6 +157,9 @@ static void respect_reservations(struct job *job)
 /* All that the ranks inherit is settled here, before the keeper is forked. */
 static int prepare_inheritance(struct job *job, struct error *error)
 {
+    if (enter_folder(job->options->folder, error) < 0)
+        return -1;
+    environment_reset(job->options);
     if (scratch_create(&job->scratch, error) < 0 ||
         (!job->options->no_shim && !(job->shim = programs_find_shim(error))) ||
         chart_job(job, error) < 0)
@@ -219,22 +222,16 @@ static int prepare(struct job *job, struct error *error)
                                  job->options->report_path, &job->confinement,
                                  launch_memory_limit(launch) > 0};
     job->parts.report = report_create(&terms, error);
-    return job->parts.report ? enter_folder(job->options->folder, error) : -1;
+    return job->parts.report ? 0 : -1;
 }
 
 /* Returns 0, or the exit status that goes with the error. */
 static int start(struct job *job, struct error *error)
 {
-    if (prepare(job, error) < 0)
+    int status = programs_find_all(job->parts.launch->plan, job->options, &job->programs, error);
+    if (status == 0 && (prepare(job, error) < 0 || start_parts(job, error) < 0))
         return EXIT_REFUSED;
-
-    /* As in srun, the launcher's PATH finds the program when the ranks get none. */
-    char *own_path = getenv("PATH") ? alloc_string(getenv("PATH")) : NULL;
-    environment_reset(job->options);
-    int status = programs_find(job->parts.launch->plan, getenv("PATH") ? getenv("PATH") : own_path,
-                               &job->programs, error);
-    free(own_path);
-    return status == 0 && start_parts(job, error) < 0 ? EXIT_REFUSED : status;
+    return status;
 }
 
 static void stop(struct job *job)

@@ -13,21 +13,21 @@
 #define SHIM_NAME "librankseat-shim.so"
 
 /* Returns 0 or an errno. */
-static int check_executable(const char *path)
+static int check_executable(int start, const char *path)
 {
     struct stat status;
-    if (stat(path, &status) < 0)
+    if (fstatat(start, path, &status, 0) < 0)
         return errno;
     if (S_ISDIR(status.st_mode))
         return EISDIR;
-    return S_ISREG(status.st_mode) && access(path, X_OK) == 0 ? 0 : EACCES;
+    return S_ISREG(status.st_mode) && faccessat(start, path, X_OK, 0) == 0 ? 0 : EACCES;
 }
 
-static int search(const char *name, const char *path, char **found)
+static int search(int start, const char *name, const char *path, char **found)
 {
     struct words folders = {0};
     if (!strchr(name, '/'))
-        words_split(&folders, path ? path : "/usr/local/bin:/usr/bin:/bin", ':');
+        words_split(&folders, path ? path : DEFAULT_SEARCH_PATH, ':');
     words_add(&folders, alloc_string(""));
 
     int failure = ENOENT;
@@ -35,9 +35,9 @@ static int search(const char *name, const char *path, char **found)
         const char *folder = *folders.list[i] ? folders.list[i] : ".";
         char *candidate =
             strchr(name, '/') ? alloc_string(name) : alloc_printf("%s/%s", folder, name);
-        int result = check_executable(candidate);
+        int result = check_executable(start, candidate);
         /* A folder of PATH that cannot be read says nothing about the program. */
-        if (result == 0 || access(candidate, F_OK) == 0)
+        if (result == 0 || faccessat(start, candidate, F_OK, 0) == 0)
             failure = result;
         if (result == 0)
             *found = candidate;
@@ -48,22 +48,29 @@ static int search(const char *name, const char *path, char **found)
     return failure;
 }
 
+/* As a process would whose working folder is the descriptor `start`. */
+static int find_from(int start, const char *name, const char *search_path, char **path,
+                     struct error *error)
+{
+    int failure = *name ? search(start, name, search_path, path) : ENOENT;
+    if (!failure)
+        return 0;
+    error_set(error, "cannot run %s: %s", name,
+              failure == ENOENT ? "not found" : strerror(failure));
+    return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+}
+
+int programs_find_one(const char *name, const char *search_path, char **path, struct error *error)
+{
+    return find_from(AT_FDCWD, name, search_path, path, error);
+}
+
 static bool app_has_ranks(const struct plan *plan, int app)
 {
     for (int rank = 0; rank < plan_size(plan); rank++)
         if (plan_seat(plan, rank)->app == app)
             return true;
     return false;
-}
-
-int programs_find_one(const char *name, const char *search_path, char **path, struct error *error)
-{
-    int failure = *name ? search(name, search_path, path) : ENOENT;
-    if (!failure)
-        return 0;
-    error_set(error, "cannot run %s: %s", name,
-              failure == ENOENT ? "not found" : strerror(failure));
-    return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
 int programs_check_named(const struct plan *plan, struct error *error)
@@ -76,40 +83,64 @@ int programs_check_named(const struct plan *plan, struct error *error)
     return 0;
 }
 
-/* From the app's own folder, and with its own PATH. */
-static int find_app(const struct plan *plan, int app, const char *search_path, char **path,
-                    struct error *error)
+static const char *search_path_after(const struct words *variables, const char *before)
+{
+    for (int i = variables->count - 1; i >= 0; i--)
+        if (strncmp(variables->list[i], "PATH=", strlen("PATH=")) == 0)
+            return variables->list[i] + strlen("PATH=");
+    return before;
+}
+
+/* Moves the descriptor *start as chdir would move a process. */
+static int step_into(int *start, const char *folder, struct error *error)
+{
+    if (!folder)
+        return 0;
+    int inner = openat(*start, folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int status = inner < 0 || faccessat(inner, ".", X_OK, 0) < 0
+                     ? error_set(error, "cannot start the ranks in %s: %s", folder, strerror(errno))
+                     : 0;
+    close(*start);
+    *start = inner;
+    return status;
+}
+
+static int find_app(const struct plan *plan, int app, const struct job_options *options,
+                    char **path, struct error *error)
 {
     const struct app_setting *setting = plan_app_setting(plan, app);
-    for (int i = 0; i < setting->variables.count; i++)
-        if (strncmp(setting->variables.list[i], "PATH=", strlen("PATH=")) == 0)
-            search_path = setting->variables.list[i] + strlen("PATH=");
-    if (!setting->folder)
-        return programs_find_one(plan_app(plan, app)->list[0], search_path, path, error);
+    /* As in srun, the launcher's PATH finds the program when the ranks get none. */
+    const char *search_path = search_path_after(
+        &setting->variables, search_path_after(&options->variables, getenv("PATH")));
+    int start = AT_FDCWD, status = EXIT_REFUSED;
+    if (step_into(&start, options->folder, error) == 0 &&
+        step_into(&start, setting->folder, error) == 0)
+        status = find_from(start, plan_app(plan, app)->list[0], search_path, path, error);
+    close(start);
+    return status;
+}
 
-    int here = open(".", O_PATH | O_CLOEXEC), status = EXIT_REFUSED;
-    if (chdir(setting->folder) < 0)
-        error_set(error, "cannot start the ranks in %s: %s", setting->folder, strerror(errno));
-    else
-        status = programs_find_one(plan_app(plan, app)->list[0], search_path, path, error);
-    if (fchdir(here) < 0 && status == 0) {
-        error_set(error, "cannot return to the working folder: %s", strerror(errno));
-        status = EXIT_REFUSED;
+int programs_find_all(const struct plan *plan, const struct job_options *options,
+                      struct words *paths, struct error *error)
+{
+    int status = programs_check_named(plan, error) < 0 ? EXIT_REFUSED : 0;
+    for (int app = 0; app < plan_app_count(plan) && status == 0; app++) {
+        char *path = NULL;
+        if (app_has_ranks(plan, app))
+            status = find_app(plan, app, options, &path, error);
+        words_add(paths, path ? path : alloc_string(""));
     }
-    close(here);
     return status;
 }
 
 int programs_find(const struct plan *plan, const char *search_path, struct words *paths,
                   struct error *error)
 {
-    int status = programs_check_named(plan, error) < 0 ? EXIT_REFUSED : 0;
-    for (int app = 0; app < plan_app_count(plan) && status == 0; app++) {
-        char *path = NULL;
-        if (app_has_ranks(plan, app))
-            status = find_app(plan, app, search_path, &path, error);
-        words_add(paths, path ? path : alloc_string(""));
-    }
+    struct job_options options = {0};
+    if (search_path)
+        words_add(&options.variables, alloc_printf("PATH=%s", search_path));
+    int status = programs_find_all(plan, &options, paths, error);
+    words_clear(&options.variables);
     return status;
 }
 

@@ -2,16 +2,22 @@
 #ifndef LAUNCHER_PROGRAMS_H
 #define LAUNCHER_PROGRAMS_H
 
+#include "launcher/invocation.h"
 #include "placement/plan.h"
+
+#define DEFAULT_SEARCH_PATH "/usr/local/bin:/usr/bin:/bin"
 
 enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
 
-/* Adds each app's path, from search_path (which may be NULL) or else the working folder. Returns 0,
- * or the exit status that goes with the error. */
+/* Adds each app's path, as its ranks will find it: on their PATH or else in their folder, to which
+ * it may be relative. Returns 0, or the exit status that goes with the error. */
+int programs_find_all(const struct plan *plan, const struct job_options *options,
+                      struct words *paths, struct error *error);
 int programs_find(const struct plan *plan, const char *search_path, struct words *paths,
                   struct error *error);
 
-/* The same for one name; its path is for the caller to free. */
+/* The same for one name, from the working folder. search_path may be NULL, and *path is for the
+ * caller to free. */
 int programs_find_one(const char *name, const char *search_path, char **path, struct error *error);
 /* Fails unless every rank has a command. */
 int programs_check_named(const struct plan *plan, struct error *error);
