@@ -1,12 +1,8 @@
 #include "launcher/ledger/contest.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "launcher/complain.h"
 #include "launcher/job/programs.h"
@@ -116,43 +112,15 @@ static void say(const struct contest *contest, const struct error *message)
         complain(stderr, message);
 }
 
-static int find_programs(const struct contest *contest, struct error *error)
-{
-    const struct words *variables = &contest->invocation->job.variables;
-    const char *search_path = getenv("PATH");
-    for (int i = 0; i < variables->count; i++)
-        if (strncmp(variables->list[i], "PATH=", strlen("PATH=")) == 0)
-            search_path = variables->list[i] + strlen("PATH=");
-    struct words paths = {0};
-    int status = programs_find(contest->ideal, search_path, &paths, error);
-    words_clear(&paths);
-    return status;
-}
-
-static int find_programs_from(const struct contest *contest, const char *folder,
-                              struct error *error)
-{
-    int here = open(".", O_PATH | O_CLOEXEC);
-    if (here < 0)
-        return 0;
-    int status = chdir(folder) < 0
-                     ? error_set(error, "cannot start the ranks in %s: %s", folder, strerror(errno))
-                     : find_programs(contest, error);
-    if (fchdir(here) < 0 && status == 0)
-        status = error_set(error, "cannot return to the working folder: %s", strerror(errno));
-    close(here);
-    return status;
-}
-
 /* A mistyped name should neither wait for its turn nor cost another job its GPUs. Other hosts'
  * files cannot be seen from here. */
 static int check_programs(const struct contest *contest, struct error *error)
 {
     if (cluster_host_count(plan_cluster(contest->ideal)) > 1)
         return 0;
-    const char *folder = contest->invocation->job.folder;
-    int status =
-        folder ? find_programs_from(contest, folder, error) : find_programs(contest, error);
+    struct words paths = {0};
+    int status = programs_find_all(contest->ideal, &contest->invocation->job, &paths, error);
+    words_clear(&paths);
     if (status > 0)
         complain(stderr, error);
     return status;
