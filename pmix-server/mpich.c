@@ -16,10 +16,9 @@ void mpich_export_job(const struct plan *plan)
     export_number("PMI_SIZE", plan_size(plan));
 }
 
-void mpich_export_rank(const struct plan *plan, int rank)
+void mpich_export_place(int rank, int local_rank, int local_size)
 {
-    const struct seat *seat = plan_seat(plan, rank);
     export_number("PMI_RANK", rank);
-    export_number("MPI_LOCALRANKID", seat->local_rank);
-    export_number("MPI_LOCALNRANKS", plan_ranks_on(plan, seat->host));
+    export_number("MPI_LOCALRANKID", local_rank);
+    export_number("MPI_LOCALNRANKS", local_size);
 }

@@ -6,6 +6,6 @@
 
 /* Each sets variables of the calling process. */
 void mpich_export_job(const struct plan *plan);
-void mpich_export_rank(const struct plan *plan, int rank);
+void mpich_export_place(int rank, int local_rank, int local_size);
 
 #endif

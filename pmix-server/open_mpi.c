@@ -44,7 +44,6 @@ void open_mpi_export_job(const struct plan *plan, const char *folder,
     /* Without this, Open MPI 4 ignores a PMIx server that it does not recognise, and every rank
      * runs as rank 0 of 1. */
     export_text("OMPI_MCA_schizo", "ompi");
-    export_text("OMPI_MCA_orte_bound_at_launch", "1");
 
     /* In the job's folder, shared memory is removed however the job ends. Open MPI 5 takes vader
      * for sm. */
@@ -53,15 +52,15 @@ void open_mpi_export_job(const struct plan *plan, const char *folder,
     offer(MCA_PREFIX "osc_sm_backing_directory", folder, chosen);
     offer(MCA_PREFIX "osc_rdma_backing_directory", folder, chosen);
 
-    export_number("OMPI_COMM_WORLD_SIZE", plan_size(plan));
     export_number("OMPI_UNIVERSE_SIZE", plan_size(plan));
 }
 
-void open_mpi_export_rank(const struct plan *plan, int rank)
+void open_mpi_export_place(int rank, int size, int local_rank, int local_size)
 {
-    const struct seat *seat = plan_seat(plan, rank);
     export_number("OMPI_COMM_WORLD_RANK", rank);
-    export_number("OMPI_COMM_WORLD_LOCAL_RANK", seat->local_rank);
-    export_number("OMPI_COMM_WORLD_NODE_RANK", seat->local_rank);
-    export_number("OMPI_COMM_WORLD_LOCAL_SIZE", plan_ranks_on(plan, seat->host));
+    export_number("OMPI_COMM_WORLD_SIZE", size);
+    export_number("OMPI_COMM_WORLD_LOCAL_RANK", local_rank);
+    export_number("OMPI_COMM_WORLD_NODE_RANK", local_rank);
+    export_number("OMPI_COMM_WORLD_LOCAL_SIZE", local_size);
+    export_text("OMPI_MCA_orte_bound_at_launch", "1");
 }

@@ -8,7 +8,7 @@
 /* Each sets variables of the calling process. */
 void open_mpi_export_job(const struct plan *plan, const char *folder,
                          const struct parameters *chosen);
-void open_mpi_export_rank(const struct plan *plan, int rank);
+void open_mpi_export_place(int rank, int size, int local_rank, int local_size);
 
 /* Whether ranks outnumber their CPUs, so that one which spins keeps another from running. */
 bool open_mpi_should_yield(const struct plan *plan);

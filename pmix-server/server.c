@@ -57,8 +57,9 @@ void server_export_job(const struct server_job *job)
 void server_export_rank(const struct server_job *job, int rank)
 {
     pids_note_own(rank);
-    open_mpi_export_rank(job->plan, rank);
-    mpich_export_rank(job->plan, rank);
+    int size = plan_size(job->plan), local_rank = plan_seat(job->plan, rank)->local_rank;
+    open_mpi_export_place(rank, size, local_rank, size);
+    mpich_export_place(rank, local_rank, size);
 }
 
 /* Once a process has threads, each doubling of its descriptor table waits for an RCU grace period,
@@ -114,11 +115,16 @@ void server_stop(struct server *server)
     free(server);
 }
 
+void server_invite(struct server *server, int rank, struct words *variables)
+{
+    pmi1_invite(server->pmi1, rank, variables);
+    service_invite(server->pmix, rank, variables);
+}
+
 int server_admit(struct server *server, int rank, struct words *variables, struct error *error)
 {
     (void)error;
-    pmi1_admit(server->pmi1, rank, variables);
-    service_admit(server->pmix, rank, variables);
+    server_invite(server, rank, variables);
     return 0;
 }
 

@@ -38,6 +38,7 @@ struct server *server_start(const struct server_job *job, struct error *error);
 void server_stop(struct server *server);
 
 /* Adds the NAME=VALUE strings through which a rank finds the server. */
+void server_invite(struct server *server, int rank, struct words *variables);
 int server_admit(struct server *server, int rank, struct words *variables, struct error *error);
 
 /* Readable when a client has joined, asked to abort, sent a message or needs an answer, until

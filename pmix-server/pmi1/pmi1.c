@@ -126,7 +126,7 @@ void pmi1_stop(struct pmi1 *pmi1)
     free(pmi1);
 }
 
-void pmi1_admit(struct pmi1 *pmi1, int rank, struct words *variables)
+void pmi1_invite(struct pmi1 *pmi1, int rank, struct words *variables)
 {
     words_add(variables, alloc_printf("PMI_PORT=127.0.0.1:%d", pmi1->port));
     words_add(variables, alloc_printf("PMI_ID=%d", pmi1->ranks[rank].id));

@@ -11,7 +11,7 @@ struct pmi1 *pmi1_start(const struct server_job *job, struct roll *roll, struct 
 void pmi1_stop(struct pmi1 *pmi1);
 
 /* Adds the NAME=VALUE strings through which a rank finds the server. */
-void pmi1_admit(struct pmi1 *pmi1, int rank, struct words *variables);
+void pmi1_invite(struct pmi1 *pmi1, int rank, struct words *variables);
 
 /* Readable while pmi1_serve has work. */
 int pmi1_fd(const struct pmi1 *pmi1);

@@ -254,7 +254,7 @@ static void predict_variables(const struct server_job *job, int rank, struct wor
                                       PMIX_VERSION_MINOR, PMIX_VERSION_RELEASE));
 }
 
-void service_admit(struct service *service, int rank, struct words *variables)
+void service_invite(struct service *service, int rank, struct words *variables)
 {
     if (service->running) {
         struct words own = own_variables(service, rank);

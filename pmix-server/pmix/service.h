@@ -20,7 +20,7 @@ struct service *service_start(const struct server_job *job, struct roll *roll,
 bool service_stop(struct service *service);
 
 /* Adds the NAME=VALUE strings through which a rank finds the service. */
-void service_admit(struct service *service, int rank, struct words *variables);
+void service_invite(struct service *service, int rank, struct words *variables);
 
 /* Readable while service_serve has work. */
 int service_fd(const struct service *service);
