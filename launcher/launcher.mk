@@ -18,7 +18,7 @@ liblauncher_a_SOURCES = \
 	launcher/engine/stewardship.h \
 	launcher/engine/survey.c launcher/engine/survey.h \
 	launcher/engine/survey_memory.c launcher/engine/survey_memory.h \
-	launcher/foreign/ask_pmix.c launcher/foreign/ask_pmix.h \
+	launcher/foreign/ask_pmix.c \
 	launcher/foreign/clerk.c launcher/foreign/clerk.h \
 	launcher/foreign/daemon.c launcher/foreign/daemon.h \
 	launcher/foreign/exec.c launcher/foreign/exec.h \
@@ -37,6 +37,7 @@ liblauncher_a_SOURCES = \
 	launcher/job/keeper.c launcher/job/keeper.h \
 	launcher/job/keeper_main.c \
 	launcher/job/keeper_protocol.h \
+	launcher/job/launch.c launcher/job/launch.h \
 	launcher/job/local_crew.c launcher/job/local_crew.h \
 	launcher/job/mps.c launcher/job/mps.h \
 	launcher/job/programs.c launcher/job/programs.h \

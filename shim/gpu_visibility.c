@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const gpu_list_variables[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                                          "HIP_VISIBLE_DEVICES",  "ZE_AFFINITY_MASK",
+                                          "GPU_DEVICE_ORDINAL",   NULL};
+
 static const char *next_entry(const char *list)
 {
     list = strchrnul(list, ',');
@@ -54,9 +58,7 @@ void gpu_visibility_restore(const char *planned, struct observation *observation
 
 char *gpu_visibility_in_force(void)
 {
-    static const char *const lists[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-                                        "HIP_VISIBLE_DEVICES", "ZE_AFFINITY_MASK", NULL};
-    for (const char *const *name = lists; *name; name++) {
+    for (const char *const *name = gpu_list_variables; *name; name++) {
         const char *list = getenv(*name);
         if (list)
             return strdup(list);

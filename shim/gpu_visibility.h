@@ -4,6 +4,9 @@
 
 #include "shim/observation.h"
 
+/* Their names, and then NULL. */
+extern const char *const gpu_list_variables[];
+
 /* planned is "NAME=LIST;NAME=LIST". A choice among the planned GPUs stands. */
 void gpu_visibility_restore(const char *planned, struct observation *observation);
 

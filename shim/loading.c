@@ -8,7 +8,8 @@
 #include "shim/adoption.h"
 #include "shim/seat.h"
 
-/* A program built with ASan would abort because its runtime is not the first library. */
+/* A program built with ASan would abort because its runtime is not the first library. Where the
+ * user preloads the shim, ASan starts before anything of ours could set ASAN_OPTIONS. */
 const char *asan_default_options(void) __asm__("__asan_default_options");
 const char *asan_default_options(void)
 {

@@ -60,17 +60,12 @@ static void replace(char **text, char *fresh)
     *text = fresh;
 }
 
-static bool read_cpus(pid_t thread, struct mask *cpus)
-{
-    return mask_get_affinity(thread, cpus) == 0;
-}
-
 /* Leaves in cpus what the kernel then reports. */
 static bool bind_cpus(const struct own_seat *seat, pid_t thread, struct mask *cpus,
                       struct observation *observation)
 {
     int refusal = mask_set_affinity(thread, seat->cpus) < 0 ? errno : 0;
-    bool read = read_cpus(thread, cpus);
+    bool read = mask_get_affinity(thread, cpus) == 0;
     if ((read && mask_equal(cpus, seat->cpus)) || (!read && errno == ESRCH))
         return true;
     if (refusal || !read)
@@ -157,7 +152,7 @@ static void deal_with_stray(struct round *round, pid_t thread)
 static void visit_thread(pid_t thread, void *argument)
 {
     struct round *round = argument;
-    bool read = read_cpus(thread, round->cpus);
+    bool read = mask_get_affinity(thread, round->cpus) == 0;
     if (round->seat && (!read || !seated(round->seat, thread, round->cpus, round->reach)))
         deal_with_stray(round, thread);
     mask_add(round->all, round->cpus);

@@ -12,6 +12,7 @@
 #include "launcher/process.h"
 #include "launcher/rank/charting.h"
 #include "launcher/rank/edits.h"
+#include "shim/gpu_visibility.h"
 #include "shim/seat.h"
 
 /* In base 64 it stays below the kernel's limit of 128 KiB for a variable. */
@@ -20,26 +21,13 @@ enum { LARGEST_IN_A_VARIABLE = 64 << 10 };
 /* The engine or the node has its own value for these. */
 static bool belongs_to_node(const char *variable)
 {
-    static const char *const names[] = {"PMIX_*",
-                                        "PMI_*",
-                                        "PRTE_*",
-                                        "OMPI_COMM_*",
-                                        "HOSTNAME",
-                                        "SSH_*",
-                                        "DISPLAY",
-                                        "XDG_RUNTIME_DIR",
-                                        "XDG_SESSION_*",
-                                        "TMPDIR",
-                                        "PWD",
-                                        "CUDA_VISIBLE_DEVICES",
-                                        "ROCR_VISIBLE_DEVICES",
-                                        "HIP_VISIBLE_DEVICES",
-                                        "GPU_DEVICE_ORDINAL",
-                                        "ZE_AFFINITY_MASK",
-                                        CHART_VARIABLE,
-                                        NULL};
+    static const char *const names[] = {
+        "PMIX_*",  "PMI_*",           "PRTE_*",        "OMPI_COMM_*", "HOSTNAME", "SSH_*",
+        "DISPLAY", "XDG_RUNTIME_DIR", "XDG_SESSION_*", "TMPDIR",      "PWD",      CHART_VARIABLE,
+        NULL};
     static const char *const settings[] = {"PMIX_MCA_*", NULL};
-    return environment_names(names, variable) && !environment_names(settings, variable);
+    return environment_names(gpu_list_variables, variable) ||
+           (environment_names(names, variable) && !environment_names(settings, variable));
 }
 
 /* Ranks get the launcher's variables, as on one host. srun brings most of them by itself. */

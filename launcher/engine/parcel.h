@@ -3,7 +3,7 @@
 #define LAUNCHER_PARCEL_H
 
 #include "launcher/engine/engine.h"
-#include "launcher/job/job.h"
+#include "launcher/job/launch.h"
 #include "shim/chart.h"
 
 /* A small chart travels in a variable, which the steward removes. A large one is a file, which the

@@ -87,6 +87,7 @@ static void take_observation(struct remote_crew *remote, int rank, char *text)
     if (seen.stage == STAGE_ABORT)
         news_aborted(remote->crew.supervisor, rank, seen.abort_code);
     news_observed(remote->crew.supervisor, &seen);
+    observation_clear(&seen);
 }
 
 static void end_rank(struct remote_crew *remote, int rank, int wait_status)

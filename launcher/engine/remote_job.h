@@ -3,7 +3,7 @@
 #define LAUNCHER_REMOTE_JOB_H
 
 #include "launcher/engine/survey.h"
-#include "launcher/job/job.h"
+#include "launcher/job/launch.h"
 
 /* As job_run. A node that does not match makes the survey be forgotten. */
 int remote_job_run(const struct launch *launch, const struct engine *engine,

@@ -1,8 +1,8 @@
-#include "launcher/foreign/ask_pmix.h"
-
+/* What only the other launcher's PMIx server can tell. */
 #include <pmix.h>
 #include <stdlib.h>
 
+#include "launcher/foreign/world.h"
 #include "placement/cluster/hostlist.h"
 
 /* Answers come from what the server gave at the start; nothing is waited for. */

@@ -1,7 +1,6 @@
 #include "launcher/foreign/clerk.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,6 +8,7 @@
 #include <string.h>
 #include <sys/pidfd.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,7 +27,7 @@ struct clerk {
     const struct clerk_duties *duties;
     int count, own;
     struct peer *peers;
-    struct pollfd *watched; /* each rank's process, and then the socket */
+    struct pollfd *watched; /* each rank's process, its own by SIGCHLD, and then the socket */
     pid_t child;            /* 0 once it is reaped */
     int wait_status;
     bool published;
@@ -84,23 +84,27 @@ static int patience_ms(const struct clerk *clerk)
     return busy ? -1 : unheard ? STRAGGLER_MS : 0;
 }
 
+/* False when the signal was for a stop, or for a child from before the exec. */
+static bool reap(struct clerk *clerk, const sigset_t *usual)
+{
+    struct signalfd_siginfo unused;
+    if (read(clerk->watched[clerk->own].fd, &unused, sizeof unused) < 0 ||
+        waitpid(clerk->child, &clerk->wait_status, WNOHANG) <= 0)
+        return false;
+    clerk->child = 0;
+    if (clerk->wait_status == 0)
+        sigprocmask(SIG_SETMASK, usual, NULL);
+    return true;
+}
+
 static void note_endings(struct clerk *clerk, const sigset_t *usual)
 {
     for (int rank = 0; rank < clerk->count; rank++) {
-        if (!clerk->watched[rank].revents)
+        if (!clerk->watched[rank].revents || (rank == clerk->own && !reap(clerk, usual)))
             continue;
         close(clerk->watched[rank].fd);
         clerk->watched[rank] = (struct pollfd){.fd = -1};
         clerk->peers[rank].ended = true;
-    }
-    bool unwatched = clerk->watched[clerk->own].fd < 0;
-    if (clerk->child > 0 &&
-        waitpid(clerk->child, &clerk->wait_status,
-                unwatched && clerk->peers[clerk->own].ended ? 0 : WNOHANG) > 0) {
-        clerk->child = 0;
-        clerk->peers[clerk->own].ended = true;
-        if (clerk->wait_status == 0)
-            sigprocmask(SIG_SETMASK, usual, NULL);
     }
 }
 
@@ -128,23 +132,20 @@ static void publish(struct clerk *clerk, bool last)
         _exit(EXIT_REFUSED);
 }
 
-static _Noreturn void serve(struct clerk *clerk, int listener, const sigset_t *usual)
+static _Noreturn void serve(struct clerk *clerk, int listener, int children, const sigset_t *usual)
 {
-    enum { LOOK_MS = 100 }; /* for its own rank's end, on kernels without pidfd_open */
     rank_let_go();
     /* A table must reach the launcher in one piece. */
     setvbuf(stderr, NULL, _IOFBF, 1 << 16);
     clerk->peers = NEW(struct peer, clerk->count);
     clerk->watched = NEW(struct pollfd, clerk->count + 1);
     for (int rank = 0; rank <= clerk->count; rank++)
-        clerk->watched[rank] = (struct pollfd){rank == clerk->count ? listener
-                                               : rank == clerk->own ? pidfd_open(clerk->child, 0)
-                                                                    : -1,
-                                               POLLIN};
+        clerk->watched[rank] = (struct pollfd){-1, POLLIN};
+    clerk->watched[clerk->own].fd = children;
+    clerk->watched[clerk->count].fd = listener;
 
     for (int patience; (patience = patience_ms(clerk)) != 0;) {
-        bool blind = clerk->child > 0 && clerk->watched[clerk->own].fd < 0;
-        if (poll(clerk->watched, clerk->count + 1, blind ? LOOK_MS : patience) == 0 && !blind)
+        if (poll(clerk->watched, clerk->count + 1, patience) == 0)
             break;
         note_endings(clerk, usual);
         hear(clerk);
@@ -171,15 +172,16 @@ int clerk_appoint(const struct world *world, int own_local_rank, const struct cl
     sigset_t all, usual;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &usual);
-    signal(SIGCHLD, SIG_DFL);
-    pid_t parent = getpid(), child = fork();
+    int children = rank_watch_children();
+    pid_t parent = getpid(), child = children < 0 ? -1 : fork();
     if (child > 0)
         serve(&(struct clerk){duties, world->local_size, own_local_rank, .child = child}, listener,
-              &usual);
+              children, &usual);
     if (child < 0)
         return error_set(error, "cannot start the rank: %s", strerror(errno));
     rank_tie_to_parent(parent);
     sigprocmask(SIG_SETMASK, &usual, NULL);
     close(listener);
+    close(children);
     return 0;
 }

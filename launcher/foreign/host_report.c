@@ -9,6 +9,7 @@
 #include "launcher/report/audit.h"
 #include "launcher/report/report.h"
 #include "placement/base/bounds.h"
+#include "shim/gpu_visibility.h"
 
 struct desk {
     const struct world *world;
@@ -109,12 +110,9 @@ static void take_for_audit(void *context, int rank, struct observation *observat
 /* As the job has it, whatever was hidden from the clerk's own rank. */
 static const struct node *survey_node(struct desk *desk, struct error *error)
 {
-    static const char *const gpu_lists[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-                                            "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
-                                            "ZE_AFFINITY_MASK"};
     if (!desk->surveyed.allocation) {
-        for (int i = 0; i < LENGTH(gpu_lists); i++)
-            unsetenv(gpu_lists[i]);
+        for (const char *const *name = gpu_list_variables; *name; name++)
+            unsetenv(*name);
         world_take_allowed_cpus(desk->world);
         struct warnings warnings = {0};
         int status = foreign_layout_survey(&desk->surveyed, desk->world, desk->invocation,

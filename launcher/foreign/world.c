@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/foreign/ask_pmix.h"
 #include "launcher/foreign/daemon.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"

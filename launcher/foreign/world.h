@@ -25,4 +25,10 @@ void world_clear(struct world *world);
  */
 void world_take_allowed_cpus(const struct world *world);
 
+/* The parts of world_read. The first fills in the sizes, the local rank, the peers and the hosts.
+ */
+int world_ask_pmix(struct world *world, struct error *error);
+/* From a list such as "0,4,8", which must hold the rank at its local rank. */
+int world_set_peers(struct world *world, const char *list, struct error *error);
+
 #endif

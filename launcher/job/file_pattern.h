@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_FILE_PATTERN_H
 #define LAUNCHER_FILE_PATTERN_H
 
-#include "launcher/job/job.h"
+#include "launcher/job/launch.h"
 
 /* For the caller to free. The job's variables must have been exported. */
 char *file_pattern_expand(const char *pattern, const struct launch *launch, int rank);

@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -36,16 +35,6 @@ struct job {
     struct confinement confinement;
     struct compute_modes compute_modes;
 };
-
-long long launch_memory_limit(const struct launch *launch)
-{
-    const struct step *step = &launch->invocation->request.step;
-    const struct node *node = plan_node(launch->plan, 0);
-    if (step->mib_per_host || step->mib_per_cpu)
-        return step->mib_per_host ? step->mib_per_host
-                                  : step->mib_per_cpu * step_width(step) * plan_size(launch->plan);
-    return node->reserved_mib ? node->usable_mib : 0;
-}
 
 static void take_seat(const struct job *job)
 {
@@ -106,14 +95,6 @@ static int check_size(const struct job *job, struct error *error)
                          size, size == 1 ? " needs" : "s need", (unsigned long long)needed,
                          (unsigned long long)limit.rlim_max);
     return 0;
-}
-
-void launch_raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static int enter_folder(const char *folder, struct error *error)
@@ -199,15 +180,6 @@ static int start_parts(struct job *job, struct error *error)
     parts->relay = relay_create(error);
     job->crew.streams = parts->relay ? streams_create(launch, parts->relay, error) : NULL;
     return job->crew.streams ? 0 : -1;
-}
-
-int launch_name_job(char name[JOB_NAME_SIZE], struct error *error)
-{
-    unsigned long long nonce[2] = {0};
-    if (getrandom(nonce, sizeof nonce, 0) < 0)
-        return error_set(error, "cannot name the job: %s", strerror(errno));
-    snprintf(name, JOB_NAME_SIZE, "rankseat-%016llx%016llx", nonce[0], nonce[1]);
-    return 0;
 }
 
 static int prepare(struct job *job, struct error *error)

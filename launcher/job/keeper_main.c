@@ -137,9 +137,7 @@ void keeper_main(int orders, int news, const struct keeper_duties *duties)
     prctl(PR_SET_NAME, "seat-keeper");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    int children = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    int children = rank_watch_children();
     struct state state = {.orders = orders, .news = news, .duties = duties};
     words_add_copies(&state.inherited, environ);
     struct pollfd watched[] = {{.fd = orders, .events = POLLIN},

@@ -40,7 +40,8 @@ static CALLBACK(on_observation)
 {
     struct local_crew *local = argument;
     struct supervisor *supervisor = local->crew.supervisor;
-    for (struct observation seen; listener_receive(local->listener, &seen, NULL);) {
+    for (struct observation seen; listener_receive(local->listener, &seen, NULL);
+         observation_clear(&seen)) {
         bool alone = local->server && seen.stage == STAGE_MPI_INIT &&
                      seen.rank < plan_size(supervisor->plan) &&
                      server_client_state(local->server, seen.rank) == CLIENT_ABSENT;

@@ -14,6 +14,7 @@
 #include "launcher/job/programs.h"
 #include "launcher/job/scratch.h"
 #include "launcher/ledger/commons.h"
+#include "placement/base/hash_table.h"
 #include "placement/base/sets.h"
 #include "placement/gpu/visibility.h"
 #include "placement/request.h"
@@ -100,18 +101,18 @@ static void stop_daemon(const struct plan *plan, const char *scratch, int rank, 
     scratch_remove_tree(folder);
 }
 
-/* FNV-1a, over the text and its end. */
+/* With its end, so that neighbours cannot run together. */
 static uint64_t add_to_hash(uint64_t hash, const char *text)
 {
     do
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+        hash = hash_mix(hash, (unsigned char)*text);
     while (*text++);
     return hash;
 }
 
 static uint64_t hash_request(const struct gpu_request *request)
 {
-    uint64_t hash = 0xcbf29ce484222325;
+    uint64_t hash = 0;
     for (int i = 0; i < request->setting_count; i++)
         hash = add_to_hash(add_to_hash(hash, request->settings[i].key), request->settings[i].value);
     return hash;

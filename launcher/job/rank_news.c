@@ -2,7 +2,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "launcher/complain.h"
 #include "launcher/job/supervision.h"
 #include "placement/base/bounds.h"
 
@@ -18,15 +17,6 @@ static struct attendance attendance(const struct supervisor *supervisor, int ran
     return supervisor->parts->crew->attendance(supervisor->parts->crew, rank);
 }
 
-void publish_report(struct supervisor *supervisor)
-{
-    struct error error;
-    if (report_publish(supervisor->parts->report, supervisor->messages, &error) < 0) {
-        complain(supervisor->messages, &error);
-        supervisor_set_status(supervisor, EXIT_REFUSED);
-    }
-}
-
 /* The report comes as soon as it is whole, not when a long job ends. */
 static void account_for(struct supervisor *supervisor, int rank)
 {
@@ -34,7 +24,7 @@ static void account_for(struct supervisor *supervisor, int rank)
         return;
     supervisor->accounted_for[rank] = true;
     if (--supervisor->unaccounted == 0)
-        publish_report(supervisor);
+        supervisor_publish_report(supervisor);
 }
 
 /* Said once, and fatal under --strict. */
@@ -56,18 +46,18 @@ static void raise_objection(struct supervisor *supervisor, bool *told, int rank,
 void news_observed(struct supervisor *supervisor, struct observation *seen)
 {
     int rank = seen->rank, size = plan_size(supervisor->plan);
-    if (rank < size && seen->verdict == VERDICT_DRIFT)
+    if (rank >= size)
+        return;
+    if (seen->verdict == VERDICT_DRIFT)
         raise_objection(supervisor, &supervisor->drift_told, rank, "is not where the plan says",
                         seen->remark ? seen->remark : "");
-    if (rank < size && seen->world_size == 1 && size > 1 && !supervisor->options->no_pmix)
+    if (seen->world_size == 1 && size > 1 && !supervisor->options->no_pmix)
         raise_objection(supervisor, &supervisor->stranger_told, rank, "runs as a job of its own",
                         "its MPI library speaks no protocol that the launch offers");
     bool initialized = seen->stage == STAGE_MPI_INIT;
-    if (rank < size)
-        report_take(supervisor->parts->report, rank, seen);
-    if (rank < size && initialized)
+    report_take(supervisor->parts->report, rank, seen);
+    if (initialized)
         account_for(supervisor, rank);
-    observation_clear(seen);
 }
 
 void news_aborted(struct supervisor *supervisor, int rank, int code)
@@ -92,7 +82,7 @@ static bool absentee_awaited(const struct supervisor *supervisor)
     return false;
 }
 
-CALLBACK(on_absence)
+CALLBACK(news_on_absence)
 {
     struct supervisor *supervisor = argument;
     int rank = supervisor->absentee;
@@ -155,7 +145,7 @@ void news_ended(struct supervisor *supervisor, int rank, int wait_status)
         judge_exit(supervisor, rank, wait_status);
     account_for(supervisor, rank);
     if (supervisor->ended == plan_size(supervisor->plan))
-        supervisor_ranks_done(supervisor);
+        supervisor_linger(supervisor);
     else if (!evtimer_pending(supervisor->absence, NULL))
         timer_start(supervisor->absence, ABSENCE_LOOK_MS);
 }

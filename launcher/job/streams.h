@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_STREAMS_H
 #define LAUNCHER_STREAMS_H
 
-#include "launcher/job/job.h"
+#include "launcher/job/launch.h"
 #include "launcher/job/relay.h"
 
 struct streams;

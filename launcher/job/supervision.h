@@ -69,14 +69,15 @@ void supervisor_set_status(struct supervisor *supervisor, int status);
 void supervisor_end_job(struct supervisor *supervisor, int signal);
 /* Says nothing when the job is already ending. */
 void supervisor_fail(struct supervisor *supervisor, const struct error *error);
+void supervisor_publish_report(struct supervisor *supervisor);
+/* Starts the wait for what the ranks have left running. */
+void supervisor_linger(struct supervisor *supervisor);
 
-/* A crew's news. The first clears the observation. */
+/* A crew's news. The first may take the observation's texts. */
 void news_observed(struct supervisor *supervisor, struct observation *observation);
 void news_aborted(struct supervisor *supervisor, int rank, int code);
 void news_ended(struct supervisor *supervisor, int rank, int wait_status);
-
-void supervisor_ranks_done(struct supervisor *supervisor);
-CALLBACK(on_absence);
-void publish_report(struct supervisor *supervisor);
+/* For the absence timer: ends a job whose ranks wait for one that is gone. */
+CALLBACK(news_on_absence);
 
 #endif

@@ -59,7 +59,16 @@ void supervisor_fail(struct supervisor *supervisor, const struct error *error)
     supervisor_end_job(supervisor, SIGTERM);
 }
 
-void supervisor_ranks_done(struct supervisor *supervisor)
+void supervisor_publish_report(struct supervisor *supervisor)
+{
+    struct error error;
+    if (report_publish(supervisor->parts->report, supervisor->messages, &error) < 0) {
+        complain(supervisor->messages, &error);
+        supervisor_set_status(supervisor, EXIT_REFUSED);
+    }
+}
+
+void supervisor_linger(struct supervisor *supervisor)
 {
     supervisor->output_mark = relay_progress(supervisor->parts->relay).writes;
     timer_start(supervisor->linger, LINGER_MS);
@@ -76,7 +85,7 @@ static CALLBACK(on_linger)
     bool flows = progress.writes != supervisor->output_mark;
     supervisor->lingered_ms += flows ? LINGER_MS : 0;
     if (flows ? supervisor->lingered_ms < supervisor->options->grace_ms : progress.writing) {
-        supervisor_ranks_done(supervisor);
+        supervisor_linger(supervisor);
         return;
     }
     supervisor_say(supervisor, "ending the processes that the ranks left running");
@@ -183,7 +192,7 @@ static void watch_job(struct supervisor *supervisor)
     watch(supervisor, relay_trouble_fd(supervisor->parts->relay), EV_READ, on_output_trouble);
     supervisor->linger = watch(supervisor, -1, 0, on_linger);
     supervisor->grace = watch(supervisor, -1, 0, on_grace);
-    supervisor->absence = watch(supervisor, -1, 0, on_absence);
+    supervisor->absence = watch(supervisor, -1, 0, news_on_absence);
     supervisor->second_press = watch(supervisor, -1, 0, on_nothing);
     supervisor->time_limit = watch(supervisor, -1, 0, on_time_limit);
     if (supervisor->options->time_limit_ms)
@@ -221,7 +230,7 @@ struct outcome supervise(struct job_parts *parts)
     parts->crew->start(parts->crew);
     event_base_dispatch(supervisor.base);
 
-    publish_report(&supervisor);
+    supervisor_publish_report(&supervisor);
     report_conclude(parts->report, supervisor.messages);
     supervisor.outcome.patience_ms = patience_ms(&supervisor);
 
@@ -244,6 +253,6 @@ int supervisor_finish_output(struct job_parts *parts, struct outcome outcome)
     if (failure && failure != EPIPE)
         complain(stderr, &error);
     if (failure && (outcome.output_failed || outcome.status == 0))
-        return failure == EPIPE ? 128 + SIGPIPE : EXIT_REFUSED;
+        return failure == EPIPE ? SIGNAL_STATUS + SIGPIPE : EXIT_REFUSED;
     return outcome.status;
 }

@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_SUPERVISOR_H
 #define LAUNCHER_SUPERVISOR_H
 
-#include "launcher/job/job.h"
+#include "launcher/job/launch.h"
 #include "launcher/job/relay.h"
 #include "launcher/report/report.h"
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "launcher/job/programs.h"
@@ -13,6 +14,16 @@
 #include "placement/base/bounds.h"
 #include "pmix-server/export.h"
 #include "shim/seat.h"
+
+int rank_watch_children(void)
+{
+    /* Were it ignored, no child could be waited for. */
+    signal(SIGCHLD, SIG_DFL);
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    return signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
+}
 
 void rank_tie_to_parent(pid_t parent)
 {
@@ -52,7 +63,7 @@ void rank_preload(const char *shim)
 {
     /* First, so that its MPI_Init leads on to a profiler's. */
     prepend("LD_PRELOAD", shim);
-    /* A program built with ASan would abort because it is not first. */
+    /* The shim's own word to ASan goes unheard in a program that has default options itself. */
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 

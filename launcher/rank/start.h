@@ -7,6 +7,8 @@
 #include "shim/chart.h"
 #include "shim/observation.h"
 
+/* In a parent that blocks SIGCHLD: a signalfd for it, or -1. */
+int rank_watch_children(void);
 /* In a new child: has it die with its parent, and exits if that is gone already. */
 void rank_tie_to_parent(pid_t parent);
 /* Undoes what its parent has blocked, and what a shell has had ignored. */

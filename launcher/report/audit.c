@@ -28,7 +28,6 @@ static void record(struct inquiry *inquiry, enum fault_kind kind, char *fact, ch
                                             set_brief(inquiry->culprits).text, fact)
                              : alloc_string(fact),
                        fix};
-    inquiry->faults.count++;
     hwloc_bitmap_zero(inquiry->culprits);
     free(fact);
 }

@@ -29,7 +29,6 @@ struct faults {
     struct fault {
         char *fact, *fix;
     } of_kind[FAULT_KINDS];
-    int count;
 };
 
 struct faults audit_find_faults(const struct audit *audit);

@@ -81,6 +81,12 @@ swapped() {
     run -3 preloaded '-n 1 --report' "$MPIEXEC" -n 1 sh -c 'exit 3'
 }
 
+@test "a report waits for a rank that is stopped and continued" {
+    choose_library mpich4
+    run -3 preloaded '-n 1 --report' "$MPIEXEC" -n 1 sh -c '(until grep -q ^State:.T /proc/$$/status; do sleep 0.05; done; kill -CONT $$) & kill -STOP $$; exit 3'
+    mentions "$output" unchecked
+}
+
 @test "with a report, the launcher still learns of a crash and of a deserter" {
     choose_library openmpi4
     for rank in 0 1; do

@@ -25,6 +25,12 @@ load ../languages/libraries
     same "$(field cpus)" "1 0"
 }
 
+@test "so does one that has its own default options for ASan" {
+    echo 'const char *__asan_default_options(void) { return "detect_leaks=0"; } int main(void) { return 7; }' |
+        cc -fsanitize=address -o program -x c -
+    run -7 rankseat run -n 1 ./program
+}
+
 @test "a static program is bound before exec, and the report says no more than that" {
     echo 'int printf(const char *, ...), sched_getcpu(void); int main(void) { return !printf("%d", sched_getcpu()); }' |
         cc -static -o static -x c -

@@ -1,0 +1,34 @@
+#include "launcher/job/launch.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+
+long long launch_memory_limit(const struct launch *launch)
+{
+    const struct step *step = &launch->invocation->request.step;
+    const struct node *node = plan_node(launch->plan, 0);
+    if (step->mib_per_host || step->mib_per_cpu)
+        return step->mib_per_host ? step->mib_per_host
+                                  : step->mib_per_cpu * step_width(step) * plan_size(launch->plan);
+    return node->reserved_mib ? node->usable_mib : 0;
+}
+
+void launch_raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int launch_name_job(char name[JOB_NAME_SIZE], struct error *error)
+{
+    unsigned long long nonce[2] = {0};
+    if (getrandom(nonce, sizeof nonce, 0) < 0)
+        return error_set(error, "cannot name the job: %s", strerror(errno));
+    snprintf(name, JOB_NAME_SIZE, "rankseat-%016llx%016llx", nonce[0], nonce[1]);
+    return 0;
+}
