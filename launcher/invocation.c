@@ -6,4 +6,5 @@ void invocation_clear(struct invocation *invocation)
     words_clear(&invocation->job.variables);
     words_clear(&invocation->hosts);
     words_clear(&invocation->lsf.resources);
+    words_clear(&invocation->kept);
 }

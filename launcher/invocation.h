@@ -58,8 +58,10 @@ struct invocation {
     int spec_count;
 
     struct lsf_job lsf;
-    const char *erf_input;
+    const char *erf_input, *app_file;
     bool multi_prog, states_layout;
+
+    struct words kept; /* text that options borrow, where it is not the command line's */
 };
 
 void invocation_clear(struct invocation *invocation);

@@ -58,11 +58,8 @@ liblauncher_a_SOURCES = \
 	launcher/options/mpirun.c launcher/options/mpirun.h \
 	launcher/options/mpirun_apps.c \
 	launcher/options/mpirun_settings.c \
-	launcher/options/nodes.c \
 	launcher/options/run.c \
-	launcher/options/seat_rows.h \
-	launcher/options/shared.c \
-	launcher/options/sharing.c \
+	launcher/options/shared.c launcher/options/shared.h \
 	launcher/options/spelling.c launcher/options/spelling.h \
 	launcher/options/srun.c \
 	launcher/options/step.c \

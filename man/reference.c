@@ -10,19 +10,6 @@ static bool is_offered(const struct option_row *row)
     return row->fidelity <= DIFFERENT;
 }
 
-/* "-n", "--ntasks", "--np" */
-static struct words spellings_of(const struct option_row *row)
-{
-    struct words names = {0}, spellings = {0};
-    if (row->letter)
-        words_add(&spellings, alloc_printf("-%c", row->letter));
-    option_names(row, &names);
-    for (int i = 0; i < names.count; i++)
-        words_add(&spellings, alloc_printf("%s%s", option_dashes(row), names.list[i]));
-    words_clear(&names);
-    return spellings;
-}
-
 /* Writes `escape` in front of each of the `special` characters. */
 static void write_escaped(const char *text, const char *special, const char *escape)
 {
@@ -111,7 +98,7 @@ static void write_bash(const struct dialect *dialect)
     printf("    %s)\n", dialect->name);
     FOR_EACH_OPTION (row, dialect) {
         int words = !row->value || option_value_optional(row) ? 0 : strchr(row->value, ' ') ? 2 : 1;
-        struct words spellings = spellings_of(row);
+        struct words spellings = option_spellings(row);
         for (int i = 0; i < spellings.count; i++) {
             printf("        options['%s']='%d %d %s", spellings.list[i], is_offered(row), words,
                    kinds[completion_of(row)]);
@@ -158,7 +145,7 @@ static void write_zsh(const struct dialect *dialect)
 {
     printf("    %s) specs=(\n", dialect->name);
     FOR_EACH_OPTION (row, dialect) {
-        struct words spellings = spellings_of(row);
+        struct words spellings = option_spellings(row);
         for (int i = 0; i < spellings.count; i++)
             write_zsh_option(row, spellings.list[i]);
         words_clear(&spellings);

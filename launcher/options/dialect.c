@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/foreign/exec.h"
 #include "launcher/options/spelling.h"
 #include "placement/base/numbers.h"
 #include "placement/erf/erf.h"

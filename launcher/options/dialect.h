@@ -50,7 +50,7 @@ struct parse;
 struct dialect {
     const char *name;
     const char *usage;
-    const struct option_row *tables[8];
+    const struct option_row *tables[10];
     int original_tables; /* how many of them, from the first, the original tool has */
     bool reads_variables;
     bool one_dash;           /* a long option may be typed with one */
@@ -63,15 +63,12 @@ struct dialect {
 };
 
 extern const struct dialect run_dialect, plan_dialect, srun_dialect, jsrun_dialect, mpirun_dialect,
-    topo_dialect;
+    exec_dialect, topo_dialect;
 /* All of them, and then NULL. */
 extern const struct dialect *const dialects[];
 
 /* By the name of a command or a link; NULL for none. */
 const struct dialect *dialect_find(const char *name);
-
-/* Tables that dialects share. */
-extern const struct option_row node_options[], launch_options[], sharing_options[], step_options[];
 
 /* Takes an option from the value of a variable, in which "0" or "no" turns a flag off. */
 int option_take_setting(const struct option_row *row, const struct use *setting);
@@ -99,7 +96,9 @@ const char *dialect_honoured_by(const struct dialect *dialect);
     for (const struct option_row *const *table_ = (dialect)->tables, *row = *table_; row;          \
          row = row[1].name ? row + 1 : *++table_)
 
-/* "-n, --ntasks N", for the caller to free. */
+/* "-n", "--ntasks" and "--np", for the caller to clear. */
+struct words option_spellings(const struct option_row *row);
+/* "-n, --ntasks, --np N", for the caller to free. */
 char *option_spelling(const struct option_row *row);
 
 /* For a dialect's finish function. */

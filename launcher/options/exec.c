@@ -2,21 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/foreign/exec.h"
-#include "launcher/options/seat_rows.h"
+#include "launcher/options/shared.h"
 #include "shim/launchers.h"
 
 /* clang-format off */
 static const struct option_row own_options[] = {
-    LAYOUT_OPTIONS,
-    SEAT_OPTIONS,
     {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default the first",
      take_text, FIELD(launch_host)},
-    {0},
-};
-
-static const struct option_row help_options[] = {
-    HELP_OPTIONS,
     {0},
 };
 /* clang-format on */
@@ -34,6 +26,6 @@ static int finish(struct parse *parse, char **words)
 const struct dialect exec_dialect = {
     .name = "exec",
     .usage = "[OPTIONS] PROGRAM [ARGS]",
-    .tables = {step_options, own_options, node_options, help_options},
+    .tables = {step_options, layout_options, seat_options, own_options, node_options, help_options},
     .finish = finish,
 };

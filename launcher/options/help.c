@@ -6,17 +6,26 @@
 
 enum { HELP_COLUMN = 32, PAGE_WIDTH = 100 };
 
+struct words option_spellings(const struct option_row *row)
+{
+    struct words names = {0}, spellings = {0};
+    if (row->letter)
+        words_add(&spellings, alloc_printf("-%c", row->letter));
+    option_names(row, &names);
+    for (int i = 0; i < names.count; i++)
+        words_add(&spellings, alloc_printf("%s%s", option_dashes(row), names.list[i]));
+    words_clear(&names);
+    return spellings;
+}
+
 char *option_spelling(const struct option_row *row)
 {
     struct text spelling;
     FILE *out = text_open(&spelling);
-    if (row->letter)
-        fprintf(out, "-%c, ", row->letter);
-    struct words names = {0};
-    option_names(row, &names);
-    for (int i = 0; i < names.count; i++)
-        fprintf(out, "%s%s%s", i ? ", " : "", option_dashes(row), names.list[i]);
-    words_clear(&names);
+    struct words spellings = option_spellings(row);
+    for (int i = 0; i < spellings.count; i++)
+        fprintf(out, "%s%s", i ? ", " : "", spellings.list[i]);
+    words_clear(&spellings);
     if (row->value)
         fprintf(out, "%s%s", option_value_optional(row) ? "" : " ", row->value);
     return text_close(&spelling);

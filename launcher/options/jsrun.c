@@ -2,8 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "launcher/options/mpirun.h"
-#include "launcher/options/values.h"
+#include "launcher/options/shared.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 #include "placement/deal.h"
@@ -152,8 +151,7 @@ static const struct option_row own_options[] = {
     {'H', "launch_node_task", "VALUE", "a rank gets onto the launch host as host 0 of an ERF",
      .fidelity = REFUSED},
     {'L', "use_spindle", "0|1", "rankseat does not start Spindle", .fidelity = REFUSED},
-    {'P', "pre_post_exec", "SCRIPT", NO_HOOKS,
-     .fidelity = REFUSED},
+    {'P', "pre_post_exec", "SCRIPT", NO_HOOKS, .fidelity = REFUSED},
     {'Z', "progress", "FILE", "there is no start-up log; --report shows where the ranks are",
      .fidelity = REFUSED},
     {'u', "debug", "VALUE", "what it does is not on public record", .fidelity = REFUSED},
@@ -187,7 +185,7 @@ static int finish(struct parse *parse, char **words)
 const struct dialect jsrun_dialect = {
     .name = "jsrun",
     .usage = "[OPTIONS] [PROGRAM [ARGS]]",
-    .tables = {own_options, added_options, borrowed_options, launch_options, sharing_options,
+    .tables = {own_options, added_options, borrowed_options, launch_options, seat_options,
                node_options},
     .original_tables = 1,
     .start = start,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/options/values.h"
+#include "launcher/options/shared.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 #include "placement/cluster/host_slots.h"
@@ -225,7 +225,7 @@ static const struct option_row open_mpi_options[] = {
     {0, "path", "FOLDER", "look there first for this program, by putting it in front of its PATH",
      mpirun_take_path, .fidelity = DIFFERENT},
     {0, "app", "FILE", "take the programs, each with its options, from the lines of a file",
-     mpirun_take_app_file, .alias = "configfile"},
+     mpirun_take_app_file, FIELD(app_file), .alias = "configfile"},
     {0, "mca", "NAME VALUE", "set a parameter of Open MPI; one of its launcher is taken as the option that "
      "stands for it, or else noted", mpirun_take_mca, .alias = "gmca omca gomca", .fidelity = DIFFERENT},
     {0, "prtemca", "NAME VALUE", "the same for a parameter of the launcher", mpirun_take_prte_mca, .fidelity = DIFFERENT},
@@ -246,8 +246,7 @@ static const struct option_row open_mpi_options[] = {
      .fidelity = DIFFERENT, .variables = "MPIEXEC_TIMEOUT", .yields_to = "time-limit"},
     {0, "allow-run-as-root", NULL, "root may always launch", .fidelity = DIFFERENT},
     {'q', "quiet", NULL, "print no warnings about the layout", take_flag, FIELD(quiet)},
-    {'v', "verbose", NULL, "show the settings made for the MPI library, and the engine's command",
-     take_flag, FIELD(job.verbose), .fidelity = DIFFERENT},
+    {'v', "verbose", NULL, VERBOSE_HELP, take_flag, FIELD(job.verbose), .fidelity = DIFFERENT},
     {'h', "help", NULL, "print this help", take_flag, FIELD(help)},
     {'V', "version", NULL, "print rankseat's version", take_flag, FIELD(version), .fidelity = DIFFERENT},
 
@@ -331,14 +330,6 @@ static const struct option_row added_options[] = {
     ERF_OUTPUT_OPTION,
     {0},
 };
-
-const struct option_row borrowed_options[] = {
-    {0, "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
-    {0, "core-spec", "N", "keep N cores of each host for the system", take_core_spec},
-    {0, "thread-spec", "N", "the same for N hardware threads", take_thread_spec},
-    {0, "mem-bind", "TYPE", "bind memory, as in \"rankseat run\"", take_mem_bind},
-    {0},
-};
 /* clang-format on */
 
 static void start(struct invocation *invocation)
@@ -351,7 +342,7 @@ const struct dialect mpirun_dialect = {
     .name = "mpirun",
     .usage = "[OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...",
     .tables = {open_mpi_options, hydra_options, added_options, borrowed_options, launch_options,
-               sharing_options, node_options},
+               seat_options, node_options},
     .original_tables = 2,
     .reads_variables = true,
     .one_dash = true,

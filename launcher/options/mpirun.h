@@ -20,7 +20,4 @@ int mpirun_take_mca(const struct use *use);
 int mpirun_take_prte_mca(const struct use *use);
 int mpirun_take_pmix_mca(const struct use *use);
 
-/* What mpirun and jsrun take over from "rankseat run". */
-extern const struct option_row borrowed_options[];
-
 #endif

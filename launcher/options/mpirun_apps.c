@@ -2,8 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/hosts.h"
 #include "launcher/options/mpirun.h"
+#include "launcher/options/values.h"
+#include "launcher/scheduler.h"
 #include "placement/mpirun/rank_file.h"
 
 void mpirun_begin_app(struct request *request)
@@ -14,15 +15,13 @@ void mpirun_begin_app(struct request *request)
     APPEND(request->mapping.apps, request->mapping.app_count, (struct mapped_app){0});
 }
 
-/* The file is read after the last option. Until then its path is the only kept word. */
+/* The file is read after the last option. */
 int mpirun_take_app_file(const struct use *use)
 {
-    struct request *request = &use->invocation->request;
-    if (request->kept.count > 0 || request->app_count > 1)
+    if (use->invocation->app_file || use->invocation->request.app_count > 1)
         return error_set(use->error,
                          "one file names all the programs, and no others stand beside it");
-    words_add(&request->kept, alloc_string(use->value));
-    return 0;
+    return take_text(use);
 }
 
 static bool is_colon(const char *word)
@@ -72,15 +71,16 @@ static int read_joined_line(const struct source *source, const char **line, stru
 static int read_app_line(struct parse *parse, const struct source *source, const char **line)
 {
     struct request *request = &parse->invocation->request;
+    struct words *kept = &parse->invocation->kept;
     const char *start = source_skip_blanks(*line);
-    int first = request->kept.count;
-    if (read_joined_line(source, line, &request->kept, parse->error) < 0)
+    int first = kept->count;
+    if (read_joined_line(source, line, kept, parse->error) < 0)
         return -1;
-    if (request->kept.count == first)
+    if (kept->count == first)
         return 0;
     if (request->apps[request->app_count - 1].count > 0)
         mpirun_begin_app(request);
-    char **words = parse_options(parse, request->kept.list + first);
+    char **words = parse_options(parse, kept->list + first);
     return words && read_programs(parse, words) == 0 ? 0
                                                      : source_locate(source, start, parse->error);
 }
@@ -102,13 +102,12 @@ static int read_app_file(struct parse *parse, const char *path)
 
 int mpirun_read_apps(struct parse *parse, char **words)
 {
-    const struct words *kept = &parse->invocation->request.kept;
-    if (kept->count == 0)
+    const char *path = parse->invocation->app_file;
+    if (!path)
         return *words ? read_programs(parse, words) : 0;
     if (*words)
-        return error_set(parse->error, "%s names the programs; leave out \"%s\"", kept->list[0],
-                         *words);
-    return read_app_file(parse, kept->list[0]);
+        return error_set(parse->error, "%s names the programs; leave out \"%s\"", path, *words);
+    return read_app_file(parse, path);
 }
 
 /* With no host file and no allocation, the hosts are those that the layout itself names. */
@@ -131,7 +130,7 @@ static void promote_setting(struct invocation *invocation)
     words_clear(&setting->variables);
     invocation->job.folder = setting->folder;
     if (setting->folder)
-        words_add(&invocation->request.kept, setting->folder);
+        words_add(&invocation->kept, setting->folder);
     setting->folder = NULL;
 }
 

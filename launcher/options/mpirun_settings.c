@@ -48,16 +48,12 @@ int mpirun_take_app_variable(const struct use *use)
 int mpirun_take_exported(const struct use *use)
 {
     struct words *variables = &use->invocation->job.variables;
-    int before = variables->count, status = pass_variable(use, use->value);
-    /* "PREFIX*" asks for variables that the ranks inherit anyway. */
-    if (status > 0 && !strchr(use->value, '*'))
-        error_set(warnings_add(use->warnings),
-                  "-x %s passes nothing, since that variable is not set", use->value);
-    if (status == 0 && use->invocation->request.app_count > 1) {
+    int before = variables->count, status = take_exported(use);
+    if (use->invocation->request.app_count > 1) {
         words_add_copies(&open_setting(use)->variables, variables->list + before);
         words_truncate(variables, before);
     }
-    return status < 0 ? -1 : 0;
+    return status;
 }
 
 int mpirun_take_error_handler(const struct use *use)

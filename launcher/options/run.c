@@ -1,33 +1,17 @@
 /* rankseat's own commands: run, plan and topo. */
 #include <string.h>
 
-#include "launcher/options/seat_rows.h"
+#include "launcher/options/shared.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 
-static int take_variable(const struct use *use)
-{
-    int status = pass_variable(use, use->value);
-    if (status > 0)
-        error_set(warnings_add(use->warnings),
-                  "-x %s passes nothing, since that variable is not set", use->value);
-    return status < 0 ? -1 : 0;
-}
-
-int take_resources(const struct use *use)
-{
-    words_add(&use->invocation->lsf.resources, alloc_string(use->value));
-    return 0;
-}
-
 /* clang-format off */
 static const struct option_row own_options[] = {
-    LAYOUT_OPTIONS,
     ERF_OUTPUT_OPTION,
     VERBOSE_OPTION,
     {0, "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts),
      .shapes_layout = true},
-    {'x', "env", "NAME[=VALUE]", "pass a variable to the ranks", take_variable},
+    {'x', "env", "NAME[=VALUE]", "pass a variable to the ranks", take_exported},
     {'l', "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
     {0, "chdir", "FOLDER", "start the ranks there", take_text, FIELD(job.folder)},
     {0},
@@ -36,11 +20,6 @@ static const struct option_row own_options[] = {
 static const struct option_row topo_options[] = {
     {'S', "core-spec", "N", "keep N cores for the system", take_core_spec},
     {0, "thread-spec", "N", "the same for N hardware threads", take_thread_spec},
-    {0},
-};
-
-static const struct option_row help_options[] = {
-    HELP_OPTIONS,
     {0},
 };
 /* clang-format on */
@@ -123,19 +102,21 @@ static int finish_topo(struct parse *parse, char **words)
     return *words ? error_set(parse->error, "topo takes no argument, but got \"%s\"", *words) : 0;
 }
 
+#define RUN_TABLES                                                                                 \
+    step_options, layout_options, own_options, launch_options, seat_options, node_options,         \
+        help_options
+
 const struct dialect run_dialect = {
     .name = "run",
     .usage = "[OPTIONS] PROGRAM [ARGS] [: -n N PROGRAM [ARGS]]...",
-    .tables = {step_options, own_options, launch_options, sharing_options, node_options,
-               help_options},
+    .tables = {RUN_TABLES},
     .finish = finish_run,
 };
 
 const struct dialect plan_dialect = {
     .name = "plan",
     .usage = "[OPTIONS] [PROGRAM]",
-    .tables = {step_options, own_options, launch_options, sharing_options, node_options,
-               help_options},
+    .tables = {RUN_TABLES},
     .start = start_plan,
     .finish = finish_run,
 };

@@ -1,7 +1,7 @@
-/* The options that rankseat adds to every dialect. */
+#include "launcher/options/shared.h"
+
 #include <string.h>
 
-#include "launcher/options/seat_rows.h"
 #include "placement/cluster/hostlist.h"
 
 static int take_host_name(const struct use *use)
@@ -19,7 +19,24 @@ static int take_engine(const struct use *use)
     return engine < 0 ? -1 : 0;
 }
 
-int take_visibility(const struct use *use)
+static int take_when_busy(const struct use *use)
+{
+    static const char *const names[] = {"share", "wait", "fail", NULL};
+    static const enum when_busy modes[] = {BUSY_SHARE, BUSY_WAIT, BUSY_FAIL};
+    int choice = choose(use, names);
+    if (choice < 0)
+        return -1;
+    use->invocation->sharing.when_busy = modes[choice];
+    return 0;
+}
+
+static int take_wait_limit(const struct use *use)
+{
+    use->invocation->sharing.time_limit_spares_wait = true;
+    return take_seconds(use);
+}
+
+static int take_visibility(const struct use *use)
 {
     static const char *const choices[] = {"assigned", "reordered", NULL};
     int choice = choose(use, choices);
@@ -27,12 +44,30 @@ int take_visibility(const struct use *use)
     return choice < 0 ? -1 : 0;
 }
 
-int take_report(const struct use *use)
+static int take_report(const struct use *use)
 {
     if (use->value)
         return take_text(use);
     use->invocation->job.report_table = true;
     return 0;
+}
+
+static int take_resources(const struct use *use)
+{
+    words_add(&use->invocation->lsf.resources, alloc_string(use->value));
+    return 0;
+}
+
+static int take_format(const struct use *use)
+{
+    static const char *const formats[] = {[FORMAT_TABLE] = "table",
+                                          [FORMAT_JSON] = "json",
+                                          [FORMAT_ERF] = "erf",
+                                          [FORMAT_SVG] = "svg",
+                                          NULL};
+    int format = choose(use, formats);
+    use->invocation->format = format < 0 ? FORMAT_TABLE : format;
+    return format < 0 ? -1 : 0;
 }
 
 /* clang-format off */
@@ -41,12 +76,69 @@ const struct option_row launch_options[] = {
     {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default this machine",
      take_host_name, FIELD(launch_host)},
     {0, "engine", "auto|local|slurm|prrte", "what starts the ranks; auto takes local if it can, and slurm in a Slurm job", take_engine},
-    SEAT_OPTIONS,
     {0, "time-limit", "SECONDS", "end the job after this time", take_seconds, FIELD(job.time_limit_ms)},
     {0, "grace", "SECONDS", "the wait between SIGTERM and SIGKILL; 5 by default",
      take_seconds, FIELD(job.grace_ms)},
     {0, "no-tuning", NULL, "tell the MPI library nothing that only spares it work at start-up",
      take_flag, FIELD(job.no_tuning)},
+    {0, "when-busy", "share|wait|fail", "what to do when other launches hold the seats; jsrun and srun --exact "
+     "wait by default, and the rest share with a warning", take_when_busy},
+    {0, "wait-limit", "SECONDS", "give up waiting for seats after this time, or never for 0; by default after --time-limit",
+     take_wait_limit, FIELD(sharing.wait_limit_ms)},
+    {0},
+};
+
+const struct option_row seat_options[] = {
+    {0, "report", "[=FILE]", "the plan beside what the kernel reports: a table on stderr, or JSON in FILE",
+     take_report, FIELD(job.report_path)},
+    {0, "strict", NULL, "end the job when a rank is not where the plan says",
+     take_flag, FIELD(job.strict)},
+    {0, "omp", NULL, "set OMP_NUM_THREADS, OMP_PLACES and OMP_PROC_BIND to match the seat, unless they are set",
+     take_flag, FIELD(job.omp)},
+    {0, "gpu-visibility", "assigned|reordered", "whether a rank sees only its own GPUs, or the job's with its own first",
+     take_visibility},
+    {0, "no-shim", NULL, "bind before exec only", take_flag, FIELD(job.no_shim)},
+    {0},
+};
+
+const struct option_row layout_options[] = {
+    {0, "erf", "FILE", "take the layout from a jsrun explicit resource file",
+     take_text, FIELD(erf_input), .alias = "erf_input"},
+    {0, "gpu", "STRING", "an LSF request for GPUs, such as num=2:gmodel=H100, or - for the site's",
+     take_text, FIELD(lsf.gpu), .shapes_layout = true},
+    {'R', "res-req", "STRING", "an LSF resource requirement, such as rusage[ngpus_physical=2]",
+     take_resources, .shapes_layout = true},
+    {0, "queue", "NAME", "take GPU_REQ and RES_REQ from this queue of the site file",
+     take_text, FIELD(lsf.queue), .shapes_layout = true},
+    {0, "app-profile", "NAME", "the same from an application, which outranks the queue",
+     take_text, FIELD(lsf.application), .shapes_layout = true},
+    {0},
+};
+
+const struct option_row node_options[] = {
+    {0, "format", "table|json|erf|svg", "how to print the plan; a real launch prints it on stderr", take_format},
+    {0, "topology", "X", "an hwloc XML file or synthetic string, for every host",
+     take_text, FIELD(topology)},
+    {0, "hosts", "LIST",
+     "the compute hosts in order, such as n[1-4],gpu07, or n1:4,n2:4 with slots; by default the "
+     "allocation, else this machine", take_slot_list, FIELD(hosts)},
+    {0, "hostfile", "FILE", "the same from a file, in Open MPI's or Hydra's spelling", take_slot_file, FIELD(hosts)},
+    {0, "config", "FILE", "site settings, in place of the installed rankseat.conf",
+     take_text, FIELD(config)},
+    {0},
+};
+
+const struct option_row borrowed_options[] = {
+    {0, "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
+    {0, "core-spec", "N", "keep N cores of each host for the system", take_core_spec},
+    {0, "thread-spec", "N", "the same for N hardware threads", take_thread_spec},
+    {0, "mem-bind", "TYPE", "bind memory, as in \"rankseat run\"", take_mem_bind},
+    {0},
+};
+
+const struct option_row help_options[] = {
+    {'h', "help", NULL, "print this help", take_flag, FIELD(help)},
+    {'V', "version", NULL, "print the version", take_flag, FIELD(version)},
     {0},
 };
 /* clang-format on */

@@ -50,39 +50,29 @@ const char *spelling_nearest(const char *word, const char *const *candidates)
     return nearest;
 }
 
-/* A dialect's names, with the row of each. */
-struct vocabulary {
-    struct words names;
-    const struct option_row **rows;
-    int count;
-};
-
-static struct vocabulary vocabulary_of(const struct dialect *dialect)
+char *spelling_alternatives(const char *const *words)
 {
-    struct vocabulary vocabulary = {0};
-    FOR_EACH_OPTION (row, dialect) {
-        option_names(row, &vocabulary.names);
-        while (vocabulary.count < vocabulary.names.count)
-            APPEND(vocabulary.rows, vocabulary.count, row);
+    struct text list;
+    FILE *out = text_open(&list);
+    for (int i = 0; words[i]; i++) {
+        if (i > 0)
+            fputs(words[i + 1] ? ", " : " or ", out);
+        fputs(words[i], out);
     }
-    return vocabulary;
-}
-
-static void vocabulary_clear(struct vocabulary *vocabulary)
-{
-    words_clear(&vocabulary->names);
-    free(vocabulary->rows);
+    return text_close(&list);
 }
 
 static const struct option_row *row_of(const struct dialect *dialect, const char *name)
 {
-    struct vocabulary vocabulary = vocabulary_of(dialect);
-    const struct option_row *row = NULL;
-    for (int i = 0; i < vocabulary.count && !row; i++)
-        if (strcmp(vocabulary.names.list[i], name) == 0)
-            row = vocabulary.rows[i];
-    vocabulary_clear(&vocabulary);
-    return row;
+    FOR_EACH_OPTION (row, dialect) {
+        struct words names = {0};
+        option_names(row, &names);
+        bool found = words_contain(&names, name);
+        words_clear(&names);
+        if (found)
+            return row;
+    }
+    return NULL;
 }
 
 /* Without the dashes and any value, for the caller to free. */
@@ -95,39 +85,24 @@ static char *bare_name(const char *word)
 /* The options that the name is the start of; else the nearest. */
 static struct words guesses_for(const struct dialect *dialect, const char *name)
 {
-    struct vocabulary vocabulary = vocabulary_of(dialect);
-    char **names = vocabulary.names.list;
-    const char *nearest = spelling_nearest(name, (const char *const *)names);
-    struct words guesses = {0};
+    struct words names = {0}, guesses = {0};
+    FOR_EACH_OPTION (row, dialect)
+        option_names(row, &names);
+    const char *nearest = spelling_nearest(name, (const char *const *)names.list);
     bool exact = nearest && slips_between(name, nearest) == 0;
     const struct option_row *last = NULL;
-    for (int i = 0; i < vocabulary.count && !exact && strlen(name) > 1; i++) {
-        const struct option_row *row = vocabulary.rows[i];
-        if (strncmp(names[i], name, strlen(name)) == 0 && row != last &&
-            guesses.count < MOST_NAMED) {
-            words_add(&guesses, alloc_printf("%s%s", option_dashes(row), names[i]));
-            last = row;
-        }
+    for (int i = 0; i < names.count && !exact && strlen(name) > 1; i++) {
+        if (strncmp(names.list[i], name, strlen(name)) != 0)
+            continue;
+        const struct option_row *row = row_of(dialect, names.list[i]);
+        if (row != last && guesses.count < MOST_NAMED)
+            words_add(&guesses, alloc_printf("%s%s", option_dashes(row), names.list[i]));
+        last = row;
     }
     if (guesses.count == 0 && nearest)
         words_add(&guesses, alloc_printf("%s%s", option_dashes(row_of(dialect, nearest)), nearest));
-    vocabulary_clear(&vocabulary);
+    words_clear(&names);
     return guesses;
-}
-
-static void add_guesses(const struct words *guesses, struct error *error)
-{
-    struct text list;
-    FILE *out = text_open(&list);
-    for (int i = 0; i < guesses->count; i++)
-        fprintf(out, "%s%s",
-                i == 0                   ? ""
-                : i + 1 < guesses->count ? ", "
-                                         : " or ",
-                guesses->list[i]);
-    char *text = text_close(&list);
-    error_add(error, "did you mean %s?", text);
-    free(text);
 }
 
 static void add_other_dialect(const struct dialect *own, const char *name, struct error *error)
@@ -151,8 +126,11 @@ int spelling_explain(const struct dialect *dialect, const char *word, int letter
         error_set(error, "unknown option -%c in %s", letter, word);
     else
         error_set(error, "unknown option %.*s", (int)strcspn(word, "="), word);
-    if (guesses.count > 0)
-        add_guesses(&guesses, error);
+    if (guesses.count > 0) {
+        char *list = spelling_alternatives((const char *const *)guesses.list);
+        error_add(error, "did you mean %s?", list);
+        free(list);
+    }
     add_other_dialect(dialect, name, error);
     words_clear(&guesses);
     free(name);

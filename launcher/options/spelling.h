@@ -8,6 +8,9 @@
  * NULL. */
 const char *spelling_nearest(const char *word, const char *const *candidates);
 
+/* "a, b or c", for the caller to free. */
+char *spelling_alternatives(const char *const *words);
+
 /* `letter` is the unknown one in a word of letters, or 0. Each returns -1. */
 int spelling_explain(const struct dialect *dialect, const char *word, int letter,
                      struct error *error);

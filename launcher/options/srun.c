@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/options/values.h"
+#include "launcher/options/shared.h"
 #include "launcher/scheduler.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
@@ -297,13 +297,8 @@ static int read_host_file(const struct parse *parse, struct step *step)
     return 0;
 }
 
-static int finish(struct parse *parse, char **words)
+static void loosen_inherited_counts(const struct parse *parse, struct step *step)
 {
-    struct request *request = &parse->invocation->request;
-    struct step *step = &request->step;
-    if (read_host_file(parse, step) < 0)
-        return -1;
-
     /* The batch job's counts give way to a list of hosts, and to packing. */
     if (step->distribution.hosts == HOSTS_ARBITRARY && !parse_given(parse, "ntasks"))
         step->ranks = 0;
@@ -317,20 +312,36 @@ static int finish(struct parse *parse, char **words)
         getenv("RANKSEAT_RANK") || (hosts_scheduler() && parse->invocation->hosts.count);
     if (narrowed && !parse_given(parse, "nodes"))
         step->min_hosts = step->max_hosts = 0;
+}
+
+static int settle_sharing(const struct parse *parse, const struct step *step)
+{
+    struct sharing *sharing = &parse->invocation->sharing;
+    if (parse_given(parse, "overlap") && parse_given(parse, "when-busy"))
+        return error_set(parse->error,
+                         "with --overlap no seat is ever busy; leave out --when-busy");
+    /* Steps that take only what they need queue for it. In Slurm, -c implies --exact. */
+    if (!sharing->when_busy && (step->exact || (step->cpus_per_rank && !step->whole)))
+        sharing->when_busy = BUSY_WAIT;
+    return 0;
+}
+
+static int finish(struct parse *parse, char **words)
+{
+    struct request *request = &parse->invocation->request;
+    struct step *step = &request->step;
+    if (read_host_file(parse, step) < 0)
+        return -1;
+
+    loosen_inherited_counts(parse, step);
 
     /* SLURM_HINT gives way to a binding, but not to a bare --cpu-bind=verbose. */
     if (step->bind && !parse_given(parse, "hint"))
         step->hint = HINT_NONE;
     if (step->mib_per_host && step->mib_per_cpu)
         return error_set(parse->error, "--mem and --mem-per-cpu exclude each other; keep one");
-
-    /* Steps that take only what they need queue for it. In Slurm, -c implies --exact. */
-    struct sharing *sharing = &parse->invocation->sharing;
-    if (parse_given(parse, "overlap") && parse_given(parse, "when-busy"))
-        return error_set(parse->error,
-                         "with --overlap no seat is ever busy; leave out --when-busy");
-    if (!sharing->when_busy && (step->exact || (step->cpus_per_rank && !step->whole)))
-        sharing->when_busy = BUSY_WAIT;
+    if (settle_sharing(parse, step) < 0)
+        return -1;
 
     for (char **word = words; *word; word++)
         if (strcmp(*word, ":") == 0)
@@ -346,7 +357,7 @@ static int finish(struct parse *parse, char **words)
 const struct dialect srun_dialect = {
     .name = "srun",
     .usage = "[OPTIONS] PROGRAM [ARGS]",
-    .tables = {step_options, own_options, added_options, launch_options, sharing_options,
+    .tables = {step_options, own_options, added_options, launch_options, seat_options,
                node_options},
     .original_tables = 2,
     .reads_variables = true,

@@ -1,5 +1,5 @@
 /* Slurm's placement options, which `run` and `srun` share. */
-#include "launcher/options/values.h"
+#include "launcher/options/shared.h"
 #include "placement/slurm/syntax.h"
 
 static int take_nodes(const struct use *use)

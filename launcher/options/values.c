@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "launcher/options/spelling.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 #include "placement/cluster/host_slots.h"
@@ -113,20 +114,26 @@ int take_mem_bind(const struct use *use)
     return status;
 }
 
+int take_exported(const struct use *use)
+{
+    int status = pass_variable(use, use->value);
+    /* "PREFIX*" asks for variables that the ranks inherit anyway. */
+    if (status > 0 && !strchr(use->value, '*'))
+        error_set(warnings_add(use->warnings),
+                  "-x %s passes nothing, since that variable is not set", use->value);
+    return status < 0 ? -1 : 0;
+}
+
 int choose(const struct use *use, const char *const *choices)
 {
     for (int i = 0; choices[i]; i++)
         if (strcasecmp(use->value, choices[i]) == 0)
             return i;
 
-    char list[256] = "";
-    for (int i = 0, length = 0; choices[i]; i++)
-        length += snprintf(list + length, sizeof list - length, "%s%s",
-                           i == 0           ? ""
-                           : choices[i + 1] ? ", "
-                                            : " or ",
-                           choices[i]);
-    return error_set(use->error, "expected %s, not \"%s\"", list, use->value);
+    char *list = spelling_alternatives(choices);
+    error_set(use->error, "expected %s, not \"%s\"", list, use->value);
+    free(list);
+    return -1;
 }
 
 int pass_variable(const struct use *use, const char *text)

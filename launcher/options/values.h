@@ -4,24 +4,6 @@
 
 #include "launcher/options/dialect.h"
 
-/* Reasons for refusal that dialects share. */
-#define NO_HOOKS "rankseat runs nothing but the ranks; call the script from a wrapper"
-
-/* jsrun's own, which the other dialects add. */
-#define ERF_OUTPUT_OPTION                                                                          \
-    {                                                                                              \
-        0, "erf_output", "FILE", "also write the plan as an ERF", take_text, FIELD(erf_output),    \
-            .alias = "erf-output"                                                                  \
-    }
-
-/* For the dialects whose original has no option of this name. */
-#define VERBOSE_OPTION                                                                             \
-    {                                                                                              \
-        0, "verbose", NULL,                                                                        \
-            "show the settings made for the MPI library, and the engine's command", take_flag,     \
-            FIELD(job.verbose)                                                                     \
-    }
-
 int take_flag(const struct use *use);
 int take_text(const struct use *use);
 int take_count(const struct use *use);      /* of ranks, sets or hosts, from 1 */
@@ -40,6 +22,7 @@ int take_kill_on_failure(const struct use *use);
 int take_core_spec(const struct use *use);
 int take_thread_spec(const struct use *use);
 int take_mem_bind(const struct use *use);
+int take_exported(const struct use *use); /* the NAME[=VALUE] of -x */
 
 /* The position of the value among the choices, which end with NULL; or -1. */
 int choose(const struct use *use, const char *const *choices);

@@ -81,13 +81,9 @@ TEST(no_two_options_of_a_dialect_are_spelled_alike)
     for (const struct dialect *const *dialect = dialects; *dialect; dialect++) {
         struct words seen = {0};
         FOR_EACH_OPTION (row, *dialect) {
-            struct words names = {0};
-            option_names(row, &names);
-            for (int i = 0; i < names.count; i++)
-                words_add(&seen, alloc_printf("%s%s", option_dashes(row), names.list[i]));
-            if (row->letter)
-                words_add(&seen, alloc_printf("-%c", row->letter));
-            words_clear(&names);
+            struct words spellings = option_spellings(row);
+            words_add_copies(&seen, spellings.list);
+            words_clear(&spellings);
         }
         for (int i = 0; i < seen.count; i++)
             for (int j = 0; j < i; j++)

@@ -1,0 +1,27 @@
+/* The tables and rows that several dialects have. */
+#ifndef LAUNCHER_SHARED_H
+#define LAUNCHER_SHARED_H
+
+#include "launcher/options/values.h"
+
+extern const struct option_row step_options[];     /* Slurm's placement */
+extern const struct option_row layout_options[];   /* ERFs, and LSF's requests */
+extern const struct option_row launch_options[];   /* whether, when and how ranks are started */
+extern const struct option_row seat_options[];     /* how a seat is taken and checked */
+extern const struct option_row node_options[];     /* which hosts there are, and how to show them */
+extern const struct option_row borrowed_options[]; /* what mpirun and jsrun take over from run */
+extern const struct option_row help_options[];
+
+#define NO_HOOKS "rankseat runs nothing but the ranks; call the script from a wrapper"
+
+/* clang-format off */
+/* jsrun's own, which the other dialects add. */
+#define ERF_OUTPUT_OPTION \
+    {0, "erf_output", "FILE", "also write the plan as an ERF", take_text, FIELD(erf_output), .alias = "erf-output"}
+
+#define VERBOSE_HELP "show the settings made for the MPI library, and the engine's command"
+/* For the dialects whose original has no option of this name. */
+#define VERBOSE_OPTION {0, "verbose", NULL, VERBOSE_HELP, take_flag, FIELD(job.verbose)}
+/* clang-format on */
+
+#endif
