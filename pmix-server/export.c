@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "placement/base/alloc.h"
-#include "placement/base/sets.h"
 #include "placement/base/words.h"
 
 #define SEAT_MARK "RANKSEAT_GAVE_"
@@ -27,11 +26,6 @@ void export_owned(const char *name, char *value)
 void export_number(const char *name, long long value)
 {
     export_owned(name, alloc_printf("%lld", value));
-}
-
-void export_set(const char *name, hwloc_const_bitmap_t set)
-{
-    export_owned(name, set_list(set));
 }
 
 void export_default(const char *name, const char *value)

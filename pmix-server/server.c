@@ -32,10 +32,30 @@ struct server {
 /* From server_export_job to server_start. */
 static struct service_outlook outlook;
 
+/* Its own folder or variables may give an app other libraries or settings than the job's. */
+static bool app_stands_apart(const struct server_job *job, int app)
+{
+    static const char *const telling[] = {"LD_", "OMPI_", "OPAL_", "UCX_", "HOME"};
+    const struct app_setting *own = plan_app_setting(job->plan, app);
+    for (int i = 0; i < own->variables.count; i++)
+        for (int j = 0; j < LENGTH(telling); j++)
+            if (strncmp(own->variables.list[i], telling[j], strlen(telling[j])) == 0)
+                return true;
+    return own->folder && *job->programs->list[app] != '/';
+}
+
+static struct linked find_libraries(const struct server_job *job)
+{
+    for (int app = 0; app < plan_app_count(job->plan); app++)
+        if (app_stands_apart(job, app))
+            return (struct linked){0};
+    return linked_find(job->programs);
+}
+
 void server_export_job(const struct server_job *job)
 {
     pids_share(plan_size(job->plan));
-    struct linked linked = linked_find(job->programs);
+    struct linked linked = find_libraries(job);
     struct parameters parameters = parameters_read(&linked);
     open_mpi_export_job(job->plan, job->folder, &parameters);
     mpich_export_job(job->plan);

@@ -78,7 +78,8 @@ static void describe_app(struct info_list *list, const struct plan *plan, int nu
     info_add_u32(&app, PMIX_APP_SIZE, tally.size);
     info_add_rank(&app, PMIX_APPLDR, tally.leader);
     info_take_string(&app, PMIX_APP_ARGV, words_join(plan_app(plan, number)));
-    char *folder = get_current_dir_name();
+    const char *own_folder = plan_app_setting(plan, number)->folder;
+    char *folder = own_folder ? realpath(own_folder, NULL) : get_current_dir_name();
     if (folder)
         info_take_string(&app, PMIX_WDIR, folder);
     info_take_list(list, PMIX_APP_INFO_ARRAY, &app);

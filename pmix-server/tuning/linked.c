@@ -96,9 +96,7 @@ static bool same_folder(const char *a, const char *b)
 
 struct linked linked_find(const struct words *programs)
 {
-    struct linked linked = {0};
-    if (programs && programs->count > 0)
-        linked = list_libraries(programs->list[0]);
+    struct linked linked = list_libraries(programs->list[0]);
     for (int i = 1; (linked.open_mpi || linked.ucx) && i < programs->count; i++) {
         if (strcmp(programs->list[i], programs->list[0]) == 0 ||
             strcmp(programs->list[i], programs->list[i - 1]) == 0)

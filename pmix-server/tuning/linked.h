@@ -12,7 +12,7 @@ struct linked {
     bool before_5; /* of Open MPI */
 };
 
-/* Takes paths, or NULL. */
+/* Takes one path or more. */
 struct linked linked_find(const struct words *programs);
 void linked_clear(struct linked *linked);
 

@@ -64,6 +64,12 @@ CLIENT=$BUILD/tests/pmix-server/client
     mentions "$output" "names=rankseat://app/0,rankseat://app/1 "
 }
 
+@test "each app's working folder is its own" {
+    mkdir inner
+    run -0 rankseat mpirun -n 1 "$CLIENT" folder : -n 1 -wdir inner "$CLIENT" folder
+    same "$(field folder)" "$PWD $(realpath inner)"
+}
+
 @test "a lookup waits for its name, or for its time limit" {
     run -0 rankseat run -n 2 "$CLIENT" names
     same "$(sorted)" "first=elm second=missing theft=missing kept=oak; never=late again=taken"

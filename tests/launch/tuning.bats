@@ -55,6 +55,14 @@ field_of() {
     same "$settings" ""
 }
 
+@test "a choice that is made for one app of several is left alone too" {
+    use_library openmpi4
+    run -0 rankseat mpirun --verbose -n 1 -env COLOUR red "$FEATURES" : -n 1 "$FEATURES"
+    mentions "$output" "setting OMPI_MCA_btl="
+    run -0 rankseat mpirun --verbose -n 1 "$FEATURES" : -n 1 -env OMPI_MCA_btl_tcp_links 1 "$FEATURES"
+    [[ $output != *setting* ]]
+}
+
 @test "ranks that outnumber their CPUs are told to yield" {
     run -0 rankseat run -O -n 3 sh -c 'echo ${OMPI_MCA_mpi_oversubscribe-no}'
     same "$(sorted)" "1; 1; 1"

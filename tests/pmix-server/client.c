@@ -1,6 +1,7 @@
 /* A PMIx client that uses one service, and prints what came of it.
  *
- *     client get KEY... | table | sets | names | group | unserved | oversubscribed | topology */
+ *     client get KEY...
+ *     client table | sets | names | group | unserved | oversubscribed | topology | folder */
 #include <hwloc.h>
 #include <pmix.h>
 #include <stdio.h>
@@ -192,6 +193,18 @@ static void oversubscribed(void)
     puts(word(PMIx_Get(&job, PMIX_NODE_OVERSUBSCRIBED, NULL, 0, &value)));
 }
 
+static void folder(void)
+{
+    pmix_value_t *app, *value;
+    if (PMIx_Get(&self, PMIX_APPNUM, NULL, 0, &app) != PMIX_SUCCESS)
+        exit(1);
+    pmix_info_t of_app[] = {item(PMIX_APP_INFO, NULL, PMIX_BOOL),
+                            item(PMIX_APPNUM, &app->data.uint32, PMIX_UINT32)};
+    pmix_status_t status = PMIx_Get(&job, PMIX_WDIR, of_app, 2, &value);
+    printf("rank=%u folder=%s\n", self.rank,
+           status == PMIX_SUCCESS ? value->data.string : word(status));
+}
+
 /* hwloc is told of another machine, so only a topology from the server has this one's CPUs. */
 static void topology(void)
 {
@@ -205,13 +218,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*use)(void);
-    } services[] = {{"table", table},
-                    {"sets", sets},
-                    {"names", names},
-                    {"group", group},
-                    {"unserved", unserved},
-                    {"topology", topology},
-                    {"oversubscribed", oversubscribed}};
+    } services[] = {{"table", table},       {"sets", sets},
+                    {"names", names},       {"group", group},
+                    {"unserved", unserved}, {"topology", topology},
+                    {"folder", folder},     {"oversubscribed", oversubscribed}};
     pmix_value_t *value;
     if (argc < 2 || PMIx_Init(&self, NULL, 0) != PMIX_SUCCESS)
         return 2;
