@@ -8,14 +8,15 @@ libserver_a_SOURCES = \
 	pmix-server/mpich.c pmix-server/mpich.h \
 	pmix-server/open_mpi.c pmix-server/open_mpi.h \
 	pmix-server/pids.c pmix-server/pids.h \
+	pmix-server/pmi1/dictionary.c pmix-server/pmi1/dictionary.h \
 	pmix-server/pmi1/line.c pmix-server/pmi1/line.h \
 	pmix-server/pmi1/pmi1.c pmix-server/pmi1/pmi1.h \
 	pmix-server/pmi1/requests.c pmix-server/pmi1/requests.h \
-	pmix-server/pmi1/store.c pmix-server/pmi1/store.h \
 	pmix-server/pmix/doorway.c pmix-server/pmix/doorway.h \
 	pmix-server/pmix/info_list.c pmix-server/pmix/info_list.h \
 	pmix-server/pmix/interpreter.c pmix-server/pmix/interpreter.h \
 	pmix-server/pmix/job_data.c pmix-server/pmix/job_data.h \
+	pmix-server/pmix/library.c pmix-server/pmix/library.h \
 	pmix-server/pmix/names.c pmix-server/pmix/names.h \
 	pmix-server/pmix/queries.c pmix-server/pmix/queries.h \
 	pmix-server/pmix/service.c pmix-server/pmix/service.h \

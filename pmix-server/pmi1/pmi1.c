@@ -105,7 +105,7 @@ struct pmi1 *pmi1_start(const struct server_job *job, struct roll *roll, struct 
         return NULL;
     }
     char *mapping = alloc_printf("(vector,(0,1,%d))", plan_size(job->plan));
-    store_put(&pmi1->values, "PMI_process_mapping", mapping);
+    dictionary_put(&pmi1->values, "PMI_process_mapping", mapping);
     free(mapping);
     return pmi1;
 }
@@ -120,8 +120,8 @@ void pmi1_stop(struct pmi1 *pmi1)
     }
     close(pmi1->listener);
     close(pmi1->events);
-    store_clear(&pmi1->values);
-    store_clear(&pmi1->services);
+    dictionary_clear(&pmi1->values);
+    dictionary_clear(&pmi1->services);
     free(pmi1->ranks);
     free(pmi1);
 }

@@ -79,7 +79,7 @@ static ANSWER(put)
     const char *key = pmi1_line_text(line, "key"), *value = pmi1_line_text(line, "value");
     if (!key || !value)
         return false;
-    store_put(&pmi1->values, key, value);
+    dictionary_put(&pmi1->values, key, value);
     leftovers_expect_of_value(pmi1->job->folder, value);
     return reply(client, "cmd=put_result rc=0\n");
 }
@@ -90,8 +90,8 @@ static void share_topology(struct pmi1 *pmi1)
     char *path = alloc_printf("%s/topology.xml", pmi1->job->folder);
     hwloc_topology_t topology = devices_discover(HWLOC_TYPE_FILTER_KEEP_ALL);
     bool written = topology && hwloc_topology_export_xml(topology, path, 0) == 0;
-    store_put(&pmi1->values, TOPOLOGY_KEY,
-              written && !strpbrk(path, " \\\n") ? path : "unavailable");
+    dictionary_put(&pmi1->values, TOPOLOGY_KEY,
+                   written && !strpbrk(path, " \\\n") ? path : "unavailable");
     if (topology)
         hwloc_topology_destroy(topology);
     free(path);
@@ -102,9 +102,9 @@ static ANSWER(get)
     const char *key = pmi1_line_text(line, "key");
     if (!key)
         return false;
-    if (strcmp(key, TOPOLOGY_KEY) == 0 && !store_get(&pmi1->values, key))
+    if (strcmp(key, TOPOLOGY_KEY) == 0 && !dictionary_get(&pmi1->values, key))
         share_topology(pmi1);
-    const char *value = store_get(&pmi1->values, key);
+    const char *value = dictionary_get(&pmi1->values, key);
     return value ? reply(client, "cmd=get_result rc=0 value=%s\n", value)
                  : reply(client, "cmd=get_result rc=-1 msg=key_not_found\n");
 }
@@ -114,9 +114,9 @@ static ANSWER(publish)
     const char *service = pmi1_line_text(line, "service"), *port = pmi1_line_text(line, "port");
     if (!service || !port)
         return false;
-    if (store_get(&pmi1->services, service))
+    if (dictionary_get(&pmi1->services, service))
         return reply(client, "cmd=publish_result rc=1 msg=already_published\n");
-    store_put(&pmi1->services, service, port);
+    dictionary_put(&pmi1->services, service, port);
     return reply(client, "cmd=publish_result rc=0\n");
 }
 
@@ -125,7 +125,7 @@ static ANSWER(look_up)
     const char *service = pmi1_line_text(line, "service");
     if (!service)
         return false;
-    const char *port = store_get(&pmi1->services, service);
+    const char *port = dictionary_get(&pmi1->services, service);
     return port ? reply(client, "cmd=lookup_result rc=0 port=%s\n", port)
                 : reply(client, "cmd=lookup_result rc=1 msg=not_published\n");
 }
@@ -135,7 +135,7 @@ static ANSWER(unpublish)
     const char *service = pmi1_line_text(line, "service");
     return service &&
            reply(client, "cmd=unpublish_result %s\n",
-                 store_remove(&pmi1->services, service) ? "rc=0" : "rc=1 msg=not_published");
+                 dictionary_remove(&pmi1->services, service) ? "rc=0" : "rc=1 msg=not_published");
 }
 
 static void barrier_remove(struct barrier *barrier)
@@ -149,9 +149,9 @@ static void barrier_remove(struct barrier *barrier)
 static struct barrier *barrier_of(struct pmi1 *pmi1, const char *group)
 {
     struct barrier *barrier;
-    LIST_FOREACH(barrier, &pmi1->barriers, link)
-    if (strcmp(barrier->group, group) == 0)
-        return barrier;
+    for (barrier = LIST_FIRST(&pmi1->barriers); barrier; barrier = LIST_NEXT(barrier, link))
+        if (strcmp(barrier->group, group) == 0)
+            return barrier;
     barrier = NEW(struct barrier, 1);
     barrier->group = alloc_string(group);
     LIST_INSERT_HEAD(&pmi1->barriers, barrier, link);

@@ -4,8 +4,8 @@
 
 #include <sys/queue.h>
 
+#include "pmix-server/pmi1/dictionary.h"
 #include "pmix-server/pmi1/pmi1.h"
-#include "pmix-server/pmi1/store.h"
 
 struct connection {
     LIST_ENTRY(connection) link;
@@ -36,7 +36,7 @@ struct pmi1 {
     struct pmi1_rank *ranks;
     LIST_HEAD(, connection) connections;
     LIST_HEAD(, barrier) barriers;
-    struct store values, services;
+    struct dictionary values, services;
 };
 
 /* False when the line breaks the protocol, and the connection must be closed. */

@@ -41,10 +41,9 @@ static long long now(void)
 
 static struct name *find(const struct names *names, const char *key)
 {
-    struct name *name;
-    LIST_FOREACH(name, &names->published, link)
-    if (PMIX_CHECK_KEY(&name->published, key))
-        break;
+    struct name *name = LIST_FIRST(&names->published);
+    while (name && !PMIX_CHECK_KEY(&name->published, key))
+        name = LIST_NEXT(name, link);
     return name;
 }
 

@@ -1,0 +1,213 @@
+#include "pmix-server/pmix/library.h"
+
+#include <arpa/inet.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "pmix-server/devices.h"
+#include "pmix-server/pmix/info_list.h"
+#include "pmix-server/pmix/job_data.h"
+
+#define URI_PREFIX "PMIX_SERVER_URI"
+
+struct library {
+    const struct server_job *job;
+    char *own_name;
+    /* libpmix 4 watches its port with select(), so low descriptors are kept for it. */
+    int placeholders[24];
+
+    bool running;
+    struct sockaddr_in address;
+    pmix_data_array_t options; /* libpmix keeps using the topology in them */
+    hwloc_topology_t discovered;
+};
+
+struct library *library_create(const struct server_job *job)
+{
+    struct library *library = NEW(struct library, 1);
+    *library = (struct library){.job = job, .own_name = alloc_printf("%s.server", job->name)};
+    for (int i = 0; i < LENGTH(library->placeholders); i++)
+        library->placeholders[i] = eventfd(0, EFD_CLOEXEC);
+    return library;
+}
+
+static bool succeeded(pmix_status_t status)
+{
+    return status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
+}
+
+static void release_placeholders(struct library *library)
+{
+    for (int i = 0; i < LENGTH(library->placeholders); i++) {
+        if (library->placeholders[i] >= 0)
+            close(library->placeholders[i]);
+        library->placeholders[i] = -1;
+    }
+}
+
+static pmix_status_t initialize(struct library *library, pmix_server_module_t *upcalls,
+                                hwloc_topology_t topology)
+{
+    const struct server_job *job = library->job;
+    struct info_list options = info_list_start();
+    info_add_string(&options, PMIX_SERVER_NSPACE, library->own_name);
+    info_add_rank(&options, PMIX_SERVER_RANK, 0);
+    info_add_string(&options, PMIX_HOSTNAME, plan_host_name(job->plan, 0));
+    info_add_string(&options, PMIX_SERVER_TMPDIR, job->folder);
+    info_add_string(&options, PMIX_SYSTEM_TMPDIR, job->folder);
+    info_add_flag(&options, PMIX_SERVER_TOOL_SUPPORT, false);
+    info_add_flag(&options, PMIX_SERVER_REMOTE_CONNECTIONS, false);
+    info_add_string(&options, PMIX_TCP_IF_INCLUDE, "lo");
+    info_add_flag(&options, PMIX_TCP_DISABLE_IPV6, true);
+    info_add(&options, PMIX_TOPOLOGY2, &(pmix_topology_t){"hwloc", topology}, PMIX_TOPO);
+    info_add_flag(&options, PMIX_SERVER_SHARE_TOPOLOGY, true);
+    pmix_status_t status = info_list_finish(&options, &library->options);
+    if (status != PMIX_SUCCESS)
+        return status;
+    return PMIx_server_init(upcalls, library->options.array, library->options.size);
+}
+
+/* All ranks at once: later, libpmix's thread might be waiting for the doorway, and so for ours. */
+static pmix_status_t register_job(const struct library *library, hwloc_topology_t topology)
+{
+    const struct server_job *job = library->job;
+    pmix_data_array_t array;
+    pmix_status_t status = job_data_describe(job, topology, &array);
+    pmix_proc_t process = process_name(job->name, 0);
+    if (status == PMIX_SUCCESS)
+        status = PMIx_server_register_nspace(process.nspace, plan_size(job->plan), array.array,
+                                             array.size, NULL, NULL);
+    PMIx_Data_array_destruct(&array);
+    for (; succeeded(status) && (int)process.rank < plan_size(job->plan); process.rank++)
+        status = PMIx_server_register_client(&process, geteuid(), getegid(), NULL, NULL, NULL);
+    return status;
+}
+
+/* The variables with which libpmix itself would start a rank. */
+static struct words own_variables(const struct library *library, int rank)
+{
+    pmix_proc_t process = process_name(library->job->name, rank);
+    struct words variables = {0};
+    char **list = NULL;
+    PMIx_server_setup_fork(&process, &list);
+    for (int i = 0; list && list[i]; i++)
+        words_add(&variables, list[i]);
+    free(list);
+    return variables;
+}
+
+static bool is_uri(const char *variable)
+{
+    return strncmp(variable, URI_PREFIX, strlen(URI_PREFIX)) == 0;
+}
+
+static pmix_status_t find_address(struct library *library)
+{
+    struct words variables = own_variables(library, 0);
+    for (int i = 0; i < variables.count; i++) {
+        char *host = is_uri(variables.list[i]) ? strstr(variables.list[i], "tcp4://") : NULL;
+        char *port = host ? strrchr(host, ':') : NULL;
+        if (!port)
+            continue;
+        *port++ = '\0';
+        library->address = (struct sockaddr_in){
+            AF_INET, htons(strtol(port, NULL, 10)), {inet_addr(host + strlen("tcp4://"))}};
+    }
+    words_clear(&variables);
+    return library->address.sin_port ? PMIX_SUCCESS : PMIX_ERR_UNREACH;
+}
+
+int library_start(struct library *library, pmix_server_module_t *upcalls, bool with_devices,
+                  struct error *error)
+{
+    hwloc_topology_t topology = library->job->topology;
+    if (with_devices && !hwloc_get_next_pcidev(topology, NULL))
+        library->discovered = devices_discover(HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    topology = library->discovered ? library->discovered : topology;
+
+    release_placeholders(library);
+    pmix_status_t status = initialize(library, upcalls, topology);
+    if (status != PMIX_SUCCESS) {
+        error_set(error, "the PMIx server cannot start: %s", PMIx_Error_string(status));
+        return error_add(error, "check the PMIX_MCA_ variables, and PMIx's parameter files");
+    }
+    library->running = true;
+    status = register_job(library, topology);
+    if (succeeded(status))
+        status = find_address(library);
+    if (!succeeded(status))
+        return error_set(error, "the PMIx server refuses the job: %s", PMIx_Error_string(status));
+    return 0;
+}
+
+const struct sockaddr_in *library_address(const struct library *library)
+{
+    return library->running ? &library->address : NULL;
+}
+
+static void *finalize(void *unused)
+{
+    PMIx_server_finalize();
+    return unused;
+}
+
+static bool finalize_in_time(void)
+{
+    enum { PATIENCE_S = 3 };
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += PATIENCE_S;
+    pthread_t thread;
+    return pthread_create(&thread, NULL, finalize, NULL) == 0 &&
+           pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+bool library_destroy(struct library *library)
+{
+    if (library->running && !finalize_in_time())
+        return false;
+    PMIx_Data_array_destruct(&library->options);
+    if (library->discovered)
+        hwloc_topology_destroy(library->discovered);
+    release_placeholders(library);
+    free(library->own_name);
+    free(library);
+    return true;
+}
+
+/* What PMIx_server_setup_fork would say under the default settings. */
+static void predict_variables(const struct server_job *job, int rank, struct words *variables)
+{
+    words_add(variables, alloc_printf("PMIX_NAMESPACE=%s", job->name));
+    words_add(variables, alloc_printf("PMIX_RANK=%d", rank));
+    words_add(variables, alloc_string("PMIX_SECURITY_MODE=native"));
+    words_add(variables, alloc_string("PMIX_BFROP_BUFFER_TYPE=PMIX_BFROP_BUFFER_NON_DESC"));
+    words_add(variables, alloc_string("PMIX_GDS_MODULE=" DATA_STORE));
+    words_add(variables, alloc_printf("PMIX_SERVER_TMPDIR=%s", job->folder));
+    words_add(variables, alloc_printf("PMIX_SYSTEM_TMPDIR=%s", job->folder));
+    words_add(variables, alloc_printf("PMIX_HOSTNAME=%s", plan_host_name(job->plan, rank)));
+    words_add(variables, alloc_printf("PMIX_VERSION=%ld.%ld.%ld", PMIX_VERSION_MAJOR,
+                                      PMIX_VERSION_MINOR, PMIX_VERSION_RELEASE));
+}
+
+void library_add_variables(const struct library *library, int rank, int port,
+                           struct words *variables)
+{
+    if (library->running) {
+        struct words own = own_variables(library, rank);
+        for (int i = 0; i < own.count; i++)
+            if (!is_uri(own.list[i]))
+                words_add(variables, alloc_string(own.list[i]));
+        words_clear(&own);
+    } else {
+        predict_variables(library->job, rank, variables);
+    }
+
+    /* A client learns the server's protocol from the newest of these names that it knows. */
+    static const char *const protocols[] = {"41", "4", "3", "21", "2"};
+    for (int i = 0; i < LENGTH(protocols); i++)
+        words_add(variables, alloc_printf(URI_PREFIX "%s=%s.0;tcp4://127.0.0.1:%d", protocols[i],
+                                          library->own_name, port));
+}
