@@ -57,6 +57,7 @@ libplacement_a_SOURCES = \
 	placement/mpirun/numbering.c placement/mpirun/numbering.h \
 	placement/mpirun/policy.c placement/mpirun/policy.h \
 	placement/mpirun/rank_file.c placement/mpirun/rank_file.h \
+	placement/mpirun/rank_file_mapper.c \
 	placement/mpirun/shape.c placement/mpirun/shape.h \
 	placement/mpirun/slot_list.c placement/mpirun/slot_list.h \
 	placement/mpirun/syntax.c \

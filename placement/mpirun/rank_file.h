@@ -22,6 +22,8 @@ struct rank_file {
 struct rank_file *rank_file_read(const char *path, struct error *error);
 void rank_file_destroy(struct rank_file *file);
 
+/* For the caller to free. */
+char *rank_line_host(const struct rank_line *line);
 /* Adds each rank's host. Adds none if one is relative, since the hosts then come from elsewhere. */
 void rank_file_hosts(const struct rank_file *file, struct words *names);
 
