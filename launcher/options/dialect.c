@@ -19,6 +19,11 @@ struct grammar {
     int row_count, option_count, letter_count;
 };
 
+struct option_default {
+    const struct option_row *row;
+    const char *value;
+};
+
 const struct dialect *const dialects[] = {
     &run_dialect,    &plan_dialect, &srun_dialect, &jsrun_dialect,
     &mpirun_dialect, &exec_dialect, &topo_dialect, NULL};
@@ -94,21 +99,10 @@ static int take(const struct option_row *row, struct use use)
     return row->take ? row->take(&use) : 0;
 }
 
-int option_take_setting(const struct option_row *row, const struct use *setting)
+static struct use use_of(struct parse *parse, const char *value)
 {
-    struct use use = *setting;
-    bool on = true;
-    struct error other_word;
-    if (!row->value) {
-        switch_parse(use.value, &on, &other_word);
-        use.value = NULL;
-    }
-    return on ? take(row, use) : 0;
-}
-
-static struct use use_of(const struct parse *parse, const char *value)
-{
-    return (struct use){.invocation = parse->invocation,
+    return (struct use){.parse = parse,
+                        .invocation = parse->invocation,
                         .value = value,
                         .warnings = parse->warnings,
                         .error = parse->error};
@@ -225,7 +219,7 @@ char **parse_options(struct parse *parse, char **words)
         if (status < 0)
             return NULL;
     }
-    return words;
+    return *words && spelling_check_dash(*words, parse->error) < 0 ? NULL : words;
 }
 
 static bool any_given(const struct parse *parse, const char *names)
@@ -239,10 +233,32 @@ static bool any_given(const struct parse *parse, const char *names)
     return given;
 }
 
-static int take_variable(struct parse *parse, const struct option_row *row)
+void parse_add_default(struct parse *parse, const struct option_row *row, const char *value)
+{
+    APPEND(parse->defaults, parse->default_count, (struct option_default){row, value});
+}
+
+/* "0" or "no" turns a flag off, and any other word on. */
+static int take_setting(struct parse *parse, const struct option_row *row, const char *value)
+{
+    bool on = true;
+    struct error other_word;
+    if (!row->value)
+        switch_parse(value, &on, &other_word);
+    return on ? take(row, use_of(parse, row->value ? value : NULL)) : 0;
+}
+
+static int take_default(struct parse *parse, const struct option_row *row)
 {
     if (!row->variables || parse_given(parse, row->name) || any_given(parse, row->yields_to))
         return 0;
+    for (int i = parse->default_count - 1; i >= 0; i--)
+        if (parse->defaults[i].row == row)
+            return take_setting(parse, row, parse->defaults[i].value) < 0
+                       ? error_prefix(parse->error, "the parameter for %s%s", option_dashes(row),
+                                      row->name)
+                       : 0;
+
     struct words names = {0};
     words_split(&names, row->variables, ' ');
     int status = 0;
@@ -250,8 +266,7 @@ static int take_variable(struct parse *parse, const struct option_row *row)
         const char *value = getenv(names.list[i]);
         if (!value || !*value)
             continue;
-        struct use setting = use_of(parse, value);
-        if (option_take_setting(row, &setting) < 0)
+        if (take_setting(parse, row, value) < 0)
             status = error_prefix(parse->error, "the variable %s", names.list[i]);
         break;
     }
@@ -311,7 +326,7 @@ int dialect_parse(const struct dialect *dialect, char **argv, struct invocation 
         status = dialect->read_on(&parse, words);
     if (status == 0 && !invocation->help && !invocation->version) {
         for (int i = 0; dialect->reads_variables && i < grammar.row_count && status == 0; i++)
-            status = take_variable(&parse, grammar.rows[i]);
+            status = take_default(&parse, grammar.rows[i]);
         if (status == 0)
             status = dialect->finish(&parse, words);
         invocation->print_plan |= parse_given(&parse, "format");
@@ -319,6 +334,7 @@ int dialect_parse(const struct dialect *dialect, char **argv, struct invocation 
     }
     words_clear(&parse.given);
     words_clear(&parse.noted);
+    free(parse.defaults);
     words_clear(&grammar.names);
     free(grammar.rows);
     free(grammar.options);

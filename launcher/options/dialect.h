@@ -7,8 +7,11 @@
 
 #include "launcher/invocation.h"
 
+struct parse;
+
 /* One option as it was given. */
 struct use {
+    struct parse *parse;
     struct invocation *invocation;
     void *field;        /* the member of the invocation that the option's row names */
     const char *value;  /* NULL when there is none */
@@ -45,8 +48,6 @@ struct option_row {
 
 #define FIELD(member) .field = offsetof(struct invocation, member)
 
-struct parse;
-
 struct dialect {
     const char *name;
     const char *usage;
@@ -69,9 +70,6 @@ extern const struct dialect *const dialects[];
 
 /* By the name of a command or a link; NULL for none. */
 const struct dialect *dialect_find(const char *name);
-
-/* Takes an option from the value of a variable, in which "0" or "no" turns a flag off. */
-int option_take_setting(const struct option_row *row, const struct use *setting);
 
 /* argv[0] is the dialect's name. The invocation borrows from argv. */
 int dialect_parse(const struct dialect *dialect, char **argv, struct invocation *invocation,
@@ -111,10 +109,14 @@ struct parse {
     struct words given; /* the names of the options on the command line */
     struct words noted;
     const char *layout_option;
+    struct option_default *defaults;
+    int default_count;
 };
 
 /* Takes the options that the words start with. Returns the words after them, or NULL. */
 char **parse_options(struct parse *parse, char **words);
+/* A value that counts as one of the row's variables does, and outranks them. */
+void parse_add_default(struct parse *parse, const struct option_row *row, const char *value);
 bool parse_given(const struct parse *parse, const char *name);
 /* Makes the words the one app, and reads the ERF if there is one. */
 int parse_finish_one_app(struct parse *parse, char **words);

@@ -22,13 +22,15 @@ static struct mapped_app *open_app(const struct use *use)
 
 static int take_ranks(const struct use *use)
 {
-    return number_parse(use->value, 1, MAX_RANKS, &open_app(use)->ranks, use->error);
+    return number_parse(use->value, 0, MAX_RANKS, &open_app(use)->ranks, use->error);
 }
 
 /* A bare name is one slot, and "NAME:*" all that the host has. */
 static int add_app_hosts(char *item, struct words *hosts, struct error *error)
 {
     char *count = strrchr(item, ':');
+    if (count && strcmp(count, ":0") == 0)
+        return 0;
     bool all = count && (strcmp(count, ":*") == 0 || strcasecmp(count, ":auto") == 0);
     if (all)
         *count = '\0';
@@ -179,11 +181,12 @@ static int take_stdin(const struct use *use)
 
 /* clang-format off */
 static const struct option_row open_mpi_options[] = {
-    {'n', "np", "N", "ranks of this program; by default one for each slot", take_ranks, .alias = "n"},
+    {'n', "np", "N", "ranks of this program; by default, or for 0, one for each slot", take_ranks, .alias = "n"},
     {0, "c", "N", "the same", take_ranks, .one_dash = true},
     {'H', "host", "LIST", "hosts for this program, such as n1:4,n[2-3]:8; a bare name is one slot, and n1:* all",
      take_app_hosts},
-    {0, "machinefile", "FILE", "as --hostfile", take_slot_file, FIELD(hosts), .alias = "default-hostfile"},
+    {0, "machinefile", "FILE", "as --hostfile", take_slot_file, FIELD(hosts), .alias = "default-hostfile",
+     .variables = "PRTE_MCA_prte_default_hostfile OMPI_MCA_orte_default_hostfile", .yields_to = "hostfile hosts f"},
     {0, "map-by", "POLICY",
      "slot, node, package, numa, l3cache, l2cache, l1cache, core, hwthread, ppr:N:OBJECT, pe-list=LIST or "
      "rankfile:file=FILE; then any of :PE=N, :span, :oversubscribe, :nooversubscribe, :nolocal, :hwtcpus, "
@@ -196,7 +199,7 @@ static const struct option_row open_mpi_options[] = {
     {0, "bind-to", "OBJECT",
      "none, package, numa, l3cache, l2cache, l1cache, core or hwthread; then any of :overload-allowed, "
      ":no-overload, :if-supported and :report, or Hydra's :N for N cores or threads",
-     take_bind_to, .alias = "bindto", .yields_to = "bind-to-core bind-to-socket", .choices = "none|" OBJECTS,
+     take_bind_to, .alias = "bindto binding", .yields_to = "bind-to-core bind-to-socket", .choices = "none|" OBJECTS,
      .variables = "PRTE_MCA_bindto PRTE_MCA_hwloc_default_binding_policy OMPI_MCA_hwloc_base_binding_policy"},
     {0, "rankfile", "FILE", "each rank's host and cores, in lines such as \"rank 0=n1 slot=1:0-2\"",
      take_rank_file, .alias = "rf"},
@@ -292,7 +295,8 @@ static const struct option_row open_mpi_options[] = {
 static const struct option_row hydra_options[] = {
     {0, "hosts", "LIST", "hosts that take ranks in turn: one, or as many as :N says",
      take_hydra_hosts, FIELD(hosts), HYDRA},
-    {0, "f", "FILE", "the same from a file", take_hydra_host_file, FIELD(hosts), HYDRA},
+    {0, "f", "FILE", "the same from a file", take_hydra_host_file, FIELD(hosts),
+     .variables = "HYDRA_HOST_FILE", .yields_to = "hostfile hosts machinefile host", HYDRA},
     {0, "ppn", "N", "ranks that a host takes in its turn", take_round, MAPPING(ranks_per_round),
      .alias = "perhost", HYDRA},
     {0, "genv", "NAME VALUE", "set a variable for all programs", mpirun_take_job_variable, HYDRA},

@@ -134,18 +134,32 @@ static void promote_setting(struct invocation *invocation)
     setting->folder = NULL;
 }
 
+/* As in the MPI standard's "mpiexec a : b", unless its own hosts give it a count. */
+static void count_apps(struct mapping *mapping)
+{
+    for (struct mapped_app *app = mapping->apps; app < mapping->apps + mapping->app_count; app++)
+        if (app->ranks == 0 && (app->hosts.count == 0 || mapping->rank_file))
+            app->ranks = 1;
+}
+
+/* The binding of a variable or a parameter gives way to a mapping that picks each rank's CPUs. */
+static void drop_default_binding(const struct parse *parse, struct mapping *mapping)
+{
+    bool typed = parse_given(parse, "bind-to") || parse_given(parse, "bind-to-socket");
+    bool picks_cpus = mapping->units_per_rank > 1 || mapping->ordered || mapping->rank_file;
+    if (!typed && picks_cpus && mapping->binding < LEVEL_CORE)
+        mapping->binding = LEVEL_UNSTATED;
+}
+
 int mpirun_finish(struct parse *parse, char **words)
 {
     (void)words;
     struct invocation *invocation = parse->invocation;
-    const struct request *request = &invocation->request;
-    for (int app = 0; app < request->app_count && request->app_count > 1; app++)
-        if (request->mapping.apps[app].ranks == 0)
-            return error_set(parse->error,
-                             "with several programs each needs a count; add -n N before %s",
-                             request->apps[app].list[0]);
-    if (request->app_count == 1)
+    if (invocation->request.app_count == 1)
         promote_setting(invocation);
+    else
+        count_apps(&invocation->request.mapping);
+    drop_default_binding(parse, &invocation->request.mapping);
     gather_hosts(invocation);
     return 0;
 }

@@ -97,16 +97,29 @@ static bool is_for_launcher(const char *name)
     return false;
 }
 
+/* "A=1;B" */
+static int pass_variables(const struct use *use, const char *list)
+{
+    struct words items = {0};
+    words_split(&items, list, ';');
+    int status = 0;
+    for (int i = 0; i < items.count && status >= 0; i++)
+        status = *items.list[i] ? pass_variable(use, items.list[i]) : 0;
+    words_clear(&items);
+    return status < 0 ? -1 : 0;
+}
+
 /* With no prefix, the parameter is the launcher's whatever its name. */
 static int take_parameter(const struct use *use, const char *prefix)
 {
     char *name = alloc_checked(strndup(use->value, strcspn(use->value, "=")));
     const struct option_row *row = option_for_parameter(name);
-    struct use setting = *use;
-    setting.value = use->second ? use->second : use->value + strlen(name) + 1;
+    const char *value = use->second ? use->second : use->value + strlen(name) + 1;
     int status = 0;
     if (row)
-        status = option_take_setting(row, &setting);
+        parse_add_default(use->parse, row, value);
+    else if (strcmp(name, "mca_base_env_list") == 0)
+        status = pass_variables(use, value);
     else if (prefix && !is_for_launcher(name))
         status = add_assignment(use, prefix, &use->invocation->job.variables);
     else

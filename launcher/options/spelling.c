@@ -145,3 +145,13 @@ int spelling_note_missing_dash(const struct dialect *dialect, const char *word, 
     free(name);
     return -1;
 }
+
+int spelling_check_dash(const char *word, struct error *error)
+{
+    static const char *const dashes[] = {"\u2010", "\u2011", "\u2013", "\u2014", "\u2212"};
+    for (int i = 0; i < LENGTH(dashes); i++)
+        if (strncmp(word, dashes[i], strlen(dashes[i])) == 0)
+            return error_set(error, "%s starts with a typographic dash; type - or -- in its place",
+                             word);
+    return 0;
+}

@@ -18,4 +18,8 @@ int spelling_explain(const struct dialect *dialect, const char *word, int letter
 int spelling_note_missing_dash(const struct dialect *dialect, const char *word,
                                struct error *error);
 
+/* Fails for an option as a word processor or a web page has it, which would pass for the program.
+ */
+int spelling_check_dash(const char *word, struct error *error);
+
 #endif

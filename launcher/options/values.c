@@ -67,14 +67,29 @@ int take_hosts(const struct use *use)
     return hostlist_expand(use->value, use->field, use->error);
 }
 
+/* mpirun may repeat the job's hosts before each program, but cannot give one others. */
+static int take_slots(const struct use *use,
+                      int (*read)(const char *value, struct words *entries, struct error *error))
+{
+    struct words *hosts = use->field, again = {0};
+    if (hosts->count == 0 || use->invocation->request.layout != LAYOUT_MAPPING)
+        return read(use->value, hosts, use->error);
+    int status = read(use->value, &again, use->error);
+    if (status == 0 && !words_equal(hosts, &again))
+        status = error_set(use->error, "other hosts were given already, and a job has one list; "
+                                       "join them, and choose a program's with --host");
+    words_clear(&again);
+    return status;
+}
+
 int take_slot_list(const struct use *use)
 {
-    return host_slots_expand(use->value, use->field, use->error);
+    return take_slots(use, host_slots_expand);
 }
 
 int take_slot_file(const struct use *use)
 {
-    return host_slots_read(use->value, use->field, use->error);
+    return take_slots(use, host_slots_read);
 }
 
 int take_kill_on_failure(const struct use *use)

@@ -276,6 +276,11 @@ int mapping_map(struct plan *plan, const struct request *request, struct warning
     struct policy policy;
     if (policy_settle(&policy, mapping, error) < 0)
         return -1;
+    if (mapping->binding > LEVEL_HOST && policy.rules.binding == LEVEL_HOST)
+        error_set(warnings_add(warnings),
+                  "--bind-to %s has no effect, since each rank gets the whole list of CPUs; "
+                  "--map-by %s divides it",
+                  level_name(mapping->binding), level_name(mapping->binding));
     int count, *hosts = request_hosts(request, plan->cluster, &count, error);
     if (!hosts)
         return -1;

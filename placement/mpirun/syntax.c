@@ -19,10 +19,13 @@ const char *level_name(enum level level)
     return names[level];
 }
 
-/* Open MPI takes a word's first letters for the word. */
+/* Open MPI takes a word's first letters for the word, and its plural too. */
 static bool abbreviates(const char *text, const char *word, size_t fewest)
 {
-    return strlen(text) >= fewest && strncasecmp(text, word, strlen(text)) == 0;
+    size_t length = strlen(text);
+    if (length == strlen(word) + 1 && strchr("sS", text[length - 1]))
+        length--;
+    return length >= fewest && strncasecmp(text, word, length) == 0;
 }
 
 /* The VALUE of "KEY=VALUE", or NULL. */
@@ -48,7 +51,8 @@ static void split_fields(struct words *fields, const char *text)
     do {
         bool whole = value_of(text, "pe-list") || value_of(text, "file");
         size_t length = strcspn(text, whole ? ":" : ":,");
-        words_add(fields, alloc_checked(strndup(text, length)));
+        if (length > 0 || fields->count == 0)
+            words_add(fields, alloc_checked(strndup(text, length)));
         text += length;
     } while (*text++);
 }
@@ -169,8 +173,24 @@ static int parse_scheme(struct mapping *mapping, const char *text, struct error 
                      text);
 }
 
+/* Hydra's OBJECT:N. */
+static bool is_count(const char *text)
+{
+    return *text >= '0' && *text <= '9';
+}
+
+static int check_hydra_count(const char *text, struct error *error)
+{
+    if (strcmp(text, "1") == 0)
+        return 0;
+    return error_set(error, "Hydra's :%s is supported only in -bind-to core:N and hwthread:N",
+                     text);
+}
+
 static int parse_mapping_modifier(struct mapping *mapping, const char *text, struct error *error)
 {
+    if (is_count(text))
+        return check_hydra_count(text, error);
     if (value_of(text, "pe"))
         return set_width(mapping, value_of(text, "pe"), error);
     if (value_of(text, "pe-list"))
@@ -260,9 +280,9 @@ static int parse_binding(struct mapping *mapping, const char *text, struct error
 static int parse_binding_modifier(struct mapping *mapping, const char *text, bool *report,
                                   struct error *error)
 {
-    /* Hydra's core:N. */
-    if (*text >= '0' && *text <= '9' && mapping->binding >= LEVEL_CORE)
-        return set_width(mapping, text, error);
+    if (is_count(text))
+        return mapping->binding >= LEVEL_CORE ? set_width(mapping, text, error)
+                                              : check_hydra_count(text, error);
     if (abbreviates(text, "overload-allowed", 2))
         return set_leave(&mapping->overload, LEAVE_GIVEN, "overloading", error);
     if (abbreviates(text, "no-overload", 2))

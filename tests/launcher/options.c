@@ -60,6 +60,7 @@ TEST(a_mistyped_option_gets_the_nearest_right_one)
         {"mpirun -hostfle h", "unknown option -hostfle\n  did you mean --hostfile?"},
         {"mpirun --gnev A 1", "did you mean -genv?"},
         {"mpirun --oversubcribe", "did you mean --oversubscribe?"},
+        {"mpirun \u2013np 2 app", "\u2013np starts with a typographic dash"},
         {"run --zzzzzz", "unknown option --zzzzzz\n  \"rankseat run --help\""}};
     for (int i = 0; i < LENGTH(cases); i++)
         assert_refused(try_plan("%s", cases[i][0]), cases[i][1]);

@@ -103,23 +103,26 @@ TEST(a_layout_that_cannot_be_is_refused_with_its_cause)
 
 TEST(a_bad_value_is_named)
 {
-    static const char *const cases[][2] = {{"--map-by sockt", "not \"sockt\""},
-                                           {"--map-by ppr:2", "ppr:N:OBJECT"},
-                                           {"--map-by ppr:0:node", "from 1 up"},
-                                           {"--map-by core:PE=x", "CPUs for each rank"},
-                                           {"--map-by core:wide", "not \"wide\""},
-                                           {"--map-by seq", "not supported"},
-                                           {"--map-by rankfile", "needs a file"},
-                                           {"--map-by core:ordered", "needs a list"},
-                                           {"--map-by socket -N 2", "another mapping"},
-                                           {"--map-by node -ppn 2", "keep one"},
-                                           {"--oversubscribe --nooversubscribe", "both allowed"},
-                                           {"--bind-to core --bind-to none", "another binding"},
-                                           {"--bind-to user:0,1", "Hydra's user"},
-                                           {"--bind-to numa:2", "not \"2\""},
-                                           {"--rank-by board", "not \"board\""},
-                                           {"--cpu-set 0-3,2", "twice"},
-                                           {"--cpu-set 1,", "expected a list"}};
+    static const char *const cases[][2] = {
+        {"--map-by sockt", "not \"sockt\""},
+        {"--map-by ppr:2", "ppr:N:OBJECT"},
+        {"--map-by ppr:0:node", "from 1 up"},
+        {"--map-by core:PE=x", "CPUs for each rank"},
+        {"--map-by core:wide", "not \"wide\""},
+        {"--map-by seq", "not supported"},
+        {"--map-by rankfile", "needs a file"},
+        {"--map-by core:ordered", "needs a list"},
+        {"--map-by socket -N 2", "another mapping"},
+        {"--map-by node -ppn 2", "keep one"},
+        {"--oversubscribe --nooversubscribe", "both allowed"},
+        {"--bind-to core --bind-to none", "another binding"},
+        {"--bind-to user:0,1", "Hydra's user"},
+        {"--bind-to numa:2", "Hydra's :2"},
+        {"--map-by core:2", "Hydra's :2"},
+        {"--mca rmaps_base_mapping_policy x", "the parameter for --map-by"},
+        {"--rank-by board", "not \"board\""},
+        {"--cpu-set 0-3,2", "twice"},
+        {"--cpu-set 1,", "expected a list"}};
     for (int i = 0; i < LENGTH(cases); i++)
         assert_refused(try_plan(MPIRUN "%s", cases[i][0]), cases[i][1]);
 }
@@ -196,9 +199,36 @@ TEST(each_app_has_its_own_count_folder_and_variables)
     assert_string_equal(joined(&plan_app_setting(plan, 1)->variables), "C=3");
     assert_string_equal(plan_app_setting(plan, 0)->folder, "d");
     assert_null(plan_app_setting(plan, 1)->folder);
-    assert_refused(try_plan(MPIRUN "-n 1 one : two"), "add -n N before two");
     assert_refused(try_plan(MPIRUN "-n 1 one :"), "expected a program after \":\"");
     assert_refused(try_plan(MPIRUN "-n 1 : -n 1 two"), "expected a program before \":\"");
+}
+
+TEST(of_several_apps_one_without_a_count_has_one_rank_or_the_slots_of_its_hosts)
+{
+    assert_string_equal(apps_of(try_plan(MPIRUN "one : -n 2 two : three")), "0 1 1 2");
+    assert_string_equal(hosts_of(try_plan(MPIRUN "--host a:2 one : --host b,c:0 two")), "a a b");
+}
+
+TEST(the_hosts_may_be_repeated_before_each_app_but_not_changed)
+{
+    write_file("hosts", "a slots=1\nb slots=1\n");
+    write_file("others", "c slots=1\n");
+    assert_string_equal(hosts_of(try_plan(MPIRUN "--hostfile hosts one : --hostfile hosts two")),
+                        "a b");
+    assert_refused(try_plan(MPIRUN "--hostfile hosts one : --hostfile others two"),
+                   "other hosts were given already");
+}
+
+TEST(a_variable_names_the_host_file_where_the_line_is_silent)
+{
+    write_file("hosts", "a slots=2\nb slots=1\n");
+    setenv("OMPI_MCA_orte_default_hostfile", "hosts", 1);
+    assert_string_equal(hosts_of(try_plan(MPIRUN "app --host")), "a a b");
+    assert_string_equal(hosts_of(try_plan(MPIRUN "--hosts c:1")), "c");
+    clearenv();
+    setenv("HYDRA_HOST_FILE", "hosts", 1);
+    assert_string_equal(hosts_of(try_plan(MPIRUN "-n 4 app --host")), "a a b a");
+    clearenv();
 }
 
 TEST(a_file_of_apps_reads_as_colons_do)
@@ -232,6 +262,45 @@ TEST(a_parameter_goes_to_the_library_or_stands_for_an_option)
     clearenv();
 }
 
+TEST(an_option_outranks_a_parameter_and_that_a_variable)
+{
+    write_file("ranks", "rank 0=n1 slot=3\n");
+    setenv("OMPI_MCA_hwloc_base_binding_policy", "none", 1);
+    assert_string_equal(cpus_of(try_plan(MPIRUN "-n 1")), "0-7");
+    assert_string_equal(cpus_of(try_plan(MPIRUN "-n 1 --mca hwloc_base_binding_policy numa")),
+                        "0-3");
+    assert_string_equal(
+        cpus_of(try_plan(MPIRUN "-n 1 --mca hwloc_base_binding_policy numa --bind-to core")), "0");
+    assert_string_equal(cpus_of(try_plan(MPIRUN "-n 2 --map-by slot:PE=2")), "0-1 2-3");
+    assert_string_equal(cpus_of(try_plan(MPIRUN "--rankfile ranks")), "3");
+    clearenv();
+}
+
+TEST(the_parameter_that_lists_variables_passes_them)
+{
+    setenv("B", "2", 1);
+    assert_non_null(try_plan(MPIRUN "--mca mca_base_env_list 'A=1;B;UNSET;'"));
+    assert_string_equal(joined(&last_invocation()->job.variables), "A=1 B=2");
+    clearenv();
+}
+
+TEST(loose_spellings_mean_what_they_do_to_open_mpi_and_hydra)
+{
+    assert_string_equal(cpus_of(try_plan(MPIRUN "-n 2 --map-by sockets: --bind-to cores")), "0 4");
+    assert_string_equal(cpus_of(try_plan(MPIRUN "-n 2 -map-by socket:1 -binding numa:1")),
+                        "0-3 4-7");
+    assert_int_equal(plan_size(try_plan(MPIRUN "-np 0")), 8);
+}
+
+TEST(a_binding_that_a_list_of_cpus_overrides_is_named)
+{
+    assert_string_equal(cpus_of(try_plan(MPIRUN "--cpu-set 1,2 --bind-to core")), "1-2 1-2");
+    assert_mentions("--bind-to core has no effect");
+    assert_string_equal(cpus_of(try_plan(MPIRUN "--cpu-set 1,2 --bind-to core --map-by core")),
+                        "1 2");
+    assert_silent();
+}
+
 TEST(the_dashes_of_hosts_choose_between_filling_and_taking_turns)
 {
     assert_string_equal(hosts_of(try_plan(MPIRUN "--hosts a,b -n 3")), "a a a");
@@ -254,8 +323,16 @@ int main(void)
         cmocka_unit_test(a_rank_file_is_read_as_people_type_it),
         cmocka_unit_test(a_fault_in_a_rank_file_is_located),
         cmocka_unit_test(each_app_has_its_own_count_folder_and_variables),
+        cmocka_unit_test(
+            of_several_apps_one_without_a_count_has_one_rank_or_the_slots_of_its_hosts),
+        cmocka_unit_test(the_hosts_may_be_repeated_before_each_app_but_not_changed),
+        cmocka_unit_test(a_variable_names_the_host_file_where_the_line_is_silent),
         cmocka_unit_test(a_file_of_apps_reads_as_colons_do),
         cmocka_unit_test(a_parameter_goes_to_the_library_or_stands_for_an_option),
+        cmocka_unit_test(an_option_outranks_a_parameter_and_that_a_variable),
+        cmocka_unit_test(the_parameter_that_lists_variables_passes_them),
+        cmocka_unit_test(loose_spellings_mean_what_they_do_to_open_mpi_and_hydra),
+        cmocka_unit_test(a_binding_that_a_list_of_cpus_overrides_is_named),
         cmocka_unit_test(the_dashes_of_hosts_choose_between_filling_and_taking_turns),
     };
     return RUN_TESTS(tests);
