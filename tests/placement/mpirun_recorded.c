@@ -18,22 +18,23 @@ static char *layout_of(const struct plan *plan)
     return text_close(&layout);
 }
 
-static bool reproduces(const char *topology, const char *options, const char *recorded)
+static bool agrees(const char *topology, const char *options, const char *recorded,
+                   const char *departure)
 {
     /* try_plan adds a host unless the line has "--host", if only as the program's argument. */
     bool names_hosts =
         strstr(options, "-hosts ") || strstr(options, "-f ") || strstr(options, "hosts.ranks");
     char *layout = layout_of(
         try_plan("mpirun --topology '%s' %s %s", topology, options, names_hosts ? "--host" : ""));
-    bool same = strcmp(layout, recorded) == 0;
-    if (!same)
-        print_error("%s: %s\n  recorded: %s\n  planned:  %s\n", topology, options, recorded,
-                    layout);
+    bool as_expected = (strcmp(layout, recorded) == 0) == !departure;
+    if (!as_expected)
+        print_error("%s: %s\n  recorded: %s\n  planned:  %s\n  departure: %s\n", topology, options,
+                    recorded, layout, departure ? departure : "none");
     free(layout);
-    return same;
+    return as_expected;
 }
 
-/* Returns how many layouts the file has. */
+/* Returns how many of the file's layouts are reproduced. */
 static int check_recording(const char *path)
 {
     struct source source;
@@ -41,21 +42,22 @@ static int check_recording(const char *path)
     assert_int_equal(source_read(&source, path, &error), 0);
     struct words lines = {0};
     words_split(&lines, source.text, '\n');
-    int layouts = 0, wrong = 0;
+    int layouts = 0, departures = 0, wrong = 0;
     for (int i = 0; i < lines.count; i++) {
         struct words fields = {0};
         words_split(&fields, lines.list[i], '\t');
-        if (fields.count == 3 && strcmp(fields.list[2], "refused") != 0) {
+        if (fields.count >= 3 && strcmp(fields.list[2], "refused") != 0) {
             layouts++;
-            wrong += !reproduces(fields.list[0], fields.list[1], fields.list[2]);
+            departures += fields.count > 3;
+            wrong += !agrees(fields.list[0], fields.list[1], fields.list[2], fields.list[3]);
         }
         words_clear(&fields);
     }
     words_clear(&lines);
     source_clear(&source);
-    print_message("%s: %d of %d layouts\n", path, layouts - wrong, layouts);
     assert_int_equal(wrong, 0);
-    return layouts;
+    print_message("%s: %d of %d layouts\n", path, layouts - departures, layouts);
+    return layouts - departures;
 }
 
 TEST(ranks_sit_where_the_kernel_saw_those_of_prterun)
@@ -66,6 +68,11 @@ TEST(ranks_sit_where_the_kernel_saw_those_of_prterun)
 TEST(ranks_sit_where_prterun_maps_them_on_other_machines_and_many_hosts)
 {
     assert_true(check_recording("recorded/mapped.tsv") >= 500);
+}
+
+TEST(random_commands_differ_from_prterun_only_where_that_is_marked)
+{
+    assert_true(check_recording("recorded/drawn.tsv") >= 300);
 }
 
 TEST(hydras_options_deal_ranks_as_hydra_does)
@@ -89,6 +96,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranks_sit_where_the_kernel_saw_those_of_prterun),
         cmocka_unit_test(ranks_sit_where_prterun_maps_them_on_other_machines_and_many_hosts),
+        cmocka_unit_test(random_commands_differ_from_prterun_only_where_that_is_marked),
         cmocka_unit_test(hydras_options_deal_ranks_as_hydra_does),
         cmocka_unit_test(forms_that_open_mpi_5_refuses_mean_what_they_do_in_4),
     };
