@@ -1,7 +1,6 @@
 #include "launcher/site.h"
 
 #include <ctype.h>
-#include <ini.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,9 +25,8 @@ struct site_section {
 struct reader {
     struct site *site;
     struct source source;
-    const char *line, *next_line;
+    const char *line;
     enum { AT_TOP, IN_NODE, IN_PROFILE, IN_MOAB } place; /* a profile is a queue or application */
-    bool failed;
     struct warnings *warnings;
     struct error *error;
 };
@@ -55,9 +53,10 @@ static int read_hosts(const char *list, struct words *hosts, struct error *error
     return status;
 }
 
-static int read_heading(struct reader *reader, const char *line, int length)
+/* Gets what follows the "[". */
+static int read_heading(struct reader *reader, char *inside)
 {
-    char *copy = alloc_checked(strndup(line + 1, length - 1)), *inside = words_trim(copy);
+    inside = words_trim(inside);
     size_t size = strlen(inside);
     bool closed = size > 0 && inside[size - 1] == ']';
     inside[closed ? size - 1 : 0] = '\0';
@@ -77,40 +76,7 @@ static int read_heading(struct reader *reader, const char *line, int length)
         status = error_set(reader->error, "expected a heading by itself: [node n[1-4]], "
                                           "[queue NAME], [application NAME] or [moab]");
     }
-    free(copy);
     return status;
-}
-
-/* Up to any comment, whose mark starts the line or follows a blank: gmodel=K80#12G has none. */
-static int content_length(const char *line)
-{
-    const char *at = line;
-    while (*at != '\n' && !(strchr("#;", *at) && (at == line || at[-1] == ' ' || at[-1] == '\t')))
-        at++;
-    return (int)(at - line);
-}
-
-/* inih would cut a heading short at the first "]" of a host range, and read an indented line as
- * more of the one before. So headings are read here, and it gets the rest without indentation. */
-static char *next_line(char *buffer, int size, void *stream)
-{
-    struct reader *reader = stream;
-    if (reader->failed || !*reader->next_line)
-        return NULL;
-    const char *line = reader->line = source_skip_blanks(reader->next_line);
-    reader->next_line = source_next_line(line);
-
-    int length = content_length(line);
-    if (*line == '[')
-        reader->failed = read_heading(reader, line, length) < 0;
-    else if (length >= size - 1)
-        reader->failed =
-            error_set(reader->error, "this line is longer than the limit of %d characters",
-                      size - 2) < 0;
-    else if (length > 0 && !memchr(line, '=', length))
-        reader->failed = error_set(reader->error, "expected KEY=VALUE") < 0;
-    snprintf(buffer, size, "%.*s\n", reader->failed || *line == '[' ? 0 : length, line);
-    return buffer;
 }
 
 static int read_scheduler_parameters(struct reader *reader, const char *value)
@@ -253,18 +219,40 @@ static int read_key(struct reader *reader, const char *key, const char *value)
                      "ConstrainCores, RemoteShell, and LSF's for GPUs, such as LSB_GPU_REQ");
 }
 
-static int on_key(void *user, const char *section, const char *key, const char *value)
+static int read_setting(struct reader *reader, char *text)
 {
-    (void)section;
-    struct reader *reader = user;
+    char *key = words_trim(strsep(&text, "="));
+    if (!text || !*key)
+        return error_set(reader->error, "expected KEY=VALUE");
+    char *value = words_trim(text);
     size_t length = strlen(value);
-    bool quoted = length >= 2 && value[0] == '"' && value[length - 1] == '"';
-    char *bare = alloc_checked(quoted ? strndup(value + 1, length - 2) : strdup(value));
-    reader->failed = read_key(reader, key, bare) < 0;
-    if (reader->failed)
-        error_prefix(reader->error, "%s", key);
-    free(bare);
-    return !reader->failed;
+    if (length >= 2 && value[0] == '"' && value[length - 1] == '"') {
+        value[length - 1] = '\0';
+        value++;
+    }
+    return read_key(reader, key, value) < 0 ? error_prefix(reader->error, "%s", key) : 0;
+}
+
+/* Up to any comment, whose mark starts the line or follows a blank: gmodel=K80#12G has none. */
+static int content_length(const char *line)
+{
+    const char *at = line;
+    while (*at != '\n' && !(strchr("#;", *at) && (at == line || at[-1] == ' ' || at[-1] == '\t')))
+        at++;
+    return (int)(at - line);
+}
+
+static int read_line(struct reader *reader, const char *line)
+{
+    reader->line = source_skip_blanks(line);
+    char *text = alloc_checked(strndup(reader->line, content_length(reader->line)));
+    int status = 0;
+    if (*text == '[')
+        status = read_heading(reader, text + 1);
+    else if (*text)
+        status = read_setting(reader, text);
+    free(text);
+    return status < 0 ? source_locate(&reader->source, reader->line, reader->error) : 0;
 }
 
 int site_read(struct site *site, const char *path, struct warnings *warnings, struct error *error)
@@ -286,13 +274,11 @@ int site_read(struct site *site, const char *path, struct warnings *warnings, st
     struct reader reader = {.site = site, .warnings = warnings, .error = error};
     if (source_read(&reader.source, path ? path : SITE_FILE, error) < 0)
         return -1;
-    reader.next_line = reader.source.text;
-    if (ini_parse_stream(next_line, &reader, on_key, &reader) != 0 && !reader.failed)
-        reader.failed = error_set(error, "expected KEY=VALUE on every line") < 0;
-    if (reader.failed)
-        source_locate(&reader.source, reader.line, error);
+    int status = 0;
+    for (const char *line = reader.source.text; *line && status == 0; line = source_next_line(line))
+        status = read_line(&reader, line);
     source_clear(&reader.source);
-    return reader.failed ? -1 : 0;
+    return status;
 }
 
 void site_clear(struct site *site)

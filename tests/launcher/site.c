@@ -40,6 +40,13 @@ TEST(a_file_reads_the_same_however_it_was_typed)
     assert_int_equal(plan_node(plan, 0)->usable_mib, 1024);
 }
 
+TEST(a_setting_may_be_long)
+{
+    char *site = alloc_printf("CpuSpecList=%0300d", 1);
+    assert_string_equal(cpus_of(with_site(site, TWO_BY_FOUR)), "0,2-7");
+    free(site);
+}
+
 TEST(settings_for_gpu_requests_do_not_stop_other_jobs)
 {
     const char *site = "LSB_GPU_REQ=\"num=1:mode=shared\"\n[queue urgent]\nPRIORITY=80\n[node "
@@ -108,6 +115,7 @@ int main(void)
         cmocka_unit_test(hosts_may_have_different_topologies),
         cmocka_unit_test(a_launch_host_without_ranks_need_not_fit_the_settings),
         cmocka_unit_test(a_file_reads_the_same_however_it_was_typed),
+        cmocka_unit_test(a_setting_may_be_long),
         cmocka_unit_test(settings_for_gpu_requests_do_not_stop_other_jobs),
         cmocka_unit_test(the_variable_names_the_file_and_moab_has_its_own_section),
         cmocka_unit_test(mistakes_are_refused_at_their_line),
