@@ -101,11 +101,12 @@ static int ask_hosts(struct allocation *allocation, const struct host_settings *
             (!own || (own_too && host < cluster_compute_count(allocation->cluster))))
             APPEND(hosts, asked, host);
     }
-    const struct engine *engine = hosts ? allocation_engine(allocation, error) : NULL;
-    int status = engine  ? survey_hosts(&allocation->survey, engine, allocation->cluster, hosts,
-                                        asked, allocation->machines.detail, error)
-                 : hosts ? -1
-                         : 0;
+    if (!hosts)
+        return 0;
+    const struct engine *engine = allocation_engine(allocation, error);
+    int status = engine ? survey_hosts(&allocation->survey, engine, allocation->cluster, hosts,
+                                       asked, allocation->machines.detail, error)
+                        : -1;
     free(hosts);
     return status;
 }
@@ -123,8 +124,7 @@ static int equip_host(struct allocation *allocation, int host, struct host_setti
                                                                      : settings->topology,
                                     .gpus = settings->gpus};
     source.description = source.topology ? NULL : survey_description(&allocation->survey, name);
-    /* This machine has been narrowed by the affinity and the variables that the launcher inherits.
-     */
+    /* This machine is narrowed by the affinity and the variables that the launcher inherits. */
     if (source.topology || source.description || !is_this_machine(allocation, name))
         source.seats = seats;
 
@@ -132,7 +132,9 @@ static int equip_host(struct allocation *allocation, int host, struct host_setti
     const struct node *node =
         machine ? node_for(allocation, machine, &settings->spec, error) : NULL;
     cluster_set_node(allocation->cluster, host, node);
-    return node ? 0 : machine || source.description ? error_prefix(error, "%s", name) : -1;
+    if (node)
+        return 0;
+    return machine || source.description ? error_prefix(error, "%s", name) : -1;
 }
 
 static int equip_hosts(struct allocation *allocation, struct error *error)

@@ -100,6 +100,16 @@ static struct machine *discover(enum machine_detail detail, struct error *error)
     return machine;
 }
 
+struct machine *hardware_describe(struct machine *machine, const struct gpu_descriptions *described,
+                                  struct error *error)
+{
+    if (!machine || !machine->gpus.sought || !described ||
+        gpu_descriptions_apply(described, &machine->gpus, machine->topology, error) == 0)
+        return machine;
+    machine_destroy(machine);
+    return NULL;
+}
+
 struct machine *hardware_load(const char *topology, const struct gpu_descriptions *described,
                               enum machine_detail detail, struct error *error)
 {
@@ -108,11 +118,8 @@ struct machine *hardware_load(const char *topology, const struct gpu_description
         return machine;
     if (!topology)
         ask_drivers(machine);
-    if (described &&
-        gpu_descriptions_apply(described, &machine->gpus, machine->topology, error) < 0) {
-        machine_destroy(machine);
+    if (!hardware_describe(machine, described, error))
         return NULL;
-    }
     inherit(machine, GPU_NVIDIA, gpu_vendor_variable(GPU_NVIDIA));
     inherit_amd(machine);
     inherit_intel(machine);

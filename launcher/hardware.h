@@ -9,5 +9,8 @@
  * the launcher hide them from the machine. */
 struct machine *hardware_load(const char *topology, const struct gpu_descriptions *described,
                               enum machine_detail detail, struct error *error);
+/* Adds the site's word on its GPUs. Returns the machine, or destroys it and returns NULL. */
+struct machine *hardware_describe(struct machine *machine, const struct gpu_descriptions *described,
+                                  struct error *error);
 
 #endif

@@ -19,8 +19,7 @@ static bool same_source(const struct machine_source *a, const struct machine_sou
            a->seats.cpus == b->seats.cpus && a->seats.gpus == b->seats.gpus;
 }
 
-/* The launcher's own lists of GPUs say nothing of a host that has been asked, or granted its own.
- */
+/* The launcher's own lists of GPUs say nothing of a host that was asked, or granted its own. */
 static struct machine *load(const struct machine_source *source, enum machine_detail detail,
                             struct error *error)
 {
@@ -28,12 +27,7 @@ static struct machine *load(const struct machine_source *source, enum machine_de
         return hardware_load(source->topology, source->gpus, detail, error);
     struct machine *machine = source->description ? description_read(source->description, error)
                                                   : machine_load(source->topology, error);
-    if (machine && machine->gpus.sought && source->gpus &&
-        gpu_descriptions_apply(source->gpus, &machine->gpus, machine->topology, error) < 0) {
-        machine_destroy(machine);
-        return NULL;
-    }
-    return machine;
+    return hardware_describe(machine, source->gpus, error);
 }
 
 const struct machine *machines_get(struct machines *machines, struct machine_source source,

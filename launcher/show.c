@@ -64,9 +64,13 @@ int show_node(const struct invocation *invocation, const struct cluster *cluster
     int host = cluster_launch_host(cluster) < cluster_compute_count(cluster)
                    ? cluster_launch_host(cluster)
                    : 0;
-    (invocation->format == FORMAT_JSON ? node_write_json
-     : invocation->format == FORMAT_SVG
-         ? node_write_svg
-         : node_write_table)(cluster_node(cluster, host), cluster_name(cluster, host), out);
+    const struct node *node = cluster_node(cluster, host);
+    const char *name = cluster_name(cluster, host);
+    if (invocation->format == FORMAT_JSON)
+        node_write_json(node, name, out);
+    else if (invocation->format == FORMAT_SVG)
+        node_write_svg(node, name, out);
+    else
+        node_write_table(node, name, out);
     return 0;
 }
