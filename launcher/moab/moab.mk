@@ -18,6 +18,7 @@ libmoab_a_SOURCES = \
 	launcher/moab/run/sweep.c launcher/moab/run/sweep.h \
 	launcher/moab/run/task_list.c launcher/moab/run/task_list.h \
 	launcher/moab/seating.c launcher/moab/seating.h \
+	launcher/moab/store/bell.c launcher/moab/store/bell.h \
 	launcher/moab/store/jobs.c launcher/moab/store/jobs.h \
 	launcher/moab/store/nodes.c launcher/moab/store/nodes.h \
 	launcher/moab/store/schema.h \

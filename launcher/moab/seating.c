@@ -63,17 +63,17 @@ void stock_clear(struct stock *stock)
     *stock = (struct stock){0};
 }
 
-struct holding holding_create(void)
+struct usage usage_create(void)
 {
-    return (struct holding){set_new(), set_new(), set_new()};
+    return (struct usage){set_new(), set_new(), set_new()};
 }
 
-void holding_clear(struct holding *holding)
+void usage_clear(struct usage *usage)
 {
-    hwloc_bitmap_free(holding->cpus);
-    hwloc_bitmap_free(holding->lent);
-    hwloc_bitmap_free(holding->gpus);
-    *holding = (struct holding){0};
+    hwloc_bitmap_free(usage->cpus);
+    hwloc_bitmap_free(usage->lent);
+    hwloc_bitmap_free(usage->gpus);
+    *usage = (struct usage){0};
 }
 
 /* The processors that touch no CPU of taken, and some CPU of within, if that is given. */
@@ -87,12 +87,12 @@ static int count_free(const struct stock *stock, hwloc_const_cpuset_t taken,
     return count;
 }
 
-int stock_free_processors(const struct stock *stock, const struct holding *held)
+int stock_free_processors(const struct stock *stock, const struct usage *held)
 {
     return count_free(stock, held->cpus, NULL);
 }
 
-int stock_free_gpus(const struct stock *stock, const struct holding *held)
+int stock_free_gpus(const struct stock *stock, const struct usage *held)
 {
     int count = 0;
     for (int gpu = 0; gpu < stock->gpu_count; gpu++)
@@ -101,7 +101,7 @@ int stock_free_gpus(const struct stock *stock, const struct holding *held)
 }
 
 /* First a GPU with enough free processors beside it, then its neighbours. */
-static void choose_gpus(const struct stock *stock, const struct holding *held, int processors,
+static void choose_gpus(const struct stock *stock, const struct usage *held, int processors,
                         int gpus, hwloc_bitmap_t chosen, hwloc_cpuset_t beside)
 {
     for (int wanted = gpus; wanted > 0; wanted--) {
@@ -185,8 +185,8 @@ static void take_processors(struct choice *choice, hwloc_const_bitmap_t gpus)
     hwloc_bitmap_free(domain);
 }
 
-int stock_choose(const struct stock *stock, const struct holding *held, int processors, int gpus,
-                 struct holding *chosen, struct error *error)
+int stock_choose(const struct stock *stock, const struct usage *held, int processors, int gpus,
+                 struct usage *chosen, struct error *error)
 {
     if (processors > stock_free_processors(stock, held))
         return error_set(error, "the job needs %d processor%s, and %d of %d are free", processors,

@@ -20,20 +20,20 @@ struct stock stock_decode(const char *line);
 void stock_clear(struct stock *stock);
 
 /* What one job, or all of them, have of a node. */
-struct holding {
+struct usage {
     hwloc_cpuset_t cpus;
     hwloc_cpuset_t lent; /* by suspended jobs, which keep their GPUs */
     hwloc_bitmap_t gpus;
 };
 
-struct holding holding_create(void);
-void holding_clear(struct holding *holding);
+struct usage usage_create(void);
+void usage_clear(struct usage *usage);
 
-int stock_free_processors(const struct stock *stock, const struct holding *held);
-int stock_free_gpus(const struct stock *stock, const struct holding *held);
+int stock_free_processors(const struct stock *stock, const struct usage *held);
+int stock_free_gpus(const struct stock *stock, const struct usage *held);
 
 /* Takes processors beside the GPUs, in as few NUMA nodes as it can, and lent ones last. */
-int stock_choose(const struct stock *stock, const struct holding *held, int processors, int gpus,
-                 struct holding *chosen, struct error *error);
+int stock_choose(const struct stock *stock, const struct usage *held, int processors, int gpus,
+                 struct usage *chosen, struct error *error);
 
 #endif

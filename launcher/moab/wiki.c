@@ -1,12 +1,13 @@
 #include "launcher/moab/wiki.h"
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
 
 /* The format has no escape for these. */
 static char stand_in(char byte)
 {
-    if ((unsigned char)byte < ' ' || byte == '"' || byte == '\\')
+    if (iscntrl((unsigned char)byte) || byte == '"' || byte == '\\')
         return '?';
     return byte;
 }

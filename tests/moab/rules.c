@@ -100,7 +100,7 @@ static void assert_seats(const char *held_cpus, const char *lent, const char *he
     write_file("site.conf", "GPU0-1=vendor=nvidia cpus=0-3\nGPU2-3=vendor=nvidia cpus=4-7\n");
     char *line = stock_encode(plan_node(try_plan("run -n 1" TWO_BY_FOUR), 0), false), got[200];
     struct stock stock = stock_decode(line);
-    struct holding held = holding_create(), chosen = holding_create();
+    struct usage held = usage_create(), chosen = usage_create();
     hwloc_bitmap_list_sscanf(held.cpus, held_cpus);
     hwloc_bitmap_list_sscanf(held.lent, lent);
     hwloc_bitmap_list_sscanf(held.gpus, held_gpus);
@@ -110,8 +110,8 @@ static void assert_seats(const char *held_cpus, const char *lent, const char *he
     else
         strcpy(got, "refused");
     assert_string_equal(got, expected);
-    holding_clear(&held);
-    holding_clear(&chosen);
+    usage_clear(&held);
+    usage_clear(&chosen);
     stock_clear(&stock);
     free(line);
 }
@@ -165,11 +165,11 @@ TEST(a_reply_escapes_what_the_format_allows_and_replaces_the_rest)
 {
     struct text text;
     wiki_text(text_open(&text), "A", "a#b;c:d");
-    wiki_text(text.out, "B", "x \"y\"\n\\");
+    wiki_text(text.out, "B", "x \"y\"\n\\\x7f");
     wiki_text(text.out, "C", "");
     wiki_list(text.out, "D", "gpus:4");
     char *reply = text_close(&text);
-    assert_string_equal(reply, " A=a\\#b\\;c\\:d B=\"x ?y???\" C=\"\" D=gpus:4");
+    assert_string_equal(reply, " A=a\\#b\\;c\\:d B=\"x ?y????\" C=\"\" D=gpus:4");
     free(reply);
 }
 

@@ -4,17 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "launcher/job/programs.h"
 #include "placement/base/sets.h"
 #include "placement/gpu/visibility.h"
-
-#define SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
-
-static void put_all(const struct words *order, const char *key)
-{
-    const char *variable;
-    for (int i = 0; (variable = message_next(order, key, &i));)
-        putenv(alloc_string(variable));
-}
 
 /* The first value counts, as for any directive. */
 static void put_users_variables(const struct words *order)
@@ -45,9 +37,10 @@ static void put_path(const char *program)
         free(candidate);
     }
     if (found)
-        putenv(alloc_printf("PATH=%.*s:" SYSTEM_PATH, (int)(strrchr(found, '/') - found), found));
+        putenv(alloc_printf("PATH=%.*s:" DEFAULT_SEARCH_PATH, (int)(strrchr(found, '/') - found),
+                            found));
     else
-        setenv("PATH", SYSTEM_PATH, 1);
+        setenv("PATH", DEFAULT_SEARCH_PATH, 1);
     free(found);
 }
 
@@ -70,7 +63,9 @@ void environment_of_job(const struct tenant *tenant, const struct words *order, 
     putenv(alloc_printf("TMPDIR=%s/tmp", tenant->folder));
     put_users_variables(order);
 
-    put_all(order, "setting");
+    const char *setting;
+    for (int i = 0; (setting = message_next(order, "setting", &i));)
+        putenv(alloc_string(setting));
     setenv("PBS_O_HOME", account->home, 1);
     setenv("PBS_O_LOGNAME", account->name, 1);
     putenv(alloc_printf("PBS_NODEFILE=%s/nodes", tenant->folder));

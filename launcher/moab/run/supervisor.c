@@ -241,7 +241,7 @@ static void see_through(struct run *run, struct words preparation)
 
 int supervisor_main(struct moab *moab, char **arguments)
 {
-    if (!arguments[0] || !bell_is_current(BELL))
+    if (!bell_is_current(BELL))
         return error_set(&moab->error, "only job-start starts a supervisor");
     if (!(moab->store = store_open(STORE_PATIENCE_S, &moab->error)))
         return -1;

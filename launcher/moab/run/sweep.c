@@ -30,8 +30,6 @@ void sweep_nodes(const struct moab *moab, const struct batch_job *job, const str
 
 int sweep_main(struct moab *moab, char **arguments)
 {
-    if (!arguments[0] || !arguments[1])
-        return error_set(&moab->error, "expected COOKIE USER NODE...");
     struct words nodes = {0};
     words_add_copies(&nodes, arguments + 2);
     sweep_nodes(moab, &(struct batch_job){.cookie = arguments[0], .user = arguments[1]}, &nodes);

@@ -1,12 +1,8 @@
 #include "launcher/moab/store/jobs.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 /* Less than the 30 seconds that Moab gives a verb. */
 enum { VERB_PATIENCE_S = 20 };
@@ -106,52 +102,6 @@ void jobs_wish(struct moab *moab, const struct batch_job *job, enum job_wish wis
               job->serial);
 }
 
-static char *bell_path(const struct moab *moab, long long serial)
-{
-    return alloc_printf("%s/bell.%lld", store_folder(moab->store), serial);
-}
-
-int bell_create(struct moab *moab, const struct batch_job *job)
-{
-    char *path = bell_path(moab, job->serial);
-    unlink(path);
-    int bell = mkfifo(path, 0600) < 0 ? -1 : open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    if (bell < 0)
-        error_set(&moab->error, "cannot make %s: %s", path, strerror(errno));
-    free(path);
-    return bell;
-}
-
-bool bell_is_current(int bell)
-{
-    struct stat status;
-    return fstat(bell, &status) == 0 && S_ISFIFO(status.st_mode) && status.st_nlink > 0;
-}
-
-static bool try_bell(struct moab *moab, long long serial, bool ring)
-{
-    char *path = bell_path(moab, serial);
-    int bell = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-    /* Any other failure is this process's own, and no reason to give up a job. */
-    bool held = bell >= 0 || (errno != ENXIO && errno != ENOENT);
-    if (bell >= 0 && ring && write(bell, "", 1) < 0)
-        held = errno != EPIPE;
-    if (bell >= 0)
-        close(bell);
-    free(path);
-    return held;
-}
-
-bool bell_is_held(struct moab *moab, long long serial)
-{
-    return try_bell(moab, serial, false);
-}
-
-bool bell_ring(struct moab *moab, long long serial)
-{
-    return try_bell(moab, serial, true);
-}
-
 void jobs_settle(struct moab *moab, const struct batch_job *job, enum job_state state,
                  int exit_code, const char *message)
 {
@@ -173,9 +123,7 @@ void jobs_settle(struct moab *moab, const struct batch_job *job, enum job_state 
                   (long long)time(NULL), exit_code, job->serial);
         store_run(store, "DELETE FROM scripts WHERE job = ?", "l", job->serial);
     }
-    char *bell = bell_path(moab, job->serial);
-    unlink(bell);
-    free(bell);
+    bell_remove(moab, job->serial);
 }
 
 /* Its agents end the job when their links close. The sweep is for those that have died too. */

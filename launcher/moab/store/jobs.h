@@ -1,13 +1,12 @@
 /* The jobs in the store, and how they leave the states Running and Suspended.
  *
  * A job in one of those has a supervisor, which alone changes its state. A verb records a wish and
- * rings the job's bell: a FIFO that the supervisor holds open. The kernel so tells whether the
- * supervisor lives, however it has ended, and no process number is ever stored. */
+ * rings the job's bell. */
 #ifndef LAUNCHER_MOAB_JOBS_H
 #define LAUNCHER_MOAB_JOBS_H
 
 #include "launcher/moab/message.h"
-#include "launcher/moab/moab.h"
+#include "launcher/moab/store/bell.h"
 #include "launcher/moab/store/store.h"
 
 enum job_state { JOB_IDLE, JOB_RUNNING, JOB_SUSPENDED, JOB_COMPLETED, JOB_REMOVED };
@@ -53,12 +52,5 @@ void jobs_wish(struct moab *moab, const struct batch_job *job, enum job_wish wis
  * cancelled. message may be NULL. */
 void jobs_settle(struct moab *moab, const struct batch_job *job, enum job_state state,
                  int exit_code, const char *message);
-
-/* A new bell in place of any old one, open for its supervisor; or -1. */
-int bell_create(struct moab *moab, const struct batch_job *job);
-bool bell_is_current(int bell);
-/* Each returns whether a supervisor holds it. */
-bool bell_is_held(struct moab *moab, long long serial);
-bool bell_ring(struct moab *moab, long long serial);
 
 #endif

@@ -93,7 +93,7 @@ static void add_list(hwloc_bitmap_t set, const char *list)
     hwloc_bitmap_free(more);
 }
 
-int nodes_holding(struct moab *moab, const char *name, long long but, struct holding *held)
+int nodes_usage(struct moab *moab, const char *name, long long but, struct usage *held)
 {
     int jobs = 0;
     sqlite3_stmt *rows =

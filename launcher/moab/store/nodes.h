@@ -21,6 +21,6 @@ void nodes_keep_stock(struct moab *moab, const char *name, const struct words *f
 struct stock nodes_stock(struct moab *moab, const char *name);
 
 /* Adds what the node's jobs hold, leaving out one job's serial, and returns how many they are. */
-int nodes_holding(struct moab *moab, const char *name, long long but, struct holding *held);
+int nodes_usage(struct moab *moab, const char *name, long long but, struct usage *held);
 
 #endif

@@ -24,8 +24,8 @@ static void add_administrators_word(struct words *record, struct store *store, c
 static void add_use(struct words *record, struct moab *moab, const char *node, bool answers)
 {
     struct stock stock = nodes_stock(moab, node);
-    struct holding held = holding_create();
-    int jobs = nodes_holding(moab, node, 0, &held);
+    struct usage held = usage_create();
+    int jobs = nodes_usage(moab, node, 0, &held);
     int processors = answers ? stock_free_processors(&stock, &held) : 0;
     message_add(record, "STATE", jobs == 0 ? "Idle" : processors > 0 ? "Running" : "Busy");
     message_printf(record, "CPROC", "%d", stock.processor_count);
@@ -34,7 +34,7 @@ static void add_use(struct words *record, struct moab *moab, const char *node, b
         message_printf(record, "CRES", "gpus:%d", stock.gpu_count);
         message_printf(record, "ARES", "gpus:%d", answers ? stock_free_gpus(&stock, &held) : 0);
     }
-    holding_clear(&held);
+    usage_clear(&held);
     stock_clear(&stock);
 }
 

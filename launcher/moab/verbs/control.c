@@ -16,14 +16,14 @@ static int check_seats_are_back(struct moab *moab, const struct batch_job *job)
     sqlite3_stmt *rows =
         store_select(moab->store, "SELECT node, cpus FROM seats WHERE job = ?", "l", job->serial);
     while (store_next(moab->store, rows)) {
-        struct holding others = holding_create(), own = holding_create();
-        nodes_holding(moab, store_text(rows, 0), job->serial, &others);
+        struct usage others = usage_create(), own = usage_create();
+        nodes_usage(moab, store_text(rows, 0), job->serial, &others);
         hwloc_bitmap_list_sscanf(own.cpus, store_text(rows, 1));
         if (hwloc_bitmap_intersects(own.cpus, others.cpus))
             status = error_set(&moab->error, "another job still runs on %s's processors on %s",
                                job->id, store_text(rows, 0));
-        holding_clear(&others);
-        holding_clear(&own);
+        usage_clear(&others);
+        usage_clear(&own);
     }
     return status;
 }

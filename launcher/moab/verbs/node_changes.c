@@ -62,7 +62,7 @@ static int check_change(struct change *change, struct error *error)
     return 0;
 }
 
-static int change_node(struct moab *moab, const char *node, const struct changes *changes)
+static void change_node(struct moab *moab, const char *node, const struct changes *changes)
 {
     for (const struct change *change = changes->list; change < changes->list + changes->count;
          change++) {
@@ -74,7 +74,6 @@ static int change_node(struct moab *moab, const char *node, const struct changes
             store_run(moab->store, "INSERT INTO node_attributes VALUES (?, ?, ?)", "ttt", node,
                       change->name, change->value);
     }
-    return 0;
 }
 
 static int remove_node(struct moab *moab, const char *node)
@@ -114,7 +113,10 @@ static int change_nodes(struct moab *moab, const struct words *names, const stru
     int status = nodes ? 0 : -1;
     for (int i = 0; i < names->count && status == 0; i++) {
         const char *node = nodes_find(moab, nodes, names->list[i]);
-        status = !node ? -1 : changes ? change_node(moab, node, changes) : remove_node(moab, node);
+        if (node && changes)
+            change_node(moab, node, changes);
+        else
+            status = node ? remove_node(moab, node) : -1;
     }
     cluster_destroy(nodes);
     return status;

@@ -106,8 +106,8 @@ static int seat_on_node(struct moab *moab, const struct start *start, int positi
         return error_set(&moab->error, "system-modify has taken %s out of service", node);
 
     struct stock stock = nodes_stock(moab, node);
-    struct holding held = holding_create(), chosen = holding_create();
-    nodes_holding(moab, node, 0, &held);
+    struct usage held = usage_create(), chosen = usage_create();
+    nodes_usage(moab, node, 0, &held);
     int status =
         stock_choose(&stock, &held, start->tasks.tasks[position], gpus, &chosen, &moab->error);
     char *cpu_list = set_list(chosen.cpus), *gpu_list = set_list(chosen.gpus);
@@ -115,8 +115,8 @@ static int seat_on_node(struct moab *moab, const struct start *start, int positi
               position, node, cpu_list, gpu_list);
     free(cpu_list);
     free(gpu_list);
-    holding_clear(&held);
-    holding_clear(&chosen);
+    usage_clear(&held);
+    usage_clear(&chosen);
     stock_clear(&stock);
     return status < 0 ? error_prefix(&moab->error, "%s", node) : 0;
 }
@@ -145,7 +145,7 @@ static int hand_to_supervisor(struct moab *moab, const struct start *start)
               "ltll", (long long)cookie, start->task_list, (long long)time(NULL),
               start->job.serial);
 
-    int bell = bell_create(moab, &start->job);
+    int bell = bell_create(moab, start->job.serial);
     if (bell < 0)
         return -1;
     int status = moab_detach(moab, (char *[]){"supervise", start->job.id, NULL}, bell);
