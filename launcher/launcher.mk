@@ -33,6 +33,7 @@ liblauncher_a_SOURCES = \
 	launcher/job/descendants.c launcher/job/descendants.h \
 	launcher/job/environment.c launcher/job/environment.h \
 	launcher/job/file_pattern.c launcher/job/file_pattern.h \
+	launcher/job/input.c launcher/job/input.h \
 	launcher/job/job.c launcher/job/job.h \
 	launcher/job/keeper.c launcher/job/keeper.h \
 	launcher/job/keeper_main.c \

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 #include "launcher/job/environment.h"
+#include "launcher/job/input.h"
 #include "launcher/job/programs.h"
-#include "launcher/job/terminal.h"
 #include "launcher/scheduler.h"
 
 /* Open MPI 4's mpirun is also called orterun, which no other launcher is. */
@@ -218,7 +218,7 @@ pid_t engine_start(const struct engine *engine, const struct engine_command *com
      * of more than 4 KiB. */
     bool in_packets = engine->program != ENGINE_SRUN,
          piped = input >= 0 && (in_packets || isatty(input));
-    if (piped && (input = terminal_pipe_input(fcntl(input, F_DUPFD_CLOEXEC, 0), in_packets)) < 0)
+    if (piped && input_pass_on(input, in_packets ? INPUT_PACKETS : INPUT_PIPED, &input, 1) < 0)
         return error_set(error, "cannot pass input on: %s", strerror(errno));
     pid_t launcher = getpid(), pid = fork();
     if (pid == 0)

@@ -126,7 +126,7 @@ static int open_streams(struct remote_job *job, struct error *error)
 static int start_engine(struct remote_job *job, struct error *error)
 {
     int reader = job->options->streams.input_rank, output[2];
-    int input = streams_open_input(job->streams, reader < 0 ? 0 : reader, false, error);
+    int input = streams_open_input(job->streams, reader < 0 ? 0 : reader, error);
     if (input < 0)
         return -1;
     if (pipe2(output, O_CLOEXEC) < 0) {

@@ -81,7 +81,8 @@ static int check_size(const struct job *job, struct error *error)
     const struct stream_options *streams = &job->options->streams;
     int size = plan_size(job->parts.launch->plan);
     int each = PER_RANK +
-               (streams->output || streams->error || streams->file_per_rank ? PER_RANK_FILES : 0);
+               (streams->output || streams->error || streams->file_per_rank ? PER_RANK_FILES : 0) +
+               (streams->input_rank < 0 && !streams->input);
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     rlim_t needed = OWN + (rlim_t)size * each;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "launcher/job/file_pattern.h"
+#include "launcher/job/input.h"
 #include "launcher/job/terminal.h"
 
 struct streams {
@@ -14,6 +15,7 @@ struct streams {
     const struct stream_options *options;
     struct relay *relay;
     struct sink *(*sinks)[3]; /* by rank and descriptor; NULL discards */
+    int *copied_inputs;       /* of the ranks that read the launcher's own */
 };
 
 static bool is_srun_word(const struct streams *streams, const char *pattern, const char *word)
@@ -94,17 +96,12 @@ static char *input_path(const struct streams *streams, int rank)
                : NULL;
 }
 
-int streams_open_input(const struct streams *streams, int rank, bool as_terminal,
-                       struct error *error)
+int streams_open_input(const struct streams *streams, int rank, struct error *error)
 {
     char *path = input_path(streams, rank);
-
-    /* The rank reads a pipe or a file itself, so nothing is copied or read ahead. */
-    int fd;
-    if (path || !reads_input(streams, rank))
-        fd = open(path ? path : "/dev/null", O_RDONLY | O_CLOEXEC);
-    else if (!as_terminal || !isatty(STDIN_FILENO) || (fd = terminal_open_input()) < 0)
-        fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    int fd = path || !reads_input(streams, rank)
+                 ? open(path ? path : "/dev/null", O_RDONLY | O_CLOEXEC)
+                 : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         error_set(error, "cannot read %s: %s", path ? path : "standard input", strerror(errno));
     free(path);
@@ -147,6 +144,7 @@ void streams_destroy(struct streams *streams)
 {
     if (!streams)
         return;
+    free(streams->copied_inputs);
     free(streams->sinks);
     free(streams);
 }
@@ -184,9 +182,30 @@ static int open_output(struct streams *streams, int rank, int fd, struct error *
     return ends[1];
 }
 
+/* Ranks come in order. One that alone reads a pipe or a file does so itself, so that nothing is
+ * copied or read ahead. */
+static int open_rank_input(struct streams *streams, int rank, struct error *error)
+{
+    if (streams->options->input || !reads_input(streams, rank))
+        return streams_open_input(streams, rank, error);
+    int readers = streams->options->input_rank < 0 ? plan_size(streams->launch->plan) : 1;
+    if (streams->copied_inputs)
+        return streams->copied_inputs[rank];
+
+    streams->copied_inputs = NEW(int, readers);
+    if (isatty(STDIN_FILENO) &&
+        input_pass_on(STDIN_FILENO, INPUT_TYPED, streams->copied_inputs, readers) == 0)
+        return *streams->copied_inputs;
+    if (readers == 1)
+        return streams_open_input(streams, rank, error);
+    if (input_pass_on(STDIN_FILENO, INPUT_PIPED, streams->copied_inputs, readers) < 0)
+        return error_set(error, "cannot pass input on: %s", strerror(errno));
+    return *streams->copied_inputs;
+}
+
 int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error)
 {
-    fds[STDIN_FILENO] = streams_open_input(streams, rank, true, error);
+    fds[STDIN_FILENO] = open_rank_input(streams, rank, error);
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
         fds[fd] = fds[fd - 1] < 0 ? -1 : open_output(streams, rank, fd, error);
     return fds[STDERR_FILENO] < 0 ? -1 : 0;

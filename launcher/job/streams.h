@@ -16,10 +16,9 @@ void streams_destroy(struct streams *streams);
  */
 int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error);
 
-/* The parts of that, for ranks on other hosts. Only as_terminal is the launcher's own
- * terminal replaced by one for the rank. */
-int streams_open_input(const struct streams *streams, int rank, bool as_terminal,
-                       struct error *error);
+/* The parts of that, for ranks on other hosts. The input is the file or the launcher's own, as it
+ * is. */
+int streams_open_input(const struct streams *streams, int rank, struct error *error);
 /* The rank's stream fd is read from source, or fed when that is -1. NULL when it is discarded. */
 struct stream *streams_add_output(struct streams *streams, int rank, int fd, int source);
 

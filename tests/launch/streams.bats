@@ -14,6 +14,16 @@ FLAT_KIB=40000
     [ "$(cat peak.0)" -lt $FLAT_KIB ]
 }
 
+@test "--stdin all gives every rank all of it, though one leaves early" {
+    seq 200000 >data
+    run -0 rankseat mpirun --stdin all -n 2 md5sum <data
+    same "$(sorted)" "$(md5sum <data); $(md5sum <data)"
+    run -0 rankseat mpirun --stdin all -n 1 head -n 1 : -n 1 tail -n 1 < <(cat data)
+    same "$(sorted)" "1; 200000"
+    printf 'Ada\n' | within_time script -qefc "'$RANKSEAT' mpirun --stdin all -n 2 sh -c '[ -t 0 ] && read -r name && echo hello \$name'" screen >/dev/null
+    same "$(grep -c 'hello Ada' screen)" 2
+}
+
 @test "input that rank 0 never reads is left alone" {
     same "$(seq 3 | { rankseat run -n 2 true && xargs; })" "1 2 3"
     run -0 rankseat run -n 2 true </dev/zero
