@@ -98,12 +98,18 @@ static int write_command(struct remote_job *job, struct error *error)
                             .input_rank = job->options->streams.input_rank,
                             .arguments = steward_arguments(job),
                             .variable = job->parcel.variable,
-
                             .folder = job->scratch.path};
     int status = engine_prepare(job->engine, &errand, &job->command, error);
     words_clear(&errand.arguments);
     free(hosts);
     return status;
+}
+
+/* The ranks' folder may be on their hosts alone. */
+static int open_folder(const struct job_options *options)
+{
+    int folder = options->folder ? open(options->folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    return folder < 0 ? AT_FDCWD : folder;
 }
 
 static int open_streams(struct remote_job *job, struct error *error)
@@ -117,9 +123,10 @@ static int open_streams(struct remote_job *job, struct error *error)
         edits_apply(job->parcel.chart, job->parcel.chart->variables, 0);
     /* Each rank may have files of its own. */
     launch_raise_descriptor_limit();
-    bool opened = (job->parts.report = report_create(&terms, error)) &&
-                  (job->parts.relay = relay_create(error)) &&
-                  (job->streams = streams_create(launch, job->parts.relay, error));
+    bool opened =
+        (job->parts.report = report_create(&terms, error)) &&
+        (job->parts.relay = relay_create(error)) &&
+        (job->streams = streams_create(launch, open_folder(job->options), job->parts.relay, error));
     return opened ? 0 : -1;
 }
 

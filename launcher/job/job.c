@@ -1,6 +1,7 @@
 #include "launcher/job/job.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -179,7 +180,7 @@ static int start_parts(struct job *job, struct error *error)
     if (!job->options->no_pmix && !(job->crew.server = server_start(&job->served, error)))
         return -1;
     parts->relay = relay_create(error);
-    job->crew.streams = parts->relay ? streams_create(launch, parts->relay, error) : NULL;
+    job->crew.streams = parts->relay ? streams_create(launch, AT_FDCWD, parts->relay, error) : NULL;
     return job->crew.streams ? 0 : -1;
 }
 

@@ -13,6 +13,7 @@
 struct streams {
     const struct launch *launch;
     const struct stream_options *options;
+    int folder;
     struct relay *relay;
     struct sink *(*sinks)[3]; /* by rank and descriptor; NULL discards */
     int *copied_inputs;       /* of the ranks that read the launcher's own */
@@ -41,7 +42,7 @@ static char *output_pattern(const struct streams *streams, int fd)
 
 static struct sink *open_file(struct streams *streams, const char *path, struct error *error)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0666);
+    int fd = openat(streams->folder, path, O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0666);
     if (fd < 0) {
         error_set(error, "cannot write %s: %s", path, strerror(errno));
         return NULL;
@@ -100,7 +101,7 @@ int streams_open_input(const struct streams *streams, int rank, struct error *er
 {
     char *path = input_path(streams, rank);
     int fd = path || !reads_input(streams, rank)
-                 ? open(path ? path : "/dev/null", O_RDONLY | O_CLOEXEC)
+                 ? openat(streams->folder, path ? path : "/dev/null", O_RDONLY | O_CLOEXEC)
                  : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         error_set(error, "cannot read %s: %s", path ? path : "standard input", strerror(errno));
@@ -117,19 +118,21 @@ static int check_inputs(const struct streams *streams, struct error *error)
                          options->input_rank, size - 1);
     for (int rank = 0; rank < size && status == 0; rank++) {
         char *path = input_path(streams, rank);
-        if (path && access(path, R_OK) < 0)
+        if (path && faccessat(streams->folder, path, R_OK, 0) < 0)
             status = error_set(error, "cannot read %s: %s", path, strerror(errno));
         free(path);
     }
     return status;
 }
 
-struct streams *streams_create(const struct launch *launch, struct relay *relay,
+struct streams *streams_create(const struct launch *launch, int folder, struct relay *relay,
                                struct error *error)
 {
     struct streams *streams = NEW(struct streams, 1);
-    *streams = (struct streams){
-        .launch = launch, .options = &launch->invocation->job.streams, .relay = relay};
+    *streams = (struct streams){.launch = launch,
+                                .options = &launch->invocation->job.streams,
+                                .folder = folder,
+                                .relay = relay};
     streams->sinks = alloc_zeroed(plan_size(launch->plan), sizeof *streams->sinks);
     if (check_inputs(streams, error) < 0 || find_sinks(streams, STDOUT_FILENO, error) < 0 ||
         find_sinks(streams, STDERR_FILENO, error) < 0 ||
@@ -144,6 +147,7 @@ void streams_destroy(struct streams *streams)
 {
     if (!streams)
         return;
+    close(streams->folder);
     free(streams->copied_inputs);
     free(streams->sinks);
     free(streams);

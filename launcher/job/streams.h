@@ -7,8 +7,9 @@
 
 struct streams;
 
-/* Opens every output file, so that a bad name stops the job before it starts. */
-struct streams *streams_create(const struct launch *launch, struct relay *relay,
+/* Opens every output file, so that a bad name stops the job before it starts. Relative names start
+ * from folder, a descriptor that it takes over, or AT_FDCWD. */
+struct streams *streams_create(const struct launch *launch, int folder, struct relay *relay,
                                struct error *error);
 void streams_destroy(struct streams *streams);
 

@@ -45,3 +45,9 @@ through_each() {
     XDG_CACHE_HOME=$PWD run -125 rankseat run --config site.conf --hosts absent.invalid --time-limit 2 true
     mentions "$output" "absent.invalid did not tell its topology"
 }
+
+@test "files of input and output are named from the ranks' folder, as without an engine" {
+    mkdir inner && echo hello >inner/in
+    XDG_CACHE_HOME=$PWD rankseat srun --engine prrte -n 1 -D inner -i in -o out cat
+    same "$(cat inner/out)" hello
+}
