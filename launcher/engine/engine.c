@@ -13,6 +13,7 @@
 #include "launcher/job/input.h"
 #include "launcher/job/programs.h"
 #include "launcher/scheduler.h"
+#include "shim/launchers.h"
 
 /* Open MPI 4's mpirun is also called orterun, which no other launcher is. */
 static const char *const names[] = {
@@ -144,9 +145,13 @@ bool engine_withholds(const struct engine *engine, const char *variable)
                                            "OMPI_MCA_rmaps_*",         "OMPI_MCA_hwloc_base_*",
                                            "OMPI_MCA_orte_tag_output", "OMPI_MCA_mca_base_env_list",
                                            "OMPI_MCA_schizo",          NULL};
-    static const char *const ours[] = {"RANKSEAT_OPTIONS", "LD_PRELOAD", NULL};
-    return environment_names(ours, variable) ||
-           environment_names(engine->program == ENGINE_SRUN ? of_srun : of_prrte, variable);
+    static const char *const ours[] = {OPTIONS_VARIABLE, "LD_PRELOAD", NULL};
+    if (environment_names(ours, variable))
+        return true;
+    /* PRRTE may be started from within a rank, and Open MPI 4's mpirun refuses if it can tell. */
+    return engine->program == ENGINE_SRUN
+               ? environment_names(of_srun, variable)
+               : environment_names(of_prrte, variable) || environment_leads_outside(variable);
 }
 
 void engine_environment(const struct engine *engine, struct words *environment)

@@ -22,12 +22,10 @@ enum { LARGEST_IN_A_VARIABLE = 64 << 10 };
 static bool belongs_to_node(const char *variable)
 {
     static const char *const names[] = {
-        "PMIX_*",  "PMI_*",           "PRTE_*",        "OMPI_COMM_*", "HOSTNAME", "SSH_*",
-        "DISPLAY", "XDG_RUNTIME_DIR", "XDG_SESSION_*", "TMPDIR",      "PWD",      CHART_VARIABLE,
-        NULL};
-    static const char *const settings[] = {"PMIX_MCA_*", NULL};
-    return environment_names(gpu_list_variables, variable) ||
-           (environment_names(names, variable) && !environment_names(settings, variable));
+        "PRTE_*",        "HOSTNAME", "SSH_*", "DISPLAY",      "XDG_RUNTIME_DIR",
+        "XDG_SESSION_*", "TMPDIR",   "PWD",   CHART_VARIABLE, NULL};
+    return environment_names(names, variable) || environment_names(gpu_list_variables, variable) ||
+           environment_leads_outside(variable);
 }
 
 /* Ranks get the launcher's variables, as on one host. srun brings most of them by itself. */

@@ -17,18 +17,24 @@ bool environment_names(const char *const *names, const char *variable)
     return false;
 }
 
+bool environment_leads_outside(const char *variable)
+{
+    static const char *const outer[] = {"PMIX_*", "PMI_*", "OMPI_COMM_WORLD_*",
+                                        "OMPI_UNIVERSE_SIZE", NULL};
+    static const char *const settings[] = {"PMIX_MCA_*", "PMIX_INSTALL_PREFIX", "PMIX_PREFIX",
+                                           "PMI_DEBUG", NULL};
+    return environment_names(outer, variable) && !environment_names(settings, variable);
+}
+
 bool environment_keeps(const struct job_options *options, const char *variable)
 {
     /* By these a job and a launch inside it are known. */
     static const char *const identity[] = {
         "SLURM_*", "SLURMD_*", "PBS_JOBCOOKIE", "RANKSEAT_BOOKING", "RANKSEAT_RUNTIME_DIR", NULL};
-    /* These would lead ranks to an outer server, or to a second seat. */
-    static const char *const outer[] = {"PMIX_*", "PMI_*", OPTIONS_VARIABLE, NULL};
-    static const char *const settings[] = {"PMIX_MCA_*", "PMIX_INSTALL_PREFIX", "PMIX_PREFIX",
-                                           "PMI_DEBUG", NULL};
+    static const char *const second_seat[] = {OPTIONS_VARIABLE, NULL};
     if (options->fresh_environment)
         return environment_names(identity, variable);
-    return !environment_names(outer, variable) || environment_names(settings, variable);
+    return !environment_leads_outside(variable) && !environment_names(second_seat, variable);
 }
 
 /* "NAME" alone removes the variable. */

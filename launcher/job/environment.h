@@ -10,6 +10,8 @@ void environment_reset(const struct job_options *options);
 
 /* Whether that keeps a NAME=VALUE. */
 bool environment_keeps(const struct job_options *options, const char *variable);
+/* Whether it would tie a process to the server of an enclosing launch. */
+bool environment_leads_outside(const char *variable);
 
 /* Whether the NAME of NAME=VALUE is among some names, where "ABC_*" stands for all that start so.
  */

@@ -1,6 +1,7 @@
 #include "launcher/rank/start.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,8 +46,11 @@ void rank_reset_signals(void)
 void rank_let_go(void)
 {
     const char *pmi_fd = getenv("PMI_FD");
-    if (pmi_fd)
-        close((int)strtol(pmi_fd, NULL, 10));
+    int fd = pmi_fd ? (int)strtol(pmi_fd, NULL, 10) : -1;
+    /* The variable may have outlived its descriptor. One with FD_CLOEXEC is not inherited, but
+     * ours. */
+    if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+        close(fd);
     close(STDIN_FILENO);
 }
 

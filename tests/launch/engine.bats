@@ -51,3 +51,18 @@ through_each() {
     XDG_CACHE_HOME=$PWD rankseat srun --engine prrte -n 1 -D inner -i in -o out cat
     same "$(cat inner/out)" hello
 }
+
+@test "a rank can start a job through an engine" {
+    needs "${OPENMPI5:-OPENMPI5}/bin/prterun"
+    export XDG_CACHE_HOME=$PWD OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+    for path in "$PATH" "$PATH:$OPENMPI5/bin"; do
+        PATH=$path run -0 rankseat run -n 1 "$RANKSEAT" run --engine prrte -n 2 sh -c 'echo "[$PMI_PORT]"; exec "$0"' "$PROBE"
+        same "$(field size) $(grep -cxF '[]' <<<"$output")" "2 2 2"
+    done
+}
+
+@test "a PMI_FD that has outlived its descriptor costs no output" {
+    for fd in 4 5; do
+        PMI_FD=$fd through_each 0 'same "$output" hello' -n 1 -x "PMI_FD=$fd" echo hello
+    done
+}
