@@ -50,12 +50,11 @@ static void forward_variables(const struct job_options *options, const struct en
 }
 
 static struct chart *draw(const struct launch *launch, const struct engine *engine,
-                          const char *job_name, struct error *error)
+                          struct error *error)
 {
     const struct invocation *invocation = launch->invocation;
     struct words edits = {0};
     forward_variables(&invocation->job, engine, &edits);
-    edits_set(&edits, OBSERVATION_SOCKET, job_name);
     if (engine->program == ENGINE_SRUN)
         edits_set(&edits, "SLURM_HOSTFILE", NULL);
     char *folder =
@@ -74,9 +73,9 @@ static struct chart *draw(const struct launch *launch, const struct engine *engi
 }
 
 int parcel_pack(struct parcel *parcel, const struct launch *launch, const struct engine *engine,
-                const char *job_name, const char *scratch, struct error *error)
+                const char *scratch, struct error *error)
 {
-    *parcel = (struct parcel){.chart = draw(launch, engine, job_name, error)};
+    *parcel = (struct parcel){.chart = draw(launch, engine, error)};
     if (!parcel->chart)
         return -1;
     size_t size = parcel->chart->bytes;
@@ -87,8 +86,11 @@ int parcel_pack(struct parcel *parcel, const struct launch *launch, const struct
         parcel->destination = alloc_string("-");
         return 0;
     }
-    parcel->file = alloc_printf("%s/%s.chart", scratch, job_name);
-    parcel->destination = alloc_printf(COURIER_FOLDER "/%s" COURIER_SUFFIX, job_name);
+    char name[UNIQUE_NAME_SIZE];
+    if (launch_unique_name(name, error) < 0)
+        return -1;
+    parcel->file = alloc_printf("%s/chart", scratch);
+    parcel->destination = alloc_printf(COURIER_FOLDER "/%s" COURIER_SUFFIX, name);
     parcel->scratch = scratch;
     return chart_save(parcel->chart, parcel->file, error);
 }

@@ -19,7 +19,7 @@ struct parcel {
 
 /* The parcel needs clearing also after failure. */
 int parcel_pack(struct parcel *parcel, const struct launch *launch, const struct engine *engine,
-                const char *job_name, const char *scratch, struct error *error);
+                const char *scratch, struct error *error);
 /* Each runs the engine, if the parcel is a file. */
 int parcel_deliver(struct parcel *parcel, const struct engine *engine, const struct plan *plan,
                    struct error *error);

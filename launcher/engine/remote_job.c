@@ -24,7 +24,6 @@ struct remote_job {
     const struct engine *engine;
     struct remote_crew crew;
     struct streams *streams;
-    char name[JOB_NAME_SIZE];
     struct scratch scratch;
     struct parcel parcel;
     struct engine_command command;
@@ -84,8 +83,8 @@ static const char *mpi_type(const struct job_options *options)
 static int write_command(struct remote_job *job, struct error *error)
 {
     const struct launch *launch = job->parts.launch;
-    if (launch_name_job(job->name, error) < 0 || scratch_create(&job->scratch, error) < 0 ||
-        parcel_pack(&job->parcel, launch, job->engine, job->name, job->scratch.path, error) < 0)
+    if (scratch_create(&job->scratch, error) < 0 ||
+        parcel_pack(&job->parcel, launch, job->engine, job->scratch.path, error) < 0)
         return -1;
     int size = plan_size(launch->plan), *hosts = NEW(int, size);
     for (int rank = 0; rank < size; rank++)

@@ -197,11 +197,13 @@ int steward_main(char **argv)
                               .outputs = {-1, -1}};
     if (steward.rank < 0 || !argv[2])
         return EXIT_REFUSED;
+    struct watch watch = {&steward, getppid(), signalfd(-1, &all, SFD_CLOEXEC)};
+    if (watch.signals < 0)
+        return EXIT_REFUSED;
     steward.under_slurm = strcmp(argv[1], "srun") == 0;
     steward.step = steward.under_slurm
                        ? alloc_printf("%s.%s", getenv("SLURM_JOB_ID"), getenv("SLURM_STEP_ID"))
                        : alloc_string("");
-    struct watch watch = {&steward, getppid()};
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
@@ -213,7 +215,6 @@ int steward_main(char **argv)
         frame_send_text(steward.rank, start, error.text);
         pass_ending(&watch, W_EXITCODE(EXIT_REFUSED, 0), true);
     }
-    watch.signals = signalfd(-1, &all, SFD_CLOEXEC);
     rank_let_go();
     watch_rank(&watch);
 

@@ -7,6 +7,7 @@
 
 #include "launcher/engine/on_node.h"
 #include "launcher/engine/stewardship.h"
+#include "launcher/job/launch.h"
 #include "launcher/job/programs.h"
 #include "launcher/job/terminal.h"
 #include "launcher/rank/charting.h"
@@ -71,8 +72,7 @@ static int check_identity(const struct steward *steward, const struct chart *cha
     return status;
 }
 
-/* Leaves the steward on the seat, where it disturbs no other rank. A kernel that refuses all masks
- * is no mismatch, but drift. */
+/* A kernel that refuses all masks is no mismatch, but drift. */
 static int check_seat(struct error *error)
 {
     struct own_seat seat;
@@ -91,7 +91,6 @@ static int check_seat(struct error *error)
     else if (seat.policy && mask_weight(memory) > 0 && !mask_within(seat.memory, memory))
         status = error_set(error, "the plan has NUMA nodes %s, but the job is allowed %s there",
                            getenv(SEAT_NUMA_NODES), nodes);
-    mask_set_affinity(0, seat.cpus);
     free(cpus);
     free(nodes);
     free(allowed);
@@ -131,20 +130,35 @@ static void enter_folder(const struct steward *steward, const struct chart *char
                 instead);
 }
 
-static _Noreturn void become_rank(const struct steward *steward, const struct chart *chart,
-                                  const char *shim, const int ends[2], pid_t parent)
+/* What the rank is told beside its chart. */
+struct briefing {
+    const struct chart *chart;
+    char *shim; /* or NULL */
+    char socket[UNIQUE_NAME_SIZE];
+};
+
+/* The variables change in the rank alone: the steward needs the engine's, as for scancel. */
+static _Noreturn void become_rank(const struct steward *steward, const struct briefing *briefing,
+                                  const int ends[2], pid_t parent)
 {
+    const struct chart *chart = briefing->chart;
     /* PRRTE's signals are for the steward; Slurm may know a step by its group alone. */
     if (!steward->under_slurm)
         setpgid(0, 0);
     rank_tie_to_parent(parent);
+    edits_apply(chart, chart->variables, steward->rank);
+    rank_set_variables(chart, steward->rank, briefing->shim);
+    export_text(OBSERVATION_SOCKET, briefing->socket);
+    export_for_open_mpi(steward);
+    struct error error;
+    if (check_seat(&error) < 0) {
+        frame_send_text(steward->rank, FRAME_MISMATCH, error.text);
+        _exit(EXIT_REFUSED);
+    }
     dup2(ends[0], STDOUT_FILENO);
     dup2(ends[1], STDERR_FILENO);
     rank_reset_signals();
 
-    /* Again, for those that hold the rank's pid. */
-    rank_set_variables(chart, steward->rank, shim);
-    export_for_open_mpi(steward);
     struct observation observation = {0};
     rank_take_seat(&observation);
     if (has_flag(steward, "strict") && observation.verdict == VERDICT_DRIFT)
@@ -153,8 +167,7 @@ static _Noreturn void become_rank(const struct steward *steward, const struct ch
     rank_run(chart, steward->rank, NULL);
 }
 
-static int fork_rank(struct steward *steward, const struct chart *chart, const char *shim,
-                     struct error *error)
+static int fork_rank(struct steward *steward, const struct briefing *briefing, struct error *error)
 {
     static const char *const terminal_flags[] = {"stdout-terminal", "stderr-terminal"};
     int rank_ends[2];
@@ -169,7 +182,7 @@ static int fork_rank(struct steward *steward, const struct chart *chart, const c
     }
     pid_t parent = getpid(), child = fork();
     if (child == 0)
-        become_rank(steward, chart, shim, rank_ends, parent);
+        become_rank(steward, briefing, rank_ends, parent);
     if (child < 0)
         return error_set(error, "%s", strerror(errno));
     if (!steward->under_slurm)
@@ -180,24 +193,27 @@ static int fork_rank(struct steward *steward, const struct chart *chart, const c
     return 0;
 }
 
+/* There it disturbs no other rank. */
+static void sit_beside_rank(const struct chart *chart, int rank)
+{
+    struct mask *cpus = mask_for_cpus();
+    mask_add_list(cpus, chart_at(chart, chart_place(chart, rank)->cpus));
+    mask_set_affinity(0, cpus);
+    free(cpus);
+}
+
 enum frame_kind steward_start_rank(struct steward *steward, struct error *error)
 {
-    const struct chart *chart = receive_chart(steward, error);
-    if (!chart)
+    struct briefing briefing = {receive_chart(steward, error)};
+    if (!briefing.chart)
         return FRAME_REFUSED;
-    if (check_identity(steward, chart, error) < 0)
+    if (check_identity(steward, briefing.chart, error) < 0)
         return FRAME_MISMATCH;
-    edits_apply(chart, chart->variables, steward->rank);
-    rank_set_variables(chart, steward->rank, NULL);
-    if (check_seat(error) < 0)
-        return FRAME_MISMATCH;
-
-    export_owned(OBSERVATION_SOCKET,
-                 alloc_printf("%s.%d", getenv(OBSERVATION_SOCKET), steward->rank));
-    char *shim = NULL;
-    bool started = (steward->listener = listener_open(getenv(OBSERVATION_SOCKET), error)) >= 0 &&
-                   (has_flag(steward, "no-shim") || (shim = programs_find_shim(error))) &&
-                   fork_rank(steward, chart, shim, error) == 0;
-    free(shim);
+    sit_beside_rank(briefing.chart, steward->rank);
+    bool started = launch_unique_name(briefing.socket, error) == 0 &&
+                   (steward->listener = listener_open(briefing.socket, error)) >= 0 &&
+                   (has_flag(steward, "no-shim") || (briefing.shim = programs_find_shim(error))) &&
+                   fork_rank(steward, &briefing, error) == 0;
+    free(briefing.shim);
     return started ? FRAME_STARTED : FRAME_REFUSED;
 }

@@ -27,7 +27,7 @@ struct job {
     struct job_parts parts;
     const struct job_options *options;
     struct local_crew crew;
-    char name[JOB_NAME_SIZE];
+    char name[UNIQUE_NAME_SIZE];
     struct chart *chart;
     char *shim;            /* or NULL */
     struct words programs; /* by app */
@@ -187,7 +187,7 @@ static int start_parts(struct job *job, struct error *error)
 static int prepare(struct job *job, struct error *error)
 {
     const struct launch *launch = job->parts.launch;
-    if (launch_name_job(job->name, error) < 0 || check_size(job, error) < 0 ||
+    if (launch_unique_name(job->name, error) < 0 || check_size(job, error) < 0 ||
         (job->crew.listener = listener_open(job->name, error)) < 0)
         return -1;
 

@@ -24,11 +24,11 @@ void launch_raise_descriptor_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-int launch_name_job(char name[JOB_NAME_SIZE], struct error *error)
+int launch_unique_name(char name[UNIQUE_NAME_SIZE], struct error *error)
 {
     unsigned long long nonce[2] = {0};
     if (getrandom(nonce, sizeof nonce, 0) < 0)
         return error_set(error, "cannot name the job: %s", strerror(errno));
-    snprintf(name, JOB_NAME_SIZE, "rankseat-%016llx%016llx", nonce[0], nonce[1]);
+    snprintf(name, UNIQUE_NAME_SIZE, "rankseat-%016llx%016llx", nonce[0], nonce[1]);
     return 0;
 }

@@ -16,7 +16,7 @@ long long launch_memory_limit(const struct launch *launch);
 void launch_raise_descriptor_limit(void);
 
 /* A name that nobody can guess. */
-enum { JOB_NAME_SIZE = 48 };
-int launch_name_job(char name[JOB_NAME_SIZE], struct error *error);
+enum { UNIQUE_NAME_SIZE = 48 };
+int launch_unique_name(char name[UNIQUE_NAME_SIZE], struct error *error);
 
 #endif

@@ -56,9 +56,9 @@ locality_from_a_file() {
     same "$(on_node n2 find /tmp /dev/shm -name "'*.chart'")" ""
 }
 
-# Each rank has a child too.
+# Each rank has a child too, and a PATH on which its steward would not find scancel.
 start_waiting_job() {
-    start "${HOSTS[@]}" -N 3 -n 3 sh -c 'sleep 1000 & echo $! >>pids; echo $$ >>pids; echo $PPID >steward$RANKSEAT_RANK; exec "$0" wait' "$PROBE"
+    start "${HOSTS[@]}" -N 3 -n 3 -x PATH=/nonexistent /bin/sh -c '/bin/sleep 1000 & echo $! >>pids; echo $$ >>pids; echo $PPID >steward$RANKSEAT_RANK; exec "$0" wait' "$PROBE"
     eventually has_lines 3 out
     SECONDS=0
 }
