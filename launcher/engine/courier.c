@@ -29,7 +29,8 @@ static void remove_abandoned_charts(void)
 /* Under another name first, since hosts may share the folder. */
 static int receive(const char *path, char *draft, struct error *error)
 {
-    FILE *file = fdopen(mkstemp(draft), "w");
+    int fd = mkstemp(draft);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     if (!file)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
     char chunk[BUFSIZ];
@@ -44,10 +45,10 @@ static int receive(const char *path, char *draft, struct error *error)
 
 int courier_main(char **argv)
 {
-    if (!argv[1] || !argv[2])
+    if (!argv[1] || !argv[2] || (strcmp(argv[1], "receive") != 0 && strcmp(argv[1], "remove") != 0))
         return EXIT_REFUSED;
     remove_abandoned_charts();
-    if (strcmp(argv[1], "receive") != 0) {
+    if (strcmp(argv[1], "remove") == 0) {
         unlink(argv[2]);
         return 0;
     }

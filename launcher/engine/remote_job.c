@@ -45,6 +45,17 @@ static int check_request(const struct remote_job *job, struct error *error)
     return programs_check_named(plan, error);
 }
 
+static void warn_of_mpi_type(const struct remote_job *job)
+{
+    const char *type = job->options->mpi_type;
+    if (type && strncmp(type, "pmix", strlen("pmix")) != 0 && job->engine->program != ENGINE_SRUN &&
+        !job->parts.launch->invocation->quiet)
+        fprintf(stderr,
+                "rankseat: warning: --mpi=%s has no effect through %s, which always offers PMIx "
+                "and nothing else\n",
+                type, engine_name(job->engine));
+}
+
 static bool apps_have_folders(const struct plan *plan)
 {
     for (int app = 0; app < plan_app_count(plan); app++)
@@ -206,6 +217,7 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
                              .crew = remote_crew_create(plan_size(launch->plan))};
     job.parts.crew = &job.crew.crew;
     signal(SIGPIPE, SIG_IGN);
+    warn_of_mpi_type(&job);
     struct error error;
     struct outcome outcome = {EXIT_REFUSED, .patience_ms = -1};
     if (check_request(&job, &error) == 0 && write_command(&job, &error) == 0 &&

@@ -27,9 +27,10 @@ static const char *job_id(void)
 static char *make_folder(void)
 {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    if (!cache && !home)
+    bool named = cache && *cache;
+    if (!named && !(home && *home))
         return NULL;
-    char *parent = cache ? alloc_string(cache) : alloc_printf("%s/.cache", home),
+    char *parent = named ? alloc_string(cache) : alloc_printf("%s/.cache", home),
          *folder = alloc_printf("%s/rankseat", parent);
     mkdir(parent, 0700);
     mkdir(folder, 0700);

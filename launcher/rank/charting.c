@@ -111,7 +111,8 @@ struct chart *chart_draw(const struct chart_terms *terms, struct error *error)
 int chart_save(const struct chart *chart, const char *path, struct error *error)
 {
     /* It may hold the user's variables, and a copy keeps its mode. */
-    FILE *file = fdopen(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), "w");
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     if (!file)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
     fwrite(chart, 1, chart->bytes, file);

@@ -66,3 +66,21 @@ through_each() {
         PMI_FD=$fd through_each 0 'same "$output" hello' -n 1 -x "PMI_FD=$fd" echo hello
     done
 }
+
+@test "an empty XDG_CACHE_HOME counts as none" {
+    HOME=$PWD XDG_CACHE_HOME='' rankseat run --engine prrte -n 1 true
+    ls .cache/rankseat/nodes-*
+}
+
+@test "a protocol that the engine lacks is named" {
+    XDG_CACHE_HOME=$PWD run -0 rankseat srun --engine prrte --mpi=pmi2 -n 1 true
+    mentions "$output" "--mpi=pmi2 has no effect"
+}
+
+@test "a courier says why it cannot write, and removes nothing unasked" {
+    run -125 rankseat courier receive missing/plan </dev/null
+    mentions "$output" "missing/plan: No such file"
+    touch plan
+    run -125 rankseat courier show plan
+    [ -e plan ]
+}
