@@ -1,6 +1,5 @@
 #include "placement/draft.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "placement/base/bounds.h"
@@ -15,13 +14,12 @@ int draft_set_size(struct plan *plan, long long size, struct error *error)
     return 0;
 }
 
-static int compare_bindings(const void *a, const void *b)
+static bool bindings_equal(const void *a, const void *b)
 {
     const struct binding *left = a, *right = b;
-    int order = compare_pointers(
-        (const void *[]){left->cpus, left->set_cpus, left->gpus, left->memory},
-        (const void *[]){right->cpus, right->set_cpus, right->gpus, right->memory}, 4);
-    return order ? order : (int)left->policy - (int)right->policy;
+    return left->cpus == right->cpus && left->set_cpus == right->set_cpus &&
+           left->gpus == right->gpus && left->memory == right->memory &&
+           left->policy == right->policy;
 }
 
 const struct binding *draft_share(struct plan *plan, const struct node *node,
@@ -33,11 +31,13 @@ const struct binding *draft_share(struct plan *plan, const struct node *node,
     binding.gpus = binding.gpus ? set_pool_share(sets, binding.gpus) : NULL;
     binding.memory = set_pool_share(sets, binding.memory ? binding.memory : node->default_memory);
 
-    const struct binding *const *known = tfind(&binding, &plan->bindings, compare_bindings);
+    const void *parts[] = {binding.cpus, binding.set_cpus, binding.gpus, binding.memory};
+    struct hash_key key = {hash_pointers(parts, LENGTH(parts)), &binding, bindings_equal};
+    struct binding *known = hash_table_find(&plan->bindings, key);
     if (!known) {
-        struct binding *copy = NEW(struct binding, 1);
-        *copy = binding;
-        known = alloc_checked(tsearch(copy, &plan->bindings, compare_bindings));
+        known = NEW(struct binding, 1);
+        *known = binding;
+        hash_table_add(&plan->bindings, key.hash, known);
     }
-    return *known;
+    return known;
 }

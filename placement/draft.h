@@ -16,7 +16,7 @@ struct plan {
     const struct words **apps;
     int app_count;
     struct set_pool sets;
-    void *bindings;
+    struct hash_table bindings;
 };
 
 /* Makes room for the seats, of which a mapper fills all but the local rank. */

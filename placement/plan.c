@@ -1,6 +1,5 @@
 #include "placement/plan.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "placement/advice.h"
@@ -92,7 +91,7 @@ void plan_destroy(struct plan *plan)
 {
     if (!plan)
         return;
-    tdestroy(plan->bindings, free);
+    hash_table_clear(&plan->bindings, free);
     set_pool_clear(&plan->sets);
     free(plan->seats);
     free(plan->ranks_on_host);
@@ -138,12 +137,12 @@ int plan_ranks_on(const struct plan *plan, int host)
 
 int *plan_ranks_by_host(const struct plan *plan)
 {
-    int host_count = cluster_host_count(plan_cluster(plan));
-    int *starts = NEW(int, host_count), *ranks = NEW(int, plan_size(plan));
+    int host_count = cluster_host_count(plan->cluster);
+    int *starts = NEW(int, host_count), *ranks = NEW(int, plan->size);
     for (int host = 1; host < host_count; host++)
-        starts[host] = starts[host - 1] + plan_ranks_on(plan, host - 1);
-    for (int rank = 0; rank < plan_size(plan); rank++)
-        ranks[starts[plan_seat(plan, rank)->host] + plan_seat(plan, rank)->local_rank] = rank;
+        starts[host] = starts[host - 1] + plan->ranks_on_host[host - 1];
+    for (int rank = 0; rank < plan->size; rank++)
+        ranks[starts[plan->seats[rank].host] + plan->seats[rank].local_rank] = rank;
     free(starts);
     return ranks;
 }

@@ -31,4 +31,12 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 32;
 }
 
+static inline uint64_t hash_pointers(const void *const *pointers, int count)
+{
+    uint64_t hash = 0;
+    for (int i = 0; i < count; i++)
+        hash = hash_mix(hash, (uintptr_t)pointers[i]);
+    return hash;
+}
+
 #endif

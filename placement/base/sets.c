@@ -1,7 +1,5 @@
 #include "placement/base/sets.h"
 
-#include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "placement/base/alloc.h"
@@ -40,6 +38,16 @@ char *set_list(hwloc_const_bitmap_t set)
     return alloc_checked(list);
 }
 
+char *set_spell_out(hwloc_const_bitmap_t set)
+{
+    struct text built;
+    FILE *stream = text_open(&built);
+    if (set)
+        FOR_EACH_ID (id, set)
+            fprintf(stream, id == hwloc_bitmap_first(set) ? "%d" : ",%d", id);
+    return text_close(&built);
+}
+
 struct set_brief set_brief(hwloc_const_bitmap_t set)
 {
     struct set_brief brief = {"none"};
@@ -75,22 +83,4 @@ static void free_set(void *set)
 void set_pool_clear(struct set_pool *pool)
 {
     hash_table_clear(&pool->sets, free_set);
-}
-
-int compare_pointers(const void *const *a, const void *const *b, int count)
-{
-    for (int i = 0; i < count; i++)
-        if (a[i] != b[i])
-            return (uintptr_t)a[i] < (uintptr_t)b[i] ? -1 : 1;
-    return 0;
-}
-
-char *set_spell_out(hwloc_const_bitmap_t set)
-{
-    struct text built;
-    FILE *stream = text_open(&built);
-    if (set)
-        FOR_EACH_ID (id, set)
-            fprintf(stream, id == hwloc_bitmap_first(set) ? "%d" : ",%d", id);
-    return text_close(&built);
 }

@@ -20,7 +20,7 @@ char *set_list(hwloc_const_bitmap_t set);
 /* "0,1,2,3,8", as lists of GPUs are written. NULL gives "". */
 char *set_spell_out(hwloc_const_bitmap_t set);
 
-/* The same for a message: "none" when empty, and cut short when long. */
+/* As set_list, for a message: "none" when empty, and cut short when long. */
 struct set_brief {
     char text[96];
 };
@@ -32,8 +32,5 @@ struct set_pool {
 };
 hwloc_const_bitmap_t set_pool_share(struct set_pool *pool, hwloc_const_bitmap_t set);
 void set_pool_clear(struct set_pool *pool);
-
-/* Some total order for keys that are made of shared things. */
-int compare_pointers(const void *const *a, const void *const *b, int count);
 
 #endif

@@ -43,12 +43,12 @@ void claims_merge(struct claims *claims)
     claims->count = kept;
 }
 
-int claims_compare(const struct claims *a, const struct claims *b)
+bool claims_equal(const struct claims *a, const struct claims *b)
 {
-    int order = a->count - b->count;
-    for (int i = 0; order == 0 && i < a->count; i++)
-        order = compare_claims(&a->list[i], &b->list[i]);
-    return order;
+    bool equal = a->count == b->count;
+    for (int i = 0; equal && i < a->count; i++)
+        equal = compare_claims(&a->list[i], &b->list[i]) == 0;
+    return equal;
 }
 
 struct claims claims_clashes(struct claims *claims)

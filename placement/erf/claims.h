@@ -2,6 +2,8 @@
 #ifndef PLACEMENT_ERF_CLAIMS_H
 #define PLACEMENT_ERF_CLAIMS_H
 
+#include <stdbool.h>
+
 struct erf_line;
 
 struct claim {
@@ -21,7 +23,7 @@ void claims_clear(struct claims *claims);
 
 /* Joins ranges that touch, whoever owns them, so that equal memory compares equal. */
 void claims_merge(struct claims *claims);
-int claims_compare(const struct claims *a, const struct claims *b);
+bool claims_equal(const struct claims *a, const struct claims *b);
 
 /* Where the ranges of different owners meet, each with the later of the two lines. */
 struct claims claims_clashes(struct claims *claims);

@@ -1,6 +1,5 @@
 #include "placement/erf/tenancy.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 #include "placement/base/sets.h"
@@ -21,11 +20,10 @@ struct tenancy {
     const struct node *node;
     struct findings *findings;
 
-    void *sets;
+    struct hash_table sets;
     hwloc_bitmap_t set_cpus, set_gpus;
     hwloc_bitmap_t seated_cpus, sole_gpus;
-    hwloc_const_bitmap_t
-        *gpu_holders; /* for each GPU, the choice of the rank that it is kept for */
+    hwloc_const_bitmap_t *gpu_holders; /* by GPU: the choice of the rank that it is kept for */
     struct claims set_memory, rank_memory;
 };
 
@@ -54,7 +52,7 @@ static void free_set(void *set)
 
 void tenancy_destroy(struct tenancy *tenancy)
 {
-    tdestroy(tenancy->sets, free_set);
+    hash_table_clear(&tenancy->sets, free_set);
     hwloc_bitmap_free(tenancy->set_cpus);
     hwloc_bitmap_free(tenancy->set_gpus);
     hwloc_bitmap_free(tenancy->seated_cpus);
@@ -70,12 +68,19 @@ static int list_at(const struct tenancy *tenancy, struct erf_list list)
     return tenancy->findings->erf->spans[list.first].at;
 }
 
-static int compare_sets(const void *a, const void *b)
+static bool same_resources(const void *a, const void *b)
 {
     const struct set *left = a, *right = b;
-    int order = compare_pointers((const void *[]){left->cpus, left->gpus},
-                                 (const void *[]){right->cpus, right->gpus}, 2);
-    return order ? order : claims_compare(&left->memory, &right->memory);
+    return left->cpus == right->cpus && left->gpus == right->gpus &&
+           claims_equal(&left->memory, &right->memory);
+}
+
+static struct hash_key key_of(const struct set *set)
+{
+    uint64_t hash = hash_pointers((const void *[]){set->cpus, set->gpus}, 2);
+    for (int i = 0; i < set->memory.count; i++)
+        hash = hash_mix(hash_mix(hash, set->memory.list[i].first), set->memory.list[i].last);
+    return (struct hash_key){hash, set, same_resources};
 }
 
 static int check_overlap(struct tenancy *tenancy, const struct set *set,
@@ -113,8 +118,12 @@ static int join_set(struct tenancy *tenancy, const struct resources *resources, 
     for (int i = 0; i < resources->binding_count; i++)
         hwloc_bitmap_or(fresh->seated, fresh->seated, resources->bindings[i]->cpus);
 
-    struct set *set = *(struct set **)alloc_checked(tsearch(fresh, &tenancy->sets, compare_sets));
-    if (set != fresh) {
+    struct hash_key key = key_of(fresh);
+    struct set *set = hash_table_find(&tenancy->sets, key);
+    if (!set) {
+        set = fresh;
+        hash_table_add(&tenancy->sets, key.hash, set);
+    } else {
         if (hwloc_bitmap_intersects(set->seated, fresh->seated)) {
             set->name = name;
             hwloc_bitmap_zero(set->seated);

@@ -1,6 +1,5 @@
 #include "placement/output/floor.h"
 
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -135,55 +134,47 @@ struct floor floor_create(const struct node *node)
     return floor;
 }
 
-/* The ranks that have one binding, so that its CPUs are gone through once. */
-struct party {
-    const struct binding *binding;
-    struct owners owners;
-};
-
-static int compare_parties(const void *a, const void *b)
+/* Seats ranks that have one binding together, so that its CPUs are gone through once. */
+static void seat_party(struct floor *floor, const struct binding *binding,
+                       const struct owners *party)
 {
-    return compare_pointers((const void *[]){((const struct party *)a)->binding},
-                            (const void *[]){((const struct party *)b)->binding}, 1);
-}
-
-static void seat_party(const void *entry, VISIT visit, void *context)
-{
-    const struct party *party = *(const struct party *const *)entry;
-    const struct binding *binding = party->binding;
-    const struct floor *floor = context;
-    if (visit != postorder && visit != leaf)
-        return;
     hwloc_bitmap_t cores = set_new();
     FOR_EACH_ID (id, binding->set_cpus) {
         struct floor_cpu *cpu = floor->cpus_by_id[id];
         bool bound = hwloc_bitmap_isset(binding->cpus, id);
-        owners_merge(bound ? &cpu->owners : &cpu->set_owners, &party->owners);
+        owners_merge(bound ? &cpu->owners : &cpu->set_owners, party);
         if (bound)
             hwloc_bitmap_set(cores, cpu->core);
     }
     FOR_EACH_ID (core, cores)
-        owners_merge(&floor->cores[core].owners, &party->owners);
+        owners_merge(&floor->cores[core].owners, party);
     hwloc_bitmap_free(cores);
     if (binding->gpus)
         FOR_EACH_ID (gpu, binding->gpus)
-            owners_merge(&floor->gpus[gpu].owners, &party->owners);
+            owners_merge(&floor->gpus[gpu].owners, party);
+}
+
+static int compare_by_binding(const void *a, const void *b, void *plan)
+{
+    uintptr_t left = (uintptr_t)plan_seat(plan, *(const int *)a)->binding;
+    uintptr_t right = (uintptr_t)plan_seat(plan, *(const int *)b)->binding;
+    return (left > right) - (left < right);
 }
 
 void floor_seat(struct floor *floor, const struct plan *plan, const int *ranks, int count)
 {
-    void *parties = NULL;
-    for (int i = 0; i < count; i++) {
-        struct party key = {plan_seat(plan, ranks[i])->binding};
-        struct party **party = alloc_checked(tsearch(&key, &parties, compare_parties));
-        if (*party == &key) {
-            *party = NEW(struct party, 1);
-            **party = key;
-        }
-        owners_add(&(*party)->owners, ranks[i]);
+    int *sorted = NEW(int, count);
+    for (int i = 0; i < count; i++)
+        sorted[i] = ranks[i];
+    qsort_r(sorted, count, sizeof *sorted, compare_by_binding, (void *)plan);
+    for (int i = 0; i < count;) {
+        const struct binding *binding = plan_seat(plan, sorted[i])->binding;
+        struct owners party = {0};
+        while (i < count && plan_seat(plan, sorted[i])->binding == binding)
+            owners_add(&party, sorted[i++]);
+        seat_party(floor, binding, &party);
     }
-    twalk_r(parties, seat_party, floor);
-    tdestroy(parties, free);
+    free(sorted);
 }
 
 void floor_clear(struct floor *floor)

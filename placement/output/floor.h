@@ -1,5 +1,4 @@
-/* A node as a picture shows it: all of its machine's CPUs and GPUs, nested, and who sits on each.
- */
+/* A node as a picture shows it: all its machine's CPUs and GPUs, nested, and who sits on each. */
 #ifndef PLACEMENT_FLOOR_H
 #define PLACEMENT_FLOOR_H
 
@@ -59,7 +58,6 @@ struct floor {
 };
 
 struct floor floor_create(const struct node *node);
-/* Seats some of a plan's ranks, which are given in order. */
 void floor_seat(struct floor *floor, const struct plan *plan, const int *ranks, int count);
 void floor_clear(struct floor *floor);
 

@@ -20,10 +20,7 @@ char *const *rank_lines_describe(struct rank_lines *lines, int rank)
     const struct seat *seat = plan_seat(plan, rank);
     struct description wanted = {
         {seat->binding, plan_node(plan, rank), plan_gpus_on(plan, seat->host)}};
-    uint64_t hash = 0;
-    for (int i = 0; i < LENGTH(wanted.key); i++)
-        hash = hash_mix(hash, (uintptr_t)wanted.key[i]);
-
+    uint64_t hash = hash_pointers(wanted.key, LENGTH(wanted.key));
     struct description *known =
         hash_table_find(&lines->descriptions, (struct hash_key){hash, wanted.key, has_key});
     if (!known) {
