@@ -102,6 +102,15 @@ const char *source_skip_blanks(const char *at)
     }
 }
 
+bool source_accept(const char **at, const char *mark)
+{
+    *at = source_skip_blanks(*at);
+    if (strncmp(*at, mark, strlen(mark)) != 0)
+        return false;
+    *at = source_skip_blanks(*at + strlen(mark));
+    return true;
+}
+
 const char *source_word_end(const char *at, const char *stops)
 {
     while (*at != '\n' && !strchr(stops, *at) && source_skip_blanks(at) == at)

@@ -21,6 +21,8 @@ const char *source_next_line(const char *at);
 
 /* Skips spaces, tabs and the no-break spaces that text copied from a web page brings. */
 const char *source_skip_blanks(const char *at);
+/* Skips blanks. If the mark is next, skips it and the blanks after it too. */
+bool source_accept(const char **at, const char *mark);
 /* The end of the word at `at`: a blank, the end of the line or one of `stops`. */
 const char *source_word_end(const char *at, const char *stops);
 /* Whether the line ends or a comment starts at `at`. */

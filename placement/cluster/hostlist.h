@@ -10,8 +10,7 @@ int hostlist_read(const char *path, struct words *names, struct error *error);
 /* LSF's "gpu01-gpu16". Adds nothing for a name of another shape. */
 int hostlist_expand_dashed(const char *name, struct words *names, struct error *error);
 
-/* The same for a notation that adds to the names. Its reader moves past one item, or to the fault.
- */
+/* The same for a richer notation, whose reader moves past one item or to the fault. */
 typedef int hostlist_reader(const char **at, struct words *names, struct error *error);
 int hostlist_expand_with(hostlist_reader *read_item, const char *list, struct words *names,
                          struct error *error);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "placement/base/bounds.h"
@@ -41,7 +42,7 @@ static bool too_many_cpus(const char *synthetic)
         const char *digits = at;
         if (depth == 0 && (at == synthetic || at[-1] == ':' || at[-1] == ' ')) {
             long long count = number_scan(&digits);
-            cpus *= count > 0 ? count : 1;
+            cpus *= MAX(count, 1);
         }
     }
     return cpus > MAX_CPUS;
@@ -143,7 +144,7 @@ hwloc_cpuset_t machine_performance_cpus(const struct machine *machine)
     long best = 0;
     for (int kind = 0; kind < kinds; kind++) {
         long speed = kind_speed(machine->topology, kind, cpus);
-        best = speed > best ? speed : best;
+        best = MAX(best, speed);
     }
     for (int kind = 0; kind < kinds; kind++)
         if (100 * kind_speed(machine->topology, kind, cpus) < SAME_KIND_PERCENT * best)

@@ -42,6 +42,7 @@ static void list_cpus(struct node *node)
                                 .performance = hwloc_bitmap_isset(performance, cpu->os_index)};
             APPEND(node->cores, node->core_count, core);
             package->core_count++;
+            node->performance_core_count += core.performance;
         }
         struct core *core = &node->cores[node->core_count - 1];
         core->cpu_count++;

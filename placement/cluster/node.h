@@ -44,14 +44,14 @@ struct node {
     struct package *packages;
     struct domain *domains;
     int cpu_count, core_count, package_count, domain_count;
+    int performance_core_count;
 
     struct memory memory;
     hwloc_nodeset_t default_memory; /* all of it but the GPUs' */
     long long usable_mib;           /* of that, less MemSpecLimit */
     long long reserved_mib;
 
-    const struct gpu_use
-        *gpu_uses; /* borrowed, for each of the machine's; NULL when all are idle */
+    const struct gpu_use *gpu_uses; /* borrowed, by GPU; NULL when all are idle */
 };
 
 /* Borrows machine. Fails when nothing is left to run on. */

@@ -36,9 +36,6 @@ const char *erf_check_key(enum erf_check check)
     return policy_keys[check].key;
 }
 
-#define FAIL_AT(scanner, place, ...)                                                               \
-    source_error(&(scanner)->erf->source, place, (scanner)->error, __VA_ARGS__)
-
 static bool is(const struct keyword *keyword, const char *text)
 {
     return strcmp(keyword->text, text) == 0;
@@ -57,8 +54,8 @@ static int read_choice(struct scanner *scanner, const char *const *choices, cons
 
 static int refuse_second_value(struct scanner *scanner, const struct keyword *key)
 {
-    return FAIL_AT(scanner, key->at, "%s has another value further up; keep one of the two",
-                   key->text);
+    return scan_error(scanner, key->at, "%s has another value further up; keep one of the two",
+                      key->text);
 }
 
 static int read_policy(struct scanner *scanner, const struct keyword *key, enum erf_policy *policy)
@@ -102,7 +99,7 @@ static int read_distribution(struct scanner *scanner, const struct keyword *key)
         if (scan_number(scanner, "the size of the plane", &block) < 0)
             return -1;
         if (block == 0)
-            return FAIL_AT(scanner, size, "a plane holds at least one rank, as in plane:4");
+            return scan_error(scanner, size, "a plane holds at least one rank, as in plane:4");
     }
     if (scanner->erf->dealt_block && scanner->erf->dealt_block != block)
         return refuse_second_value(scanner, key);
@@ -146,8 +143,8 @@ static int read_app(struct scanner *scanner)
     if (number == 1 && erf->app_count == 0)
         APPEND(erf->apps, erf->app_count, (struct erf_app){0});
     if (number != erf->app_count)
-        return FAIL_AT(scanner, number_at, "apps are numbered in order, and the next is app %d",
-                       erf->app_count);
+        return scan_error(scanner, number_at, "apps are numbered in order, and the next is app %d",
+                          erf->app_count);
     if (source_at_end(scanner->at))
         return scan_unexpected(scanner, "a command line");
 
@@ -179,8 +176,8 @@ static int read_resource(struct scanner *scanner, struct erf_line *line)
         return scan_unexpected(scanner, "host, cpu, gpu or mem");
     }
     if (list->count > 0)
-        return FAIL_AT(scanner, key.at, "%s stands twice in this set; join the two lists",
-                       key.text);
+        return scan_error(scanner, key.at, "%s stands twice in this set; join the two lists",
+                          key.text);
     if (scan_expect(scanner, ':', "\":\" after the key") < 0)
         return -1;
     return resource ? scan_groups(scanner, resource, list) : scan_hosts(scanner, list);
@@ -199,9 +196,9 @@ static int read_resources(struct scanner *scanner, struct erf_line *line)
         return -1;
 
     if (line->hosts.count == 0)
-        return FAIL_AT(scanner, open, "this set has no host; add \"host: 1\" or \"host: *\"");
+        return scan_error(scanner, open, "this set has no host; add \"host: 1\" or \"host: *\"");
     if (line->cpus.count == 0)
-        return FAIL_AT(scanner, open, "this set has no CPUs; add \"cpu: {0-3}\" or \"cpu: *\"");
+        return scan_error(scanner, open, "this set has no CPUs; add \"cpu: {0-3}\" or \"cpu: *\"");
     return 0;
 }
 
@@ -213,8 +210,8 @@ static int read_ranks(struct scanner *scanner, struct erf_line *line)
     FOR_EACH_SPAN (span, scanner->erf, line->ranks) {
         if (span->last >= MAX_RANKS ||
             (line->rank_count += span->last - span->first + 1) > MAX_RANKS)
-            return FAIL_AT(scanner, erf_text(scanner->erf, span->at),
-                           "this goes past the limit of %d ranks", MAX_RANKS);
+            return scan_error(scanner, erf_text(scanner->erf, span->at),
+                              "this goes past the limit of %d ranks", MAX_RANKS);
     }
     return 0;
 }
@@ -225,7 +222,7 @@ static int read_count(struct scanner *scanner, struct erf_line *line)
     if (scan_number(scanner, "a count of ranks", &line->rank_count) < 0)
         return -1;
     if (line->rank_count == 0)
-        return FAIL_AT(scanner, at, "a set holds at least one rank; remove the line for none");
+        return scan_error(scanner, at, "a set holds at least one rank; remove the line for none");
     return 0;
 }
 
@@ -251,11 +248,11 @@ static int check_hosts(struct scanner *scanner, const struct erf_line *line)
     FOR_EACH_SPAN (span, erf, line->hosts) {
         const char *at = erf_text(erf, span->at);
         if (span->kind == SPAN_ALL && line->hosts.count > 1)
-            return FAIL_AT(scanner, at, "\"*\" means every compute host and must stand alone");
+            return scan_error(scanner, at, "\"*\" means every compute host and must stand alone");
         if (span->kind == SPAN_ALL && line->ranks.count > 0)
-            return FAIL_AT(scanner, at,
-                           "named ranks sit on one host; name it, or give a count of "
-                           "ranks in place of \"rank:\"");
+            return scan_error(scanner, at,
+                              "named ranks sit on one host; name it, or give a count of "
+                              "ranks in place of \"rank:\"");
     }
     return 0;
 }
@@ -266,10 +263,10 @@ static int read_set(struct reader *reader, const char *start, bool named_ranks)
     struct erf *erf = scanner->erf;
     struct erf_line line = {.at = (int)(start - erf->source.text)};
     if (erf->line_count > 0 && named_ranks != (erf->lines[0].ranks.count > 0))
-        return FAIL_AT(scanner, start,
-                       "counts of ranks and \"rank:\" lines cannot be mixed, since "
-                       "the order would be ambiguous; use the form of line %d throughout",
-                       source_line_number(&erf->source, erf_text(erf, erf->lines[0].at)));
+        return scan_error(scanner, start,
+                          "counts of ranks and \"rank:\" lines cannot be mixed, since "
+                          "the order would be ambiguous; use the form of line %d throughout",
+                          source_line_number(&erf->source, erf_text(erf, erf->lines[0].at)));
 
     if ((named_ranks ? read_ranks(scanner, &line) : read_count(scanner, &line)) < 0 ||
         scan_expect(scanner, ':', "\":\" and a resource set") < 0 ||
@@ -306,10 +303,10 @@ static int check_host_forms(struct scanner *scanner)
             if (span->kind == SPAN_ALL)
                 continue;
             if (first && first->kind != span->kind)
-                return FAIL_AT(scanner, erf_text(erf, span->at),
-                               "host names and IDs cannot be mixed in one file; line %d uses %s",
-                               source_line_number(&erf->source, erf_text(erf, first->at)),
-                               first->kind == SPAN_NAME ? "names" : "IDs");
+                return scan_error(scanner, erf_text(erf, span->at),
+                                  "host names and IDs cannot be mixed in one file; line %d uses %s",
+                                  source_line_number(&erf->source, erf_text(erf, first->at)),
+                                  first->kind == SPAN_NAME ? "names" : "IDs");
             first = first ? first : span;
         }
     }
@@ -326,13 +323,13 @@ static int read_file(struct reader *reader)
             return -1;
     }
     if (erf->line_count == 0)
-        return FAIL_AT(scanner, erf->source.text,
-                       "the file has no resource set; add a line such as "
-                       "\"1 : {host: 1; cpu: *}\"");
+        return scan_error(scanner, erf->source.text,
+                          "the file has no resource set; add a line such as "
+                          "\"1 : {host: 1; cpu: *}\"");
     if (reader->highest_app > 0 && reader->highest_app >= erf->app_count)
-        return FAIL_AT(scanner, erf_text(erf, reader->highest_app_at),
-                       "there is no app %d; add a line \"app %d: COMMAND\"", reader->highest_app,
-                       reader->highest_app);
+        return scan_error(scanner, erf_text(erf, reader->highest_app_at),
+                          "there is no app %d; add a line \"app %d: COMMAND\"", reader->highest_app,
+                          reader->highest_app);
     return check_host_forms(scanner);
 }
 

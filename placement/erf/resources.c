@@ -1,6 +1,7 @@
 #include "placement/erf/resources.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "placement/draft.h"
 
@@ -31,11 +32,6 @@ static void groups_clear(struct groups *groups)
     free(groups->sets);
 }
 
-static int at_least(int number, int floor)
-{
-    return number > floor ? number : floor;
-}
-
 int erf_cpu_number(const struct erf *erf, const struct node *node, int cpu)
 {
     if (erf->numbering == ERF_LOGICAL)
@@ -55,7 +51,7 @@ static int add_logical_cpus(const struct resolver *resolver, const struct erf_sp
         return 0;
     return findings_add(resolver->findings, ERF_MISSING_CPU, resolver->line, span->at,
                         "CPU %d does not exist on %s, whose logical CPUs are 0-%d%s",
-                        at_least(span->first, node->cpu_count), resolver->host, node->cpu_count - 1,
+                        MAX(span->first, node->cpu_count), resolver->host, node->cpu_count - 1,
                         hwloc_bitmap_iszero(node->reserved) ? ""
                                                             : " (reserved ones have no number)");
 }
@@ -117,7 +113,7 @@ static int resolve_gpus(const struct resolver *resolver, hwloc_bitmap_t gpus)
         if (last >= count &&
             findings_add(resolver->findings, ERF_MISSING_GPU, resolver->line, span->at,
                          "GPU %d does not exist on %s, which has %d GPU%s%s",
-                         at_least(span->first, count), resolver->host, count, plural(count),
+                         MAX(span->first, count), resolver->host, count, plural(count),
                          count ? ", numbered from 0" : "") < 0)
             return -1;
     }

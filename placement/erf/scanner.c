@@ -28,21 +28,18 @@ bool scan_accept(struct scanner *scanner, char mark)
 
 int scan_unexpected(struct scanner *scanner, const char *expectation)
 {
-    const struct source *source = &scanner->erf->source;
     const char *at = scanner->at;
     if (source_at_end(at))
-        return source_error(source, at, scanner->error, "expected %s, but the line ends",
-                            expectation);
+        return scan_error(scanner, at, "expected %s, but the line ends", expectation);
     if (!isprint((unsigned char)*at))
-        return source_error(source, at, scanner->error,
-                            "expected %s, but found a character that "
-                            "is not plain ASCII; retype it",
-                            expectation);
+        return scan_error(scanner, at,
+                          "expected %s, but found a character that "
+                          "is not plain ASCII; retype it",
+                          expectation);
     int length = 1;
     while (length < 40 && isalnum((unsigned char)*at) && isalnum((unsigned char)at[length]))
         length++;
-    return source_error(source, at, scanner->error, "expected %s, but found \"%.*s\"", expectation,
-                        length, at);
+    return scan_error(scanner, at, "expected %s, but found \"%.*s\"", expectation, length, at);
 }
 
 int scan_expect(struct scanner *scanner, char mark, const char *expectation)
@@ -68,8 +65,8 @@ int scan_number(struct scanner *scanner, const char *expectation, int *number)
     if (value < 0)
         return scan_unexpected(scanner, expectation);
     if (value >= INT_MAX)
-        return source_error(
-            &scanner->erf->source, scanner->at, scanner->error,
+        return scan_error(
+            scanner, scanner->at,
             "this number is too large; a job has at most %d ranks, and memory counts in MiB",
             MAX_RANKS);
     *number = (int)value;
@@ -80,7 +77,6 @@ int scan_number(struct scanner *scanner, const char *expectation, int *number)
 static int scan_span(struct scanner *scanner, const char *expectation, bool with_depth,
                      struct erf_span *span)
 {
-    const struct source *source = &scanner->erf->source;
     const char *start = scanner->at;
     *span = (struct erf_span){.at = scan_offset(scanner), .kind = SPAN_RANGE};
     if (scan_accept(scanner, '*')) {
@@ -95,16 +91,16 @@ static int scan_span(struct scanner *scanner, const char *expectation, bool with
         if (scan_number(scanner, "the end of the range", &span->last) < 0)
             return -1;
         if (span->last < span->first)
-            return source_error(source, start, scanner->error, "a range must increase; write %d-%d",
-                                span->last, span->first);
+            return scan_error(scanner, start, "a range must increase; write %d-%d", span->last,
+                              span->first);
     } else if (with_depth && scan_accept(scanner, ':')) {
         int depth;
         if (scan_number(scanner, "a depth, as in {0:4}", &depth) < 0)
             return -1;
         if (depth == 0 || depth > INT_MAX - span->first)
-            return source_error(source, start, scanner->error,
-                                "a depth counts from 1 up to what "
-                                "the node has, as in {0:4}");
+            return scan_error(scanner, start,
+                              "a depth counts from 1 up to what "
+                              "the node has, as in {0:4}");
         span->kind = SPAN_DEPTH;
         span->last = span->first + depth - 1;
     }
@@ -124,9 +120,8 @@ static int scan_group(struct scanner *scanner, const char *resource, struct erf_
     const char *expectation = ranks ? "a rank or a range of ranks" : "a number, a range or \"*\"";
     bool braced = scan_accept(scanner, '{');
     if (braced && *scanner->at == '}')
-        return source_error(&scanner->erf->source, scanner->at, scanner->error,
-                            "a group cannot be empty; name a %s%s", resource,
-                            strcmp(resource, "GPU") == 0 ? ", or leave the key out for none" : "");
+        return scan_error(scanner, scanner->at, "a group cannot be empty; name a %s%s", resource,
+                          strcmp(resource, "GPU") == 0 ? ", or leave the key out for none" : "");
 
     struct erf_span span;
     bool first = true;
@@ -136,10 +131,10 @@ static int scan_group(struct scanner *scanner, const char *resource, struct erf_
         if (scan_span(scanner, expectation, !ranks, &span) < 0)
             return -1;
         if (span.kind != SPAN_RANGE && braced && (!first || *scanner->at == ','))
-            return source_error(&scanner->erf->source, erf_text(scanner->erf, span.at),
-                                scanner->error, "%s must be a group by itself, as in {1,2},%s",
-                                span.kind == SPAN_ALL ? "\"*\"" : "a depth",
-                                span.kind == SPAN_ALL ? "*" : "{10:7}");
+            return scan_error(scanner, erf_text(scanner->erf, span.at),
+                              "%s must be a group by itself, as in {1,2},%s",
+                              span.kind == SPAN_ALL ? "\"*\"" : "a depth",
+                              span.kind == SPAN_ALL ? "*" : "{10:7}");
         span.opens_group = first;
         add_span(scanner, span, list);
         first = false;

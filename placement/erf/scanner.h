@@ -23,6 +23,8 @@ int scan_expect(struct scanner *scanner, char mark, const char *expectation);
 struct keyword scan_keyword(struct scanner *scanner);
 int scan_number(struct scanner *scanner, const char *expectation, int *number);
 
+#define scan_error(scanner, at, ...)                                                               \
+    source_error(&(scanner)->erf->source, at, (scanner)->error, __VA_ARGS__)
 /* Fails with "expected EXPECTATION, but found ...". */
 int scan_unexpected(struct scanner *scanner, const char *expectation);
 

@@ -206,20 +206,17 @@ static int check_shared_gpus(struct tenancy *tenancy, const struct resources *re
                         tenancy->host);
 }
 
-static int report_clash(struct tenancy *tenancy, enum erf_check check, const struct claim *claim)
-{
-    return findings_add(
-        tenancy->findings, check, claim->line, list_at(tenancy, claim->line->memory),
-        "two %s hold the memory at %d MiB of %s",
-        check == ERF_OVERLAP ? "sets overlap: both" : "ranks", claim->first, tenancy->host);
-}
-
 static int report_clashes(struct tenancy *tenancy, enum erf_check check, struct claims *claims)
 {
     struct claims clashes = claims_clashes(claims);
     int status = 0;
-    for (int i = 0; i < clashes.count && status == 0; i++)
-        status = report_clash(tenancy, check, &clashes.list[i]);
+    for (int i = 0; i < clashes.count && status == 0; i++) {
+        const struct claim *clash = &clashes.list[i];
+        status = findings_add(
+            tenancy->findings, check, clash->line, list_at(tenancy, clash->line->memory),
+            "two %s hold the memory at %d MiB of %s",
+            check == ERF_OVERLAP ? "sets overlap: both" : "ranks", clash->first, tenancy->host);
+    }
     claims_clear(&clashes);
     return status;
 }

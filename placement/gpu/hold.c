@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "placement/base/sets.h"
 #include "placement/base/text.h"
@@ -59,7 +60,7 @@ static void pick_tiled(const struct gpus *gpus, hwloc_const_bitmap_t group, int 
     hwloc_bitmap_t left = set_copy(group), unvisited = set_copy(group);
     while (count > 0 && !hwloc_bitmap_iszero(unvisited)) {
         hwloc_bitmap_t socket = like(gpus, hwloc_bitmap_first(unvisited), SAME_SOCKET, left);
-        int wanted = tile == TILE_EVENLY ? 1 : tile < count ? tile : count;
+        int wanted = tile == TILE_EVENLY ? 1 : MIN(tile, count);
         hwloc_bitmap_andnot(unvisited, unvisited, socket);
         for (int gpu = -1, enough = hwloc_bitmap_weight(socket) >= wanted; enough && wanted > 0;
              wanted--, count--) {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static void clear_choices(struct gpu_request *request)
+void gpu_request_clear(struct gpu_request *request)
 {
     for (int i = 0; i < request->choice_count; i++) {
         for (int term = 0; term < request->choices[i].count; term++)
@@ -10,13 +10,6 @@ static void clear_choices(struct gpu_request *request)
         free(request->choices[i].terms);
     }
     free(request->choices);
-    request->choices = NULL;
-    request->choice_count = 0;
-}
-
-void gpu_request_clear(struct gpu_request *request)
-{
-    clear_choices(request);
     for (int i = 0; i < request->setting_count; i++) {
         free(request->settings[i].value);
         free(request->settings[i].origin);

@@ -1,5 +1,4 @@
-/* A request for GPUs, in neither Slurm's words nor LSF's. A zero field means that nothing was said.
- */
+/* A request for GPUs, in neither Slurm's words nor LSF's. A zero field states nothing. */
 #ifndef PLACEMENT_GPU_REQUEST_H
 #define PLACEMENT_GPU_REQUEST_H
 

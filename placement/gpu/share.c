@@ -1,6 +1,7 @@
 #include "placement/gpu/share.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "placement/base/sets.h"
 
@@ -45,7 +46,7 @@ void gpus_pick_nearest(const struct gpu_takers *takers, hwloc_const_bitmap_t gro
                        hwloc_bitmap_t picked)
 {
     /* Where ranks outnumber the GPUs, some from all along their order choose for the rest. */
-    int choosers = takers->count < count ? takers->count : count;
+    int choosers = MIN(takers->count, count);
     hwloc_cpuset_t *cpus = NEW(hwloc_cpuset_t, choosers);
     hwloc_bitmap_t *choices = NEW(hwloc_bitmap_t, choosers);
     for (int i = 0; i < choosers; i++) {

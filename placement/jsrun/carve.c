@@ -150,7 +150,7 @@ struct carving carve_node(const struct resource_sets *request, const struct node
     struct carving carving = {.wanted = sets_wanted(request, node)};
     struct carver carver = carver_create(request, node);
     int cores = share(request->cores, node->core_count, carving.wanted);
-    carver.cores_each = carving.cores = cores > 0 ? cores : 1;
+    carver.cores_each = carving.cores = MAX(cores, 1);
     carver.gpus_each = carving.gpus =
         share(request->gpus, node->machine->gpus.count, carving.wanted);
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "placement/base/bounds.h"
 #include "placement/deal.h"
@@ -86,7 +87,7 @@ static int sets_asked_for(const struct resource_sets *request)
     if (request->count > 0)
         return request->count;
     if (request->count == 0 && request->tasks && request->tasks_per_set)
-        return (request->tasks + request->tasks_per_set - 1) / request->tasks_per_set;
+        return howmany(request->tasks, request->tasks_per_set);
     return 0;
 }
 
@@ -195,16 +196,16 @@ static int seat_tasks(struct mapper *mapper, int dealt_block)
     if (request->tasks_per_set && request->tasks > room)
         return error_shortage(mapper->error, "%d tasks do not fit in %d resource set%s of %d",
                               request->tasks, sets, plural(sets), request->tasks_per_set);
-    if (room > MAX_RANKS)
-        return draft_set_size(mapper->plan, room, mapper->error);
-    int status =
-        draft_set_size(mapper->plan, request->tasks ? request->tasks : room, mapper->error);
+    /* The dealing goes through all the room, so that is what the limit is about. */
+    long long size = request->tasks && room <= MAX_RANKS ? request->tasks : room;
+    if (draft_set_size(mapper->plan, size, mapper->error) < 0)
+        return -1;
 
     /* With both -a and -p the sets keep their size, and the dealing stops early. */
-    int size = mapper->plan->size, *sizes = NEW(int, sets);
+    int status = 0, *sizes = NEW(int, sets);
     for (int i = 0; i < sets; i++)
-        sizes[i] =
-            request->tasks_per_set ? request->tasks_per_set : size / sets + (i < size % sets);
+        sizes[i] = request->tasks_per_set ? request->tasks_per_set
+                                          : (int)(size / sets) + (i < size % sets);
     int *ranks = deal_ranks(sizes, sets, dealt_block ? dealt_block : DEAL_PACKED);
     for (int i = 0, slot = 0; i < sets && status == 0; slot += sizes[i++])
         status = seat_set(mapper, i, ranks + slot, sizes[i]);

@@ -140,15 +140,6 @@ static int unexpected(const struct lsf_reader *reader, const char *at, const cha
     return error_set(reader->error, "expected %s at \"%.40s\"", expectation, at);
 }
 
-static bool accept(const char **at, const char *mark)
-{
-    *at = source_skip_blanks(*at);
-    if (strncmp(*at, mark, strlen(mark)) != 0)
-        return false;
-    *at = source_skip_blanks(*at + strlen(mark));
-    return true;
-}
-
 static int read_sections(const struct lsf_reader *reader, const char **at, int ranks,
                          struct gpu_choice *choice)
 {
@@ -188,23 +179,24 @@ static int read_terms(const struct lsf_reader *reader, const char **at, struct g
             return error_set(reader->error,
                              "only the last term of a compound request may lack its \"N*\"");
         long long multiplier = number_scan(at);
-        if (multiplier == 0 || multiplier > MAX_RANKS || (multiplier > 0 && !accept(at, "*")))
+        if (multiplier == 0 || multiplier > MAX_RANKS ||
+            (multiplier > 0 && !source_accept(at, "*")))
             return unexpected(reader, *at, "a count of ranks from 1 up, and \"*\"");
-        if (ranks || depth == DEEPEST_BRACES || !accept(at, "{"))
+        if (ranks || depth == DEEPEST_BRACES || !source_accept(at, "{"))
             return unexpected(reader, *at, "a section such as rusage[ngpus_physical=1]");
         if (read_terms(reader, at, choice, depth + 1, multiplier > 0 ? (int)multiplier : 0) < 0)
             return -1;
-        if (!accept(at, "}"))
+        if (!source_accept(at, "}"))
             return unexpected(reader, *at,
                               strncmp(*at, "||", 2) == 0 ? "\"}\", since alternatives do not nest,"
                                                          : "\"}\"");
-    } while (accept(at, "+"));
+    } while (source_accept(at, "+"));
     return 0;
 }
 
 static int read_delay(const struct lsf_reader *reader, const char **at, long long *delay)
 {
-    long long minutes = accept(at, "@") ? number_scan(at) : *delay;
+    long long minutes = source_accept(at, "@") ? number_scan(at) : *delay;
     if (minutes < *delay || (minutes > 0 && reader->request->choice_count == 1))
         return error_set(
             reader->error,
@@ -224,6 +216,6 @@ int lsf_resources_parse(const struct lsf_reader *reader, const char *text)
         if (read_terms(reader, &at, &request->choices[request->choice_count - 1], 0, 0) < 0 ||
             read_delay(reader, &at, &delay) < 0)
             return -1;
-    } while (accept(&at, "||"));
+    } while (source_accept(&at, "||"));
     return *at ? unexpected(reader, at, "\"||\" or the end") : 0;
 }

@@ -29,14 +29,6 @@ struct attribute {
     const struct gpu *gpu; /* NULL when the host lacks it */
 };
 
-static bool accept(struct judge *judge, const char *mark)
-{
-    judge->at = source_skip_blanks(judge->at);
-    bool there = strncmp(judge->at, mark, strlen(mark)) == 0;
-    judge->at += there ? strlen(mark) : 0;
-    return there;
-}
-
 static bool fail(struct judge *judge, const char *expectation, const char *at)
 {
     if (!judge->failed)
@@ -120,7 +112,7 @@ static bool read_comparison(struct judge *judge)
         return fail(judge, "ngpus, gpuhost, gpu_modelN, gpu_mtotalN, mem, ncpus or hname", start);
 
     for (int i = 0; i < LENGTH(operators); i++) {
-        if (!accept(judge, operators[i].mark))
+        if (!source_accept(&judge->at, operators[i].mark))
             continue;
         if (attribute.kind >= MODEL && operators[i].less != operators[i].more)
             return fail(judge, "== or != after a name", start);
@@ -138,21 +130,21 @@ static bool read_any(struct judge *judge);
 static bool read_factor(struct judge *judge)
 {
     bool negated = false;
-    while (accept(judge, "!"))
+    while (source_accept(&judge->at, "!"))
         negated = !negated;
-    if (!accept(judge, "("))
+    if (!source_accept(&judge->at, "("))
         return read_comparison(judge) != negated;
     if (++judge->depth > DEEPEST_NESTING)
         return fail(judge, "fewer parentheses", judge->at);
     bool holds = read_any(judge);
     judge->depth--;
-    return accept(judge, ")") ? holds != negated : fail(judge, "\")\"", judge->at);
+    return source_accept(&judge->at, ")") ? holds != negated : fail(judge, "\")\"", judge->at);
 }
 
 static bool read_all(struct judge *judge)
 {
     bool holds = read_factor(judge);
-    while (!judge->failed && accept(judge, "&&"))
+    while (!judge->failed && source_accept(&judge->at, "&&"))
         holds &= read_factor(judge);
     return holds;
 }
@@ -160,7 +152,7 @@ static bool read_all(struct judge *judge)
 static bool read_any(struct judge *judge)
 {
     bool holds = read_all(judge);
-    while (!judge->failed && accept(judge, "||"))
+    while (!judge->failed && source_accept(&judge->at, "||"))
         holds |= read_all(judge);
     return holds;
 }

@@ -21,7 +21,7 @@ void table_write(table_row *fill, const void *context, int row_count, FILE *out)
             for (int i = 0; i < cells.count; i++) {
                 int length = (int)strlen(cells.list[i]);
                 if (pass == 0)
-                    widths[i] = length > widths[i] ? length : widths[i];
+                    widths[i] = MAX(widths[i], length);
                 else if (i + 1 < cells.count)
                     fprintf(out, "%-*s  ", widths[i], cells.list[i]);
                 else

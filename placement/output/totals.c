@@ -8,7 +8,6 @@ struct totals plan_totals(const struct plan *plan)
         const struct node *node = cluster_node(cluster, host);
         if (plan_ranks_on(plan, host) == 0)
             continue;
-        totals.hosts++;
         totals.usable_cpus += node->cpu_count;
         totals.charged_cpus += node->charged_cpus;
         totals.reserved_cpus += hwloc_bitmap_weight(node->reserved);

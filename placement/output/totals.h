@@ -5,7 +5,6 @@
 #include "placement/plan.h"
 
 struct totals {
-    int hosts;
     long long usable_cpus, charged_cpus, reserved_cpus;
 };
 

@@ -74,8 +74,7 @@ static bool provided(const struct split *split, const struct group *group)
            (!split->core_each || group->cores >= group->ranks);
 }
 
-/* First what each group must have, from as near as there is any; then the near cores that are left.
- */
+/* First what each group must have, from as near as there is any; then the near cores left over. */
 static bool divide_cores(struct split *split)
 {
     bool enough = false;

@@ -68,14 +68,6 @@ int step_host_capacity(const struct step *step, const struct cluster *cluster, i
                cluster_rank_limit(cluster, host, width, lifted));
 }
 
-static int performance_cores(const struct node *node)
-{
-    int count = 0;
-    for (int i = 0; i < node->core_count; i++)
-        count += node->cores[i].performance;
-    return count ? count : node->core_count;
-}
-
 /* One a slot, unless the request or the site leaves CPUs for fewer. Slots that the hardware itself
  * lacks are a mistake to be told of. */
 static int slot_ranks(const struct step *step, const struct node *node, int slots)
@@ -104,7 +96,8 @@ int step_default_ranks(const struct step *step, const struct cluster *cluster, i
                               : (long long)step->ranks_per_core * node->core_count;
         return (int)MAX(MIN(ranks, limit), 1);
     }
-    int slots = cluster_slots(cluster, host), ranks = performance_cores(node);
+    int slots = cluster_slots(cluster, host);
+    int ranks = node->performance_core_count ? node->performance_core_count : node->core_count;
     if (slots)
         ranks = slot_ranks(step, node, step->cpus_per_rank ? MIN(slots, limit) : slots);
     else if (step->cpus_per_rank)
@@ -117,7 +110,7 @@ static int check_node(const struct step *step, const struct node *node, int rank
 {
     int threads = 0, cpus = step_node_cpus(step, node);
     for (int i = 0; i < node->core_count; i++)
-        threads = node->cores[i].cpu_count > threads ? node->cores[i].cpu_count : threads;
+        threads = MAX(threads, node->cores[i].cpu_count);
     if (step->threads_per_core > threads)
         return error_shortage(error, "%d threads a core were asked for, but its cores have %d",
                               step->threads_per_core, threads);

@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "placement/slurm/layout.h"
 
@@ -13,7 +14,7 @@ struct group {
 /* Where the index-th of `parts` nearly equal parts starts, the larger ones first. */
 static int part_start(int index, int parts, int total)
 {
-    return index * (total / parts) + (index < total % parts ? index : total % parts);
+    return index * (total / parts) + MIN(index, total % parts);
 }
 
 /* Each further rank goes where it leaves the largest share. */
@@ -55,12 +56,8 @@ static void share_out(struct group *groups, int group_count, int ranks, hwloc_cp
 
 static int group_cores(const struct node *node, int ranks, struct group *groups)
 {
-    int performance_cores = 0;
-    for (int i = 0; i < node->core_count; i++)
-        performance_cores += node->cores[i].performance;
-
     for (const struct core *core = node->cores; core != node->cores + node->core_count; core++)
-        if (core->performance || ranks > performance_cores)
+        if (core->performance || ranks > node->performance_core_count)
             APPEND(groups[core->domain].items, groups[core->domain].count, core->cpus);
 
     int count = 0;
@@ -72,13 +69,12 @@ static int group_cores(const struct node *node, int ranks, struct group *groups)
 
 static int group_threads(const struct node *node, struct group *groups)
 {
-    for (int i = 0; i < node->core_count; i++) {
-        const struct core *core = &node->cores[i];
-        for (int cpu = core->first_cpu; cpu < core->first_cpu + core->cpu_count; cpu++) {
-            hwloc_obj_t thread =
-                hwloc_get_pu_obj_by_os_index(node->machine->topology, node->logical_cpus[cpu]);
-            APPEND(groups[i].items, groups[i].count, thread->cpuset);
-        }
+    int core = 0;
+    FOR_EACH_OBJECT (thread, node->machine, HWLOC_OBJ_PU) {
+        if (!hwloc_bitmap_isset(node->cpus, thread->os_index))
+            continue;
+        APPEND(groups[core].items, groups[core].count, thread->cpuset);
+        core += groups[core].count == node->cores[core].cpu_count;
     }
     return node->core_count;
 }
@@ -86,7 +82,7 @@ static int group_threads(const struct node *node, struct group *groups)
 void layout_even_shares(const struct node *node, int ranks, struct set_pool *pool,
                         hwloc_const_cpuset_t *cpus)
 {
-    int distinct = ranks < node->cpu_count ? ranks : node->cpu_count;
+    int distinct = MIN(ranks, node->cpu_count);
     hwloc_cpuset_t *shares = NEW(hwloc_cpuset_t, distinct);
     for (int i = 0; i < distinct; i++)
         shares[i] = set_new();

@@ -1,6 +1,7 @@
 #include "placement/slurm/gpu_counts.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "placement/base/bounds.h"
 #include "placement/base/sets.h"
@@ -22,12 +23,11 @@ long long step_gpus_wanted(const struct step *step, const struct gpu_need *need,
     const struct gpu_request *request = step->gpus;
     int eligible = gpus_count_eligible(need, node);
     if (need->per_host)
-        return need->counts_shares && eligible > 0 && eligible < need->per_host ? eligible
-                                                                                : need->per_host;
+        return need->counts_shares && eligible > 0 ? MIN(eligible, need->per_host) : need->per_host;
     if (need->per_rank)
         return (long long)need->per_rank * ranks;
     if (request->ranks_per_gpu)
-        return (ranks + request->ranks_per_gpu - 1) / request->ranks_per_gpu;
+        return howmany(ranks, request->ranks_per_gpu);
     if (need->per_job)
         return need->per_job / host_count + (index < need->per_job % host_count);
     /* --gpu-bind by itself is about all the GPUs there are. */
@@ -44,7 +44,7 @@ int step_gpu_capacity(const struct step *step, const struct node *node)
     int gpus = need->per_host ? need->per_host : gpus_count_eligible(need, node);
     long long ranks =
         need->per_rank ? gpus / need->per_rank : (long long)gpus * step->gpus->ranks_per_gpu;
-    return ranks < MAX_RANKS ? (int)ranks : MAX_RANKS;
+    return (int)MIN(ranks, MAX_RANKS);
 }
 
 /* Of a count for the whole job, each host must give at least one. */
@@ -102,8 +102,7 @@ static int fill_host(const struct step *step, const struct gpu_term *term,
     const struct node *node = cluster_node(cluster, host);
     int ranks = step->overcommit ? cluster_rank_limit(cluster, host, 1, true)
                                  : step_host_capacity(step, cluster, host);
-    ranks -= filling->count;
-    ranks = ranks < left ? ranks : left;
+    ranks = MIN(ranks - filling->count, left);
     if (term->ranks_per_host && term->ranks_per_host < ranks)
         ranks = term->ranks_per_host;
     if (term->need.per_rank && ranks > node->machine->gpus.count)

@@ -120,10 +120,10 @@ static int count_hosts(const struct chooser *chooser, const int *candidates, int
                  (step->ranks_per_host && step->defaults == DEFAULTS_RUN);
     if (fills && !chooser->wanted_count) {
         int needed = hosts_to_fill(chooser, candidates, count);
-        count = needed > min ? needed : min;
+        count = MAX(needed, min);
     }
     int group = MAX(step->gpus->ranks_per_gpu, 1);
-    return MIN(count, MAX(min, (step->ranks + group - 1) / group));
+    return MIN(count, MAX(min, howmany(step->ranks, group)));
 }
 
 static int compare_ints(const void *a, const void *b)

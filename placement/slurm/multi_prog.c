@@ -4,6 +4,7 @@
 
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
+#include "placement/base/sets.h"
 #include "placement/base/text.h"
 
 static int read_ranks(struct request *request, const struct source *source, const char **at,
@@ -65,7 +66,7 @@ int multi_prog_read(struct request *request, const char *path, char *const *argu
         return -1;
 
     int status = 0;
-    hwloc_bitmap_t named = alloc_checked(hwloc_bitmap_alloc());
+    hwloc_bitmap_t named = set_new();
     request->other_ranks_app = -1;
     FOR_EACH_LINE (line, &source) {
         const char *start = source_skip_blanks(line);

@@ -61,8 +61,7 @@ static bool like_previous(const struct plan *plan, const struct step *step,
                cluster_node(plan->cluster, loads->hosts[index - 1]);
 }
 
-/* Slurm's order can wrap while CPUs stand idle: under fcyclic, or a count for each socket or core.
- */
+/* Slurm's order can wrap while CPUs stand idle: under fcyclic, or a count a socket or a core. */
 static bool shares_unasked(const struct plan *plan, const struct step *step,
                            const struct node *node, const int *ranks, int count)
 {

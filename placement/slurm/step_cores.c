@@ -1,21 +1,17 @@
 #include "placement/slurm/step_cores.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "placement/base/sets.h"
 #include "placement/slurm/capacity.h"
-
-static long long divide_up(long long a, long long b)
-{
-    return (a + b - 1) / b;
-}
 
 static long long cores_needed(const struct step *step, const struct node *node, int ranks)
 {
     int threads = step_core_cpus(step, &node->cores[0]), width = step_width(step);
     if (width > threads || step->bind == BIND_CORES)
-        return ranks * divide_up(width, threads);
-    return divide_up((long long)ranks * width, threads);
+        return (long long)ranks * howmany(width, threads);
+    return howmany((long long)ranks * width, threads);
 }
 
 static bool cores_alike(const struct step *step, const struct node *node)
@@ -36,8 +32,7 @@ hwloc_bitmap_t step_cores(const struct step *step, const struct node *node, int 
         return cores;
     }
 
-    /* The sockets give a rank's worth each in turn. Ranks narrower than a core fill them in order.
-     */
+    /* Each socket in turn gives a rank's worth. Ranks narrower than a core fill them in order. */
     long long turn = needed / ranks;
     if (step->distribution.sockets == SPREAD_FCYCLIC)
         turn = 1;
