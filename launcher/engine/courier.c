@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,6 +53,10 @@ int courier_main(char **argv)
         unlink(argv[2]);
         return 0;
     }
+    /* PRRTE passes input for all to every host but the launching one. */
+    int original = argv[3] ? open(argv[3], O_RDONLY | O_CLOEXEC) : -1;
+    if (original >= 0)
+        dup2(original, STDIN_FILENO);
     struct error error;
     char *draft = alloc_printf("%s.XXXXXX", argv[2]);
     int status = receive(argv[2], draft, &error);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -239,9 +240,15 @@ bool engine_run_aside(const struct engine *engine, const struct engine_command *
                       bool may_speak)
 {
     struct error ignored;
-    int status = -1;
-    pid_t pid = engine_start(engine, command, input, may_speak ? STDERR_FILENO : -1, &ignored);
+    int status = -1, said = memfd_create("rankseat-engine", MFD_CLOEXEC);
+    pid_t pid = engine_start(engine, command, input, said, &ignored);
     if (pid > 0)
         TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+    char text[BUFSIZ];
+    off_t end = lseek(said, 0, SEEK_END);
+    ssize_t size =
+        status != 0 && may_speak ? pread(said, text, BUFSIZ, end > BUFSIZ ? end - BUFSIZ : 0) : 0;
+    fwrite(text, 1, size > 0 ? size : 0, stderr);
+    close(said);
     return status == 0;
 }

@@ -61,7 +61,8 @@ bool engine_withholds(const struct engine *engine, const char *variable);
  * /dev/null. Returns its pid, or -1. */
 pid_t engine_start(const struct engine *engine, const struct engine_command *command, int input,
                    int output, struct error *error);
-/* Returns whether it succeeded. Its messages go to stderr if it may speak. */
+/* Returns whether it succeeded. If not, and it may speak, its last words go to stderr. They wait
+ * until then, because PRRTE 3.0 logs an error for each piece of input that it passes to all. */
 bool engine_run_aside(const struct engine *engine, const struct engine_command *command, int input,
                       bool may_speak);
 

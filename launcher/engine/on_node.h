@@ -11,7 +11,8 @@
 /* "survey ENGINE cpus|gpus" describes this node. Returns an exit status. */
 int survey_main(char **argv);
 
-/* "courier receive|remove PATH" writes a large chart from standard input, or removes it. */
+/* "courier receive|remove PATH [ORIGINAL]" writes a large chart, or removes it. It comes from the
+ * launcher's file where that can be seen, and else from standard input. */
 #define COURIER_FOLDER "/tmp"
 #define COURIER_SUFFIX ".chart"
 int courier_main(char **argv);

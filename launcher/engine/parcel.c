@@ -89,7 +89,7 @@ int parcel_pack(struct parcel *parcel, const struct launch *launch, const struct
     char name[UNIQUE_NAME_SIZE];
     if (launch_unique_name(name, error) < 0)
         return -1;
-    parcel->file = alloc_printf("%s/chart", scratch);
+    parcel->file = alloc_printf("%s/%s" COURIER_SUFFIX, scratch, name);
     parcel->destination = alloc_printf(COURIER_FOLDER "/%s" COURIER_SUFFIX, name);
     parcel->scratch = scratch;
     return chart_save(parcel->chart, parcel->file, error);
@@ -109,7 +109,7 @@ static bool send_couriers(const struct parcel *parcel, const struct engine *engi
             APPEND(hosts, errand.size, host);
     errand.hosts = hosts;
     words_add_copies(&errand.arguments, (char *[]){"courier", input < 0 ? "remove" : "receive",
-                                                   parcel->destination, NULL});
+                                                   parcel->destination, parcel->file, NULL});
     mkdir(errand.folder, 0700);
 
     struct engine_command command;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@
 #include "launcher/rank/edits.h"
 #include "placement/base/bounds.h"
 #include "placement/base/sets.h"
+#include "placement/cluster/hostlist.h"
 
 struct remote_job {
     struct job_parts parts;
@@ -28,6 +30,22 @@ struct remote_job {
     struct parcel parcel;
     struct engine_command command;
 };
+
+static int input_rank(const struct remote_job *job)
+{
+    return plan_size(job->parts.launch->plan) == 1 ? 0 : job->options->streams.input_rank;
+}
+
+static bool has_ranks_here(const struct plan *plan)
+{
+    char own_name[HOST_NAME_MAX + 1] = "";
+    gethostname(own_name, sizeof own_name - 1);
+    for (int host = 0; host < cluster_host_count(plan_cluster(plan)); host++)
+        if (plan_ranks_on(plan, host) > 0 &&
+            host_name_same(cluster_name(plan_cluster(plan), host), own_name))
+            return true;
+    return false;
+}
 
 static int check_request(const struct remote_job *job, struct error *error)
 {
@@ -42,6 +60,12 @@ static int check_request(const struct remote_job *job, struct error *error)
         return error_set(error,
                          "through %s all ranks read one input, so its name cannot have fields: %s",
                          engine_name(job->engine), streams->input);
+    if (input_rank(job) == INPUT_TO_ALL && job->engine->program != ENGINE_SRUN &&
+        has_ranks_here(plan))
+        return error_set(error,
+                         "%s cannot pass input to all ranks when some are on the launching host; "
+                         "have one rank read it, or each open the file itself",
+                         engine_name(job->engine));
     return programs_check_named(plan, error);
 }
 
@@ -105,7 +129,7 @@ static int write_command(struct remote_job *job, struct error *error)
                             size,
                             launch->plan,
                             mpi_type(job->options),
-                            .input_rank = job->options->streams.input_rank,
+                            .input_rank = input_rank(job),
                             .arguments = steward_arguments(job),
                             .variable = job->parcel.variable,
                             .folder = job->scratch.path};

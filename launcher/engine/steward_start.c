@@ -17,6 +17,7 @@
 #include "placement/base/bounds.h"
 #include "placement/cluster/hostlist.h"
 #include "pmix-server/export.h"
+#include "pmix-server/open_mpi.h"
 #include "shim/kernel_file.h"
 #include "shim/masks.h"
 #include "shim/seat.h"
@@ -100,14 +101,10 @@ static int check_seat(struct error *error)
 }
 
 /* As a launch on one host sets them, whatever the engine does. */
-static void export_for_open_mpi(const struct steward *steward)
+static void export_for_open_mpi(const struct steward *steward, const struct chart *chart)
 {
-    export_text("OMPI_COMM_WORLD_RANK", getenv(SEAT_RANK));
-    export_text("OMPI_COMM_WORLD_SIZE", getenv("RANKSEAT_SIZE"));
-    export_text("OMPI_COMM_WORLD_LOCAL_RANK", getenv(SEAT_LOCAL_RANK));
-    export_text("OMPI_COMM_WORLD_NODE_RANK", getenv(SEAT_LOCAL_RANK));
-    export_text("OMPI_COMM_WORLD_LOCAL_SIZE", getenv("RANKSEAT_LOCAL_SIZE"));
-    export_text("OMPI_MCA_orte_bound_at_launch", "1");
+    const struct chart_share *host = &chart_place(chart, steward->rank)->shares[RANKSEAT_NODE];
+    open_mpi_export_place(steward->rank, (int)chart->size, (int)host->index, (int)host->count);
     /* Open MPI 4 does not recognise PRRTE either. */
     if (strcmp(steward->argv[1], "prterun") == 0)
         export_text("OMPI_MCA_schizo", "ompi");
@@ -149,7 +146,7 @@ static _Noreturn void become_rank(const struct steward *steward, const struct br
     edits_apply(chart, chart->variables, steward->rank);
     rank_set_variables(chart, steward->rank, briefing->shim);
     export_text(OBSERVATION_SOCKET, briefing->socket);
-    export_for_open_mpi(steward);
+    export_for_open_mpi(steward, chart);
     struct error error;
     if (check_seat(&error) < 0) {
         frame_send_text(steward->rank, FRAME_MISMATCH, error.text);

@@ -5,8 +5,6 @@
 #include "launcher/options/dialect.h"
 #include "launcher/site.h"
 
-extern const struct dialect exec_dialect;
-
 /* The words of RANKSEAT_OPTIONS between argv[0] and the rest. Lasts as long as the process. */
 char **exec_add_options(char **argv, struct error *error);
 

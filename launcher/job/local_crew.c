@@ -23,8 +23,9 @@ static CALLBACK(on_keeper_ready)
     int rank = local->spawned, fds[3];
     struct words variables = {0};
     struct error error;
+    if (local->server)
+        server_invite(local->server, rank, &variables);
     bool sent = streams_open_rank(local->streams, rank, fds, &error) == 0 &&
-                (!local->server || server_admit(local->server, rank, &variables, &error) == 0) &&
                 keeper_spawn(&local->keeper, rank, fds, &variables, &error) == 0;
     for (int i = 0; i < LENGTH(fds); i++)
         close(fds[i]);

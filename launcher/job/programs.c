@@ -133,17 +133,6 @@ int programs_find_all(const struct plan *plan, const struct job_options *options
     return status;
 }
 
-int programs_find(const struct plan *plan, const char *search_path, struct words *paths,
-                  struct error *error)
-{
-    struct job_options options = {0};
-    if (search_path)
-        words_add(&options.variables, alloc_printf("PATH=%s", search_path));
-    int status = programs_find_all(plan, &options, paths, error);
-    words_clear(&options.variables);
-    return status;
-}
-
 char *programs_find_own(const char *name, struct error *error)
 {
     static const char *const beside_self[] = {".libs", ".", "../lib", "../lib64",

@@ -13,9 +13,6 @@ enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
  * it may be relative. Returns 0, or the exit status that goes with the error. */
 int programs_find_all(const struct plan *plan, const struct job_options *options,
                       struct words *paths, struct error *error);
-int programs_find(const struct plan *plan, const char *search_path, struct words *paths,
-                  struct error *error);
-
 /* The same for one name, from the working folder. search_path may be NULL, and *path is for the
  * caller to free. */
 int programs_find_one(const char *name, const char *search_path, char **path, struct error *error);

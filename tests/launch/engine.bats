@@ -14,6 +14,13 @@ through_each() {
     done
 }
 
+# The host far.invalid is this machine, behind a stand-in for ssh.
+add_host_far() {
+    printf '#!/bin/sh\nshift\nexec sh -c "$*"\n' >shell && chmod +x shell
+    echo "RemoteShell=$PWD/shell" >site.conf
+    export RANKSEAT_CONFIG=$PWD/site.conf
+}
+
 @test "a fatal MPI error gives the engine's status" {
     through_each 6 '[[ $output != *daemon* ]]' -n 2 "$PROBE" misuse@1
 }
@@ -68,7 +75,8 @@ through_each() {
 }
 
 @test "an empty XDG_CACHE_HOME counts as none" {
-    HOME=$PWD XDG_CACHE_HOME='' rankseat run --engine prrte -n 1 true
+    add_host_far
+    HOME=$PWD XDG_CACHE_HOME='' rankseat run --hosts far.invalid -n 1 true
     ls .cache/rankseat/nodes-*
 }
 
@@ -83,4 +91,19 @@ through_each() {
     touch plan
     run -125 rankseat courier show plan
     [ -e plan ]
+}
+
+@test "a large plan reaches the launching host too, and quietly" {
+    add_host_far
+    through_each 0 'same "$(sorted)" "100000; 100000"' --hosts "$(uname -n),far.invalid" -N 2 -n 2 sh -c 'echo ${#0}' "$(printf %100000s x)"
+}
+
+@test "input for all ranks reaches other hosts, and is refused where PRRTE would lose it" {
+    add_host_far
+    export XDG_CACHE_HOME=$PWD
+    echo hello >in
+    run -0 --separate-stderr rankseat srun --hosts far.invalid -n 2 -i in cat
+    same "$(sorted)" "hello; hello"
+    run -125 rankseat srun --engine prrte -n 2 -i in cat
+    mentions "$output" "cannot pass input to all ranks"
 }
