@@ -97,7 +97,6 @@ static int carry_out(struct command *command, const struct plan *plan)
 static int book_and_carry_out(struct command *command)
 {
     struct booking_terms terms = {.invocation = &command->invocation,
-                                  .site = &command->site,
                                   .cluster = allocation_cluster(command->allocation),
                                   .argv = command->argv};
     struct booking *booking;

@@ -2,7 +2,11 @@
 #ifndef LAUNCHER_PROCESS_H
 #define LAUNCHER_PROCESS_H
 
+#include <stdbool.h>
 #include <sys/types.h>
+
+/* By a signal or a debugger. */
+bool process_is_stopped(pid_t pid);
 
 /* Each returns 0 for one that is gone. */
 pid_t process_parent(pid_t pid);
