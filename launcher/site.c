@@ -123,6 +123,8 @@ static int read_host_key(struct reader *reader, const char *key, const char *val
     } else if (strcasecmp(key, "MemSpecLimit") == 0) {
         status = number_parse_mib(value, &section->spec_mib, reader->error);
     } else if (strcasecmp(key, "Topology") == 0) {
+        if (!*value)
+            return error_set(reader->error, "expected an hwloc XML file or synthetic string");
         free(section->topology);
         section->topology = locate_topology(reader->source.name, value);
     } else if (strncasecmp(key, "GPU", 3) == 0 && isdigit((unsigned char)key[3])) {
@@ -246,6 +248,11 @@ static int read_line(struct reader *reader, const char *line)
 {
     reader->line = source_skip_blanks(line);
     char *text = alloc_checked(strndup(reader->line, content_length(reader->line)));
+    /* Text from a web page may have no-break spaces within a value too. */
+    for (char *at = text; (at = strstr(at, "\u00a0"));) {
+        memmove(at, at + 1, strlen(at));
+        *at = ' ';
+    }
     int status = 0;
     if (*text == '[')
         status = read_heading(reader, text + 1);

@@ -57,6 +57,14 @@ mpiexec() {
     same "$output" "0 b one"
 }
 
+@test "the MPI standard's programs without counts run on the hosts that a variable names" {
+    echo 'localhost slots=1' >hosts
+    OMPI_MCA_orte_default_hostfile=hosts run -0 --separate-stderr mpiexec --mca mca_base_env_list A=a \
+        sh -c 'echo "$A $RANKSEAT_SIZE"' : echo b
+    same "$(sorted)" "a 2; b"
+    mentions "$stderr" "gets 2 ranks"
+}
+
 @test "a missing folder or program of a later app starts no rank" {
     run -125 mpiexec -q -n 1 touch started : -n 1 -wdir absent true
     mentions "$output" absent

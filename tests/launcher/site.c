@@ -21,7 +21,7 @@ TEST(a_node_section_overrides_the_top_of_the_file)
 
 TEST(hosts_may_have_different_topologies)
 {
-    const char *site = "Topology=core:2 pu:1\n[node b]\nTopology=\"core:4 pu:1\"\n";
+    const char *site = "Topology=core:2\u00a0pu:1\u00a0\n[node b]\nTopology=\"core:4 pu:1\"\n";
     assert_string_equal(hosts_of(with_site(site, "--hosts a,b -n 6")), "a a b b b b");
 }
 
@@ -93,6 +93,7 @@ TEST(mistakes_are_refused_at_their_line)
         {"CoreSpecCount=1 CpuSpecList=0", "expected a whole number"},
         {"CoreSpecCount=1\nCpuSpecList=0",
          "site.conf:2:1: CpuSpecList: CoreSpecCount and CpuSpecList"},
+        {"Topology=", "site.conf:1:1: Topology: expected an hwloc"},
         {"CoreSpecCount 2", "site.conf:1:1: expected KEY=VALUE"},
         {"[node n1] CoreSpecCount=2", "a heading by itself"},
         {"[nodes n1]", "site.conf:1:1: expected a heading"},
