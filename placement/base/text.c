@@ -1,5 +1,7 @@
 #include "placement/base/text.h"
 
+#include <jansson.h>
+
 #include "placement/base/alloc.h"
 
 FILE *text_open(struct text *text)
@@ -11,4 +13,14 @@ FILE *text_open(struct text *text)
 char *text_close(struct text *text)
 {
     return alloc_checked(fclose(text->out) == 0 ? text->bytes : NULL);
+}
+
+char *text_force_utf8(char *text)
+{
+    json_t *as_utf8 = json_string(text);
+    for (char *at = text; !as_utf8 && *at; at++)
+        if (*at & 0x80)
+            *at = '?';
+    json_decref(as_utf8);
+    return text;
 }

@@ -7,6 +7,7 @@
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 #include "placement/base/sets.h"
+#include "placement/base/text.h"
 #include "placement/base/words.h"
 
 static int read_fact(struct gpu_description *description, char *word, struct error *error)
@@ -34,6 +35,8 @@ static int read_fact(struct gpu_description *description, char *word, struct err
                          "expected vendor=, model=, memory=, cpus=, link= or uuid=, not \"%s\"; "
                          "put quotes round a value with spaces",
                          key);
+    text_force_utf8(facts->model);
+    text_force_utf8(facts->uuid);
     return 0;
 }
 

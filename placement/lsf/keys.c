@@ -35,11 +35,11 @@ static int add_value(struct lsf_values *values, char *item, struct error *error)
     const char *name = words_trim(strsep(&item, "="));
     int key = lsf_key_find(name);
     if (key < 0 || !item)
-        return error_set(error,
-                         "expected KEY=VALUE, not \"%s\"; the keys are num, mode, mps, "
-                         "j_exclusive, gmem, gmodel, "
-                         "gtile, glink, nvlink, gvendor, aff, block and gpack",
-                         name);
+        return error_set(
+            error,
+            "expected KEY=VALUE, not \"%s\"; the keys are num, mode, mps, "
+            "j_exclusive, gmem, gmodel, gtile, glink, nvlink, gvendor, aff, block and gpack",
+            name);
     if (values->of[key])
         return error_set(error, "%s stands twice; keep one", key_names[key]);
     values->of[key] = alloc_string(words_trim(item));
@@ -67,6 +67,13 @@ void lsf_values_clear(struct lsf_values *values)
 {
     for (int key = 0; key < KEY_COUNT; key++)
         free(values->of[key]);
+}
+
+int lsf_unexpected(const char *at, const char *expectation, struct error *error)
+{
+    if (!*at)
+        return error_set(error, "expected %s at the end", expectation);
+    return error_set(error, "expected %s at \"%.40s\"", expectation, at);
 }
 
 long long lsf_scan_mib(const char **at, char unit)

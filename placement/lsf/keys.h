@@ -48,6 +48,8 @@ int lsf_key_apply(const struct lsf_reader *reader, enum lsf_key key, const char 
 
 /* "2", "2.00", "2/task" and the like. */
 int lsf_parse_count(const struct lsf_reader *reader, const char *text, struct gpu_need *need);
+/* Fails with "expected EXPECTATION at ...". */
+int lsf_unexpected(const char *at, const char *expectation, struct error *error);
 /* Reads a size at *at, and moves past it. Returns -1 for none. */
 long long lsf_scan_mib(const char **at, char unit);
 

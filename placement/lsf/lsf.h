@@ -31,7 +31,7 @@ struct lsf_site {
     char unit;                  /* of a size without one; 0 for M */
     struct lsf_profile cluster; /* gpu is LSB_GPU_REQ */
     struct lsf_profile *profiles;
-    int profile_count;
+    int profile_count, open_profile;
 };
 
 struct lsf_job {
@@ -39,7 +39,10 @@ struct lsf_job {
     struct words resources;
 };
 
-/* Later keys go to this profile. */
+/* Its index, or -1. */
+int lsf_site_find_profile(const struct lsf_site *site, enum lsf_profile_kind kind,
+                          const char *name);
+/* Later keys go to this profile, which may have some already. */
 void lsf_site_open_profile(struct lsf_site *site, enum lsf_profile_kind kind, const char *name);
 /* Returns 1 for a key that is not LSF's. */
 int lsf_site_set(struct lsf_site *site, bool in_profile, const char *key, const char *value,

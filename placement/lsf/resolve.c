@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "placement/base/text.h"
 #include "placement/lsf/resources.h"
 
 /* The strongest first. */
@@ -25,7 +26,8 @@ static void record(const struct resolver *resolver, const char *key, const char 
 {
     struct gpu_request *request = resolver->reader.request;
     APPEND(request->settings, request->setting_count,
-           (struct gpu_setting){key, alloc_string(value), alloc_string(origin)});
+           (struct gpu_setting){key, text_force_utf8(alloc_string(value)),
+                                text_force_utf8(alloc_string(origin))});
 }
 
 static int find_profile(struct resolver *resolver, enum lsf_profile_kind kind, const char *name)
@@ -35,10 +37,9 @@ static int find_profile(struct resolver *resolver, enum lsf_profile_kind kind, c
     struct level *level = &resolver->levels[kind == LSF_QUEUE ? QUEUE : APPLICATION];
     if (!name)
         return 0;
-    for (int i = 0; i < site->profile_count; i++)
-        if (site->profiles[i].kind == kind && strcmp(site->profiles[i].name, name) == 0)
-            level->profile = &site->profiles[i];
-    if (level->profile) {
+    int index = lsf_site_find_profile(site, kind, name);
+    if (index >= 0) {
+        level->profile = &site->profiles[index];
         level->origin = alloc_printf("%s %s", word, name);
         level->gpu = level->profile->gpu;
         return 0;

@@ -12,7 +12,13 @@ enum { DEEPEST_BRACES = 2 };
 
 bool lsf_resources_simple(const char *text)
 {
-    return !strchr(text, '{');
+    for (bool in_section = false; *text; text++) {
+        if (*text == '[' || *text == ']')
+            in_section = *text == '[';
+        else if (!in_section && strchr("{|", *text))
+            return false;
+    }
+    return true;
 }
 
 static bool is_legacy(const char *name)
@@ -43,6 +49,22 @@ static int read_gpu_count(const struct lsf_reader *reader, const char *name, con
     return 0;
 }
 
+static int read_memory(const struct lsf_reader *reader, const char *value, struct gpu_term *term)
+{
+    const char *scope = value;
+    term->host_mib = lsf_scan_mib(&scope, reader->site->unit);
+    bool per_task = strcasecmp(scope, "/task") == 0;
+    if (term->host_mib < 0 ||
+        (*scope && !per_task && strcasecmp(scope, "/host") != 0 && strcasecmp(scope, "/job") != 0))
+        return error_set(reader->error,
+                         "mem: expected a size, alone or with /host, /task or /job, not \"%s\"",
+                         value);
+    if (per_task)
+        error_set(warnings_add(reader->warnings),
+                  "rusage[mem=%s] only asks for hosts with the memory of one task", value);
+    return 0;
+}
+
 static int read_usage(const struct lsf_reader *reader, const char *name, const char *value,
                       struct gpu_term *term)
 {
@@ -57,16 +79,11 @@ static int read_usage(const struct lsf_reader *reader, const char *name, const c
                          key == KEY_GTILE ? "in span[]" : "with --gpu");
     if (strncasecmp(name, "ngpu", 4) == 0)
         return error_set(reader->error, "there is no resource %s; write ngpus_physical", name);
-    if (strcasecmp(name, "mem") != 0) {
-        error_set(warnings_add(reader->warnings),
-                  "rusage[%s] has no effect, since only a scheduler keeps such a resource", name);
-        return 0;
-    }
-    const char *end = value;
-    term->host_mib = lsf_scan_mib(&end, reader->site->unit);
-    return term->host_mib >= 0 && (!*end || *end == '/')
-               ? 0
-               : error_set(reader->error, "mem: expected a size, not \"%s\"", value);
+    if (strcasecmp(name, "mem") == 0)
+        return read_memory(reader, value, term);
+    error_set(warnings_add(reader->warnings),
+              "rusage[%s] has no effect, since only a scheduler keeps such a resource", name);
+    return 0;
 }
 
 static int read_span(const struct lsf_reader *reader, const char *name, const char *value,
@@ -133,13 +150,6 @@ static int read_section(const struct lsf_reader *reader, const char *name, char 
     return 0;
 }
 
-static int unexpected(const struct lsf_reader *reader, const char *at, const char *expectation)
-{
-    if (!*at)
-        return error_set(reader->error, "expected %s, but the string ends", expectation);
-    return error_set(reader->error, "expected %s at \"%.40s\"", expectation, at);
-}
-
 static int read_sections(const struct lsf_reader *reader, const char **at, int ranks,
                          struct gpu_choice *choice)
 {
@@ -149,7 +159,7 @@ static int read_sections(const struct lsf_reader *reader, const char **at, int r
         const char *open = *at + strcspn(*at, "[]{}|+"),
                    *close = *open == '[' ? strchr(open, ']') : NULL;
         if (!close)
-            return unexpected(reader, *at, "a section such as rusage[ngpus_physical=1]");
+            return lsf_unexpected(*at, "a section such as rusage[ngpus_physical=1]", reader->error);
         char *name = alloc_checked(strndup(*at, open - *at)),
              *body = alloc_checked(strndup(open + 1, close - open - 1));
         int status = read_section(reader, words_trim(name), body, term);
@@ -181,15 +191,16 @@ static int read_terms(const struct lsf_reader *reader, const char **at, struct g
         long long multiplier = number_scan(at);
         if (multiplier == 0 || multiplier > MAX_RANKS ||
             (multiplier > 0 && !source_accept(at, "*")))
-            return unexpected(reader, *at, "a count of ranks from 1 up, and \"*\"");
+            return lsf_unexpected(*at, "a count of ranks from 1 up, and \"*\"", reader->error);
         if (ranks || depth == DEEPEST_BRACES || !source_accept(at, "{"))
-            return unexpected(reader, *at, "a section such as rusage[ngpus_physical=1]");
+            return lsf_unexpected(*at, "a section such as rusage[ngpus_physical=1]", reader->error);
         if (read_terms(reader, at, choice, depth + 1, multiplier > 0 ? (int)multiplier : 0) < 0)
             return -1;
         if (!source_accept(at, "}"))
-            return unexpected(reader, *at,
-                              strncmp(*at, "||", 2) == 0 ? "\"}\", since alternatives do not nest,"
-                                                         : "\"}\"");
+            return lsf_unexpected(
+                *at,
+                strncmp(*at, "||", 2) == 0 ? "\"}\", since alternatives do not nest," : "\"}\"",
+                reader->error);
     } while (source_accept(at, "+"));
     return 0;
 }
@@ -217,5 +228,5 @@ int lsf_resources_parse(const struct lsf_reader *reader, const char *text)
             read_delay(reader, &at, &delay) < 0)
             return -1;
     } while (source_accept(&at, "||"));
-    return *at ? unexpected(reader, at, "\"||\" or the end") : 0;
+    return *at ? lsf_unexpected(at, "\"||\" or the end", reader->error) : 0;
 }

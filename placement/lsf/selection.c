@@ -31,8 +31,10 @@ struct attribute {
 
 static bool fail(struct judge *judge, const char *expectation, const char *at)
 {
-    if (!judge->failed)
-        error_set(judge->error, "select[]: expected %s at \"%.40s\"", expectation, at);
+    if (!judge->failed) {
+        lsf_unexpected(at, expectation, judge->error);
+        error_prefix(judge->error, "select[]");
+    }
     judge->failed = true;
     return false;
 }
@@ -41,9 +43,12 @@ static char *read_word(struct judge *judge)
 {
     const char *start = source_skip_blanks(judge->at);
     bool quoted = *start == '\'' || *start == '"';
-    size_t length = strcspn(start + quoted, quoted ? "'\"" : " \t()&|!<>=");
+    size_t length = strcspn(start + quoted, quoted ? (char[]){*start, '\0'} : " \t()&|!<>=");
     judge->at = start + quoted + length;
-    judge->at += quoted && *judge->at;
+    if (quoted && *judge->at)
+        judge->at++;
+    else if (quoted || length == 0)
+        fail(judge, quoted ? "a closing quote" : "a name or a number", start);
     return alloc_checked(strndup(start + quoted, length));
 }
 

@@ -7,16 +7,29 @@
 #include "placement/base/numbers.h"
 #include "placement/lsf/lsf.h"
 
+int lsf_site_find_profile(const struct lsf_site *site, enum lsf_profile_kind kind, const char *name)
+{
+    for (int i = 0; i < site->profile_count; i++)
+        if (site->profiles[i].kind == kind && strcmp(site->profiles[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
 void lsf_site_open_profile(struct lsf_site *site, enum lsf_profile_kind kind, const char *name)
 {
+    site->open_profile = lsf_site_find_profile(site, kind, name);
+    if (site->open_profile >= 0)
+        return;
+    site->open_profile = site->profile_count;
     APPEND(site->profiles, site->profile_count,
            (struct lsf_profile){.kind = kind, .name = alloc_string(name)});
 }
 
+/* An empty value asks for nothing. */
 static int replace(char **setting, const char *value)
 {
     free(*setting);
-    *setting = alloc_string(value);
+    *setting = *value ? alloc_string(value) : NULL;
     return 0;
 }
 
@@ -94,7 +107,7 @@ int lsf_site_set(struct lsf_site *site, bool in_profile, const char *key, const 
                  struct error *error)
 {
     if (in_profile)
-        return set_profile_key(&site->profiles[site->profile_count - 1], key, value, error);
+        return set_profile_key(&site->profiles[site->open_profile], key, value, error);
     if (strcasecmp(key, "LSB_GPU_NEW_SYNTAX") == 0)
         return set_syntax(site, value, error);
     if (strcasecmp(key, "LSB_GPU_REQ") == 0)

@@ -1,9 +1,10 @@
 #include "placement/output/svg.h"
 
-#include <jansson.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "placement/base/text.h"
 
 static const struct font {
     const char *style;
@@ -72,12 +73,12 @@ static bool starts_character(char byte)
 /* Takes over text. What XML cannot hold, which is more than UTF-8 cannot, becomes "?". */
 static char *make_printable(char *text)
 {
-    json_t *as_utf8 = json_string(text);
-    bool valid = as_utf8 && !strstr(text, "\xEF\xBF\xBE") && !strstr(text, "\xEF\xBF\xBF");
-    json_decref(as_utf8);
-    for (char *at = text; *at; at++)
-        if ((unsigned char)*at < ' ' || (!valid && (*at & 0x80)))
+    for (char *at = text_force_utf8(text); *at; at++) {
+        if (strncmp(at, "\xEF\xBF\xBE", 3) == 0 || strncmp(at, "\xEF\xBF\xBF", 3) == 0)
+            memset(at, '?', 3);
+        else if ((unsigned char)*at < ' ')
             *at = '?';
+    }
     return text;
 }
 

@@ -177,6 +177,8 @@ TEST(what_has_no_effect_here_is_named)
     assert_mentions("LSF_GPU_RESOURCE_IGNORE");
     assert_mentions("rusage[scratch] has no effect");
     assert_mentions("order[] has no effect");
+    assert_non_null(lsf("", "-n 8 -R 'rusage[mem=1G/task]'"));
+    assert_mentions("the memory of one task");
 }
 
 TEST(mistakes_are_refused)
@@ -198,6 +200,10 @@ TEST(mistakes_are_refused)
         {"-R '1*{{select[gpuhost]} || {select[gpuhost]}}'", "expected a section"},
         {"-R '{select[gpuhost]}@1 || {select[gpuhost]}'", "never follows the first"},
         {"-R '{select[gpuhost]}' -R 'span[hosts=1]'", "a second -R"},
+        {"-R 'select[gpuhost] || select[ngpus>8]' -R 'rusage[ngpus_physical=1]'", "a second -R"},
+        {"-R 'rusage[mem=1G/tsak]'", "/host, /task or /job"},
+        {"-R 'select[hname==\"n1]'", "a closing quote"},
+        {"-R 'select[hname!=]'", "a name or a number at the end"},
     };
     for (int i = 0; i < LENGTH(mistakes); i++)
         assert_refused(lsf("", mistakes[i][0]), mistakes[i][1]);
@@ -214,6 +220,26 @@ TEST(settings_for_preemption_are_checked)
     assert_mentions("PREEMPTABLE_RESOURCES=licenses");
     const struct gpu_standing *standing = &last_invocation()->request.gpus.standing;
     assert_true(standing->preempts && !standing->preemptible);
+}
+
+TEST(only_simple_resource_strings_merge)
+{
+    const char *site = "[queue q]\nRES_REQ=select[gpuhost] || select[ngpus>8]";
+    assert_string_equal(one_rank(site, "--queue q -R 'rusage[ngpus_physical=1]'"), "0");
+    assert_string_equal(
+        one_rank("", "-R 'select[gpuhost || ngpus>8]' -R 'rusage[ngpus_physical=1]'"), "0");
+}
+
+TEST(a_repeated_heading_adds_to_its_profile)
+{
+    const char *site = "[queue q]\nGPU_REQ=num=2\n[queue r]\n[queue q]\nPRIORITY=5";
+    assert_string_equal(one_rank(site, "--queue q"), "0-1");
+    assert_int_equal(last_invocation()->request.gpus.standing.priority, 4);
+}
+
+TEST(an_empty_setting_asks_for_nothing)
+{
+    assert_string_equal(one_rank("[queue q]\nGPU_REQ=\nRES_REQ=\"\"", "--queue q"), "-");
 }
 
 int main(void)
@@ -235,6 +261,9 @@ int main(void)
         cmocka_unit_test(what_has_no_effect_here_is_named),
         cmocka_unit_test(mistakes_are_refused),
         cmocka_unit_test(settings_for_preemption_are_checked),
+        cmocka_unit_test(only_simple_resource_strings_merge),
+        cmocka_unit_test(a_repeated_heading_adds_to_its_profile),
+        cmocka_unit_test(an_empty_setting_asks_for_nothing),
     };
     return RUN_TESTS(tests);
 }
