@@ -14,12 +14,17 @@ struct spelling {
     int meaning;
 };
 
-static int look_up(const struct spelling *table, const char *word)
+static int look_up_part(const struct spelling *table, const char *word, size_t length)
 {
     for (; table->word; table++)
-        if (strcasecmp(table->word, word) == 0)
+        if (strlen(table->word) == length && strncasecmp(table->word, word, length) == 0)
             return table->meaning;
     return -1;
+}
+
+static int look_up(const struct spelling *table, const char *word)
+{
+    return look_up_part(table, word, strlen(word));
 }
 
 static int parse_levels(struct distribution *distribution, const char *text, struct error *error)
@@ -164,10 +169,9 @@ static int parse_bind(struct bind_syntax *syntax, const char *text, bool *verbos
     bool in_list = false, stated = false;
     int status = 0;
     for (int i = 0; i < words.count && status == 0; i++) {
-        char *word = words.list[i], *entry = strpbrk(word, ":=");
-        if (entry)
-            *entry++ = '\0';
-        int meaning = look_up(entry ? syntax->lists : syntax->words, word);
+        const char *word = words.list[i], *mark = word + strcspn(word, ":=");
+        const char *entry = *mark ? mark + 1 : NULL;
+        int meaning = look_up_part(entry ? syntax->lists : syntax->words, word, mark - word);
         if (look_up(volumes, word) >= 0) {
             *verbose = look_up(volumes, word) == VERBOSE;
         } else if (meaning == PREFER) {
@@ -284,7 +288,7 @@ int slurm_parse_gpu_bind(struct gpu_request *gpus, const char *text, bool *verbo
     if (gpus->bind != GPU_BIND_SINGLE && gpus->bind != GPU_BIND_PER_RANK)
         return 0;
     gpus->bind_count = hwloc_bitmap_first(id_map_at(&gpus->bind_map, 0));
-    if (gpus->bind_map.count > 1 || gpus->bind_count == 0)
+    if (gpus->bind_map.count > 1 || gpus->bind_count == 0 || strchr(text, '*'))
         return error_set(error, "expected one count from 1 up after the colon, not \"%s\"", text);
     return 0;
 }

@@ -201,6 +201,21 @@ TEST(a_host_with_too_few_gpus_for_one_rank_is_refused_without_a_count)
                    "more GPUs than the 1");
 }
 
+TEST(a_refusal_names_the_count_that_is_in_the_way)
+{
+    assert_refused(try_plan("run" TWO_BY_FOUR_SMT "-n 3 --ntasks-per-socket=1"),
+                   "--ntasks-per-socket allows 2");
+    assert_refused(try_plan("run" TWO_BY_FOUR_SMT "-n 9 --ntasks-per-core=1"),
+                   "--ntasks-per-core allows 8");
+}
+
+TEST(no_part_of_a_binding_is_dropped)
+{
+    assert_refused(try_plan("run" TWO_BY_FOUR "--cpu-bind=verbose:cores"), "not \"verbose:cores\"");
+    assert_refused(try_plan("run" TWO_BY_FOUR "--cpu-bind=cores:2"), "not \"cores:2\"");
+    assert_refused(try_plan("run" TWO_BY_FOUR "--gpu-bind='single:2*3'"), "expected one count");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -224,6 +239,8 @@ int main(void)
         cmocka_unit_test(memory_follows_the_binding_asked_for),
         cmocka_unit_test(a_multi_prog_file_gives_each_rank_its_program),
         cmocka_unit_test(a_host_with_too_few_gpus_for_one_rank_is_refused_without_a_count),
+        cmocka_unit_test(a_refusal_names_the_count_that_is_in_the_way),
+        cmocka_unit_test(no_part_of_a_binding_is_dropped),
     };
     return RUN_TESTS(tests);
 }
