@@ -89,32 +89,44 @@ static void add(struct gpu_variables *variables, const char *name, const char *v
         (struct gpu_variable){name, value ? alloc_string(value) : NULL, false};
 }
 
+/* Takes over devices. */
+static void add_vendor(struct gpu_variables *variables, const struct gpus *gpus,
+                       enum gpu_vendor vendor, char *devices)
+{
+    variables->list[variables->count++] =
+        (struct gpu_variable){gpu_vendor_variable(vendor), devices, devices != NULL};
+    if (!gpus->sought || (vendor == GPU_INTEL && gpus->tiles_inherited))
+        return;
+    if (vendor == GPU_NVIDIA) {
+        add(variables, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    } else if (vendor == GPU_INTEL) {
+        add(variables, "ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE");
+        add(variables, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
+    } else {
+        /* HIP would apply any of these to what ROCr has left. */
+        add(variables, "HIP_VISIBLE_DEVICES", NULL);
+        add(variables, "GPU_DEVICE_ORDINAL", NULL);
+        if (!may_have(gpus, GPU_NVIDIA))
+            add(variables, gpu_vendor_variable(GPU_NVIDIA), NULL);
+    }
+}
+
 struct gpu_variables gpu_variables_of(const struct plan *plan, int rank)
 {
     const struct gpus *gpus = &plan_node(plan, rank)->machine->gpus;
     struct gpu_variables variables = {0};
-    for (int vendor = 0; vendor < GPU_VENDOR_COUNT && plan_seat(plan, rank)->binding->gpus;
-         vendor++) {
-        if (!may_have(gpus, vendor))
-            continue;
-        char *devices = visible_devices(plan, rank, vendor);
-        variables.list[variables.count++] =
-            (struct gpu_variable){gpu_vendor_variable(vendor), devices, devices != NULL};
-        if (!gpus->sought || (vendor == GPU_INTEL && gpus->tiles_inherited))
-            continue;
-        if (vendor == GPU_NVIDIA) {
-            add(&variables, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-        } else if (vendor == GPU_INTEL) {
-            add(&variables, "ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE");
-            add(&variables, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
-        } else {
-            /* HIP would apply any of these to what ROCr has left. */
-            add(&variables, "HIP_VISIBLE_DEVICES", NULL);
-            add(&variables, "GPU_DEVICE_ORDINAL", NULL);
-            if (!may_have(gpus, GPU_NVIDIA))
-                add(&variables, gpu_vendor_variable(GPU_NVIDIA), NULL);
-        }
-    }
+    for (int vendor = 0; vendor < GPU_VENDOR_COUNT; vendor++)
+        if (plan_seat(plan, rank)->binding->gpus && may_have(gpus, vendor))
+            add_vendor(&variables, gpus, vendor, visible_devices(plan, rank, vendor));
+    return variables;
+}
+
+struct gpu_variables gpu_variables_showing(const struct gpus *gpus, hwloc_const_bitmap_t chosen)
+{
+    struct gpu_variables variables = {0};
+    for (int vendor = 0; vendor < GPU_VENDOR_COUNT; vendor++)
+        if (may_have(gpus, vendor))
+            add_vendor(&variables, gpus, vendor, gpu_device_list(gpus, chosen, vendor));
     return variables;
 }
 

@@ -18,6 +18,8 @@ struct gpu_variables {
 
 /* None when the plan leaves visibility alone. */
 struct gpu_variables gpu_variables_of(const struct plan *plan, int rank);
+/* The same for a process outside any plan. */
+struct gpu_variables gpu_variables_showing(const struct gpus *gpus, hwloc_const_bitmap_t chosen);
 void gpu_variables_clear(struct gpu_variables *variables);
 
 /* What the rank's MPS daemon serves: empty when it has none. For the caller to free. */
