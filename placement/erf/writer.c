@@ -10,7 +10,7 @@
 
 /* What the plan does that a reader refuses unless told, or that the language lacks. */
 struct traits {
-    bool shared_cpus, shared_gpus, overlapping_cpus, bound_memory;
+    bool shared_cpus, shared_gpus, overlapping_cpus, bound_memory, past_slots;
     bool other_policy, unsized_memory, untouched_gpus;
 };
 
@@ -59,6 +59,8 @@ static struct traits find_traits(const struct plan *plan)
         traits.other_policy |= binding->policy != POLICY_BIND && binding->policy != POLICY_DEFAULT;
     }
     for (int host = 0; host < host_count; host++) {
+        traits.past_slots |=
+            plan_ranks_on(plan, host) > cluster_rank_limit(plan_cluster(plan), host, 1, false);
         hwloc_bitmap_free(uses[host].cpus);
         hwloc_bitmap_free(uses[host].set_cpus);
         hwloc_bitmap_free(uses[host].gpus);
@@ -109,7 +111,7 @@ static void write_preamble(const struct traits *traits, enum erf_numbering numbe
     if (traits->shared_cpus || traits->overlapping_cpus || traits->shared_gpus ||
         traits->bound_memory)
         fputs("overlapping_rs: allow\n", out);
-    if (traits->shared_cpus)
+    if (traits->shared_cpus || traits->past_slots)
         fputs("oversubscribe_cpu: allow\n", out);
     if (traits->shared_gpus)
         fputs("oversubscribe_gpu: allow\n", out);

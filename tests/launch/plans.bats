@@ -28,6 +28,20 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
         "main main high-bandwidth high-bandwidth GPU expansion"
 }
 
+@test "a GPU whose model was typed in Latin-1 is still in the JSON" {
+    printf 'GPU0=vendor=nvidia model=caf\xe9\n' >site.conf
+    local node=(--config site.conf --topology 'core:2 pu:1' --format json)
+    same "$(rankseat topo "${node[@]}" | jq -r '.gpus[].model')" 'caf?'
+    same "$(rankseat plan "${node[@]}" --gpu $'gmodel=caf\xe9' | jq -r '.gpu_request[-1].value')" 'caf?'
+}
+
+@test "an ERF that was written for more ranks than slots is read back" {
+    local node=(--hosts n1:2 --topology 'core:4 pu:1')
+    rankseat jsrun --dry-run "${node[@]}" -n 1 -c 4 -a 4 --format erf >job.erf
+    rankseat plan "${node[@]}" --erf job.erf --format json >plan.json
+    same "$(ranks .cpus plan.json)" "0 1 2 3"
+}
+
 @test "the GPUs of real machines are found once each" {
     local machines=$SOURCE/../shared/data/topologies machine
     [ -d "$machines" ] || skip "needs the exports of real machines"
