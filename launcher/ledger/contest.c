@@ -141,12 +141,6 @@ static void preempt(struct contest *contest, const struct records *victims)
     free(fresh.list);
 }
 
-/* Of two times, of which -1 is never. */
-static long long sooner(long long a, long long b)
-{
-    return a < 0 || b < 0 ? MAX(a, b) : MIN(a, b);
-}
-
 static int await(struct contest *contest, const struct turn *turn, struct error *error)
 {
     struct error message;
@@ -169,10 +163,12 @@ static int await(struct contest *contest, const struct turn *turn, struct error 
     }
     preempt(contest, &turn->victims);
 
-    long long until = sooner(limit ? limit : -1, wish_next_change_ms(&contest->contender.wish));
+    long long until = wish_next_change_ms(&contest->contender.wish);
+    if (limit)
+        until = MIN(until, limit);
     if (turn->victims.count > 0)
-        until = sooner(until, waited + ASK_AGAIN_MS);
-    vigil_sleep(&contest->ledger, &turn->awaited, until < 0 ? -1 : MAX(until - waited, 0));
+        until = MIN(until, waited + ASK_AGAIN_MS);
+    vigil_sleep(&contest->ledger, &turn->awaited, until - waited);
     contest->contender.wish.waited_ms = monotonic_ms() - contest->wait_start_ms;
     return NOT_YET;
 }

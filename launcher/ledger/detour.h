@@ -32,7 +32,7 @@ struct detour *detour_find(const struct wish *wish, const struct records *others
 bool detour_exists(const struct wish *wish, const struct records *others, enum tolerance tolerance);
 void detour_destroy(struct detour *detour);
 
-/* How long after the start of its wait another alternative opens; -1 when none will. */
+/* How long after the start of its wait another alternative opens; LLONG_MAX when none will. */
 long long wish_next_change_ms(const struct wish *wish);
 
 #endif

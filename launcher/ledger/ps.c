@@ -34,9 +34,7 @@ static int read_ledger(struct records *records, struct error *error)
     if (status == 0)
         entry_list(&ledger, &names);
     for (int i = 0; i < names.count; i++) {
-        struct place place;
-        struct record *record =
-            place_parse(names.list[i], &place) ? record_read(&ledger, names.list[i]) : NULL;
+        struct record *record = record_read(&ledger, names.list[i]);
         if (record)
             records_add(records, record);
     }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "launcher/process.h"
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 #include "placement/base/sets.h"
@@ -184,7 +185,7 @@ struct record *record_parse(const char *name, const char *text)
 struct record *record_read(const struct folder *ledger, const char *name)
 {
     struct author author;
-    char *text = entry_read(ledger, name, &author);
+    char *text = place_parse(name, &(struct place){0}) ? entry_read(ledger, name, &author) : NULL;
     struct record *record = text ? record_parse(name, text) : NULL;
     if (record)
         record->author = author;
@@ -201,6 +202,11 @@ void record_clear(struct record *record)
     free(record->lineage);
     free(record->mps_group);
     claim_clear(&record->claim);
+}
+
+bool record_lets_pass(const struct record *record)
+{
+    return record->place.waiting && process_is_stopped(record->author.pid);
 }
 
 char *record_user(const struct record *record)

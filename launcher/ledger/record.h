@@ -44,9 +44,12 @@ char *record_text(const struct record *record);
 json_t *record_hosts(const struct record *record);
 /* NULL for anything but a whole record. Its texts are safe to print. */
 struct record *record_parse(const char *name, const char *text);
-/* The same from a live entry. */
+/* The same from a live entry. A file that is not named as a record is left alone. */
 struct record *record_read(const struct folder *ledger, const char *name);
 void record_clear(struct record *record);
+
+/* Whether it waits, and is stopped. Nobody tells those behind it, so they have to look. */
+bool record_lets_pass(const struct record *record);
 
 /* A copy that is short, is UTF-8, and holds nothing that a terminal would act on. */
 char *record_printable(const char *text);

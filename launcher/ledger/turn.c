@@ -71,7 +71,7 @@ static bool queue_blocks(struct look *look)
     for (int next_test = 1; look->ahead_count > 0;) {
         const struct record *waiter = read_record(look, look->ahead[--look->ahead_count].name);
         if (!waiter || strcmp(waiter->lineage, contender->self->lineage) != 0 ||
-            !record_touches(waiter, look->cluster))
+            !record_touches(waiter, look->cluster) || record_lets_pass(waiter))
             continue;
         records_add(waiters, waiter);
         if (waiters->count < next_test)

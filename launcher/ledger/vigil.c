@@ -5,7 +5,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { LONGEST_NAP_MS = 200 };
+#include "launcher/process.h"
+
+enum { LONGEST_NAP_MS = 200, LOOK_AHEAD_EVERY_MS = 1000 };
 
 /* A shell has background commands ignore the first two. Running launches act on them all the same,
  * and those in the queue must not then start in their place. */
@@ -37,15 +39,24 @@ void vigil_end(void)
     catching = false;
 }
 
-static void listen_to(struct pollfd *bells, int count, long long ms)
+/* True when the time has passed in silence. */
+static bool listen_to(struct pollfd *bells, int count, long long ms)
 {
     sigset_t all, usual;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &usual);
     struct timespec time = {.tv_sec = ms / 1000, .tv_nsec = ms % 1000 * 1000000};
-    if (!arrived)
-        ppoll(bells, count, ms < 0 ? NULL : &time, &usual);
+    bool silent = !arrived && ppoll(bells, count, &time, &usual) == 0;
     sigprocmask(SIG_SETMASK, &usual, NULL);
+    return silent;
+}
+
+static bool any_lets_pass(const struct records *records)
+{
+    for (int i = 0; i < records->count; i++)
+        if (record_lets_pass(records->list[i]))
+            return true;
+    return false;
 }
 
 void vigil_sleep(const struct folder *ledger, const struct records *awaited, long long most_ms)
@@ -59,7 +70,10 @@ void vigil_sleep(const struct folder *ledger, const struct records *awaited, lon
     /* As a rule, its launch has just left. If not, there are more than this process may open. */
     bool deaf = count < awaited->count || count == 0;
     nap_ms = deaf ? MIN(2 * nap_ms + 1, LONGEST_NAP_MS) : 0;
-    listen_to(bells, count, deaf && (most_ms < 0 || nap_ms < most_ms) ? nap_ms : most_ms);
+    long long start = monotonic_ms(), limit = deaf ? MIN(nap_ms, most_ms) : most_ms;
+    for (long long left = limit; left > 0; left = limit - (monotonic_ms() - start))
+        if (!listen_to(bells, count, MIN(left, LOOK_AHEAD_EVERY_MS)) || any_lets_pass(awaited))
+            break;
     for (int i = 0; i < count; i++)
         close(bells[i].fd);
     free(bells);

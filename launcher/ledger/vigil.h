@@ -8,7 +8,7 @@
 void vigil_begin(void);
 void vigil_end(void);
 
-/* Until one of the records is gone, a signal comes, or the time is up, which -1 never is. It may
+/* Until one of the records is gone or lets others pass, a signal comes, or the time is up. It may
  * also end early. */
 void vigil_sleep(const struct folder *ledger, const struct records *awaited, long long most_ms);
 

@@ -147,6 +147,19 @@ TWO_CORES=(--topology 'core:2 pu:1')
     release b
 }
 
+@test "a launch that is stopped in the queue is passed, and keeps its place for later" {
+    hold a jsrun "${TWO_CORES[@]}"
+    for name in b c d; do queue "$name" jsrun "${TWO_CORES[@]}"; done
+    eventually grep -q "launch ${pids[b]} .* is ahead" c.err
+    send STOP b
+    release a
+    eventually test -s c.seats
+    send CONT b
+    release c
+    eventually test -s b.seats
+    state_is d waiting
+}
+
 @test "launches inside a rank share out its seat, whoever waits for it" {
     cat >inner <<SCRIPT
 until [ -e queued ]; do sleep 0.05; done
