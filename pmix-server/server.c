@@ -141,13 +141,6 @@ void server_invite(struct server *server, int rank, struct words *variables)
     service_invite(server->pmix, rank, variables);
 }
 
-int server_admit(struct server *server, int rank, struct words *variables, struct error *error)
-{
-    (void)error;
-    server_invite(server, rank, variables);
-    return 0;
-}
-
 int server_news_fd(const struct server *server)
 {
     return server->news_fd;

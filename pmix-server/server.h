@@ -39,7 +39,6 @@ void server_stop(struct server *server);
 
 /* Adds the NAME=VALUE strings through which a rank finds the server. */
 void server_invite(struct server *server, int rank, struct words *variables);
-int server_admit(struct server *server, int rank, struct words *variables, struct error *error);
 
 /* Readable when a client has joined, asked to abort, sent a message or needs an answer, until
  * server_acknowledge, which answers and prints the messages. It returns -1, having said why, when

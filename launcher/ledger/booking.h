@@ -3,13 +3,11 @@
 #define LAUNCHER_BOOKING_H
 
 #include "launcher/invocation.h"
-#include "launcher/site.h"
 
 struct booking;
 
 struct booking_terms {
     const struct invocation *invocation;
-    const struct site *site;
     const struct cluster *cluster;
     char **argv; /* the whole command line */
 };

@@ -199,7 +199,8 @@ long long wish_next_change_ms(const struct wish *wish)
 {
     const struct gpu_request *gpus = &plan_request(wish->ideal)->gpus;
     int open = open_alternatives(wish);
-    return open < gpus->choice_count ? gpus->choices[open].delay_minutes * MS_PER_MINUTE : LLONG_MAX;
+    return open < gpus->choice_count ? gpus->choices[open].delay_minutes * MS_PER_MINUTE
+                                     : LLONG_MAX;
 }
 
 /* Ranks of one CPU are given whole cores when they are as many as those, which on a narrowed node
