@@ -108,8 +108,9 @@ static int take_input(const struct use *use)
     streams->input = NULL;
     if (!use->value[strspn(use->value, "0123456789")])
         return number_parse(use->value, 0, MAX_RANKS, &streams->input_rank, use->error);
-    streams->input = use->value;
-    streams->input_rank = -1;
+    bool none = strcasecmp(use->value, "none") == 0;
+    streams->input = none ? "/dev/null" : use->value;
+    streams->input_rank = none ? 0 : -1;
     return 0;
 }
 

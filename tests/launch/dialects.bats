@@ -59,6 +59,8 @@ load ../helpers
     same "$output" "1: text"
     run -0 rankseat srun -n 2 -l -i input cat
     same "$(sorted)" "0: text; 1: text"
+    run -0 rankseat srun -n 2 -i none cat <input
+    same "$output" ""
 }
 
 @test "srun outlasts a failed task unless -K is given" {
