@@ -10,6 +10,7 @@
 #include "placement/base/bounds.h"
 #include "placement/base/numbers.h"
 #include "placement/base/sets.h"
+#include "placement/base/text.h"
 
 #define HELD "held"
 #define WAITING "wait"
@@ -57,15 +58,13 @@ int place_compare(const struct place *a, const struct place *b)
 
 char *record_printable(const char *text)
 {
-    char *copy = alloc_checked(strndup(text, MOST_TEXT_BYTES));
-    json_t *as_utf8 = json_string(copy);
+    char *copy = text_force_utf8(alloc_checked(strndup(text, MOST_TEXT_BYTES)));
     for (unsigned char *at = (unsigned char *)copy; *at; at++) {
-        if (as_utf8 && at[0] == 0xc2 && at[1] < 0xa0)
+        if (at[0] == 0xc2 && at[1] < 0xa0)
             at[0] = at[1] = '?';
-        else if (*at < ' ' || *at == 0x7f || (*at > 0x7f && !as_utf8))
+        else if (*at < ' ' || *at == 0x7f)
             *at = '?';
     }
-    json_decref(as_utf8);
     return copy;
 }
 

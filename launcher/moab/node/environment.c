@@ -7,6 +7,7 @@
 #include "launcher/job/programs.h"
 #include "placement/base/sets.h"
 #include "placement/gpu/visibility.h"
+#include "pmix-server/export.h"
 
 /* The first value counts, as for any directive. */
 static void put_users_variables(const struct words *order)
@@ -78,17 +79,9 @@ void environment_show_gpus(const struct gpus *gpus, const char *list)
 {
     hwloc_bitmap_t shown = set_new();
     hwloc_bitmap_list_sscanf(shown, list);
-    for (const struct gpu *gpu = gpus->list; gpu < gpus->list + gpus->count; gpu++) {
-        char *devices = gpu_device_list(gpus, shown, gpu->vendor);
-        setenv(gpu_vendor_variable(gpu->vendor), devices, 1);
-        free(devices);
-        /* The runtimes must count as the planner does. */
-        if (gpu->vendor == GPU_NVIDIA)
-            setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 1);
-        if (gpu->vendor == GPU_INTEL && !gpus->tiles_inherited) {
-            setenv("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE", 1);
-            setenv("ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1", 1);
-        }
-    }
+    struct gpu_variables variables = gpu_variables_showing(gpus, shown);
+    for (int i = 0; i < variables.count; i++)
+        export_text(variables.list[i].name, variables.list[i].value);
+    gpu_variables_clear(&variables);
     hwloc_bitmap_free(shown);
 }
