@@ -17,7 +17,6 @@ void request_clear(struct request *request)
     free(request->spans);
     erf_destroy(request->erf);
     mapping_clear(&request->mapping);
-    words_clear(&request->kept);
     gpu_request_clear(&request->gpus);
     id_map_clear(&request->memory.map);
     id_map_clear(&request->step.bind_map);

@@ -34,8 +34,6 @@ struct request {
     struct app_span *spans;
     int span_count;
     int other_ranks_app; /* for ranks in no span; -1 when that is a mistake */
-
-    struct words kept; /* text that options borrow, where it is not the command line's */
 };
 
 void request_clear(struct request *request);

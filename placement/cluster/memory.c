@@ -1,6 +1,5 @@
 #include "placement/cluster/memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "placement/base/sets.h"

@@ -1,6 +1,5 @@
 /* Merges the levels of an LSF request into one GPU request. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "placement/base/text.h"
 #include "placement/lsf/resources.h"

@@ -1,7 +1,6 @@
 #include "placement/output/floor_drawing.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "placement/base/text.h"

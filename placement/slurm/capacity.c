@@ -136,13 +136,13 @@ static int explain_overflow(const struct step *step, const struct node *node, co
                             int ranks, struct error *error)
 {
     int cpus = step_node_cpus(step, node), width = step_width(step);
-    if (ranks <= width_capacity(step, node))
-        return error_shortage(
-            error, "%d ranks do not fit on %s, where --ntasks-per-%s allows %d", ranks, host,
-            cpu_capacity(step, node) == (long long)step->ranks_per_core * node->core_count
-                ? "core"
-                : "socket",
-            cpu_capacity(step, node));
+    if (ranks <= width_capacity(step, node)) {
+        int allowed = cpu_capacity(step, node);
+        bool by_core = allowed == (long long)step->ranks_per_core * node->core_count;
+        return error_shortage(error,
+                              "%d ranks do not fit on %s, where --ntasks-per-%s allows %d in all",
+                              ranks, host, by_core ? "core" : "socket", allowed);
+    }
     error_shortage(
         error,
         "%d ranks of %d CPU%s do not fit on %s, which has %d CPU%s on %d core%s and %d socket%s%s",
