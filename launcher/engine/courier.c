@@ -11,6 +11,7 @@
 #include "launcher/complain.h"
 #include "launcher/engine/on_node.h"
 #include "placement/base/bounds.h"
+#include "shim/kernel_file.h"
 
 enum { ABANDONED_SECONDS = 60 * 60 };
 
@@ -25,6 +26,18 @@ static void remove_abandoned_charts(void)
             time(NULL) - file.st_mtime > ABANDONED_SECONDS)
             unlink(found.gl_pathv[i]);
     globfree(&found);
+}
+
+/* PRRTE passes input for all to every host but the launching one. Where it has a daemon, the input
+ * must be read: Open MPI 4's crashes otherwise. */
+static void prefer_original(const char *path)
+{
+    char *parent = kernel_file_line("/proc/%d/comm", getppid());
+    bool fed = parent && (strcmp(parent, "orted") == 0 || strcmp(parent, "prted") == 0);
+    int original = fed ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    if (original >= 0)
+        dup2(original, STDIN_FILENO);
+    free(parent);
 }
 
 /* Under another name first, since hosts may share the folder. */
@@ -53,10 +66,8 @@ int courier_main(char **argv)
         unlink(argv[2]);
         return 0;
     }
-    /* PRRTE passes input for all to every host but the launching one. */
-    int original = argv[3] ? open(argv[3], O_RDONLY | O_CLOEXEC) : -1;
-    if (original >= 0)
-        dup2(original, STDIN_FILENO);
+    if (argv[3])
+        prefer_original(argv[3]);
     struct error error;
     char *draft = alloc_printf("%s.XXXXXX", argv[2]);
     int status = receive(argv[2], draft, &error);

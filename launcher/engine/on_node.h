@@ -12,7 +12,7 @@
 int survey_main(char **argv);
 
 /* "courier receive|remove PATH [ORIGINAL]" writes a large chart, or removes it. It comes from the
- * launcher's file where that can be seen, and else from standard input. */
+ * launcher's file on the launching host, and else from standard input. */
 #define COURIER_FOLDER "/tmp"
 #define COURIER_SUFFIX ".chart"
 int courier_main(char **argv);

@@ -84,9 +84,9 @@ int input_pass_on(int from, enum input_form form, int *readers, int count)
         copying->to[copying->count] = ends[1];
     }
     pthread_t thread;
-    int failure =
-        copying->count < count ? errno : pthread_create(&thread, NULL, copy_input, copying);
-    if (!failure)
+    int failure = errno;
+    if (copying->count == count &&
+        (failure = pthread_create(&thread, NULL, copy_input, copying)) == 0)
         return pthread_detach(thread);
     for (int i = 0; i < copying->count; i++)
         close(readers[i]);

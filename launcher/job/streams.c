@@ -83,9 +83,7 @@ static int find_sinks(struct streams *streams, int fd, struct error *error)
 
 static bool reads_input(const struct streams *streams, int rank)
 {
-    const struct stream_options *options = streams->options;
-    return (options->input_rank < 0 || options->input_rank == rank) &&
-           !(options->input && is_srun_word(streams, options->input, "none"));
+    return streams->options->input_rank < 0 || streams->options->input_rank == rank;
 }
 
 /* For the caller to free; NULL when the rank reads no file. */

@@ -149,7 +149,7 @@ mismatch() {
 
 @test "slurm: MPICH without PMIx is wired up through pmi2" {
     use_engine slurm
-    MPICH_CC=cc mpicc.mpich -o probe "$SOURCE/tests/programs/probe.c" -lnuma -pthread
+    MPICH_CC=cc mpicc.mpich -DOMPI_COMM_TYPE_SOCKET=MPI_COMM_TYPE_SHARED -o probe "$SOURCE/tests/programs/probe.c" -lnuma -pthread
     UCX_TLS=self,tcp run -0 rankseat srun --mpi=pmi2 -N 2 -n 3 -c 2 --strict --report=report.json ./probe
     same "$(field sum) / $(ranks .verdict)" "3 3 3 / ok ok ok"
     SLURM_MPI_TYPE=pmi2 UCX_TLS=self,tcp run -42 rankseat run -N 2 -n 2 ./probe abort@1

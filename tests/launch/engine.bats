@@ -18,7 +18,7 @@ through_each() {
 add_host_far() {
     printf '#!/bin/sh\nshift\nexec sh -c "$*"\n' >shell && chmod +x shell
     echo "RemoteShell=$PWD/shell" >site.conf
-    export RANKSEAT_CONFIG=$PWD/site.conf
+    export RANKSEAT_CONFIG=$PWD/site.conf XDG_CACHE_HOME=$PWD
 }
 
 @test "a fatal MPI error gives the engine's status" {
@@ -61,9 +61,8 @@ add_host_far() {
 
 @test "a rank can start a job through an engine" {
     needs "${OPENMPI5:-OPENMPI5}/bin/prterun"
-    export XDG_CACHE_HOME=$PWD OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
     for path in "$PATH" "$PATH:$OPENMPI5/bin"; do
-        PATH=$path run -0 rankseat run -n 1 "$RANKSEAT" run --engine prrte -n 2 sh -c 'echo "[$PMI_PORT]"; exec "$0"' "$PROBE"
+        PATH=$path run -0 rankseat run -n 1 -x "XDG_CACHE_HOME=$PWD" "$RANKSEAT" run --engine prrte -n 2 sh -c 'echo "[$PMI_PORT]"; exec "$0"' "$PROBE"
         same "$(field size) $(grep -cxF '[]' <<<"$output")" "2 2 2"
     done
 }
@@ -100,10 +99,15 @@ add_host_far() {
 
 @test "input for all ranks reaches other hosts, and is refused where PRRTE would lose it" {
     add_host_far
-    export XDG_CACHE_HOME=$PWD
     echo hello >in
     run -0 --separate-stderr rankseat srun --hosts far.invalid -n 2 -i in cat
     same "$(sorted)" "hello; hello"
     run -125 rankseat srun --engine prrte -n 2 -i in cat
     mentions "$output" "cannot pass input to all ranks"
+}
+
+@test "without input, every rank reads the end of the file" {
+    add_host_far
+    run -0 rankseat srun --engine prrte -n 2 -i none wc -c
+    same "$(sorted)" "0; 0"
 }
