@@ -5,7 +5,7 @@ ARFLAGS = cr
 WARNINGS = -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-missing-field-initializers
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(FOLDERS) \
-	$(HWLOC_CFLAGS) $(PMIX_CFLAGS) $(EVENT_CFLAGS) $(INIH_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
+	$(HWLOC_CFLAGS) $(PMIX_CFLAGS) $(EVENT_CFLAGS) $(JANSSON_CFLAGS) $(SQLITE_CFLAGS)
 
 # What names the installation's folders is built again when configure is given another prefix.
 FOLDERS = -DSITE_FILE='"$(sysconfdir)/rankseat.conf"' -DSTATE_FOLDER='"$(localstatedir)"' \
@@ -28,7 +28,7 @@ bin_PROGRAMS = rankseat
 rankseat_SOURCES = launcher/main.c
 rankseat_LDADD = $(LAUNCHER_LIBS)
 LAUNCHER_LIBS = liblauncher.a libserver.a libseat.la $(PLACEMENT_LIBS) \
-	$(PMIX_LIBS) $(EVENT_LIBS) $(INIH_LIBS) -lresolv
+	$(PMIX_LIBS) $(EVENT_LIBS) -lresolv
 
 # The links stay off the PATH until a user wants them in front of the real tools.
 dialectdir = $(pkglibexecdir)

@@ -27,7 +27,6 @@ RANKSEAT_NEED([HWLOC], [hwloc >= 2.4], [libhwloc-dev])
 RANKSEAT_NEED([EVENT], [libevent_core >= 2.1], [libevent-dev])
 RANKSEAT_NEED([JANSSON], [jansson >= 2.11], [libjansson-dev])
 RANKSEAT_NEED([SQLITE], [sqlite3], [libsqlite3-dev])
-RANKSEAT_NEED([INIH], [inih], [libinih-dev])
 AS_IF([test -n "$missing_packages"], [AC_MSG_ERROR([these libraries are missing: $missing_modules
 On Debian and Ubuntu: apt-get install$missing_packages])])
 

@@ -35,7 +35,7 @@ libmoab_a_SOURCES = \
 	launcher/moab/verbs/workload_query.c \
 	launcher/moab/wiki.c launcher/moab/wiki.h
 MOAB_LIBS = libmoab.a liblauncher.a libserver.a libseat.la $(PLACEMENT_LIBS) \
-	$(EVENT_LIBS) $(INIH_LIBS) $(SQLITE_LIBS)
+	$(EVENT_LIBS) $(SQLITE_LIBS)
 
 pkglibexec_PROGRAMS = rankseat-moab
 rankseat_moab_SOURCES = launcher/moab/main.c
