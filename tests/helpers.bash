@@ -42,6 +42,10 @@ needs() {
     command -v "$1" >/dev/null || skip "needs $1"
 }
 
+needs_descriptors() {
+    [ "$(ulimit -Hn)" -ge "$1" ] || skip "needs a hard limit of $1 descriptors"
+}
+
 # Kills, so that running out of time cannot pass for rankseat's own status 124.
 within_time() {
     timeout -s KILL "$PATIENCE" "$@"

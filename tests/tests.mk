@@ -18,8 +18,8 @@ LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launc
 
 # What the launch tests run as ranks, or beside them.
 TEST_TOOLS = tests/moab/storm tests/pmix-server/client tests/programs/cuda_device \
-	tests/programs/host tests/programs/locality tests/programs/option_table \
-	tests/programs/refuse
+	tests/programs/has_sock_diag tests/programs/host tests/programs/locality \
+	tests/programs/option_table tests/programs/refuse
 MPI_PROBES = tests/programs/probe tests/programs/probe.so tests/programs/team
 TEST_PRELOADS = tests/programs/early.so tests/programs/large_kernel.so tests/programs/nvml.so \
 	tests/programs/profiler.so
@@ -49,6 +49,7 @@ tests_moab_rules_LDADD = libmoab.a $(LDADD)
 tests_moab_storm_LDADD =
 tests_pmix_server_client_LDADD = $(PMIX_LIBS) $(HWLOC_LIBS)
 tests_programs_cuda_device_LDADD =
+tests_programs_has_sock_diag_LDADD =
 tests_programs_host_LDADD =
 tests_programs_locality_LDADD = librankseat.la
 tests_programs_locality_LDFLAGS = -no-install

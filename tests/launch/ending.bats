@@ -62,6 +62,7 @@ all_in_state() {
 }
 
 @test "many failures do not block the launcher" {
+    needs_descriptors 8000
     run -1 rankseat srun -n 1500 -O --no-shim --mpi=none --report false
     mentions "$output" "more ranks fail"
 }

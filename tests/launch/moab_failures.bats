@@ -97,7 +97,7 @@ load ../moab/local
     site 'Nodes=n[0-3]' KeepFinished=3600
     echo 'echo "$PBS_JOBID" >>runs' >script
     moab clusterquery >/dev/null
-    PATIENCE=300 within_time "$BUILD/tests/moab/storm" "${SEED:-1}" 1000 8 "$BUILD/rankseat-moab" "$ME" "$WORK" >log
+    PATIENCE=$((5 * PATIENCE)) within_time "$BUILD/tests/moab/storm" "${SEED:-1}" 1000 8 "$BUILD/rankseat-moab" "$ME" "$WORK" >log
 
     # Moab would go on: it resumes what is suspended, and starts what waits.
     calm() {

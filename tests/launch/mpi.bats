@@ -130,5 +130,5 @@ build_probe_5() {
 }
 
 @test "a short soak of launches and kills leaves nothing behind" {
-    PATIENCE=240 run -0 within_time "$SOURCE/tests/soak" "$BUILD" 40
+    PATIENCE=$((4 * PATIENCE)) run -0 within_time "$SOURCE/tests/soak" "$BUILD" 40
 }

@@ -96,7 +96,7 @@ mpiexec() {
 
 @test "valgrind runs one rank on its seat" {
     needs valgrind
-    PATIENCE=180 run -0 mpiexec --use-hwthread-cpus --strict --report=report.json \
+    PATIENCE=$((3 * PATIENCE)) run -0 mpiexec --use-hwthread-cpus --strict --report=report.json \
         -n 1 "$PROBE" : -n 1 valgrind --log-file=log "$PROBE"
     same "$(field sum)" "1 1"
     same "$(field cpus)" "0 1"

@@ -129,6 +129,7 @@ cmd=spawn_result rc=-1 msg=not_supported; cmd=get_result rc=-1 msg=key_not_found
 
 @test "another user gets no answer, even with the ID" {
     [ "$(id -u)" = 0 ] || skip "needs root, to be another user"
+    "$PROGRAMS/has_sock_diag" || skip "needs a kernel that names the owners of TCP sockets"
     run -0 --separate-stderr rankseat run --no-shim -n 1 setpriv --reuid=65534 \
         bash -c "trap '' PIPE; $TALK; true" - "cmd=initack pmiid=OWN_ID" cmd=finalize
     same "$output" ""

@@ -141,7 +141,7 @@ connect=unsupported get=missing"
 }
 
 @test "1,024 clients join under a soft limit of 1,024 descriptors, and each keeps that limit" {
-    [ "$(ulimit -Hn)" -ge 6000 ] || skip "needs a hard limit of 6,000 descriptors"
+    needs_descriptors 6000
     ulimit -Sn 1024
     run -0 rankseat run -O -n 1024 bash -c 'exec 5<>"/dev/tcp/${PMI_PORT/://}"
         printf "cmd=%s\n" "initack pmiid=$PMI_ID" barrier_in >&5

@@ -66,6 +66,6 @@ open_to_nobody() {
     NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
     chmod o+x "$BATS_RUN_TMPDIR"
     chmod 777 .
-    "${NOBODY[@]}" "$RANKSEAT" --version >/dev/null || skip "needs a build folder that all users can read"
+    "${NOBODY[@]}" ls "$BUILD" "$TOPOLOGIES" &>/dev/null || skip "needs source and build folders that all users can read"
     mkdir -m 1777 "$RANKSEAT_RUNTIME_DIR"
 }
