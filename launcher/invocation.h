@@ -58,7 +58,7 @@ struct invocation {
     int spec_count;
 
     struct lsf_job lsf;
-    const char *erf_input, *app_file;
+    const char *erf_input, *app_file, *default_host_file;
     bool multi_prog, states_layout;
 
     struct words kept; /* text that options borrow, where it is not the command line's */

@@ -185,8 +185,9 @@ static const struct option_row open_mpi_options[] = {
     {0, "c", "N", "the same", take_ranks, .one_dash = true},
     {'H', "host", "LIST", "hosts for this program, such as n1:4,n[2-3]:8; a bare name is one slot, and n1:* all",
      take_app_hosts},
-    {0, "machinefile", "FILE", "as --hostfile", take_slot_file, FIELD(hosts), .alias = "default-hostfile",
-     .variables = "PRTE_MCA_prte_default_hostfile OMPI_MCA_orte_default_hostfile", .yields_to = "hostfile hosts f"},
+    {0, "machinefile", "FILE", "as --hostfile", take_slot_file, FIELD(hosts)},
+    {0, "default-hostfile", "FILE", "the same where nothing else gives hosts; none, or a file without any, is passed over",
+     take_text, FIELD(default_host_file), .variables = "PRTE_MCA_prte_default_hostfile OMPI_MCA_orte_default_hostfile"},
     {0, "map-by", "POLICY",
      "slot, node, package, numa, l3cache, l2cache, l1cache, core, hwthread, ppr:N:OBJECT, pe-list=LIST or "
      "rankfile:file=FILE; then any of :PE=N, :span, :oversubscribe, :nooversubscribe, :nolocal, :hwtcpus, "

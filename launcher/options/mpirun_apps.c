@@ -5,6 +5,7 @@
 #include "launcher/options/mpirun.h"
 #include "launcher/options/values.h"
 #include "launcher/scheduler.h"
+#include "placement/cluster/host_slots.h"
 #include "placement/mpirun/rank_file.h"
 
 void mpirun_begin_app(struct request *request)
@@ -110,16 +111,34 @@ int mpirun_read_apps(struct parse *parse, char **words)
     return read_app_file(parse, path);
 }
 
+/* Open MPI installs one that has comments alone. */
+static int read_default_hosts(const char *path, struct words *hosts, struct error *error)
+{
+    if (!path || strcmp(path, "none") == 0)
+        return 0;
+    struct source source;
+    if (source_read(&source, path, error) < 0)
+        return error_prefix(error, "the default host file");
+    bool empty = true;
+    FOR_EACH_LINE (line, &source)
+        empty &= source_at_end(source_skip_blanks(line));
+    source_clear(&source);
+    return empty ? 0 : host_slots_read(path, hosts, error);
+}
+
 /* With no host file and no allocation, the hosts are those that the layout itself names. */
-static void gather_hosts(struct invocation *invocation)
+static int gather_hosts(struct invocation *invocation, struct error *error)
 {
     const struct mapping *mapping = &invocation->request.mapping;
     if (invocation->hosts.count > 0 || hosts_scheduler() != SCHEDULER_NONE)
-        return;
+        return 0;
     for (int app = 0; app < mapping->app_count; app++)
         words_add_copies(&invocation->hosts, mapping->apps[app].hosts.list);
     if (invocation->hosts.count == 0 && mapping->rank_file)
         rank_file_hosts(mapping->rank_file, &invocation->hosts);
+    if (invocation->hosts.count > 0)
+        return 0;
+    return read_default_hosts(invocation->default_host_file, &invocation->hosts, error);
 }
 
 /* What the only app has is the job's. */
@@ -160,6 +179,5 @@ int mpirun_finish(struct parse *parse, char **words)
     else
         count_apps(&invocation->request.mapping);
     drop_default_binding(parse, &invocation->request.mapping);
-    gather_hosts(invocation);
-    return 0;
+    return gather_hosts(invocation, parse->error);
 }

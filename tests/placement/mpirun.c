@@ -231,6 +231,24 @@ TEST(a_variable_names_the_host_file_where_the_line_is_silent)
     clearenv();
 }
 
+TEST(the_default_host_file_is_the_last_resort)
+{
+    write_file("hosts", "a slots=1\nb slots=1\n");
+    write_file("others", "c slots=1\n");
+    write_file("empty", "# no hosts\n\n");
+    assert_string_equal(hosts_of(try_plan(MPIRUN "--default-hostfile hosts --hostfile others")),
+                        "c");
+    setenv("OMPI_MCA_orte_default_hostfile", "hosts", 1);
+    assert_string_equal(hosts_of(try_plan(MPIRUN "--host c")), "c");
+    assert_non_null(try_plan(MPIRUN "--mca orte_default_hostfile none app --host"));
+    assert_non_null(try_plan(MPIRUN "--default-hostfile empty app --host"));
+    assert_refused(try_plan(MPIRUN "--default-hostfile absent app --host"), "cannot read absent");
+    setenv("SLURM_JOB_NODELIST", "b,c", 1);
+    setenv("SLURM_TASKS_PER_NODE", "1(x2)", 1);
+    assert_string_equal(hosts_of(try_plan(MPIRUN "app --host")), "b c");
+    clearenv();
+}
+
 TEST(a_file_of_apps_reads_as_colons_do)
 {
     write_file("apps", "# job\r\n-n 1 -wdir 'a b' one x\r\n\r\n-n 2 \\\r\n  two : -n 1 three");
@@ -327,6 +345,7 @@ int main(void)
             of_several_apps_one_without_a_count_has_one_rank_or_the_slots_of_its_hosts),
         cmocka_unit_test(the_hosts_may_be_repeated_before_each_app_but_not_changed),
         cmocka_unit_test(a_variable_names_the_host_file_where_the_line_is_silent),
+        cmocka_unit_test(the_default_host_file_is_the_last_resort),
         cmocka_unit_test(a_file_of_apps_reads_as_colons_do),
         cmocka_unit_test(a_parameter_goes_to_the_library_or_stands_for_an_option),
         cmocka_unit_test(an_option_outranks_a_parameter_and_that_a_variable),
