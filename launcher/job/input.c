@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -28,11 +29,18 @@ static void finish(struct copying *copying)
     free(copying);
 }
 
+/* A write to a terminal that nobody holds does not fail: it blocks once that is full. */
+static bool await_room(int to)
+{
+    struct pollfd channel = {to, POLLOUT};
+    return poll(&channel, 1, -1) > 0 && !(channel.revents & POLLHUP);
+}
+
 /* Forgets the readers that have gone. */
 static void write_to_all(struct copying *copying, const char *bytes, size_t size)
 {
     for (int i = copying->count - 1; i >= 0; i--) {
-        if (write(copying->to[i], bytes, size) < 0) {
+        if (!await_room(copying->to[i]) || write(copying->to[i], bytes, size) < 0) {
             close(copying->to[i]);
             copying->to[i] = copying->to[--copying->count];
         }

@@ -24,6 +24,11 @@ FLAT_KIB=40000
     same "$(grep -c 'hello Ada' screen)" 2
 }
 
+@test "--stdin all at a terminal goes on after a rank has left" {
+    seq 30000 | within_time script -qefc "'$RANKSEAT' mpirun --stdin all -n 1 true : -n 1 sh -c 'head -n 30000 >read'" screen >/dev/null
+    same "$(tail -n 1 read)" 30000
+}
+
 @test "input that rank 0 never reads is left alone" {
     same "$(seq 3 | { rankseat run -n 2 true && xargs; })" "1 2 3"
     run -0 rankseat run -n 2 true </dev/zero
