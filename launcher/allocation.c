@@ -29,14 +29,6 @@ struct allocation {
     int node_count;
 };
 
-static bool is_this_machine(const struct allocation *allocation, const char *host)
-{
-    const char *slurm_name =
-        hosts_scheduler() == SCHEDULER_SLURM ? getenv("SLURMD_NODENAME") : NULL;
-    return host_name_same(host, allocation->own_name) ||
-           (slurm_name && host_name_same(host, slurm_name));
-}
-
 static bool same_spec(const struct core_spec *a, const struct core_spec *b)
 {
     bool same_list = a->threads && b->threads ? hwloc_bitmap_isequal(a->threads, b->threads)
@@ -96,7 +88,7 @@ static int ask_hosts(struct allocation *allocation, const struct host_settings *
     bool own_too = in_slurm && (!getenv("SLURMD_NODENAME") || invocation->engine == ENGINE_SLURM);
     int *hosts = NULL, asked = 0;
     for (int host = 0; host < count; host++) {
-        bool own = is_this_machine(allocation, cluster_name(allocation->cluster, host));
+        bool own = scheduler_is_this_machine(cluster_name(allocation->cluster, host));
         if (!settings[host].topology &&
             (!own || (own_too && host < cluster_compute_count(allocation->cluster))))
             APPEND(hosts, asked, host);
@@ -125,7 +117,7 @@ static int equip_host(struct allocation *allocation, int host, struct host_setti
                                     .gpus = settings->gpus};
     source.description = source.topology ? NULL : survey_description(&allocation->survey, name);
     /* This machine is narrowed by the affinity and the variables that the launcher inherits. */
-    if (source.topology || source.description || !is_this_machine(allocation, name))
+    if (source.topology || source.description || !scheduler_is_this_machine(name))
         source.seats = seats;
 
     const struct machine *machine = machines_get(&allocation->machines, source, error);
@@ -222,9 +214,9 @@ int allocation_check_seats(struct allocation *allocation, const struct plan *pla
 }
 
 /* -1 for none. */
-static int first_rank_elsewhere(const struct allocation *allocation, const struct plan *plan)
+static int first_rank_elsewhere(const struct plan *plan)
 {
-    if (!is_this_machine(allocation, plan_host_name(plan, 0)))
+    if (!scheduler_is_this_machine(plan_host_name(plan, 0)))
         return 0;
     for (int rank = 1; rank < plan_size(plan); rank++)
         if (plan_seat(plan, rank)->host != plan_seat(plan, 0)->host)
@@ -237,14 +229,14 @@ bool allocation_needs_engine(const struct allocation *allocation, const struct p
     enum engine_choice choice = allocation->invocation->engine;
     if (choice != ENGINE_AUTO)
         return choice != ENGINE_LOCAL;
-    return first_rank_elsewhere(allocation, plan) >= 0 ||
+    return first_rank_elsewhere(plan) >= 0 ||
            survey_description(&allocation->survey, plan_host_name(plan, 0));
 }
 
 const struct machine *allocation_carrier(struct allocation *allocation, const struct plan *plan,
                                          struct error *error)
 {
-    int rank = first_rank_elsewhere(allocation, plan);
+    int rank = first_rank_elsewhere(plan);
     if (rank >= 0) {
         error_set(
             error,

@@ -1,5 +1,6 @@
 #include "launcher/scheduler.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -160,6 +161,15 @@ static struct cluster *lsf_hosts(struct error *error)
     }
     words_clear(&entries);
     return cluster;
+}
+
+bool scheduler_is_this_machine(const char *host)
+{
+    const char *slurm_name = variable("SLURMD_NODENAME");
+    char own_name[HOST_NAME_MAX + 1] = "";
+    gethostname(own_name, sizeof own_name - 1);
+    return host_name_same(host, own_name) ||
+           (slurm_name && host_name_same(host, slurm_name) && hosts_scheduler() == SCHEDULER_SLURM);
 }
 
 struct cluster *scheduler_hosts(enum scheduler scheduler, const char *own_name,

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +15,9 @@
 #include "launcher/job/programs.h"
 #include "launcher/job/scratch.h"
 #include "launcher/rank/edits.h"
+#include "launcher/scheduler.h"
 #include "placement/base/bounds.h"
 #include "placement/base/sets.h"
-#include "placement/cluster/hostlist.h"
 
 struct remote_job {
     struct job_parts parts;
@@ -38,11 +37,9 @@ static int input_rank(const struct remote_job *job)
 
 static bool has_ranks_here(const struct plan *plan)
 {
-    char own_name[HOST_NAME_MAX + 1] = "";
-    gethostname(own_name, sizeof own_name - 1);
     for (int host = 0; host < cluster_host_count(plan_cluster(plan)); host++)
         if (plan_ranks_on(plan, host) > 0 &&
-            host_name_same(cluster_name(plan_cluster(plan), host), own_name))
+            scheduler_is_this_machine(cluster_name(plan_cluster(plan), host)))
             return true;
     return false;
 }
