@@ -163,6 +163,8 @@ static int take_display(const struct use *use)
 static int take_stdin(const struct use *use)
 {
     struct stream_options *streams = &use->invocation->job.streams;
+    streams->input = NULL;
+    streams->input_rank = 0;
     if (strcasecmp(use->value, "all") == 0)
         streams->input_rank = -1;
     else if (strcasecmp(use->value, "none") == 0)

@@ -19,5 +19,7 @@ int mpirun_take_error_handler(const struct use *use);
 int mpirun_take_mca(const struct use *use);
 int mpirun_take_prte_mca(const struct use *use);
 int mpirun_take_pmix_mca(const struct use *use);
+/* Those of the parameter mca_base_env_list, such as "A=1;B". */
+int mpirun_pass_listed_variables(struct invocation *invocation, struct error *error);
 
 #endif

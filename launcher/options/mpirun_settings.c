@@ -97,18 +97,6 @@ static bool is_for_launcher(const char *name)
     return false;
 }
 
-/* "A=1;B" */
-static int pass_variables(const struct use *use, const char *list)
-{
-    struct words items = {0};
-    words_split(&items, list, ';');
-    int status = 0;
-    for (int i = 0; i < items.count && status >= 0; i++)
-        status = *items.list[i] ? pass_variable(use, items.list[i]) : 0;
-    words_clear(&items);
-    return status < 0 ? -1 : 0;
-}
-
 /* With no prefix, the parameter is the launcher's whatever its name. */
 static int take_parameter(const struct use *use, const char *prefix)
 {
@@ -118,8 +106,6 @@ static int take_parameter(const struct use *use, const char *prefix)
     int status = 0;
     if (row)
         parse_add_default(use->parse, row, value);
-    else if (strcmp(name, "mca_base_env_list") == 0)
-        status = pass_variables(use, value);
     else if (prefix && !is_for_launcher(name))
         status = add_assignment(use, prefix, &use->invocation->job.variables);
     else
@@ -142,4 +128,38 @@ int mpirun_take_prte_mca(const struct use *use)
 int mpirun_take_pmix_mca(const struct use *use)
 {
     return add_assignment(use, "PMIX_MCA_", &use->invocation->job.variables);
+}
+
+/* As the ranks will have it. */
+static const char *parameter(const struct words *variables, const char *name)
+{
+    size_t length = strlen(name);
+    for (int i = variables->count - 1; i >= 0; i--)
+        if (strncmp(variables->list[i], name, length) == 0 && variables->list[i][length] == '=')
+            return variables->list[i] + length + 1;
+    return getenv(name);
+}
+
+int mpirun_pass_listed_variables(struct invocation *invocation, struct error *error)
+{
+    struct words *variables = &invocation->job.variables, given = *variables, items = {0};
+    const char *list = parameter(&given, "OMPI_MCA_mca_base_env_list"),
+               *delimiter = parameter(&given, "OMPI_MCA_mca_base_env_list_delimiter");
+    if (!list)
+        return 0;
+    if (delimiter && strlen(delimiter) != 1)
+        return error_set(error, "mca_base_env_list_delimiter: expected one character, not \"%s\"",
+                         delimiter);
+    words_split(&items, list, *(delimiter ? delimiter : ";"));
+
+    /* The options' variables come last, and so win. */
+    *variables = (struct words){0};
+    struct use use = {.invocation = invocation, .error = error};
+    int status = 0;
+    for (int i = 0; i < items.count && status >= 0; i++)
+        status = *items.list[i] ? pass_variable(&use, items.list[i]) : 0;
+    words_add_copies(variables, given.list);
+    words_clear(&given);
+    words_clear(&items);
+    return status < 0 ? error_prefix(error, "mca_base_env_list") : 0;
 }

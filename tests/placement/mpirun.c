@@ -298,8 +298,23 @@ TEST(the_parameter_that_lists_variables_passes_them)
 {
     setenv("B", "2", 1);
     assert_non_null(try_plan(MPIRUN "--mca mca_base_env_list 'A=1;B;UNSET;'"));
-    assert_string_equal(joined(&last_invocation()->job.variables), "A=1 B=2");
+    assert_string_equal(joined(&last_invocation()->job.variables),
+                        "A=1 B=2 'OMPI_MCA_mca_base_env_list=A=1;B;UNSET;'");
+
+    setenv("OMPI_MCA_mca_base_env_list", "A=1;2,C=3", 1);
+    setenv("OMPI_MCA_mca_base_env_list_delimiter", ",", 1);
+    assert_non_null(try_plan(MPIRUN "-x C=4"));
+    assert_string_equal(joined(&last_invocation()->job.variables), "'A=1;2' C=3 C=4");
+    assert_null(try_plan(MPIRUN "--mca mca_base_env_list_delimiter ab"));
     clearenv();
+}
+
+TEST(the_last_stdin_replaces_those_before_it)
+{
+    assert_non_null(try_plan(MPIRUN "--stdin all --stdin none"));
+    assert_int_equal(last_invocation()->job.streams.input_rank, 0);
+    assert_non_null(try_plan(MPIRUN "--stdin none --stdin all"));
+    assert_null(last_invocation()->job.streams.input);
 }
 
 TEST(loose_spellings_mean_what_they_do_to_open_mpi_and_hydra)
@@ -350,6 +365,7 @@ int main(void)
         cmocka_unit_test(a_parameter_goes_to_the_library_or_stands_for_an_option),
         cmocka_unit_test(an_option_outranks_a_parameter_and_that_a_variable),
         cmocka_unit_test(the_parameter_that_lists_variables_passes_them),
+        cmocka_unit_test(the_last_stdin_replaces_those_before_it),
         cmocka_unit_test(loose_spellings_mean_what_they_do_to_open_mpi_and_hydra),
         cmocka_unit_test(a_binding_that_a_list_of_cpus_overrides_is_named),
         cmocka_unit_test(the_dashes_of_hosts_choose_between_filling_and_taking_turns),
