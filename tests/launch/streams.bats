@@ -25,7 +25,9 @@ FLAT_KIB=40000
 }
 
 @test "--stdin all at a terminal goes on after a rank has left" {
-    seq 30000 | within_time script -qefc "'$RANKSEAT' mpirun --stdin all -n 1 true : -n 1 sh -c 'head -n 30000 >read'" screen >/dev/null
+    # script drops what it has yet to type when its own input ends.
+    { seq 30000 && eventually has_lines 30000 read; } |
+        within_time script -qefc "'$RANKSEAT' mpirun --stdin all -n 1 true : -n 1 sh -c 'head -n 30000 >read'" screen >/dev/null
     same "$(tail -n 1 read)" 30000
 }
 
