@@ -10,7 +10,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(FOLDERS) \
 # What names the installation's folders is built again when configure is given another prefix.
 FOLDERS = -DSITE_FILE='"$(sysconfdir)/rankseat.conf"' -DSTATE_FOLDER='"$(localstatedir)"' \
 	-DPROGRAM_FOLDER='"$(bindir)"' -DHELPER_FOLDER='"$(pkglibexecdir)"' -DLIBRARY_FOLDER='"$(libdir)"'
-NAMING_FOLDERS = launcher/job/programs.o launcher/moab/store/store.o launcher/site.o \
+NAMING_FOLDERS = launcher/job/programs.o moab/store/store.o launcher/hosts/site.o \
 	shim/adoption.lo $(lib_LTLIBRARIES)
 $(NAMING_FOLDERS): Makefile
 
@@ -43,12 +43,12 @@ uninstall-dialects:
 include tests/tests.mk
 include bench/bench.mk
 
+include base/base.mk
 include placement/placement.mk
 include pmix-server/server.mk
 include shim/shim.mk
 include launcher/launcher.mk
-include launcher/ledger/ledger.mk
-include launcher/moab/moab.mk
+include moab/moab.mk
 
 include docs/docs.mk
 include etc/etc.mk

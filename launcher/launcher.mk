@@ -1,60 +1,77 @@
 liblauncher_a_SOURCES = \
-	launcher/allocation.c launcher/allocation.h \
-	launcher/complain.c launcher/complain.h \
-	launcher/engine/courier.c \
-	launcher/engine/description.c launcher/engine/description.h \
-	launcher/engine/dispatch.c launcher/engine/dispatch.h \
-	launcher/engine/engine.c launcher/engine/engine.h \
-	launcher/engine/frames.c launcher/engine/frames.h \
-	launcher/engine/on_node.c launcher/engine/on_node.h \
-	launcher/engine/parcel.c launcher/engine/parcel.h \
-	launcher/engine/prrte.c \
-	launcher/engine/remote_crew.c launcher/engine/remote_crew.h \
-	launcher/engine/remote_job.c launcher/engine/remote_job.h \
-	launcher/engine/signals.h \
-	launcher/engine/slurm.c \
-	launcher/engine/steward.c \
-	launcher/engine/steward_start.c \
-	launcher/engine/stewardship.h \
-	launcher/engine/survey.c launcher/engine/survey.h \
-	launcher/engine/survey_memory.c launcher/engine/survey_memory.h \
-	launcher/foreign/ask_pmix.c \
-	launcher/foreign/clerk.c launcher/foreign/clerk.h \
-	launcher/foreign/daemon.c launcher/foreign/daemon.h \
-	launcher/foreign/exec.c launcher/foreign/exec.h \
-	launcher/foreign/host_report.c launcher/foreign/host_report.h \
-	launcher/foreign/layout.c launcher/foreign/layout.h \
-	launcher/foreign/world.c launcher/foreign/world.h \
-	launcher/hardware.c launcher/hardware.h \
-	launcher/hosts.c launcher/hosts.h \
-	launcher/invocation.c launcher/invocation.h \
-	launcher/job/compute_modes.c launcher/job/compute_modes.h \
-	launcher/job/confinement.c launcher/job/confinement.h \
-	launcher/job/descendants.c launcher/job/descendants.h \
+	launcher/backends/engine/agent.c launcher/backends/engine/agent.h \
+	launcher/backends/engine/agent_start.c \
+	launcher/backends/engine/backend.c launcher/backends/engine/backend.h \
+	launcher/backends/engine/broadcast.c launcher/backends/engine/broadcast.h \
+	launcher/backends/engine/broadcast_main.c \
+	launcher/backends/engine/dispatch.c launcher/backends/engine/dispatch.h \
+	launcher/backends/engine/engine.c launcher/backends/engine/engine.h \
+	launcher/backends/engine/frames.c launcher/backends/engine/frames.h \
+	launcher/backends/engine/on_node.c launcher/backends/engine/on_node.h \
+	launcher/backends/engine/prrte.c \
+	launcher/backends/engine/remote_job.c launcher/backends/engine/remote_job.h \
+	launcher/backends/engine/signals.h \
+	launcher/backends/engine/slurm.c \
+	launcher/backends/engine/topology_cache.c launcher/backends/engine/topology_cache.h \
+	launcher/backends/engine/topology_query.c launcher/backends/engine/topology_query.h \
+	launcher/backends/external/ask_pmix.c \
+	launcher/backends/external/collector.c launcher/backends/external/collector.h \
+	launcher/backends/external/daemon.c launcher/backends/external/daemon.h \
+	launcher/backends/external/exec.c launcher/backends/external/exec.h \
+	launcher/backends/external/host_report.c launcher/backends/external/host_report.h \
+	launcher/backends/external/layout.c launcher/backends/external/layout.h \
+	launcher/backends/external/world.c launcher/backends/external/world.h \
+	launcher/backends/local/backend.c launcher/backends/local/backend.h \
+	launcher/backends/local/confinement.c launcher/backends/local/confinement.h \
+	launcher/backends/local/job.c launcher/backends/local/job.h \
+	launcher/backends/local/reaper.c launcher/backends/local/reaper.h \
+	launcher/backends/local/reaper_main.c \
+	launcher/backends/local/reaper_protocol.h \
+	launcher/commands/ps.c launcher/commands/ps.h \
+	launcher/commands/show.c launcher/commands/show.h \
+	launcher/hosts/allocation.c launcher/hosts/allocation.h \
+	launcher/hosts/description.c launcher/hosts/description.h \
+	launcher/hosts/hardware.c launcher/hosts/hardware.h \
+	launcher/hosts/hosts.c launcher/hosts/hosts.h \
+	launcher/hosts/machines.c launcher/hosts/machines.h \
+	launcher/hosts/nvml.c launcher/hosts/nvml.h \
+	launcher/hosts/scheduler.c launcher/hosts/scheduler.h \
+	launcher/hosts/seats_file.c launcher/hosts/seats_file.h \
+	launcher/hosts/site.c launcher/hosts/site.h \
+	launcher/io/file_pattern.c launcher/io/file_pattern.h \
+	launcher/io/input.c launcher/io/input.h \
+	launcher/io/relay.c launcher/io/relay.h \
+	launcher/io/sink.c launcher/io/sink.h \
+	launcher/io/streams.c launcher/io/streams.h \
+	launcher/io/terminal.c launcher/io/terminal.h \
 	launcher/job/environment.c launcher/job/environment.h \
-	launcher/job/file_pattern.c launcher/job/file_pattern.h \
-	launcher/job/input.c launcher/job/input.h \
-	launcher/job/job.c launcher/job/job.h \
-	launcher/job/keeper.c launcher/job/keeper.h \
-	launcher/job/keeper_main.c \
-	launcher/job/keeper_protocol.h \
 	launcher/job/launch.c launcher/job/launch.h \
-	launcher/job/local_crew.c launcher/job/local_crew.h \
-	launcher/job/mps.c launcher/job/mps.h \
 	launcher/job/programs.c launcher/job/programs.h \
-	launcher/job/rank_news.c \
-	launcher/job/relay.c launcher/job/relay.h \
+	launcher/job/rank_events.c \
 	launcher/job/scratch.c launcher/job/scratch.h \
-	launcher/job/sink.c launcher/job/sink.h \
-	launcher/job/streams.c launcher/job/streams.h \
 	launcher/job/supervision.h \
 	launcher/job/supervisor.c launcher/job/supervisor.h \
-	launcher/job/terminal.c launcher/job/terminal.h \
-	launcher/machines.c launcher/machines.h \
-	launcher/nvml.c launcher/nvml.h \
+	launcher/ledger/booking.c launcher/ledger/booking.h \
+	launcher/ledger/claim.c launcher/ledger/claim.h \
+	launcher/ledger/commons.c launcher/ledger/commons.h \
+	launcher/ledger/compute_modes.c launcher/ledger/compute_modes.h \
+	launcher/ledger/contest.c launcher/ledger/contest.h \
+	launcher/ledger/detour.c launcher/ledger/detour.h \
+	launcher/ledger/entry.c launcher/ledger/entry.h \
+	launcher/ledger/folder.c launcher/ledger/folder.h \
+	launcher/ledger/lineage.c launcher/ledger/lineage.h \
+	launcher/ledger/mps.c launcher/ledger/mps.h \
+	launcher/ledger/occupancy.c launcher/ledger/occupancy.h \
+	launcher/ledger/preemption.c launcher/ledger/preemption.h \
+	launcher/ledger/record.c launcher/ledger/record.h \
+	launcher/ledger/rerun.c launcher/ledger/rerun.h \
+	launcher/ledger/sharing.h \
+	launcher/ledger/turn.c launcher/ledger/turn.h \
+	launcher/ledger/vigil.c launcher/ledger/vigil.h \
 	launcher/options/dialect.c launcher/options/dialect.h \
 	launcher/options/exec.c \
 	launcher/options/help.c \
+	launcher/options/invocation.c launcher/options/invocation.h \
 	launcher/options/jsrun.c \
 	launcher/options/mpirun.c launcher/options/mpirun.h \
 	launcher/options/mpirun_apps.c \
@@ -65,12 +82,11 @@ liblauncher_a_SOURCES = \
 	launcher/options/srun.c \
 	launcher/options/step.c \
 	launcher/options/values.c launcher/options/values.h \
-	launcher/process.c launcher/process.h \
-	launcher/rank/chart_pages.c launcher/rank/chart_pages.h \
-	launcher/rank/charting.c launcher/rank/charting.h \
 	launcher/rank/edits.c launcher/rank/edits.h \
 	launcher/rank/openmp.c launcher/rank/openmp.h \
 	launcher/rank/places.c launcher/rank/places.h \
+	launcher/rank/seat_map_buffer.c launcher/rank/seat_map_buffer.h \
+	launcher/rank/seat_map_writer.c launcher/rank/seat_map_writer.h \
 	launcher/rank/slurm_variables.c \
 	launcher/rank/start.c launcher/rank/start.h \
 	launcher/rank/variables.c launcher/rank/variables.h \
@@ -78,8 +94,4 @@ liblauncher_a_SOURCES = \
 	launcher/report/audit_output.c \
 	launcher/report/findings.c launcher/report/findings.h \
 	launcher/report/listener.c launcher/report/listener.h \
-	launcher/report/report.c launcher/report/report.h \
-	launcher/scheduler.c launcher/scheduler.h \
-	launcher/seats_file.c launcher/seats_file.h \
-	launcher/show.c launcher/show.h \
-	launcher/site.c launcher/site.h
+	launcher/report/report.c launcher/report/report.h

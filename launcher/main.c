@@ -5,19 +5,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/allocation.h"
-#include "launcher/complain.h"
-#include "launcher/engine/on_node.h"
-#include "launcher/engine/remote_job.h"
-#include "launcher/foreign/exec.h"
-#include "launcher/job/job.h"
+#include "base/bounds.h"
+#include "base/complain.h"
+#include "launcher/backends/engine/on_node.h"
+#include "launcher/backends/engine/remote_job.h"
+#include "launcher/backends/external/exec.h"
+#include "launcher/backends/local/job.h"
+#include "launcher/commands/ps.h"
+#include "launcher/commands/show.h"
+#include "launcher/hosts/allocation.h"
 #include "launcher/job/programs.h"
 #include "launcher/ledger/booking.h"
-#include "launcher/ledger/ps.h"
 #include "launcher/options/dialect.h"
 #include "launcher/options/spelling.h"
-#include "launcher/show.h"
-#include "placement/base/bounds.h"
 #include "pmix-server/export.h"
 
 static const char USAGE[] =
@@ -65,7 +65,7 @@ static int use_engine(struct command *command, const struct launch *launch)
         return -1;
     return command->invocation.dry_run
                ? remote_job_rehearse(launch, engine, stderr, &command->error)
-               : remote_job_run(launch, engine, allocation_survey(command->allocation));
+               : remote_job_run(launch, engine, allocation_topology_query(command->allocation));
 }
 
 /* Returns the exit status, or -1. */
@@ -185,12 +185,12 @@ static int run_command(struct command *command, char **argv)
     if (dialect)
         return run_dialect_command(command, dialect, argv + 1);
 
-    if (strcmp(name, "steward") == 0)
-        return steward_main(argv + 1);
-    if (strcmp(name, "survey") == 0)
-        return survey_main(argv + 1);
-    if (strcmp(name, "courier") == 0)
-        return courier_main(argv + 1);
+    if (strcmp(name, "agent") == 0)
+        return agent_main(argv + 1);
+    if (strcmp(name, "topology-query") == 0)
+        return topology_query_main(argv + 1);
+    if (strcmp(name, "broadcast") == 0)
+        return broadcast_main(argv + 1);
     if (strcmp(name, "moab") == 0)
         return hand_over_to_moab(argv + 1, &command->error);
     if (strcmp(name, "ps") == 0)

@@ -2,7 +2,7 @@
 #ifndef PLACEMENT_ADVICE_H
 #define PLACEMENT_ADVICE_H
 
-#include "placement/request.h"
+#include "placement/model/request.h"
 
 typedef bool request_test(const struct request *request, const struct cluster *cluster);
 

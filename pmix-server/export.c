@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "placement/base/alloc.h"
-#include "placement/base/words.h"
+#include "base/alloc.h"
+#include "base/words.h"
 
 #define SEAT_MARK "RANKSEAT_GAVE_"
 

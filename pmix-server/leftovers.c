@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "placement/base/alloc.h"
+#include "base/alloc.h"
 
 /* A note is an empty file named NOTE and then the name in /dev/shm. */
 #define NOTE "leftover."

@@ -2,7 +2,7 @@
 #ifndef PMIX_SERVER_MPICH_H
 #define PMIX_SERVER_MPICH_H
 
-#include "placement/plan.h"
+#include "placement/model/plan.h"
 
 /* Each sets variables of the calling process. */
 void mpich_export_job(const struct plan *plan);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-#include "placement/base/sets.h"
+#include "base/sets.h"
 #include "pmix-server/export.h"
 
 bool open_mpi_should_yield(const struct plan *plan)

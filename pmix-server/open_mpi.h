@@ -2,7 +2,7 @@
 #ifndef PMIX_SERVER_OPEN_MPI_H
 #define PMIX_SERVER_OPEN_MPI_H
 
-#include "placement/plan.h"
+#include "placement/model/plan.h"
 #include "pmix-server/tuning/parameters.h"
 
 /* Each sets variables of the calling process. */

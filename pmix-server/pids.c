@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "placement/base/alloc.h"
+#include "base/alloc.h"
 
 static atomic_int *pids;
 

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "placement/plan.h"
+#include "placement/model/plan.h"
 
 struct server;
 

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "placement/base/bounds.h"
+#include "base/bounds.h"
 #include "shim/launchers.h"
 #include "shim/masks.h"
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "placement/base/bounds.h"
+#include "base/bounds.h"
 #include "shim/launchers.h"
 #include "shim/pages.h"
 #include "shim/symbols.h"

@@ -41,7 +41,7 @@ bool launchers_include(const char *program)
     static const char *const names[] = {"mpirun", "mpiexec",         "oshrun",      "orterun",
                                         "orted",  "prterun",         "prun",        "prte",
                                         "prted",  "hydra_pmi_proxy", "srun",        "slurmstepd",
-                                        "jsrun",  "rankseat",        "seat-keeper", NULL};
+                                        "jsrun",  "rankseat",        "seat-reaper", NULL};
     /* Debian's are mpirun.openmpi, mpiexec.hydra and so on. */
     size_t length = strcspn(program, ".");
     if (program[length] && !strstr(".openmpi .hydra .mpich .gforker", program + length))

@@ -1,88 +1,88 @@
-/* librankseat: the answers of rankseat.h, looked up in the chart. */
+/* librankseat: the answers of rankseat.h, looked up in the seat map. */
 #include <pthread.h>
 #include <stddef.h>
 #include <stdlib.h>
 
-#include "shim/chart.h"
 #include "shim/network.h"
 #include "shim/seat.h"
+#include "shim/seat_map.h"
 
-static const struct chart *chart;
+static const struct seat_map *seat_map;
 static int own_rank = -1;
 static char *network_device;
 
-static void open_chart(void)
+static void open_seat_map(void)
 {
-    const char *path = getenv(CHART_VARIABLE), *rank = getenv(SEAT_RANK);
-    chart = path && rank ? chart_map(path) : NULL;
-    if (chart)
+    const char *path = getenv(SEAT_MAP_VARIABLE), *rank = getenv(SEAT_RANK);
+    seat_map = path && rank ? seat_map_open(path) : NULL;
+    if (seat_map)
         own_rank = (int)strtol(rank, NULL, 10);
 }
 
-static const struct chart *the_chart(void)
+static const struct seat_map *the_seat_map(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_chart);
-    return chart;
+    pthread_once(&once, open_seat_map);
+    return seat_map;
 }
 
-static const struct chart_place *place_of(int rank)
+static const struct seat_map_place *place_of(int rank)
 {
-    return chart_place(the_chart(), rank);
+    return seat_map_place(the_seat_map(), rank);
 }
 
-static const struct chart_share *share_of(int rank, enum rankseat_scope scope)
+static const struct seat_map_share *share_of(int rank, enum rankseat_scope scope)
 {
-    const struct chart_place *place = place_of(rank);
-    return place && (unsigned)scope < CHART_SCOPES && place->shares[scope].count > 0
+    const struct seat_map_place *place = place_of(rank);
+    return place && (unsigned)scope < SEAT_MAP_SCOPES && place->shares[scope].count > 0
                ? &place->shares[scope]
                : NULL;
 }
 
 int rankseat_rank(void)
 {
-    return the_chart() ? own_rank : -1;
+    return the_seat_map() ? own_rank : -1;
 }
 
 int rankseat_size(void)
 {
-    return the_chart() ? (int)chart->size : -1;
+    return the_seat_map() ? (int)seat_map->size : -1;
 }
 
 const char *rankseat_host_of(int rank)
 {
-    const struct chart_host *host = chart_host(the_chart(), rank);
-    return host ? chart_at(chart, host->name) : NULL;
+    const struct seat_map_host *host = seat_map_host(the_seat_map(), rank);
+    return host ? seat_map_at(seat_map, host->name) : NULL;
 }
 
 int rankseat_local_rank_of(int rank)
 {
-    const struct chart_share *share = share_of(rank, RANKSEAT_NODE);
+    const struct seat_map_share *share = share_of(rank, RANKSEAT_NODE);
     return share ? (int)share->index : -1;
 }
 
 const char *rankseat_cpus_of(int rank)
 {
-    const struct chart_place *place = place_of(rank);
-    return place ? chart_at(chart, place->cpus) : NULL;
+    const struct seat_map_place *place = place_of(rank);
+    return place ? seat_map_at(seat_map, place->cpus) : NULL;
 }
 
 const char *rankseat_numa_nodes_of(int rank)
 {
-    const struct chart_place *place = place_of(rank);
-    return place ? chart_at(chart, place->numa_nodes) : NULL;
+    const struct seat_map_place *place = place_of(rank);
+    return place ? seat_map_at(seat_map, place->numa_nodes) : NULL;
 }
 
 const char *rankseat_gpus_of(int rank)
 {
-    const struct chart_place *place = place_of(rank);
-    return place ? chart_at(chart, place->gpus) : NULL;
+    const struct seat_map_place *place = place_of(rank);
+    return place ? seat_map_at(seat_map, place->gpus) : NULL;
 }
 
 int rankseat_color_of(int rank, enum rankseat_scope scope)
 {
-    const struct chart_share *share = share_of(rank, scope);
-    return share ? (int)(chart_host(chart, rank)->first_color + share->leader) : -1;
+    const struct seat_map_share *share = share_of(rank, scope);
+    return share ? (int)(seat_map_host(seat_map, rank)->first_color + share->leader) : -1;
 }
 
 int rankseat_local_rank(void)
@@ -107,8 +107,8 @@ const char *rankseat_gpus(void)
 
 const char *rankseat_gpu_bus_ids(void)
 {
-    const struct chart_place *place = place_of(rankseat_rank());
-    return place ? chart_at(chart, place->gpu_bus_ids) : NULL;
+    const struct seat_map_place *place = place_of(rankseat_rank());
+    return place ? seat_map_at(seat_map, place->gpu_bus_ids) : NULL;
 }
 
 int rankseat_color(enum rankseat_scope scope)
@@ -118,13 +118,13 @@ int rankseat_color(enum rankseat_scope scope)
 
 int rankseat_index(enum rankseat_scope scope)
 {
-    const struct chart_share *share = share_of(rankseat_rank(), scope);
+    const struct seat_map_share *share = share_of(rankseat_rank(), scope);
     return share ? (int)share->index : -1;
 }
 
 int rankseat_count(enum rankseat_scope scope)
 {
-    const struct chart_share *share = share_of(rankseat_rank(), scope);
+    const struct seat_map_share *share = share_of(rankseat_rank(), scope);
     return share ? (int)share->count : -1;
 }
 

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "placement/base/bounds.h"
+#include "base/bounds.h"
 
 enum { FEWEST_CPUS = 1024, MOST_NODES = 1024 }; /* the second is the kernel's own limit */
 

@@ -4,7 +4,7 @@ lib_LTLIBRARIES = librankseat-shim.la librankseat.la
 # Applying a seat and reading one back: a part of both libraries, and of the launcher.
 noinst_LTLIBRARIES = libseat.la
 libseat_la_SOURCES = \
-	shim/chart.c shim/chart.h \
+	shim/seat_map.c shim/seat_map.h \
 	shim/gpu_visibility.c shim/gpu_visibility.h \
 	shim/kernel_file.c shim/kernel_file.h \
 	shim/launchers.c shim/launchers.h \

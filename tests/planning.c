@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/allocation.h"
-#include "launcher/hosts.h"
+#include "base/sets.h"
+#include "launcher/hosts/allocation.h"
+#include "launcher/hosts/hosts.h"
 #include "launcher/job/scratch.h"
 #include "launcher/options/dialect.h"
-#include "placement/base/sets.h"
 
 static struct {
     struct words words;

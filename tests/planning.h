@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "launcher/invocation.h"
+#include "launcher/options/invocation.h"
 
 #define TWO_BY_FOUR " --topology 'pack:2 [numa(memory=1GiB)] core:4 pu:1' "
 #define TWO_BY_FOUR_SMT " --topology 'pack:2 [numa(memory=1GiB)] core:4 pu:2' "

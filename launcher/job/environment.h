@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_ENVIRONMENT_H
 #define LAUNCHER_ENVIRONMENT_H
 
-#include "launcher/invocation.h"
+#include "launcher/options/invocation.h"
 
 /* Changes the launcher's own: takes out what an enclosing launch left, and puts in what the user
  * passes. */

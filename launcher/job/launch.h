@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_LAUNCH_H
 #define LAUNCHER_LAUNCH_H
 
-#include "launcher/invocation.h"
+#include "launcher/options/invocation.h"
 
 struct launch {
     const struct invocation *invocation;

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "placement/base/bounds.h"
+#include "base/bounds.h"
 
 #define SHIM_NAME "librankseat-shim.so"
 

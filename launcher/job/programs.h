@@ -2,8 +2,8 @@
 #ifndef LAUNCHER_PROGRAMS_H
 #define LAUNCHER_PROGRAMS_H
 
-#include "launcher/invocation.h"
-#include "placement/plan.h"
+#include "launcher/options/invocation.h"
+#include "placement/model/plan.h"
 
 #define DEFAULT_SEARCH_PATH "/usr/local/bin:/usr/bin:/bin"
 

@@ -3,7 +3,7 @@
 #ifndef LAUNCHER_SCRATCH_H
 #define LAUNCHER_SCRATCH_H
 
-#include "placement/base/error.h"
+#include "base/error.h"
 
 struct scratch {
     char *path;

@@ -1,5 +1,5 @@
-/* The supervisor from within. supervisor.c runs the job's clock and signals, a crew has the ranks
- * in hand, and rank_news.c decides what the crew's news means for the job. */
+/* The supervisor from within. supervisor.c runs the job's clock and signals, a backend has the
+ * ranks in hand, and rank_news.c decides what the backend's news means for the job. */
 #ifndef LAUNCHER_SUPERVISION_H
 #define LAUNCHER_SUPERVISION_H
 
@@ -15,15 +15,15 @@ struct attendance {
     int joins; /* a rank's script may run one MPI program after another */
 };
 
-/* The first member of each kind of crew. A crew ends the event loop when the job is gone. */
-struct crew {
+/* The first member of each kind of backend. A backend ends the event loop when the job is gone. */
+struct backend {
     struct supervisor *supervisor;
-    void (*start)(struct crew *crew);
+    void (*start)(struct backend *backend);
     /* No further rank starts after one that ends the job. */
-    void (*signal)(struct crew *crew, int signal, bool ends_job);
-    struct attendance (*attendance)(const struct crew *crew, int rank);
+    void (*signal)(struct backend *backend, int signal, bool ends_job);
+    struct attendance (*attendance)(const struct backend *backend, int rank);
     /* Asked some time after the last rank has ended. */
-    bool (*has_leftovers)(const struct crew *crew);
+    bool (*has_leftovers)(const struct backend *backend);
 };
 
 struct supervisor {
@@ -73,7 +73,7 @@ void supervisor_publish_report(struct supervisor *supervisor);
 /* Starts the wait for what the ranks have left running. */
 void supervisor_linger(struct supervisor *supervisor);
 
-/* A crew's news. The first may take the observation's texts. */
+/* A backend's news. The first may take the observation's texts. */
 void news_observed(struct supervisor *supervisor, struct observation *observation);
 void news_aborted(struct supervisor *supervisor, int rank, int code);
 void news_ended(struct supervisor *supervisor, int rank, int wait_status);

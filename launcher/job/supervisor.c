@@ -4,9 +4,9 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "launcher/complain.h"
+#include "base/bounds.h"
+#include "base/complain.h"
 #include "launcher/job/supervision.h"
-#include "placement/base/bounds.h"
 
 enum {
     LINGER_MS = 500,       /* for what ranks leave behind, such as a filter on their output */
@@ -38,7 +38,7 @@ void supervisor_set_status(struct supervisor *supervisor, int status)
 
 static void signal_ranks(const struct supervisor *supervisor, int signal, bool ends_job)
 {
-    supervisor->parts->crew->signal(supervisor->parts->crew, signal, ends_job);
+    supervisor->parts->backend->signal(supervisor->parts->backend, signal, ends_job);
 }
 
 void supervisor_end_job(struct supervisor *supervisor, int signal)
@@ -79,7 +79,8 @@ void supervisor_linger(struct supervisor *supervisor)
 static CALLBACK(on_linger)
 {
     struct supervisor *supervisor = argument;
-    if (supervisor->ending || !supervisor->parts->crew->has_leftovers(supervisor->parts->crew))
+    if (supervisor->ending ||
+        !supervisor->parts->backend->has_leftovers(supervisor->parts->backend))
         return;
     struct relay_progress progress = relay_progress(supervisor->parts->relay);
     bool flows = progress.writes != supervisor->output_mark;
@@ -226,8 +227,8 @@ struct outcome supervise(struct job_parts *parts)
                                     .absentee = -1};
     watch_signals(&supervisor);
     watch_job(&supervisor);
-    parts->crew->supervisor = &supervisor;
-    parts->crew->start(parts->crew);
+    parts->backend->supervisor = &supervisor;
+    parts->backend->start(parts->backend);
     event_base_dispatch(supervisor.base);
 
     supervisor_publish_report(&supervisor);

@@ -2,13 +2,13 @@
 #ifndef LAUNCHER_SUPERVISOR_H
 #define LAUNCHER_SUPERVISOR_H
 
+#include "launcher/io/relay.h"
 #include "launcher/job/launch.h"
-#include "launcher/job/relay.h"
 #include "launcher/report/report.h"
 
 struct job_parts {
     const struct launch *launch;
-    struct crew *crew;
+    struct backend *backend;
     struct relay *relay;
     struct report *report;
 };
@@ -21,10 +21,10 @@ struct outcome {
     bool output_failed;    /* which is for the relay to explain */
 };
 
-/* Has the crew start the ranks. */
+/* Has the backend start the ranks. */
 struct outcome supervise(struct job_parts *parts);
-/* Once the crew is gone: ends the relay, and returns the exit status, now that it is known whether
- * the output arrived. */
+/* Once the backend is gone: ends the relay, and returns the exit status, now that it is known
+ * whether the output arrived. */
 int supervisor_finish_output(struct job_parts *parts, struct outcome outcome);
 
 #endif

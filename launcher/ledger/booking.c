@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/complain.h"
-#include "launcher/job/mps.h"
+#include "base/bounds.h"
+#include "base/complain.h"
+#include "base/sets.h"
+#include "launcher/hosts/scheduler.h"
 #include "launcher/ledger/contest.h"
+#include "launcher/ledger/mps.h"
 #include "launcher/ledger/rerun.h"
-#include "launcher/scheduler.h"
-#include "placement/base/bounds.h"
-#include "placement/base/sets.h"
 
 struct booking {
     struct plan *ideal;

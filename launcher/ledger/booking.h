@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_BOOKING_H
 #define LAUNCHER_BOOKING_H
 
-#include "launcher/invocation.h"
+#include "launcher/options/invocation.h"
 
 struct booking;
 

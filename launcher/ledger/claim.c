@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "placement/base/sets.h"
-#include "placement/base/text.h"
-#include "placement/gpu/hold.h"
-#include "placement/request.h"
-#include "placement/slurm/gpu_counts.h"
+#include "base/sets.h"
+#include "base/text.h"
+#include "placement/mappers/gpu/hold.h"
+#include "placement/mappers/slurm/gpu_counts.h"
+#include "placement/model/request.h"
 
 struct holding *claim_add_host(struct claim *claim, char *host)
 {

@@ -3,7 +3,7 @@
 #ifndef LAUNCHER_LEDGER_CLAIM_H
 #define LAUNCHER_LEDGER_CLAIM_H
 
-#include "placement/plan.h"
+#include "placement/model/plan.h"
 
 struct held_gpu {
     char *identity;

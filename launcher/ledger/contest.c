@@ -4,14 +4,14 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "launcher/complain.h"
+#include "base/complain.h"
+#include "base/process.h"
 #include "launcher/job/programs.h"
 #include "launcher/job/supervisor.h"
 #include "launcher/ledger/lineage.h"
 #include "launcher/ledger/occupancy.h"
 #include "launcher/ledger/preemption.h"
 #include "launcher/ledger/vigil.h"
-#include "launcher/process.h"
 
 enum { ASK_AGAIN_MS = 100, SIGNAL_STATUS = 128 };
 /* Beside 0, -1 and exit statuses. */

@@ -3,8 +3,8 @@
 #ifndef LAUNCHER_LEDGER_CONTEST_H
 #define LAUNCHER_LEDGER_CONTEST_H
 
-#include "launcher/invocation.h"
 #include "launcher/ledger/turn.h"
+#include "launcher/options/invocation.h"
 
 /* The caller fills in the first part, and zeroes the rest. */
 struct contest {

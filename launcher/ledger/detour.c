@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/sets.h"
 #include "launcher/ledger/occupancy.h"
-#include "placement/base/sets.h"
 
 enum { MS_PER_MINUTE = 60000 };
 

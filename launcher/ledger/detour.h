@@ -4,7 +4,7 @@
 #define LAUNCHER_LEDGER_DETOUR_H
 
 #include "launcher/ledger/record.h"
-#include "placement/request.h"
+#include "placement/model/request.h"
 
 struct wish {
     const struct plan *ideal; /* on the idle cluster */

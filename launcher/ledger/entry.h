@@ -1,7 +1,7 @@
 /* A file in a folder that counts only while its author lives. It never changes: a launch that has
  * something else to say posts another. Callers hold the folder's lock, except to withdraw and ring.
  *
- * The author holds an open-file-description lock on it, which a forked keeper shares and the kernel
+ * The author holds an open-file-description lock on it, which a forked reaper shares and the kernel
  * drops when both are gone. It also holds the reading end of a FIFO beside it, the bell, so that
  * poll tells any number of others when that happens; inotify allows a user 128 listeners. */
 #ifndef LAUNCHER_LEDGER_ENTRY_H
@@ -9,8 +9,8 @@
 
 #include <sys/types.h>
 
+#include "base/words.h"
 #include "launcher/ledger/folder.h"
-#include "placement/base/words.h"
 
 /* One's own. Starts zeroed. */
 struct entry {
@@ -22,7 +22,7 @@ int entry_post(struct entry *entry, const struct folder *folder, const char *nam
                struct error *error);
 /* Does nothing when none is posted. */
 void entry_withdraw(struct entry *entry, const struct folder *folder);
-/* Its two halves, for an entry that the keeper may be the one to remove. */
+/* Its two halves, for an entry that the reaper may be the one to remove. */
 void entry_remove(const struct folder *folder, const char *name);
 void entry_close(struct entry *entry);
 
@@ -32,7 +32,7 @@ void entry_list(const struct folder *folder, struct words *names);
 /* As the kernel tells it, so that no file can lie about it. */
 struct author {
     uid_t uid;
-    pid_t pid; /* 0 when only its keeper is left, or it is in another namespace */
+    pid_t pid; /* 0 when only its reaper is left, or it is in another namespace */
 };
 
 /* Returns the text, for the caller to free; or NULL for anything but a live entry, having removed a

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "launcher/process.h"
+#include "base/process.h"
 
 #define VARIABLE "RANKSEAT_RUNTIME_DIR"
 #define SITE_FOLDER "/run/rankseat"

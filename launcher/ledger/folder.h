@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-#include "placement/base/error.h"
+#include "base/error.h"
 
 struct folder {
     char *path; /* NULL when it is not open */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/process.h"
+#include "base/process.h"
 #include "pmix-server/export.h"
 
 #define PARENT_VARIABLE "RANKSEAT_BOOKING"

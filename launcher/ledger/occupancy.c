@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "placement/base/sets.h"
+#include "base/sets.h"
 
 enum { COST_OF_A_CLASH = 1 << 20 };
 /* Seats with more launches than this on them count as equally crowded. */

@@ -5,7 +5,7 @@
 
 #include "launcher/ledger/lineage.h"
 #include "launcher/ledger/sharing.h"
-#include "placement/cluster/hostlist.h"
+#include "placement/model/hostlist.h"
 
 static bool have_a_gpu_in_common(const struct holding *a, const struct holding *b)
 {

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <time.h>
 
-#include "launcher/process.h"
-#include "placement/base/bounds.h"
-#include "placement/base/numbers.h"
-#include "placement/base/sets.h"
-#include "placement/base/text.h"
+#include "base/bounds.h"
+#include "base/numbers.h"
+#include "base/process.h"
+#include "base/sets.h"
+#include "base/text.h"
 
 #define HELD "held"
 #define WAITING "wait"

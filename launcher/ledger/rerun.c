@@ -10,8 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "placement/base/bounds.h"
-#include "placement/base/words.h"
+#include "base/bounds.h"
+#include "base/words.h"
 
 #define MARK "RANKSEAT_RERUN"
 

@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_LEDGER_RERUN_H
 #define LAUNCHER_LEDGER_RERUN_H
 
-#include "placement/base/error.h"
+#include "base/error.h"
 
 /* Whether this launch is one. To be asked once, before the ranks' environment is settled. */
 bool rerun_is_under_way(void);

@@ -35,7 +35,7 @@ static int compare_listed(const void *a, const void *b)
 }
 
 /* Reads the holders, and puts the queue in order. */
-static void survey(struct look *look, const struct words *names)
+static void topology_query(struct look *look, const struct words *names)
 {
     struct record *self = look->contender->self;
     for (int i = 0; i < names->count; i++) {
@@ -132,7 +132,7 @@ struct turn turn_take(struct contender *contender, const struct folder *ledger)
         .contender = contender, .ledger = ledger, .cluster = plan_cluster(contender->wish.ideal)};
     struct words names = {0};
     entry_list(ledger, &names);
-    survey(&look, &names);
+    topology_query(&look, &names);
     if (contender->overlaps)
         look.turn.detour = detour_find(&contender->wish, &(struct records){0}, SHARING_NOTHING);
     else

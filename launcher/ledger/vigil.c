@@ -5,7 +5,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "launcher/process.h"
+#include "base/process.h"
 
 enum { LONGEST_NAP_MS = 200, LOOK_AHEAD_EVERY_MS = 1000 };
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "launcher/options/spelling.h"
-#include "placement/base/numbers.h"
-#include "placement/erf/erf.h"
+#include "placement/mappers/erf/erf.h"
 
 enum { FIRST_LONG_CODE = 256, DEFAULT_GRACE_MS = 5000 };
 

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
-#include "launcher/invocation.h"
+#include "launcher/options/invocation.h"
 
 struct parse;
 

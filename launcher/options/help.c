@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "launcher/options/dialect.h"
-#include "placement/base/text.h"
 
 enum { HELP_COLUMN = 32, PAGE_WIDTH = 100 };
 

@@ -2,10 +2,10 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/bounds.h"
+#include "base/numbers.h"
 #include "launcher/options/shared.h"
-#include "placement/base/bounds.h"
-#include "placement/base/numbers.h"
-#include "placement/deal.h"
+#include "placement/mappers/deal.h"
 
 static int take_count_or_all(const struct use *use, const char *all, int min, int max)
 {

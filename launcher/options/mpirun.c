@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bounds.h"
+#include "base/numbers.h"
 #include "launcher/options/shared.h"
-#include "placement/base/bounds.h"
-#include "placement/base/numbers.h"
-#include "placement/cluster/host_slots.h"
-#include "placement/cluster/hostlist.h"
+#include "placement/model/host_slots.h"
+#include "placement/model/hostlist.h"
 
 static struct mapping *mapping_of(const struct use *use)
 {

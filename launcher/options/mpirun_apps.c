@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "launcher/hosts/scheduler.h"
 #include "launcher/options/mpirun.h"
 #include "launcher/options/values.h"
-#include "launcher/scheduler.h"
-#include "placement/cluster/host_slots.h"
-#include "placement/mpirun/rank_file.h"
+#include "placement/mappers/mpirun/rank_file.h"
+#include "placement/model/host_slots.h"
 
 void mpirun_begin_app(struct request *request)
 {

@@ -1,9 +1,9 @@
 /* rankseat's own commands: run, plan and topo. */
 #include <string.h>
 
+#include "base/bounds.h"
+#include "base/numbers.h"
 #include "launcher/options/shared.h"
-#include "placement/base/bounds.h"
-#include "placement/base/numbers.h"
 
 /* clang-format off */
 static const struct option_row own_options[] = {

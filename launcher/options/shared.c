@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "placement/cluster/hostlist.h"
+#include "placement/model/hostlist.h"
 
 static int take_host_name(const struct use *use)
 {

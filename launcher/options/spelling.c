@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "placement/base/text.h"
+#include "base/text.h"
 
 enum { LONGEST = 48, MOST_NAMED = 6 };
 

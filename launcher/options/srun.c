@@ -2,12 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bounds.h"
+#include "base/numbers.h"
+#include "launcher/hosts/scheduler.h"
 #include "launcher/options/shared.h"
-#include "launcher/scheduler.h"
-#include "placement/base/bounds.h"
-#include "placement/base/numbers.h"
-#include "placement/cluster/hostlist.h"
-#include "placement/slurm/multi_prog.h"
+#include "placement/mappers/slurm/multi_prog.h"
+#include "placement/model/hostlist.h"
 
 /* MINUTES, MINUTES:SECONDS, HOURS:MINUTES:SECONDS or DAYS-HOURS[:MINUTES[:SECONDS]]. */
 static long long read_duration(const char *at)

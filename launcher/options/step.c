@@ -1,6 +1,6 @@
 /* Slurm's placement options, which `run` and `srun` share. */
 #include "launcher/options/shared.h"
-#include "placement/slurm/syntax.h"
+#include "placement/mappers/slurm/syntax.h"
 
 static int take_nodes(const struct use *use)
 {

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bounds.h"
+#include "base/numbers.h"
 #include "launcher/options/spelling.h"
-#include "placement/base/bounds.h"
-#include "placement/base/numbers.h"
-#include "placement/cluster/host_slots.h"
-#include "placement/cluster/hostlist.h"
-#include "placement/slurm/syntax.h"
+#include "placement/mappers/slurm/syntax.h"
+#include "placement/model/host_slots.h"
+#include "placement/model/hostlist.h"
 
 int take_flag(const struct use *use)
 {

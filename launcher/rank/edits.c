@@ -45,11 +45,11 @@ static void apply(enum edit edit, const char *name, const char *value, int rank)
         export_mark_as_seat(name);
 }
 
-void edits_apply(const struct chart *chart, chart_ref edits, int rank)
+void edits_apply(const struct seat_map *seat_map, seat_map_ref edits, int rank)
 {
-    const struct chart_list *list = chart_at(chart, edits);
+    const struct seat_map_list *list = seat_map_at(seat_map, edits);
     for (uint32_t i = 0; list && i < list->count; i++) {
-        const char *text = chart_at(chart, list->texts[i]);
+        const char *text = seat_map_at(seat_map, list->texts[i]);
         char *copy = alloc_string(text + 1), *value = copy;
         const char *name = strsep(&value, "=");
         if (*name)

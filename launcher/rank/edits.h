@@ -2,8 +2,8 @@
 #ifndef LAUNCHER_EDITS_H
 #define LAUNCHER_EDITS_H
 
-#include "placement/base/words.h"
-#include "shim/chart.h"
+#include "base/words.h"
+#include "shim/seat_map.h"
 
 /* An edit is one of these letters, and then NAME=VALUE. */
 enum edit {
@@ -27,6 +27,6 @@ void edits_number(struct words *edits, const char *name, long long value);
 void edits_assign(struct words *edits, const char *assignment);
 
 /* Changes the calling process's own. */
-void edits_apply(const struct chart *chart, chart_ref edits, int rank);
+void edits_apply(const struct seat_map *seat_map, seat_map_ref edits, int rank);
 
 #endif

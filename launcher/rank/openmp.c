@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/sets.h"
+#include "base/text.h"
 #include "launcher/rank/edits.h"
-#include "placement/base/sets.h"
-#include "placement/base/text.h"
 
 static void write_core(hwloc_const_cpuset_t cpus, enum places places, FILE *out)
 {

@@ -2,8 +2,8 @@
 #ifndef LAUNCHER_OPENMP_H
 #define LAUNCHER_OPENMP_H
 
-#include "placement/base/words.h"
-#include "placement/cluster/node.h"
+#include "base/words.h"
+#include "placement/model/node.h"
 
 enum places {
     PLACES_THREADS, /* spread, so that a smaller team takes a core each */

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "placement/base/sets.h"
-#include "placement/slurm/multi_prog.h"
+#include "base/sets.h"
+#include "placement/mappers/slurm/multi_prog.h"
 
 /* A small number for the thing of a scope that a seat is in; or -1. */
 static int thing_of(const struct node *node, const struct binding *binding,
@@ -22,17 +22,17 @@ static int thing_of(const struct node *node, const struct binding *binding,
 }
 
 static void share_out(const struct roster *roster, enum rankseat_scope scope,
-                      struct chart_place *places)
+                      struct seat_map_place *places)
 {
     const struct node *node = plan_node(roster->plan, roster->ranks[0]);
-    struct chart_share *things =
-        NEW(struct chart_share, node->cpu_count + node->machine->gpus.count);
+    struct seat_map_share *things =
+        NEW(struct seat_map_share, node->cpu_count + node->machine->gpus.count);
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < roster->count; i++) {
             int thing = thing_of(node, roster_seat(roster, i)->binding, scope);
             if (thing < 0)
                 continue;
-            struct chart_share *own = &places[i].shares[scope];
+            struct seat_map_share *own = &places[i].shares[scope];
             if (pass == 0 && (own->index = things[thing].count++) == 0)
                 things[thing].leader = i;
             own->leader = things[thing].leader;
@@ -60,38 +60,38 @@ static char *start_folder(const char *of_job, const char *of_app)
     return of_app || of_job ? alloc_string(of_app ? of_app : of_job) : NULL;
 }
 
-static void describe(struct chart_pages *pages, const struct roster *roster, int local_rank,
-                     const char *folder, struct chart_place *place)
+static void describe(struct seat_map_buffer *pages, const struct roster *roster, int local_rank,
+                     const char *folder, struct seat_map_place *place)
 {
     int rank = roster->ranks[local_rank];
     const struct seat *seat = plan_seat(roster->plan, rank);
     const struct node *node = plan_node(roster->plan, rank);
-    place->cpus = chart_take_text(pages, set_list(seat->binding->cpus));
-    place->numa_nodes = chart_take_text(pages, plan_numa_nodes(roster->plan, rank));
-    place->gpus = chart_take_text(pages, set_spell_out(seat->binding->gpus));
-    place->gpu_bus_ids = chart_take_text(pages, list_bus_ids(node, seat->binding->gpus));
-    place->folder = chart_take_text(
+    place->cpus = seat_map_take_text(pages, set_list(seat->binding->cpus));
+    place->numa_nodes = seat_map_take_text(pages, plan_numa_nodes(roster->plan, rank));
+    place->gpus = seat_map_take_text(pages, set_spell_out(seat->binding->gpus));
+    place->gpu_bus_ids = seat_map_take_text(pages, list_bus_ids(node, seat->binding->gpus));
+    place->folder = seat_map_take_text(
         pages, start_folder(folder, plan_app_setting(roster->plan, seat->app)->folder));
 
     struct words words = {0};
     variables_of_place(roster, local_rank, &words);
-    place->variables = chart_take_list(pages, &words);
+    place->variables = seat_map_take_list(pages, &words);
     if (roster->invocation->multi_prog)
         multi_prog_command(&roster->invocation->request, seat->app, rank, &words);
     else if (plan_app(roster->plan, seat->app)->count > 0)
         words_add_copies(&words, plan_app(roster->plan, seat->app)->list);
-    place->command = chart_take_list(pages, &words);
+    place->command = seat_map_take_list(pages, &words);
 }
 
-void places_store(struct chart_pages *pages, const struct roster *roster, const char *folder,
-                  chart_ref *places)
+void places_store(struct seat_map_buffer *pages, const struct roster *roster, const char *folder,
+                  seat_map_ref *places)
 {
-    struct chart_place *drafts = NEW(struct chart_place, roster->count);
-    for (int scope = 0; scope < CHART_SCOPES; scope++)
+    struct seat_map_place *drafts = NEW(struct seat_map_place, roster->count);
+    for (int scope = 0; scope < SEAT_MAP_SCOPES; scope++)
         share_out(roster, scope, drafts);
     for (int i = 0; i < roster->count; i++) {
         describe(pages, roster, i, folder, &drafts[i]);
-        places[i] = chart_store(pages, &drafts[i], sizeof drafts[i]);
+        places[i] = seat_map_store(pages, &drafts[i], sizeof drafts[i]);
     }
     free(drafts);
 }

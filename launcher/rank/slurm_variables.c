@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/sets.h"
+#include "base/text.h"
 #include "launcher/rank/variables.h"
-#include "placement/base/sets.h"
-#include "placement/base/text.h"
 
 /* The kernel refuses to exec with a variable of 128 KiB. */
 enum { LONGEST_LIST = 100000 };

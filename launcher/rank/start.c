@@ -10,9 +10,9 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "launcher/job/programs.h"
 #include "launcher/rank/edits.h"
-#include "placement/base/bounds.h"
 #include "pmix-server/export.h"
 #include "shim/seat.h"
 
@@ -71,10 +71,10 @@ void rank_preload(const char *shim)
     prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-void rank_set_variables(const struct chart *chart, int rank, const char *shim)
+void rank_set_variables(const struct seat_map *seat_map, int rank, const char *shim)
 {
-    edits_apply(chart, chart_host(chart, rank)->variables, rank);
-    edits_apply(chart, chart_place(chart, rank)->variables, rank);
+    edits_apply(seat_map, seat_map_host(seat_map, rank)->variables, rank);
+    edits_apply(seat_map, seat_map_place(seat_map, rank)->variables, rank);
     if (shim)
         rank_preload(shim);
 }
@@ -107,9 +107,9 @@ void rank_run_command(const char *path, char *const *command)
     _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
 }
 
-void rank_enter_folder(const struct chart *chart, int rank)
+void rank_enter_folder(const struct seat_map *seat_map, int rank)
 {
-    const char *folder = chart_at(chart, chart_place(chart, rank)->folder);
+    const char *folder = seat_map_at(seat_map, seat_map_place(seat_map, rank)->folder);
     if (folder && chdir(folder) < 0) {
         fprintf(stderr, "rankseat: cannot start rank %d in %s: %s\n", rank, folder,
                 strerror(errno));
@@ -119,12 +119,13 @@ void rank_enter_folder(const struct chart *chart, int rank)
         export_owned("PWD", get_current_dir_name());
 }
 
-void rank_run(const struct chart *chart, int rank, const char *path)
+void rank_run(const struct seat_map *seat_map, int rank, const char *path)
 {
-    const struct chart_list *command = chart_at(chart, chart_place(chart, rank)->command);
+    const struct seat_map_list *command =
+        seat_map_at(seat_map, seat_map_place(seat_map, rank)->command);
     char **words = NEW(char *, command->count + 1);
     for (uint32_t i = 0; i < command->count; i++)
-        words[i] = (char *)chart_at(chart, command->texts[i]);
+        words[i] = (char *)seat_map_at(seat_map, command->texts[i]);
     struct error error;
     char *found = NULL;
     int status = path ? 0 : programs_find_one(words[0], getenv("PATH"), &found, &error);

@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-#include "shim/chart.h"
 #include "shim/observation.h"
+#include "shim/seat_map.h"
 
 /* In a parent that blocks SIGCHLD: a signalfd for it, or -1. */
 int rank_watch_children(void);
@@ -18,7 +18,7 @@ void rank_let_go(void);
 
 /* The variables of its host and its place; those of the job are the caller's to apply. shim may be
  * NULL. */
-void rank_set_variables(const struct chart *chart, int rank, const char *shim);
+void rank_set_variables(const struct seat_map *seat_map, int rank, const char *shim);
 void rank_preload(const char *shim);
 
 /* Binds the process as its variables say, adds what the kernel then reports, and sends that if it
@@ -26,10 +26,10 @@ void rank_preload(const char *shim);
 void rank_take_seat(struct observation *observation);
 
 /* Exits when it cannot. */
-void rank_enter_folder(const struct chart *chart, int rank);
+void rank_enter_folder(const struct seat_map *seat_map, int rank);
 
 /* Runs its command: from the file at path, unless that is NULL. */
-_Noreturn void rank_run(const struct chart *chart, int rank, const char *path);
+_Noreturn void rank_run(const struct seat_map *seat_map, int rank, const char *path);
 _Noreturn void rank_run_command(const char *path, char *const *command);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/sets.h"
+#include "base/text.h"
 #include "launcher/rank/openmp.h"
-#include "placement/base/sets.h"
-#include "placement/base/text.h"
-#include "placement/gpu/visibility.h"
+#include "placement/model/gpu_visibility.h"
 #include "shim/seat.h"
 
 static void add_gpus(const struct plan *plan, int rank, struct words *edits)

@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_VARIABLES_H
 #define LAUNCHER_VARIABLES_H
 
-#include "launcher/invocation.h"
+#include "launcher/options/invocation.h"
 #include "launcher/rank/edits.h"
 
 /* The ranks of one host, by local rank. */

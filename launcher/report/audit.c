@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/base/sets.h"
+#include "base/sets.h"
 
 struct inquiry {
     const struct audit *audit;

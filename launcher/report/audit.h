@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "launcher/report/findings.h"
-#include "placement/cluster/node.h"
+#include "placement/model/node.h"
 
 struct audit {
     const struct node *node;

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "placement/base/words.h"
+#include "base/words.h"
 #include "shim/observation.h"
 
 /* Starts zeroed. A rank may run several MPI programs: the latest facts count, and the worst

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "placement/base/bounds.h"
+#include "base/bounds.h"
 
 int listener_open(const char *name, struct error *error)
 {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "placement/base/error.h"
+#include "base/error.h"
 #include "shim/observation.h"
 
 /* On the abstract socket `name`. Leaves errno at EADDRINUSE when another process listens there. */

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "launcher/complain.h"
+#include "base/complain.h"
+#include "base/sets.h"
 #include "launcher/report/findings.h"
-#include "placement/base/sets.h"
 #include "placement/output/json.h"
 #include "placement/output/table.h"
 

@@ -2,8 +2,8 @@
 #ifndef LAUNCHER_REPORT_H
 #define LAUNCHER_REPORT_H
 
-#include "launcher/invocation.h"
-#include "launcher/job/confinement.h"
+#include "launcher/backends/local/confinement.h"
+#include "launcher/options/invocation.h"
 #include "shim/observation.h"
 
 struct report;

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/base/bounds.h"
-#include "placement/base/numbers.h"
+#include "base/bounds.h"
+#include "base/numbers.h"
 
 static const char *const key_names[KEY_COUNT] = {
     [KEY_NUM] = "num",       [KEY_MODE] = "mode",

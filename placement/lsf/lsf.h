@@ -3,8 +3,8 @@
 #ifndef PLACEMENT_LSF_H
 #define PLACEMENT_LSF_H
 
-#include "placement/base/words.h"
-#include "placement/gpu/request.h"
+#include "base/words.h"
+#include "placement/model/gpu_request.h"
 
 /* LSB_GPU_NEW_SYNTAX */
 enum lsf_syntax { LSF_EXTEND, LSF_BASIC, LSF_LEGACY };

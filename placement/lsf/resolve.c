@@ -1,7 +1,7 @@
 /* Merges the levels of an LSF request into one GPU request. */
 #include <stdlib.h>
 
-#include "placement/base/text.h"
+#include "base/text.h"
 #include "placement/lsf/resources.h"
 
 /* The strongest first. */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/base/bounds.h"
-#include "placement/base/numbers.h"
+#include "base/bounds.h"
+#include "base/numbers.h"
 #include "placement/lsf/selection.h"
 
 enum { DEEPEST_BRACES = 2 };

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/base/numbers.h"
-#include "placement/cluster/hostlist.h"
-#include "placement/gpu/model.h"
+#include "base/numbers.h"
 #include "placement/lsf/keys.h"
+#include "placement/mappers/gpu/model.h"
+#include "placement/model/hostlist.h"
 
 enum { DEEPEST_NESTING = 64 };
 

@@ -2,7 +2,7 @@
 #ifndef PLACEMENT_LSF_SELECTION_H
 #define PLACEMENT_LSF_SELECTION_H
 
-#include "placement/cluster/node.h"
+#include "placement/model/node.h"
 
 int lsf_selection_check(const char *condition, struct error *error);
 /* For a condition that has been checked. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/base/numbers.h"
+#include "base/numbers.h"
 #include "placement/lsf/lsf.h"
 
 int lsf_site_find_profile(const struct lsf_site *site, enum lsf_profile_kind kind, const char *name)

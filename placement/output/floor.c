@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "placement/base/sets.h"
+#include "base/sets.h"
 
 static void owners_merge(struct owners *owners, const struct owners *more)
 {

@@ -2,7 +2,7 @@
 #ifndef PLACEMENT_FLOOR_H
 #define PLACEMENT_FLOOR_H
 
-#include "placement/plan.h"
+#include "placement/model/plan.h"
 
 enum { NAMED_OWNERS = 8 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "placement/base/text.h"
+#include "base/text.h"
 
 enum {
     GAP = 2,     /* between cores */

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "placement/base/sets.h"
-#include "placement/gpu/visibility.h"
+#include "base/sets.h"
+#include "placement/model/gpu_visibility.h"
+#include "placement/model/request.h"
 #include "placement/output/rank_lines.h"
 #include "placement/output/totals.h"
-#include "placement/request.h"
 
 enum { FORMAT_VERSION = 1 };
 

@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "placement/plan.h"
+#include "placement/model/plan.h"
 
 /* What turns a plan into a report: members to add to the whole, and to each rank. */
 struct json_additions {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/base/sets.h"
+#include "base/sets.h"
 #include "placement/output/json.h"
 #include "placement/output/table.h"
 

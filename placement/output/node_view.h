@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "placement/cluster/node.h"
+#include "placement/model/node.h"
 
 /* "2 sockets, 8 cores" and so on, for the caller to free. */
 char *node_summary(const struct node *node);

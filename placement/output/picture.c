@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "placement/base/text.h"
-#include "placement/cluster/hostlist.h"
+#include "base/text.h"
+#include "placement/model/hostlist.h"
 #include "placement/output/floor_drawing.h"
 #include "placement/output/node_view.h"
 

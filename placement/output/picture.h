@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "placement/plan.h"
+#include "placement/model/plan.h"
 
 void plan_write_svg(const struct plan *plan, FILE *out);
 void node_write_svg(const struct node *node, const char *host, FILE *out);

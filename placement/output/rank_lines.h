@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
-#include "placement/base/hash_table.h"
-#include "placement/plan.h"
+#include "base/hash_table.h"
+#include "placement/model/plan.h"
 
 /* Adds words that depend on the rank's binding, its node and its host's GPUs alone. */
 typedef void binding_describer(const struct plan *plan, int rank, struct words *words);

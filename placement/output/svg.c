@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/base/text.h"
+#include "base/text.h"
 
 static const struct font {
     const char *style;

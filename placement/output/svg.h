@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "placement/base/alloc.h"
+#include "base/alloc.h"
 
 struct box {
     int x, y, width, height;

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "placement/base/sets.h"
+#include "base/sets.h"
+#include "placement/model/request.h"
 #include "placement/output/rank_lines.h"
 #include "placement/output/totals.h"
-#include "placement/request.h"
 
 void table_write(table_row *fill, const void *context, int row_count, FILE *out)
 {

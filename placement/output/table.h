@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "placement/plan.h"
+#include "placement/model/plan.h"
 
 /* Adds a row's cells. Row -1 is the heading. */
 typedef void table_row(const void *context, int row, struct words *cells);

@@ -2,7 +2,7 @@
 #ifndef PLACEMENT_TOTALS_H
 #define PLACEMENT_TOTALS_H
 
-#include "placement/plan.h"
+#include "placement/model/plan.h"
 
 struct totals {
     long long usable_cpus, charged_cpus, reserved_cpus;

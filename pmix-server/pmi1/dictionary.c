@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/base/alloc.h"
+#include "base/alloc.h"
 
 /* An entry is a key and then its value, each with its NUL, so it compares as its key does. */
 static int compare_keys(const void *a, const void *b)

@@ -9,7 +9,7 @@
 #include <sys/queue.h>
 #include <unistd.h>
 
-#include "placement/base/alloc.h"
+#include "base/alloc.h"
 #include "pmix-server/loopback.h"
 #include "pmix-server/pmix/interpreter.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "placement/base/alloc.h"
+#include "base/alloc.h"
 
 struct info_list info_list_start(void)
 {

@@ -4,7 +4,7 @@
 #include <pmix.h>
 #include <stdlib.h>
 
-#include "placement/base/alloc.h"
+#include "base/alloc.h"
 
 /* Facts of the wire, which no header of PMIx's publishes. */
 enum {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "placement/base/sets.h"
-#include "placement/base/text.h"
+#include "base/sets.h"
+#include "base/text.h"
 #include "pmix-server/open_mpi.h"
 #include "pmix-server/pmix/info_list.h"
 #include "pmix-server/pmix/queries.h"

@@ -5,7 +5,7 @@
 #include <sys/queue.h>
 #include <sys/timerfd.h>
 
-#include "placement/base/words.h"
+#include "base/words.h"
 #include "pmix-server/pmix/info_list.h"
 
 enum { NS_PER_S = 1000000000 };

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "placement/base/text.h"
+#include "base/text.h"
 #include "pmix-server/pids.h"
 
 struct question {

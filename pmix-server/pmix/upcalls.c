@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-#include "placement/base/text.h"
+#include "base/text.h"
 #include "pmix-server/pmix/queries.h"
 
 /* A client's message, and how to tell it that it was printed. */

@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "placement/base/alloc.h"
+#include "base/alloc.h"
 
 struct sign {
     const char *pattern;

@@ -3,7 +3,7 @@
 #ifndef PMIX_SERVER_TUNING_LINKED_H
 #define PMIX_SERVER_TUNING_LINKED_H
 
-#include "placement/base/words.h"
+#include "base/words.h"
 
 /* Folders with no links in them; NULL for a library that is not there. */
 struct linked {

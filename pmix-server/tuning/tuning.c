@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/base/text.h"
+#include "base/text.h"
 #include "pmix-server/export.h"
 
 /* Beside the cards: ranks may have to talk without shared memory. */

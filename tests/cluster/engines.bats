@@ -39,7 +39,7 @@ streams_and_variables() {
     local script='case $RANKSEAT_RANK in
         0) md5sum ;;
         1) printf "%070000d\n" 0; cat ;;
-        2) printf "%s" "$INHERITED/$PASSED/$RANKSEAT_CHART_TEXT/$PWD"; echo oops >&2 ;;
+        2) printf "%s" "$INHERITED/$PASSED/$RANKSEAT_SEAT_MAP_TEXT/$PWD"; echo oops >&2 ;;
         esac'
     INHERITED='a  b' run -0 --separate-stderr rankseat run "${HOSTS[@]}" -N 3 -n 3 --label -x 'PASSED=$c;d' sh -c "$script" <input
     same "$(sorted)" "0: $(md5sum <input); 1: $(printf %070000d 0); 2: a  b/\$c;d//$PWD"
@@ -50,15 +50,15 @@ streams_and_variables() {
 # The argument makes the plan too large for a variable.
 locality_from_a_file() {
     run -0 rankseat run "${HOSTS[@]}" -n 6 -c 2 -m cyclic:block --verbose "$PROGRAMS/locality" "$(printf %100000s x)"
-    mentions "$output" ".chart"
+    mentions "$output" ".seat-map"
     same "$(field node)" "0:0/2 2:0/2 4:0/2 0:1/2 2:1/2 4:1/2"
     same "$(field numa) $(field last | cut -d' ' -f1)" "$(field node) n3,1,2-3,-,4"
-    same "$(on_node n2 find /tmp /dev/shm -name "'*.chart'")" ""
+    same "$(on_node n2 find /tmp /dev/shm -name "'*.seat-map'")" ""
 }
 
-# Each rank has a child too, and a PATH on which its steward would not find scancel.
+# Each rank has a child too, and a PATH on which its agent would not find scancel.
 start_waiting_job() {
-    start "${HOSTS[@]}" -N 3 -n 3 -x PATH=/nonexistent /bin/sh -c '/bin/sleep 1000 & echo $! >>pids; echo $$ >>pids; echo $PPID >steward$RANKSEAT_RANK; exec "$0" wait' "$PROBE"
+    start "${HOSTS[@]}" -N 3 -n 3 -x PATH=/nonexistent /bin/sh -c '/bin/sleep 1000 & echo $! >>pids; echo $$ >>pids; echo $PPID >agent$RANKSEAT_RANK; exec "$0" wait' "$PROBE"
     eventually has_lines 3 out
     SECONDS=0
 }
@@ -74,7 +74,7 @@ ends_promptly_with() {
 crash() {
     start_waiting_job
     local rank
-    rank=$(pgrep -P "$(cat steward1)" -x probe)
+    rank=$(pgrep -P "$(cat agent1)" -x probe)
     ((rank > 1)) && kill -SEGV "$rank"
     ends_promptly_with 139
     mentions "$(cat err)" "rank 1 on n2 was killed by signal 11"
@@ -83,7 +83,7 @@ crash() {
 daemon_dies() {
     start_waiting_job
     local daemon
-    daemon=$(($(ps -o ppid= -p "$(cat steward1)")))
+    daemon=$(($(ps -o ppid= -p "$(cat agent1)")))
     ((daemon > 1)) && kill -KILL "$daemon"
     ends_promptly_with 125
     mentions "$(cat err)" n2

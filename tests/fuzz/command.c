@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/hosts.h"
+#include "base/text.h"
+#include "launcher/hosts/hosts.h"
+#include "launcher/hosts/site.h"
 #include "launcher/options/dialect.h"
-#include "launcher/site.h"
-#include "placement/base/text.h"
-#include "placement/cluster/hostlist.h"
-#include "placement/erf/erf.h"
+#include "placement/mappers/erf/erf.h"
+#include "placement/model/hostlist.h"
 #include "placement/output/json.h"
 #include "placement/output/picture.h"
 #include "placement/output/table.h"

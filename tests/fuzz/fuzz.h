@@ -4,7 +4,7 @@
 
 #include <assert.h>
 
-#include "placement/base/words.h"
+#include "base/words.h"
 
 /* No target opens a file that its input names: each path but /dev/null leads to this text. */
 extern const char *fuzz_file;

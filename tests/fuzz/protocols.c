@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/moab/directives.h"
-#include "launcher/moab/verbs/changes.h"
-#include "launcher/moab/wiki.h"
-#include "placement/base/text.h"
+#include "base/text.h"
+#include "moab/directives.h"
+#include "moab/verbs/changes.h"
+#include "moab/wiki.h"
 #include "pmix-server/pmi1/line.h"
 #include "tests/fuzz/fuzz.h"
 

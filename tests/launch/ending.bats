@@ -150,10 +150,10 @@ all_in_state() {
     eventually test ! -e "$(cat folder)"
 }
 
-@test "SIGKILL to the keeper ends the job too" {
-    start -n 2 sh -c 'sleep 100 & echo $PPID >keeper; echo $! >>pids; echo $$ >>pids; wait'
+@test "SIGKILL to the reaper ends the job too" {
+    start -n 2 sh -c 'sleep 100 & echo $PPID >reaper; echo $! >>pids; echo $$ >>pids; wait'
     eventually has_lines 4 pids
-    [ "$(cat keeper)" -gt 1 ] && kill -KILL "$(cat keeper)"
+    [ "$(cat reaper)" -gt 1 ] && kill -KILL "$(cat reaper)"
     finish
     same "$status" 125
     eventually all_gone pids

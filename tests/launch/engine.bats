@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What the stewards do, through PRRTE and Open MPI 4's mpirun on this one machine.
+# What the agents do, through PRRTE and Open MPI 4's mpirun on this one machine.
 # shellcheck disable=SC2016 # the ranks expand their own variables
 
 load ../helpers
@@ -84,11 +84,11 @@ add_host_far() {
     mentions "$output" "--mpi=pmi2 has no effect"
 }
 
-@test "a courier says why it cannot write, and removes nothing unasked" {
-    run -125 rankseat courier receive missing/plan </dev/null
+@test "a broadcast says why it cannot write, and removes nothing unasked" {
+    run -125 rankseat broadcast receive missing/plan </dev/null
     mentions "$output" "missing/plan: No such file"
     touch plan
-    run -125 rankseat courier show plan
+    run -125 rankseat broadcast show plan
     [ -e plan ]
 }
 

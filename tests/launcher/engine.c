@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/engine/description.h"
-#include "launcher/engine/frames.h"
-#include "launcher/rank/charting.h"
-#include "placement/base/text.h"
+#include "base/text.h"
+#include "launcher/backends/engine/frames.h"
+#include "launcher/hosts/description.h"
+#include "launcher/rank/seat_map_writer.h"
 #include "tests/planning.h"
 
 static void note_frame(void *context, int rank, enum frame_kind kind, const char *bytes,
@@ -78,22 +78,22 @@ TEST(a_description_keeps_what_the_planner_reads)
     machine_destroy(received);
 }
 
-static struct chart *chart_of(int hosts)
+static struct seat_map *seat_map_of(int hosts)
 {
     struct error error;
     const struct plan *plan =
         try_plan("run --hosts n[1-%d] -m cyclic --omp" TWO_BY_FOUR "true", hosts);
-    return chart_draw(&(struct chart_terms){last_invocation(), plan}, &error);
+    return seat_map_create(&(struct seat_map_terms){last_invocation(), plan}, &error);
 }
 
-TEST(a_chart_grows_by_eight_bytes_a_rank_and_a_name_a_host)
+TEST(a_seat_map_grows_by_eight_bytes_a_rank_and_a_name_a_host)
 {
-    struct chart *small = chart_of(10), *large = chart_of(1010);
+    struct seat_map *small = seat_map_of(10), *large = seat_map_of(1010);
     assert_in_range(large->bytes - small->bytes, 1000 * 8 * 8, 1000 * (8 * 8 + 32));
     int last = 1010 * 8 - 1;
-    assert_string_equal(chart_at(large, chart_host(large, last)->name), "n1010");
-    assert_string_equal(chart_at(large, chart_place(large, last)->cpus), "7");
-    assert_null(chart_place(large, last + 1));
+    assert_string_equal(seat_map_at(large, seat_map_host(large, last)->name), "n1010");
+    assert_string_equal(seat_map_at(large, seat_map_place(large, last)->cpus), "7");
+    assert_null(seat_map_place(large, last + 1));
     free(small);
     free(large);
 }
@@ -103,7 +103,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_carry_any_bytes_past_the_engines_own_words),
         cmocka_unit_test(a_description_keeps_what_the_planner_reads),
-        cmocka_unit_test(a_chart_grows_by_eight_bytes_a_rank_and_a_name_a_host),
+        cmocka_unit_test(a_seat_map_grows_by_eight_bytes_a_rank_and_a_name_a_host),
     };
     return RUN_TESTS(tests);
 }

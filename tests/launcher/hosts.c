@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/hosts.h"
-#include "placement/cluster/hostlist.h"
+#include "launcher/hosts/hosts.h"
+#include "placement/model/hostlist.h"
 #include "tests/planning.h"
 
 static void enter(const char *assignments)

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sets.h"
 #include "launcher/ledger/booking.h"
-#include "placement/base/sets.h"
 #include "tests/planning.h"
 
 #define GPUS TOPOLOGY("gpus")

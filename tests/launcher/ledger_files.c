@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/sets.h"
 #include "launcher/ledger/record.h"
-#include "placement/base/sets.h"
 #include "tests/planning.h"
 
 #define NAME "held.0.0.42.1"

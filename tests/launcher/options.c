@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "launcher/job/file_pattern.h"
+#include "launcher/io/file_pattern.h"
 #include "launcher/options/dialect.h"
 #include "tests/planning.h"
 

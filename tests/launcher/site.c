@@ -1,4 +1,4 @@
-#include "launcher/site.h"
+#include "launcher/hosts/site.h"
 
 #include <stdlib.h>
 

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/moab/directives.h"
-#include "launcher/moab/seating.h"
-#include "launcher/moab/wiki.h"
-#include "placement/base/sets.h"
-#include "placement/base/text.h"
+#include "base/sets.h"
+#include "base/text.h"
+#include "moab/directives.h"
+#include "moab/seating.h"
+#include "moab/wiki.h"
 #include "tests/planning.h"
 
 static struct error error;

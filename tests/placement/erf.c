@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "placement/base/sets.h"
+#include "base/sets.h"
 #include "tests/planning.h"
 
 static const struct plan *erf_on(const char *options, const char *text)

@@ -1,7 +1,7 @@
 /* In gpus.xml, GPUs 0-1 are beside CPUs 4-7 and GPUs 2-3 beside CPUs 0-3. */
 #include <stdlib.h>
 
-#include "placement/gpu/visibility.h"
+#include "placement/model/gpu_visibility.h"
 #include "tests/planning.h"
 
 static const struct plan *plan_on(const char *site, const char *command, const char *options)

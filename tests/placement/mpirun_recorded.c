@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "placement/base/sets.h"
-#include "placement/base/text.h"
+#include "base/sets.h"
+#include "base/text.h"
 #include "tests/planning.h"
 
 static char *layout_of(const struct plan *plan)

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "placement/base/sets.h"
-#include "placement/gpu/visibility.h"
+#include "base/sets.h"
+#include "placement/model/gpu_visibility.h"
 #include "tests/planning.h"
 
 static const char *usable_cpus(const char *site, const char *options)

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "placement/base/sets.h"
-#include "placement/erf/erf.h"
+#include "base/sets.h"
+#include "placement/mappers/erf/erf.h"
 #include "tests/planning.h"
 
 enum { TRIALS = 2500, MAX_TEST_HOSTS = 4 };

@@ -1,0 +1,23 @@
+/* The limits that docs/limits.md states. Input past one is refused before memory is spent on it. */
+#ifndef BASE_BOUNDS_H
+#define BASE_BOUNDS_H
+
+/* The fuzz targets are built with fewer. */
+#ifndef JOB_SIZE_BITS
+#define JOB_SIZE_BITS 24
+#endif
+
+enum {
+    MAX_RANKS = 1 << JOB_SIZE_BITS,
+    MAX_HOSTS = 1 << JOB_SIZE_BITS,
+    MAX_HOST_NAME = 255,
+    MAX_CPUS = 1 << 16, /* of one node */
+    MAX_GPUS = 1 << 10, /* of one node */
+    MAX_FILE_MIB = 256,
+    MAX_SECONDS = 1000000000,
+};
+
+/* The exit status for rankseat's own refusal or failure. */
+enum { EXIT_REFUSED = 125 };
+
+#endif

@@ -1,0 +1,168 @@
+#include "launcher/backends/engine/broadcast.h"
+
+#include <fcntl.h>
+#include <resolv.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "launcher/backends/engine/on_node.h"
+#include "launcher/job/environment.h"
+#include "launcher/rank/edits.h"
+#include "launcher/rank/seat_map_writer.h"
+#include "shim/gpu_visibility.h"
+#include "shim/seat.h"
+
+/* In base 64 it stays below the kernel's limit of 128 KiB for a variable. */
+enum { LARGEST_IN_A_VARIABLE = 64 << 10 };
+
+/* The engine or the node has its own value for these. */
+static bool belongs_to_node(const char *variable)
+{
+    static const char *const names[] = {
+        "PRTE_*",        "HOSTNAME", "SSH_*", "DISPLAY",         "XDG_RUNTIME_DIR",
+        "XDG_SESSION_*", "TMPDIR",   "PWD",   SEAT_MAP_VARIABLE, NULL};
+    return environment_names(names, variable) || environment_names(gpu_list_variables, variable) ||
+           environment_leads_outside(variable);
+}
+
+/* Ranks get the launcher's variables, as on one host. srun brings most of them by itself. */
+static void forward_variables(const struct job_options *options, const struct engine *engine,
+                              struct words *edits)
+{
+    static const char *const yielding[] = {"SLURM*", "OMPI_*", "PMIX_*", NULL};
+    for (char **variable = environ; *variable; variable++) {
+        bool path = strncmp(*variable, "PATH=", strlen("PATH=")) == 0;
+        char *name = alloc_checked(strndup(*variable, strcspn(*variable, "=")));
+        if (belongs_to_node(*variable) || !strchr(*variable, '='))
+            ;
+        else if (!environment_keeps(options, *variable))
+            edits_set(edits, name, NULL);
+        else if (engine->program != ENGINE_SRUN || path || engine_withholds(engine, *variable))
+            edits_add(edits, environment_names(yielding, *variable) ? EDIT_DEFAULT : EDIT_SET, name,
+                      *variable + strlen(name) + 1);
+        free(name);
+    }
+    for (int i = 0; i < options->variables.count; i++)
+        edits_assign(edits, options->variables.list[i]);
+}
+
+static struct seat_map *draw(const struct launch *launch, const struct engine *engine,
+                             struct error *error)
+{
+    const struct invocation *invocation = launch->invocation;
+    struct words edits = {0};
+    forward_variables(&invocation->job, engine, &edits);
+    if (engine->program == ENGINE_SRUN)
+        edits_set(&edits, "SLURM_HOSTFILE", NULL);
+    char *folder =
+        invocation->job.folder ? absolute_path(invocation->job.folder) : get_current_dir_name();
+    struct seat_map_terms terms = {invocation,
+                                   launch->plan,
+                                   .edits = &edits,
+                                   .folder = folder,
+                                   .duties = DUTY_ATTENDANCE | DUTY_AWAIT_END,
+                                   .real_slurm_step = engine->program == ENGINE_SRUN,
+                                   .vouches_for_cpus = !invocation->topology};
+    struct seat_map *seat_map = seat_map_create(&terms, error);
+    words_clear(&edits);
+    free(folder);
+    return seat_map;
+}
+
+int broadcast_pack(struct broadcast *broadcast, const struct launch *launch,
+                   const struct engine *engine, const char *scratch, struct error *error)
+{
+    *broadcast = (struct broadcast){.seat_map = draw(launch, engine, error)};
+    if (!broadcast->seat_map)
+        return -1;
+    size_t size = broadcast->seat_map->bytes;
+    if (size <= LARGEST_IN_A_VARIABLE) {
+        char text[2 * LARGEST_IN_A_VARIABLE];
+        b64_ntop((unsigned char *)broadcast->seat_map, size, text, sizeof text);
+        broadcast->variable = alloc_printf(SEAT_MAP_TEXT_VARIABLE "=%s", text);
+        broadcast->destination = alloc_string("-");
+        return 0;
+    }
+    char name[UNIQUE_NAME_SIZE];
+    if (launch_unique_name(name, error) < 0)
+        return -1;
+    broadcast->file = alloc_printf("%s/%s" BROADCAST_SUFFIX, scratch, name);
+    broadcast->destination = alloc_printf(BROADCAST_FOLDER "/%s" BROADCAST_SUFFIX, name);
+    broadcast->scratch = scratch;
+    return seat_map_save(broadcast->seat_map, broadcast->file, error);
+}
+
+/* sbcast reaches every node of the job, so under Slurm all are visited. */
+static bool send_couriers(const struct broadcast *broadcast, const struct engine *engine,
+                          const struct plan *plan, int input)
+{
+    struct engine_task task = {plan_cluster(plan),
+                               .input_rank = input < 0 ? INPUT_TO_NONE : INPUT_TO_ALL,
+                               .folder = alloc_printf("%s/broadcast", broadcast->scratch)};
+    int *hosts = NULL;
+    for (int host = 0; host < cluster_host_count(task.cluster); host++)
+        if (plan_ranks_on(plan, host) > 0 ||
+            (engine->program == ENGINE_SRUN && host < cluster_compute_count(task.cluster)))
+            APPEND(hosts, task.size, host);
+    task.hosts = hosts;
+    words_add_copies(&task.arguments, (char *[]){"broadcast", input < 0 ? "remove" : "receive",
+                                                 broadcast->destination, broadcast->file, NULL});
+    mkdir(task.folder, 0700);
+
+    struct engine_command command;
+    struct error ignored;
+    bool done = engine_prepare(engine, &task, &command, &ignored) == 0 &&
+                engine_run_aside(engine, &command, input, input >= 0);
+    engine_command_clear(&command);
+    words_clear(&task.arguments);
+    free((char *)task.folder);
+    free(hosts);
+    return done;
+}
+
+static bool run_sbcast(const struct broadcast *broadcast, const struct engine *engine)
+{
+    struct engine_command command = {0};
+    words_add(&command.words, engine_sibling(engine, "sbcast"));
+    words_add_copies(&command.words, (char *[]){"--force", "--compress", broadcast->file,
+                                                broadcast->destination, NULL});
+    engine_environment(engine, &command.environment);
+    bool done = engine_run_aside(engine, &command, -1, true);
+    engine_command_clear(&command);
+    return done;
+}
+
+/* PRRTE's --preload-files would serve, but fails in 3.0. */
+int broadcast_deliver(struct broadcast *broadcast, const struct engine *engine,
+                      const struct plan *plan, struct error *error)
+{
+    if (!broadcast->file)
+        return 0;
+    broadcast->sent = true;
+    int file = open(broadcast->file, O_RDONLY | O_CLOEXEC);
+    bool delivered = file >= 0 && (engine->program == ENGINE_SRUN
+                                       ? run_sbcast(broadcast, engine)
+                                       : send_couriers(broadcast, engine, plan, file));
+    close(file);
+    return delivered ? 0
+                     : error_set(error, "cannot copy the plan to %s on the nodes",
+                                 broadcast->destination);
+}
+
+void broadcast_recall(const struct broadcast *broadcast, const struct engine *engine,
+                      const struct plan *plan)
+{
+    if (broadcast->sent)
+        send_couriers(broadcast, engine, plan, -1);
+}
+
+void broadcast_clear(struct broadcast *broadcast)
+{
+    free(broadcast->seat_map);
+    free(broadcast->variable);
+    free(broadcast->file);
+    free(broadcast->destination);
+}

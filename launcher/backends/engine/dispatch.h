@@ -1,0 +1,28 @@
+/* Sorts the engine's stderr on the relay's thread: the ranks' output goes to their streams, and all
+ * else to the launcher's main thread. */
+#ifndef ENGINE_DISPATCH_H
+#define ENGINE_DISPATCH_H
+
+#include "launcher/backends/engine/frames.h"
+#include "launcher/io/streams.h"
+
+struct dispatch;
+
+struct news {
+    int rank;
+    enum frame_kind kind;
+    char *text; /* for the reader to free; NULL after the engine's last words */
+};
+
+/* Before relay_start. Takes over fd. */
+struct dispatch *dispatch_create(int fd, int ranks, struct relay *relay, struct streams *streams,
+                                 struct error *error);
+/* Readable when there is news. */
+int dispatch_fd(const struct dispatch *dispatch);
+/* False when there is no more for now. */
+bool dispatch_read(struct dispatch *dispatch, struct news *news);
+/* The first before relay_finish, and the second after it. */
+void dispatch_stop(struct dispatch *dispatch);
+void dispatch_destroy(struct dispatch *dispatch);
+
+#endif

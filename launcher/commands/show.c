@@ -1,0 +1,76 @@
+#include "launcher/commands/show.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/complain.h"
+#include "placement/mappers/erf/erf.h"
+#include "placement/mappers/slurm/multi_prog.h"
+#include "placement/output/json.h"
+#include "placement/output/node_view.h"
+#include "placement/output/picture.h"
+#include "placement/output/table.h"
+
+static void write_erf(const struct invocation *invocation, const struct plan *plan,
+                      enum erf_numbering numbering, FILE *out, struct warnings *warnings)
+{
+    erf_write(plan, numbering, out, warnings);
+    if (invocation->multi_prog && multi_prog_has_fields(&invocation->request))
+        error_set(warnings_add(warnings),
+                  "an ERF cannot fill in the %%t and %%o of --multi-prog; they stay as written");
+}
+
+void show_plan(const struct invocation *invocation, const struct plan *plan, FILE *out,
+               struct warnings *warnings)
+{
+    if (invocation->format == FORMAT_JSON)
+        plan_write_json(plan, NULL, out);
+    else if (invocation->format == FORMAT_ERF)
+        write_erf(invocation, plan, ERF_LOGICAL, out, warnings);
+    else if (invocation->format == FORMAT_SVG)
+        plan_write_svg(plan, out);
+    else
+        plan_write_table(plan, out);
+}
+
+static int save_erf(const struct invocation *invocation, const struct plan *plan,
+                    enum erf_numbering numbering, struct warnings *warnings, struct error *error)
+{
+    const char *path =
+        numbering == ERF_LOGICAL ? invocation->erf_output : invocation->erf_output_physical;
+    if (!path)
+        return 0;
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return error_set(error, "cannot write %s: %s", path, strerror(errno));
+    write_erf(invocation, plan, numbering, file, warnings);
+    return close_written(file, path, error);
+}
+
+int show_save_plan(const struct invocation *invocation, const struct plan *plan,
+                   struct warnings *warnings, struct error *error)
+{
+    if (save_erf(invocation, plan, ERF_LOGICAL, warnings, error) < 0)
+        return -1;
+    return save_erf(invocation, plan, ERF_PHYSICAL, warnings, error);
+}
+
+int show_node(const struct invocation *invocation, const struct cluster *cluster, FILE *out,
+              struct error *error)
+{
+    if (invocation->hosts.count > 0 && cluster_compute_count(cluster) > 1)
+        return error_set(error, "topo shows one host; name only that one");
+    /* Of an allocation, this machine or else the first. */
+    int host = cluster_launch_host(cluster) < cluster_compute_count(cluster)
+                   ? cluster_launch_host(cluster)
+                   : 0;
+    const struct node *node = cluster_node(cluster, host);
+    const char *name = cluster_name(cluster, host);
+    if (invocation->format == FORMAT_JSON)
+        node_write_json(node, name, out);
+    else if (invocation->format == FORMAT_SVG)
+        node_write_svg(node, name, out);
+    else
+        node_write_table(node, name, out);
+    return 0;
+}

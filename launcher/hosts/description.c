@@ -1,0 +1,126 @@
+#include "launcher/hosts/description.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sets.h"
+#include "placement/output/json.h"
+
+/* Like nodes differ by what their kernels have kept. */
+static const unsigned long long MEMORY_GRAIN = 64 << 20;
+
+static json_t *describe_gpu(const struct gpu *gpu)
+{
+    return json_pack("{si si ss ss ss ss sI si so}", "vendor", gpu->vendor, "number", gpu->number,
+                     "bus_id", gpu->bus_id, "device", gpu->device, "identity", gpu->identity,
+                     "model", gpu->model, "mib", (json_int_t)gpu->mib, "fabric", gpu->fabric,
+                     "cpus", json_set_list(gpu->reach[REACH_NEXT_TO]));
+}
+
+/* Serial numbers and addresses are among the infos and the devices, which the planner does not
+ * read. */
+static void hide_particulars(hwloc_obj_t object)
+{
+    object->infos_count = 0;
+    object->io_first_child = object->misc_first_child = NULL;
+}
+
+/* hwloc has no call that removes these, so objects are changed for the export and then put back. */
+static char *export_without_particulars(hwloc_topology_t topology)
+{
+    struct saved {
+        hwloc_obj_t object;
+        struct hwloc_obj before;
+        union hwloc_obj_attr_u attributes;
+    } *saved = NULL;
+    int count = 0;
+    for (int depth = -1; depth < hwloc_topology_get_depth(topology); depth++) {
+        int level = depth < 0 ? HWLOC_TYPE_DEPTH_NUMANODE : depth;
+        for (hwloc_obj_t object = NULL;
+             (object = hwloc_get_next_obj_by_depth(topology, level, object));) {
+            APPEND(saved, count, (struct saved){object, *object, *object->attr});
+            if (depth >= 0) {
+                hide_particulars(object);
+                continue;
+            }
+            hwloc_uint64_t *bytes = &object->attr->numanode.local_memory;
+            *bytes -= *bytes > MEMORY_GRAIN ? *bytes % MEMORY_GRAIN : 0;
+            object->attr->numanode.page_types_len = 0;
+        }
+    }
+    char *xml = NULL;
+    int length;
+    hwloc_topology_export_xmlbuffer(topology, &xml, &length, 0);
+    for (int i = 0; i < count; i++) {
+        *saved[i].object = saved[i].before;
+        *saved[i].object->attr = saved[i].attributes;
+    }
+    free(saved);
+    return xml;
+}
+
+char *description_write(const struct machine *machine)
+{
+    json_t *gpus = json_array();
+    for (int i = 0; i < machine->gpus.count; i++)
+        json_array_append_new(gpus, describe_gpu(&machine->gpus.list[i]));
+    char *xml = export_without_particulars(machine->topology);
+    json_t *whole = json_pack("{ss so so sb sb}", "topology", alloc_checked(xml), "cpus",
+                              json_set_list(machine->allowed_cpus), "gpus", gpus, "gpus_sought",
+                              machine->gpus.sought, "tiles", machine->gpus.tiles_inherited);
+    char *text = alloc_checked(json_dumps(whole, JSON_COMPACT));
+    json_decref(whole);
+    hwloc_free_xmlbuffer(machine->topology, xml);
+    return text;
+}
+
+static int add_gpu(struct machine *machine, json_t *described)
+{
+    struct gpu gpu = {0};
+    const char *bus_id, *device, *identity, *model, *list;
+    int vendor;
+    json_int_t mib;
+    if (json_unpack(described, "{si si ss ss ss ss sI si ss}", "vendor", &vendor, "number",
+                    &gpu.number, "bus_id", &bus_id, "device", &device, "identity", &identity,
+                    "model", &model, "mib", &mib, "fabric", &gpu.fabric, "cpus", &list) < 0 ||
+        vendor < 0 || vendor >= GPU_VENDOR_COUNT)
+        return -1;
+    gpu.vendor = vendor;
+    gpu.mib = mib;
+    SET_TEXT(gpu.bus_id, bus_id);
+    SET_TEXT(gpu.device, device);
+    SET_TEXT(gpu.identity, identity);
+    SET_TEXT(gpu.model, model);
+
+    hwloc_cpuset_t cpus = set_new();
+    hwloc_bitmap_list_sscanf(cpus, list);
+    hwloc_obj_t locality = hwloc_get_obj_covering_cpuset(machine->topology, cpus);
+    gpu_locate(&gpu, machine->topology, locality ? locality->cpuset : NULL);
+    hwloc_bitmap_free(cpus);
+    APPEND(machine->gpus.list, machine->gpus.count, gpu);
+    return 0;
+}
+
+struct machine *description_read(const char *text, struct error *error)
+{
+    json_t *whole = json_loads(text, 0, NULL), *gpus = NULL;
+    const char *xml, *cpus;
+    int sought, tiles;
+    bool unpacked = json_unpack(whole, "{ss ss so sb sb}", "topology", &xml, "cpus", &cpus, "gpus",
+                                &gpus, "gpus_sought", &sought, "tiles", &tiles) == 0;
+    struct machine *machine = unpacked ? machine_from_xml(xml) : NULL;
+    int status = machine ? hwloc_bitmap_list_sscanf(machine->allowed_cpus, cpus) : -1;
+    for (size_t i = 0; status == 0 && i < json_array_size(gpus); i++)
+        status = add_gpu(machine, json_array_get(gpus, i));
+    json_decref(whole);
+    if (status == 0) {
+        machine->gpus.sought = sought;
+        machine->gpus.tiles_inherited = tiles;
+        return machine;
+    }
+    machine_destroy(machine);
+    error_set(error,
+              "its description of itself cannot be read; do all hosts have the same rankseat?");
+    return NULL;
+}

@@ -1,0 +1,85 @@
+#include "launcher/hosts/hosts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "placement/model/host_slots.h"
+#include "placement/model/hostlist.h"
+
+/* Spells a host as the allocation does, since its engine knows it by no other name. */
+static char *respell(const char *entry, const struct cluster *granted, const char *own_name)
+{
+    char *name = host_entry_parse(entry).name;
+    const char *spelling = host_name_is_loopback(name) ? own_name : name;
+    int host = granted ? cluster_find(granted, name) : -1;
+    char *respelled = alloc_printf("%s%s", host < 0 ? spelling : cluster_name(granted, host),
+                                   entry + strlen(name));
+    free(name);
+    return respelled;
+}
+
+static struct words choose_entries(const struct words *named, const struct cluster *granted,
+                                   const char *own_name)
+{
+    struct words entries = {0};
+    for (int i = 0; i < named->count; i++)
+        words_add(&entries, respell(named->list[i], granted, own_name));
+    for (int host = 0; !named->count && granted && host < cluster_compute_count(granted); host++)
+        words_add(&entries, alloc_string(cluster_name(granted, host)));
+    if (entries.count == 0)
+        words_add(&entries, alloc_string(own_name));
+    return entries;
+}
+
+static int keep_within(struct cluster *cluster, int host, const struct cluster *granted,
+                       bool overcommit, struct error *error)
+{
+    const char *name = cluster_name(cluster, host);
+    int same = cluster_find(granted, name), count = cluster_compute_count(granted);
+    bool allotted = same >= 0 && (same < count || cluster_slots(granted, same));
+    if (!allotted && host >= cluster_compute_count(cluster))
+        return 0;
+    if (!allotted)
+        return error_set(error, "%s is not in this job's allocation, which has %s%s%s", name,
+                         cluster_name(granted, 0),
+                         count == 1   ? " alone"
+                         : count == 2 ? " and "
+                                      : " to ",
+                         count == 1 ? "" : cluster_name(granted, count - 1));
+
+    struct allotment named = cluster_allotment(cluster, host);
+    int limit = cluster_rank_limit(granted, same, 1, overcommit);
+    if (named.slots > limit)
+        return error_set(error, "%s is given %d slots, but this job's allocation has %d there",
+                         name, named.slots, limit);
+    named.cpus = cluster_allotment(granted, same).cpus;
+    cluster_allot(cluster, host, named.slots ? named : cluster_allotment(granted, same));
+    return 0;
+}
+
+struct cluster *hosts_find(const struct invocation *invocation, const char *own_name,
+                           struct warnings *warnings, struct error *error)
+{
+    struct cluster *granted = NULL;
+    enum scheduler scheduler = invocation->hosts_are_final ? SCHEDULER_NONE : hosts_scheduler();
+    if (scheduler != SCHEDULER_NONE) {
+        granted = scheduler_hosts(scheduler, own_name, warnings, error);
+        if (!granted)
+            return NULL;
+        own_name = cluster_name(granted, cluster_launch_host(granted));
+    }
+
+    struct words entries = choose_entries(&invocation->hosts, granted, own_name);
+    struct cluster *cluster =
+        cluster_create(&entries, invocation->launch_host ? invocation->launch_host : own_name);
+    words_clear(&entries);
+
+    int status = 0;
+    for (int host = 0; granted && status == 0 && host < cluster_host_count(cluster); host++)
+        status = keep_within(cluster, host, granted, invocation->request.step.overcommit, error);
+    cluster_destroy(granted);
+    if (status == 0)
+        return cluster;
+    cluster_destroy(cluster);
+    return NULL;
+}

@@ -1,0 +1,85 @@
+#include "launcher/io/file_pattern.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+enum { WIDEST_NUMBER = 10 };
+
+static long long variable_number(const char *name, long long otherwise)
+{
+    const char *value = getenv(name);
+    long long number = value ? number_scan(&value) : -1;
+    return number >= 0 ? number : otherwise;
+}
+
+/* False for a letter that is no field of srun's. */
+static bool write_srun_field(char letter, int width, const struct launch *launch, int rank,
+                             FILE *out)
+{
+    const struct seat *seat = plan_seat(launch->plan, rank);
+    const char *host = plan_host_name(launch->plan, rank), *name = getenv("SLURM_JOB_NAME");
+    long long job = variable_number("SLURM_JOB_ID", 0), step = variable_number("SLURM_STEP_ID", 0);
+    const struct passwd *user = letter == 'u' ? getpwuid(getuid()) : NULL;
+    switch (letter) {
+    case 't':
+        return fprintf(out, "%0*d", width, rank);
+    case 'n':
+        return fprintf(out, "%0*d", width, seat->host);
+    case 'j':
+        return fprintf(out, "%0*lld", width, job);
+    case 'J':
+        return fprintf(out, "%0*lld.%lld", width, job, step);
+    case 's':
+        return fprintf(out, "%0*lld", width, step);
+    case 'A':
+        return fprintf(out, "%0*lld", width, variable_number("SLURM_ARRAY_JOB_ID", job));
+    case 'a':
+        return fprintf(out, "%0*lld", width, variable_number("SLURM_ARRAY_TASK_ID", 0));
+    case 'N':
+        return fprintf(out, "%.*s", (int)strcspn(host, "."), host);
+    case 'u':
+        return user ? fprintf(out, "%s", user->pw_name) : fprintf(out, "%u", getuid());
+    case 'x':
+        return fputs(name ? name : basename(plan_app(launch->plan, seat->app)->list[0]), out) >= 0;
+    default:
+        return false;
+    }
+}
+
+static bool write_jsrun_field(char letter, int width, const struct launch *launch, int rank,
+                              FILE *out)
+{
+    if (letter == 'j')
+        return fprintf(out, "%0*lld", width, variable_number("LSB_JOBID", getpid()));
+    if (letter == 'h')
+        return write_srun_field('N', width, launch, rank, out);
+    return (letter == 't' || letter == 'p') && write_srun_field('t', width, launch, rank, out);
+}
+
+char *file_pattern_expand(const char *pattern, const struct launch *launch, int rank)
+{
+    bool srun = launch->invocation->job.manners == MANNERS_SRUN;
+    /* To srun, a backslash anywhere turns all fields off. */
+    bool literal = srun && strchr(pattern, '\\');
+
+    struct text built;
+    FILE *out = text_open(&built);
+    for (const char *at = pattern; *at; at++) {
+        const char *letter = at + 1;
+        long long width = *at == '%' && !literal ? number_scan(&letter) : -1;
+        int digits = width < 0 ? 0 : width < WIDEST_NUMBER ? (int)width : WIDEST_NUMBER;
+        if (literal && *at == '\\')
+            continue;
+        if (!literal && *at == '%' &&
+            (srun ? write_srun_field : write_jsrun_field)(*letter, digits, launch, rank, out))
+            at = letter;
+        else
+            fputc(!literal && at[0] == '%' && at[1] == '%' ? *at++ : *at, out);
+    }
+    return text_close(&built);
+}

@@ -1,0 +1,210 @@
+#include "launcher/io/relay.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "launcher/io/sink.h"
+
+struct relay {
+    struct event_base *base;
+    pthread_t thread;
+    bool started;
+    struct sink_status status;
+
+    struct sink **sinks;
+    struct stream **streams;
+    int *stale_files;
+    int sink_count, stream_count, stale_count;
+
+    struct event *reader; /* or NULL */
+    bool (*read_some)(void *);
+    void *reader_argument;
+
+    /* The launcher's messages queue in memory, so that saying something never blocks it. */
+    FILE *messages;
+    pthread_mutex_t queue_lock;
+    struct evbuffer *queue;
+    struct event *queued;
+    atomic_bool finishing;
+};
+
+struct sink *relay_add_sink(struct relay *relay, int fd, const char *name, bool stale)
+{
+    struct stat file = {0};
+    fstat(fd, &file);
+    for (int i = 0; i < relay->sink_count; i++) {
+        if (sink_writes_to(relay->sinks[i], &file)) {
+            close(fd);
+            return relay->sinks[i];
+        }
+    }
+    if (stale)
+        APPEND(relay->stale_files, relay->stale_count, fd);
+    APPEND(relay->sinks, relay->sink_count,
+           sink_create(relay->base, fd, &file, name, &relay->status));
+    return relay->sinks[relay->sink_count - 1];
+}
+
+struct stream *relay_add_stream(struct relay *relay, int fd, struct sink *sink, const char *label)
+{
+    APPEND(relay->streams, relay->stream_count, stream_create(fd, sink, label));
+    return relay->streams[relay->stream_count - 1];
+}
+
+static void on_reader(int fd, short what, void *argument)
+{
+    (void)fd, (void)what;
+    struct relay *relay = argument;
+    if (!relay->read_some(relay->reader_argument))
+        event_del(relay->reader);
+}
+
+void relay_add_reader(struct relay *relay, int fd, bool (*read_some)(void *), void *argument)
+{
+    relay->read_some = read_some;
+    relay->reader_argument = argument;
+    relay->reader =
+        alloc_checked(event_new(relay->base, fd, EV_READ | EV_PERSIST, on_reader, relay));
+    event_add(relay->reader, NULL);
+}
+
+int relay_empty_stale_files(struct relay *relay, struct error *error)
+{
+    /* EINVAL: a device or a pipe, which holds nothing. */
+    for (int i = 0; i < relay->stale_count; i++)
+        if (ftruncate(relay->stale_files[i], 0) < 0 && errno != EINVAL)
+            return error_set(error, "cannot empty an output file: %s", strerror(errno));
+    return 0;
+}
+
+static ssize_t queue_message(void *argument, const char *text, size_t size)
+{
+    struct relay *relay = argument;
+    pthread_mutex_lock(&relay->queue_lock);
+    evbuffer_add(relay->queue, text, size);
+    pthread_mutex_unlock(&relay->queue_lock);
+    eventfd_write(event_get_fd(relay->queued), 1);
+    return (ssize_t)size;
+}
+
+static void on_messages(int fd, short what, void *argument)
+{
+    (void)what;
+    struct relay *relay = argument;
+    eventfd_t count;
+    eventfd_read(fd, &count);
+    struct evbuffer *text = alloc_checked(evbuffer_new());
+    pthread_mutex_lock(&relay->queue_lock);
+    evbuffer_add_buffer(text, relay->queue);
+    pthread_mutex_unlock(&relay->queue_lock);
+    sink_interject(relay->sinks[0], text);
+    evbuffer_free(text);
+}
+
+struct relay *relay_create(struct error *error)
+{
+    struct relay *relay = NEW(struct relay, 1);
+    int queued_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    relay->status.trouble_fd = eventfd(0, EFD_CLOEXEC);
+    if (queued_fd < 0 || relay->status.trouble_fd < 0) {
+        error_set(error, "cannot pass output on: %s", strerror(errno));
+        free(relay);
+        return NULL;
+    }
+    relay->base = alloc_checked(event_base_new());
+    pthread_mutex_init(&relay->queue_lock, NULL);
+    relay->queue = alloc_checked(evbuffer_new());
+    relay->queued =
+        alloc_checked(event_new(relay->base, queued_fd, EV_READ | EV_PERSIST, on_messages, relay));
+    event_add(relay->queued, NULL);
+    relay->messages =
+        alloc_checked(fopencookie(relay, "w", (cookie_io_functions_t){.write = queue_message}));
+    setvbuf(relay->messages, NULL, _IOLBF, 0);
+    relay_add_sink(relay, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "standard error", false);
+    return relay;
+}
+
+static void *pass_output_on(void *argument)
+{
+    struct relay *relay = argument;
+    /* Waiting for the streams to end would mean waiting for any stranger that a rank has handed its
+     * output to. */
+    while (!relay->finishing)
+        event_base_loop(relay->base, EVLOOP_ONCE);
+    for (int i = 0; i < relay->stream_count; i++)
+        stream_drain(relay->streams[i]);
+    for (int i = 0; i < relay->sink_count; i++)
+        sink_drain(relay->sinks[i]);
+    on_messages(event_get_fd(relay->queued), EV_READ, relay);
+    return NULL;
+}
+
+void relay_start(struct relay *relay)
+{
+    if (!relay->started && pthread_create(&relay->thread, NULL, pass_output_on, relay) != 0)
+        alloc_checked(NULL);
+    relay->started = true;
+}
+
+FILE *relay_messages(struct relay *relay)
+{
+    return relay->messages;
+}
+
+int relay_trouble_fd(const struct relay *relay)
+{
+    return relay->status.trouble_fd;
+}
+
+struct relay_progress relay_progress(struct relay *relay)
+{
+    return (struct relay_progress){relay->status.writes, relay->status.writing};
+}
+
+static bool join(struct relay *relay, long long patience_ms)
+{
+    if (patience_ms < 0)
+        return pthread_join(relay->thread, NULL) == 0;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += 1 + patience_ms / 1000;
+    return pthread_timedjoin_np(relay->thread, NULL, &deadline) == 0;
+}
+
+int relay_finish(struct relay *relay, long long patience_ms, struct error *error)
+{
+    relay_start(relay);
+    fclose(relay->messages);
+    relay->finishing = true;
+    eventfd_write(event_get_fd(relay->queued), 1);
+    if (!join(relay, patience_ms))
+        return ETIMEDOUT;
+
+    int failure = 0;
+    for (int i = 0; i < relay->stream_count; i++)
+        stream_destroy(relay->streams[i]);
+    for (int i = 0; i < relay->sink_count; i++) {
+        failure = failure ? failure : sink_failure(relay->sinks[i], error);
+        sink_destroy(relay->sinks[i]);
+    }
+    free(relay->streams);
+    free(relay->sinks);
+    free(relay->stale_files);
+    close(event_get_fd(relay->queued));
+    event_free(relay->queued);
+    if (relay->reader)
+        event_free(relay->reader);
+    evbuffer_free(relay->queue);
+    event_base_free(relay->base);
+    close(relay->status.trouble_fd);
+    free(relay);
+    return failure;
+}

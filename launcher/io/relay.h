@@ -1,0 +1,48 @@
+/* Passes the ranks' output on, in whole lines, on a thread of its own. It writes with blocking
+ * calls, so a slow reader slows the ranks and never the launcher's handling of signals. */
+#ifndef IO_RELAY_H
+#define IO_RELAY_H
+
+#include <stdio.h>
+
+#include "base/error.h"
+
+struct relay;
+struct sink;
+struct stream;
+
+struct relay *relay_create(struct error *error);
+
+/* Before relay_start. Each takes over its descriptor. One file has one sink, however often it is
+ * added. A stream is the reading end of a pipe or a pseudo-terminal. */
+struct sink *relay_add_sink(struct relay *relay, int fd, const char *name, bool stale);
+struct stream *relay_add_stream(struct relay *relay, int fd, struct sink *sink, const char *label);
+bool sink_is_terminal(const struct sink *sink);
+/* Those of the sinks that were added as stale. */
+int relay_empty_stale_files(struct relay *relay, struct error *error);
+
+/* Before relay_start. On the relay's thread, read_some is called whenever fd is readable, until it
+ * returns false. It may add streams without a descriptor, and feed them; no bytes end one. */
+void relay_add_reader(struct relay *relay, int fd, bool (*read_some)(void *), void *argument);
+void stream_feed(struct stream *stream, const char *bytes, size_t size);
+
+void relay_start(struct relay *relay);
+
+/* For the launcher's own messages, which reach stderr between the ranks' lines. It never blocks. */
+FILE *relay_messages(struct relay *relay);
+
+/* Readable once a sink has failed. */
+int relay_trouble_fd(const struct relay *relay);
+
+struct relay_progress {
+    unsigned long writes; /* that are done */
+    bool writing;
+};
+struct relay_progress relay_progress(struct relay *relay);
+
+/* Once the ranks are gone: passes on what is left, and frees the relay. Returns 0, or the errno of
+ * a sink that failed. With a patience other than -1 it may give up on a stalled reader; it then
+ * returns ETIMEDOUT, and the process must exit. */
+int relay_finish(struct relay *relay, long long patience_ms, struct error *error);
+
+#endif

@@ -1,0 +1,342 @@
+#include "launcher/io/sink.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+enum {
+    CHUNK =
+        1 << 16, /* a stream reads this much at once, and stops reading with this much waiting */
+    MOST_FED_WAITING = 1 << 20,
+    STDIO_BLOCK = 1 << 12, /* this much at once is a full buffer, and no prompt */
+};
+static const struct timeval QUIET = {.tv_usec = 20000};
+static const struct timeval PATIENCE = {.tv_sec = 2};
+
+struct sink {
+    int fd, failure;
+    struct sink_status *status;
+    char *name;
+    dev_t device;
+    ino_t inode;
+    struct event_base *base;
+    struct evbuffer *labelled;
+
+    struct stream *holder;
+    TAILQ_HEAD(, stream) waiters;
+    struct event *impatience;
+    bool mid_line;
+};
+
+struct stream {
+    int fd; /* -1 for one that is fed */
+    bool ended;
+    char *label; /* or NULL */
+    struct sink *sink;
+    struct evbuffer *pending;
+    struct event *readable, *quiet;
+
+    TAILQ_ENTRY(stream) link;
+    bool waiting;
+    bool show_unfinished;
+    bool interrupted; /* in its present line, so that nobody waits for it again */
+};
+
+static void write_buffer(struct sink *sink, struct evbuffer *buffer, size_t size)
+{
+    sink->status->writing = true;
+    while (size > 0 && !sink->failure) {
+        int written = evbuffer_write_atmost(buffer, sink->fd, (ev_ssize_t)size);
+        if (written >= 0) {
+            size -= written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = sink->fd, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            sink->failure = errno;
+            eventfd_write(sink->status->trouble_fd, 1);
+        }
+    }
+    sink->status->writing = false;
+    sink->status->writes++;
+    evbuffer_drain(buffer, size);
+}
+
+static void add_labelled(struct evbuffer *out, const char *label, const char *text, size_t size,
+                         bool continues)
+{
+    size_t label_size = strlen(label), lines = 1;
+    for (const char *at = text; (at = memchr(at, '\n', text + size - at)); at++)
+        lines++;
+    struct evbuffer_iovec room;
+    if (evbuffer_reserve_space(out, (ev_ssize_t)(size + lines * label_size), &room, 1) != 1)
+        alloc_checked(NULL);
+    char *filled = room.iov_base;
+    for (const char *line = text, *end; line < text + size; line = end, continues = false) {
+        end = memchr(line, '\n', text + size - line);
+        end = end ? end + 1 : text + size;
+        filled = mempcpy(mempcpy(filled, label, continues ? 0 : label_size), line, end - line);
+    }
+    room.iov_len = filled - (char *)room.iov_base;
+    evbuffer_commit_space(out, &room, 1);
+}
+
+static void write_pending(struct stream *stream, const char *text, size_t size)
+{
+    struct sink *sink = stream->sink;
+    bool continues = sink->holder == stream, ends_line = text[size - 1] == '\n';
+    if (sink->mid_line && !continues && stream->label)
+        evbuffer_add(sink->labelled, "\n", 1);
+
+    if (!stream->label) {
+        write_buffer(sink, stream->pending, size);
+    } else {
+        add_labelled(sink->labelled, stream->label, text, size, continues);
+        evbuffer_drain(stream->pending, size);
+        write_buffer(sink, sink->labelled, evbuffer_get_length(sink->labelled));
+    }
+    sink->mid_line = !ends_line;
+    sink->holder = ends_line ? NULL : stream;
+    stream->interrupted &= !ends_line;
+}
+
+static void wait_for_turn(struct stream *stream, bool has_line)
+{
+    struct sink *sink = stream->sink;
+    if (!stream->waiting)
+        TAILQ_INSERT_TAIL(&sink->waiters, stream, link);
+    stream->waiting = true;
+    bool full = evbuffer_get_length(stream->pending) >= CHUNK;
+    if (full)
+        event_del(stream->readable);
+    if ((has_line || full) && !evtimer_pending(sink->impatience, NULL))
+        evtimer_add(sink->impatience, &PATIENCE);
+}
+
+/* Writes what the stream may, or has it wait. */
+static void offer(struct stream *stream)
+{
+    struct sink *sink = stream->sink;
+    size_t size = evbuffer_get_length(stream->pending);
+    const char *text = (const char *)evbuffer_pullup(stream->pending, -1);
+    const char *last_newline = size ? memrchr(text, '\n', size) : NULL;
+
+    size_t ready = last_newline ? (size_t)(last_newline + 1 - text) : 0;
+    if (stream->ended || stream->show_unfinished ||
+        (!ready && (size >= CHUNK || sink->holder == stream)))
+        ready = size;
+    if (ready && sink->holder && sink->holder != stream && !sink->holder->interrupted) {
+        wait_for_turn(stream, last_newline != NULL);
+        return;
+    }
+    if (ready)
+        write_pending(stream, text, ready);
+    stream->show_unfinished = false;
+    if (!stream->ended && stream->fd >= 0)
+        event_add(stream->readable, NULL);
+    if (stream->ended && sink->holder == stream)
+        sink->holder = NULL;
+}
+
+static void serve_waiters(struct sink *sink)
+{
+    while (!TAILQ_EMPTY(&sink->waiters) && (!sink->holder || sink->holder->interrupted)) {
+        struct stream *stream = TAILQ_FIRST(&sink->waiters);
+        TAILQ_REMOVE(&sink->waiters, stream, link);
+        stream->waiting = false;
+        offer(stream);
+    }
+    if (TAILQ_EMPTY(&sink->waiters))
+        evtimer_del(sink->impatience);
+}
+
+static void on_impatience(int fd, short what, void *argument)
+{
+    (void)fd, (void)what;
+    struct sink *sink = argument;
+    if (sink->holder)
+        sink->holder->interrupted = true;
+    serve_waiters(sink);
+    if (!TAILQ_EMPTY(&sink->waiters))
+        evtimer_add(sink->impatience, &PATIENCE);
+}
+
+static void end_stream(struct stream *stream)
+{
+    event_del(stream->readable);
+    evtimer_del(stream->quiet);
+    close(stream->fd);
+    stream->ended = true;
+
+    /* The next label must start a line. */
+    size_t size = evbuffer_get_length(stream->pending);
+    bool unfinished = size ? evbuffer_pullup(stream->pending, -1)[size - 1] != '\n'
+                           : stream->sink->holder == stream;
+    if (unfinished && stream->label)
+        evbuffer_add(stream->pending, "\n", 1);
+}
+
+/* A size of 0 or less ends the stream. */
+static void take_chunk(struct stream *stream, const char *chunk, ssize_t size)
+{
+    struct sink *sink = stream->sink;
+    if (size > 0)
+        evbuffer_add(stream->pending, chunk, size);
+    else
+        end_stream(stream);
+
+    bool held = sink->holder == stream;
+    offer(stream);
+    serve_waiters(sink);
+
+    /* A holder that is busy with a long line, or has ended it, keeps nobody waiting in vain. */
+    if (held && (size >= STDIO_BLOCK || sink->holder != stream) &&
+        evtimer_pending(sink->impatience, NULL)) {
+        event_base_update_cache_time(sink->base);
+        evtimer_add(sink->impatience, &PATIENCE);
+    }
+    if (size > 0 && chunk[size - 1] != '\n' && size < STDIO_BLOCK) {
+        if (!evtimer_pending(stream->quiet, NULL))
+            evtimer_add(stream->quiet, &QUIET);
+    } else {
+        evtimer_del(stream->quiet);
+    }
+}
+
+/* False when there was nothing to read. */
+static bool read_chunk(struct stream *stream)
+{
+    char chunk[CHUNK];
+    ssize_t size = TEMP_FAILURE_RETRY(read(stream->fd, chunk, sizeof chunk));
+    if (size >= 0 || errno != EAGAIN)
+        take_chunk(stream, chunk, size);
+    return size > 0;
+}
+
+void stream_feed(struct stream *stream, const char *bytes, size_t size)
+{
+    /* The rank cannot be made to wait, since the holder's output comes the same way. */
+    if (stream->waiting && evbuffer_get_length(stream->pending) >= MOST_FED_WAITING)
+        on_impatience(-1, 0, stream->sink);
+    if (!stream->ended)
+        take_chunk(stream, bytes, (ssize_t)size);
+}
+
+static void on_readable(int fd, short what, void *stream)
+{
+    (void)fd, (void)what;
+    read_chunk(stream);
+}
+
+static void on_quiet(int fd, short what, void *argument)
+{
+    (void)fd, (void)what;
+    struct stream *stream = argument;
+    stream->show_unfinished = true;
+    offer(stream);
+    serve_waiters(stream->sink);
+}
+
+struct stream *stream_create(int fd, struct sink *sink, const char *label)
+{
+    struct stream *stream = NEW(struct stream, 1);
+    *stream = (struct stream){
+        .fd = fd,
+        .label = label ? alloc_string(label) : NULL,
+        .sink = sink,
+        .pending = alloc_checked(evbuffer_new()),
+        .readable =
+            alloc_checked(event_new(sink->base, fd, EV_READ | EV_PERSIST, on_readable, stream)),
+        .quiet = alloc_checked(evtimer_new(sink->base, on_quiet, stream)),
+    };
+    if (fd >= 0) {
+        fcntl(fd, F_SETFL, O_NONBLOCK);
+        event_add(stream->readable, NULL);
+    }
+    return stream;
+}
+
+void stream_destroy(struct stream *stream)
+{
+    event_free(stream->readable);
+    event_free(stream->quiet);
+    evbuffer_free(stream->pending);
+    free(stream->label);
+    free(stream);
+}
+
+void stream_drain(struct stream *stream)
+{
+    /* No pipe holds more than this, unless something still writes to it. */
+    for (int chunks = 0; !stream->ended && stream->fd >= 0 && chunks < 32 && read_chunk(stream);)
+        chunks++;
+    if (!stream->ended)
+        end_stream(stream);
+    offer(stream);
+}
+
+struct sink *sink_create(struct event_base *base, int fd, const struct stat *file, const char *name,
+                         struct sink_status *status)
+{
+    struct sink *sink = NEW(struct sink, 1);
+    *sink = (struct sink){
+        .fd = fd,
+        .status = status,
+        .name = alloc_string(name),
+        .device = file->st_dev,
+        .inode = file->st_ino,
+        .base = base,
+        .labelled = alloc_checked(evbuffer_new()),
+        .impatience = alloc_checked(evtimer_new(base, on_impatience, sink)),
+    };
+    TAILQ_INIT(&sink->waiters);
+    return sink;
+}
+
+void sink_destroy(struct sink *sink)
+{
+    close(sink->fd);
+    event_free(sink->impatience);
+    evbuffer_free(sink->labelled);
+    free(sink->name);
+    free(sink);
+}
+
+bool sink_writes_to(const struct sink *sink, const struct stat *file)
+{
+    return sink->device == file->st_dev && sink->inode == file->st_ino;
+}
+
+bool sink_is_terminal(const struct sink *sink)
+{
+    return isatty(sink->fd);
+}
+
+int sink_failure(const struct sink *sink, struct error *error)
+{
+    if (sink->failure)
+        error_set(error, "cannot write %s: %s", sink->name, strerror(sink->failure));
+    return sink->failure;
+}
+
+void sink_interject(struct sink *sink, struct evbuffer *lines)
+{
+    if (evbuffer_get_length(lines) == 0)
+        return;
+    if (sink->mid_line)
+        evbuffer_prepend(lines, "\n", 1);
+    write_buffer(sink, lines, evbuffer_get_length(lines));
+    sink->mid_line = false;
+    sink->holder = NULL;
+    serve_waiters(sink);
+}
+
+void sink_drain(struct sink *sink)
+{
+    serve_waiters(sink);
+}

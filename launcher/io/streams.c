@@ -1,0 +1,214 @@
+#include "launcher/io/streams.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "launcher/io/file_pattern.h"
+#include "launcher/io/input.h"
+#include "launcher/io/terminal.h"
+
+struct streams {
+    const struct launch *launch;
+    const struct stream_options *options;
+    int folder;
+    struct relay *relay;
+    struct sink *(*sinks)[3]; /* by rank and descriptor; NULL discards */
+    int *copied_inputs;       /* of the ranks that read the launcher's own */
+};
+
+static bool is_srun_word(const struct streams *streams, const char *pattern, const char *word)
+{
+    return streams->launch->invocation->job.manners == MANNERS_SRUN &&
+           strcasecmp(pattern, word) == 0;
+}
+
+/* For the caller to free; NULL for the launcher's own stream. */
+static char *output_pattern(const struct streams *streams, int fd)
+{
+    const struct stream_options *options = streams->options;
+    const char *pattern = fd == STDOUT_FILENO ? options->output : options->error;
+    if (!pattern && streams->launch->invocation->job.manners == MANNERS_SRUN)
+        pattern = options->output;
+    if (!pattern && options->file_per_rank)
+        pattern = fd == STDOUT_FILENO ? "stdout" : "stderr";
+    if (!pattern || is_srun_word(streams, pattern, "all"))
+        return NULL;
+    bool add_rank = options->file_per_rank && !strstr(pattern, "%t") && !strstr(pattern, "%p");
+    return alloc_printf("%s%s", pattern, add_rank ? ".%t" : "");
+}
+
+static struct sink *open_file(struct streams *streams, const char *path, struct error *error)
+{
+    int fd = openat(streams->folder, path, O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0666);
+    if (fd < 0) {
+        error_set(error, "cannot write %s: %s", path, strerror(errno));
+        return NULL;
+    }
+    return relay_add_sink(streams->relay, fd, path, !streams->options->append);
+}
+
+static int find_sinks(struct streams *streams, int fd, struct error *error)
+{
+    char *pattern = output_pattern(streams, fd), *previous_path = NULL;
+    bool one_rank = pattern && streams->launch->invocation->job.manners == MANNERS_SRUN &&
+                    !pattern[strspn(pattern, "0123456789")];
+    bool discard = pattern && is_srun_word(streams, pattern, "none");
+    struct sink *sink = NULL;
+    if (!pattern || one_rank)
+        sink = relay_add_sink(streams->relay, fcntl(fd, F_DUPFD_CLOEXEC, 0),
+                              fd == STDOUT_FILENO ? "standard output" : "standard error", false);
+
+    int status = 0, size = plan_size(streams->launch->plan);
+    if (one_rank && strtol(pattern, NULL, 10) >= size)
+        status = error_set(error, "there is no rank %s to show the output of; the ranks are 0-%d",
+                           pattern, size - 1);
+    for (int rank = 0; rank < size && !discard && status == 0; rank++) {
+        if (pattern && !one_rank) {
+            char *path = file_pattern_expand(pattern, streams->launch, rank);
+            if (!previous_path || strcmp(path, previous_path) != 0)
+                sink = open_file(streams, path, error);
+            free(previous_path);
+            previous_path = path;
+            status = sink ? 0 : -1;
+        }
+        streams->sinks[rank][fd] = !one_rank || strtol(pattern, NULL, 10) == rank ? sink : NULL;
+    }
+    free(previous_path);
+    free(pattern);
+    return status;
+}
+
+static bool reads_input(const struct streams *streams, int rank)
+{
+    return streams->options->input_rank < 0 || streams->options->input_rank == rank;
+}
+
+/* For the caller to free; NULL when the rank reads no file. */
+static char *input_path(const struct streams *streams, int rank)
+{
+    const char *pattern = streams->options->input;
+    return pattern && reads_input(streams, rank)
+               ? file_pattern_expand(pattern, streams->launch, rank)
+               : NULL;
+}
+
+int streams_open_input(const struct streams *streams, int rank, struct error *error)
+{
+    char *path = input_path(streams, rank);
+    int fd = path || !reads_input(streams, rank)
+                 ? openat(streams->folder, path ? path : "/dev/null", O_RDONLY | O_CLOEXEC)
+                 : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        error_set(error, "cannot read %s: %s", path ? path : "standard input", strerror(errno));
+    free(path);
+    return fd;
+}
+
+static int check_inputs(const struct streams *streams, struct error *error)
+{
+    const struct stream_options *options = streams->options;
+    int size = plan_size(streams->launch->plan), status = 0;
+    if (options->input_rank >= size)
+        return error_set(error, "standard input cannot go to rank %d; the ranks are 0-%d",
+                         options->input_rank, size - 1);
+    for (int rank = 0; rank < size && status == 0; rank++) {
+        char *path = input_path(streams, rank);
+        if (path && faccessat(streams->folder, path, R_OK, 0) < 0)
+            status = error_set(error, "cannot read %s: %s", path, strerror(errno));
+        free(path);
+    }
+    return status;
+}
+
+struct streams *streams_create(const struct launch *launch, int folder, struct relay *relay,
+                               struct error *error)
+{
+    struct streams *streams = NEW(struct streams, 1);
+    *streams = (struct streams){.launch = launch,
+                                .options = &launch->invocation->job.streams,
+                                .folder = folder,
+                                .relay = relay};
+    streams->sinks = alloc_zeroed(plan_size(launch->plan), sizeof *streams->sinks);
+    if (check_inputs(streams, error) < 0 || find_sinks(streams, STDOUT_FILENO, error) < 0 ||
+        find_sinks(streams, STDERR_FILENO, error) < 0 ||
+        relay_empty_stale_files(relay, error) < 0) {
+        streams_destroy(streams);
+        return NULL;
+    }
+    return streams;
+}
+
+void streams_destroy(struct streams *streams)
+{
+    if (!streams)
+        return;
+    close(streams->folder);
+    free(streams->copied_inputs);
+    free(streams->sinks);
+    free(streams);
+}
+
+struct stream *streams_add_output(struct streams *streams, int rank, int fd, int source)
+{
+    struct sink *sink = streams->sinks[rank][fd];
+    char label[sizeof "[1,2147483647]<stdout>: "];
+    if (streams->options->tag)
+        snprintf(label, sizeof label, "[1,%d]<%s>: ", rank,
+                 fd == STDOUT_FILENO ? "stdout" : "stderr");
+    else
+        snprintf(label, sizeof label, "%d: ", rank);
+    return sink ? relay_add_stream(streams->relay, source, sink,
+                                   streams->options->label ? label : NULL)
+                : NULL;
+}
+
+static bool wants_terminal(const struct streams *streams, int rank, int fd)
+{
+    const struct sink *sink = streams->sinks[rank][fd];
+    return sink && (streams->options->unbuffered || sink_is_terminal(sink));
+}
+
+static int open_output(struct streams *streams, int rank, int fd, struct error *error)
+{
+    int ends[2] = {-1, -1};
+    if (!streams->sinks[rank][fd])
+        ends[1] = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    else if ((wants_terminal(streams, rank, fd) && terminal_open_output(ends) == 0) ||
+             pipe2(ends, O_CLOEXEC) == 0)
+        streams_add_output(streams, rank, fd, ends[0]);
+    if (ends[1] < 0)
+        error_set(error, "cannot open the output of rank %d: %s", rank, strerror(errno));
+    return ends[1];
+}
+
+/* Ranks come in order. One that alone reads a pipe or a file does so itself, so that nothing is
+ * copied or read ahead. */
+static int open_rank_input(struct streams *streams, int rank, struct error *error)
+{
+    if (streams->options->input || !reads_input(streams, rank))
+        return streams_open_input(streams, rank, error);
+    int readers = streams->options->input_rank < 0 ? plan_size(streams->launch->plan) : 1;
+    if (streams->copied_inputs)
+        return streams->copied_inputs[rank];
+
+    streams->copied_inputs = NEW(int, readers);
+    if (isatty(STDIN_FILENO) &&
+        input_pass_on(STDIN_FILENO, INPUT_TYPED, streams->copied_inputs, readers) == 0)
+        return *streams->copied_inputs;
+    if (readers == 1)
+        return streams_open_input(streams, rank, error);
+    if (input_pass_on(STDIN_FILENO, INPUT_PIPED, streams->copied_inputs, readers) < 0)
+        return error_set(error, "cannot pass input on: %s", strerror(errno));
+    return *streams->copied_inputs;
+}
+
+int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error)
+{
+    fds[STDIN_FILENO] = open_rank_input(streams, rank, error);
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        fds[fd] = fds[fd - 1] < 0 ? -1 : open_output(streams, rank, fd, error);
+    return fds[STDERR_FILENO] < 0 ? -1 : 0;
+}

@@ -1,0 +1,34 @@
+/* Draws up the seat map of a plan: see shim/seat_map.h. */
+#ifndef RANK_SEAT_MAP_WRITER_H
+#define RANK_SEAT_MAP_WRITER_H
+
+#include "launcher/options/invocation.h"
+#include "shim/seat_map.h"
+
+/* Where a plan for one host lies within the job of another launcher. */
+struct excerpt {
+    int job_size;
+    const int *ranks; /* in the job, by rank in the plan; -1 when unknown */
+    int host_number;
+};
+
+struct seat_map_terms {
+    const struct invocation *invocation;
+    const struct plan *plan;
+    const struct excerpt *excerpt; /* or NULL */
+    const struct words *edits;     /* for every rank, before all others */
+    const char *folder;            /* where ranks start; NULL for where they are */
+    int duties;                    /* of the shim, beside those that the invocation implies */
+    bool real_slurm_step;
+    bool vouches_for_cpus; /* the topologies claim to be the hosts' own */
+};
+
+/* For the caller to free. */
+struct seat_map *seat_map_create(const struct seat_map_terms *terms, struct error *error);
+
+int seat_map_save(const struct seat_map *seat_map, const char *path, struct error *error);
+/* Into a file without a name that lasts as long as this process, through exec too. Returns a path
+ * that serves its descendants as well, for the caller to free. */
+char *seat_map_keep_open(const struct seat_map *seat_map, struct error *error);
+
+#endif

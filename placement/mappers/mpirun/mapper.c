@@ -1,0 +1,296 @@
+/* Tries a mapping with ever more concessions, and seats the first outcome that fits. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/bounds.h"
+#include "placement/mappers/mpirun/numbering.h"
+#include "placement/mappers/mpirun/rank_file.h"
+#include "placement/model/draft.h"
+#include "placement/model/host_slots.h"
+#include "placement/model/request.h"
+
+struct attempt {
+    const struct cluster *cluster;
+    const bool *usable; /* for each host */
+    bool across_packages;
+    struct dealer dealer;
+    struct shape **shapes;
+    int shape_count;
+    int *app_ends; /* one past each app's last rank */
+};
+
+static void attempt_clear(struct attempt *attempt)
+{
+    for (int i = 0; i < attempt->shape_count; i++)
+        shape_destroy(attempt->shapes[i]);
+    for (int host = 0; host < cluster_compute_count(attempt->cluster); host++)
+        free(attempt->dealer.hosts[host].object_ranks);
+    free(attempt->shapes);
+    free(attempt->dealer.hosts);
+    free(attempt->dealer.ranks);
+    free(attempt->app_ends);
+}
+
+static struct shape *shape_for(struct attempt *attempt, int host, struct error *error)
+{
+    const struct node *node = cluster_node(attempt->cluster, host);
+    for (int i = attempt->shape_count - 1; i >= 0; i--)
+        if (attempt->shapes[i]->node == node)
+            return attempt->shapes[i];
+    struct shape *shape =
+        shape_create(node, attempt->dealer.policy, attempt->across_packages, error);
+    if (shape)
+        APPEND(attempt->shapes, attempt->shape_count, shape);
+    else
+        error_prefix(error, "%s", cluster_name(attempt->cluster, host));
+    return shape;
+}
+
+/* With 0 for `slots`, the app may have all that earlier apps have left. */
+static int offer_host(struct attempt *attempt, struct host_choice *choice, int index, int slots,
+                      struct error *error)
+{
+    if (!attempt->usable[index])
+        return 0;
+    struct dealt_host *host = &attempt->dealer.hosts[index];
+    if (!host->shape && !(host->shape = shape_for(attempt, index, error)))
+        return -1;
+    if (!host->offered) {
+        APPEND(choice->list, choice->count, index);
+        host->offered = true;
+        host->quota = 0;
+        host->limit = cluster_rank_limit(attempt->cluster, index, 1, true);
+    }
+    int stated = cluster_slots(attempt->cluster, index);
+    host->quota = slots ? MIN(host->quota + slots, MAX_RANKS)
+                        : MAX((stated ? stated : host->shape->default_slots) - host->ranks, 0);
+    host->slots = slots ? host->quota : stated;
+    return 0;
+}
+
+static int choose_hosts(struct attempt *attempt, const struct mapped_app *app,
+                        struct host_choice *choice, struct error *error)
+{
+    int known = cluster_compute_count(attempt->cluster);
+    for (int host = 0; app->hosts.count == 0 && host < known; host++)
+        if (offer_host(attempt, choice, host, 0, error) < 0)
+            return -1;
+    for (int i = 0; i < app->hosts.count; i++) {
+        struct host_entry entry = host_entry_parse(app->hosts.list[i]);
+        int host = cluster_find(attempt->cluster, entry.name);
+        int status = host >= 0 && host < known
+                         ? offer_host(attempt, choice, host, entry.slots, error)
+                         : error_set(error,
+                                     "--host names %s, which is not among the hosts of the "
+                                     "allocation or the host file",
+                                     entry.name);
+        free(entry.name);
+        if (status < 0)
+            return -1;
+    }
+    for (int i = 0; i < choice->count; i++)
+        attempt->dealer.hosts[choice->list[i]].offered = false;
+    return choice->count
+               ? 0
+               : error_set(error, "every host is excluded, by nolocal or by other launches");
+}
+
+static int explain_no_room(const struct dealer *dealer, struct host_choice choice, int count,
+                           int placed, struct error *error)
+{
+    const struct mapping *rules = &dealer->policy->rules;
+    bool at_limit = true, placeless = true;
+    for (int i = 0; i < choice.count; i++) {
+        const struct dealt_host *host = &dealer->hosts[choice.list[i]];
+        at_limit &= host->ranks >= host->limit;
+        placeless &= host->shape->place_count == 0;
+    }
+    if (placeless)
+        return error_shortage(error, "a rank is to have %d %ss of one %s, but none has that many",
+                              rules->units_per_rank, unit_name(rules), level_name(rules->level));
+    if (at_limit)
+        return error_shortage(error, "the hosts' max_slots leave room for %d of %d ranks", placed,
+                              count);
+
+    const char *unit = unit_name(rules);
+    error_shortage(error, "the hosts have room for %d of %d rank%s with %d %s%s each", placed,
+                   count, plural(count), rules->units_per_rank, unit,
+                   plural(rules->units_per_rank));
+    if (rules->level != LEVEL_HOST && rules->units_per_rank > 1)
+        error_add(error, "a rank's %ss all come from one %s", unit, level_name(rules->level));
+    if (placed > 0 && !dealer->may_crowd && rules->overload != LEAVE_DENIED)
+        error_add(error, "--oversubscribe lets ranks share them");
+    return -1;
+}
+
+static int deal_app(struct dealer *dealer, const struct mapped_app *app, struct host_choice choice,
+                    struct error *error)
+{
+    const struct mapping *rules = &dealer->policy->rules;
+    long long count = app->ranks ? app->ranks : dealer_default_count(dealer, choice);
+    if (dealer->rank_count + count > MAX_RANKS)
+        return error_set(error, "%lld ranks are past the limit of %d", dealer->rank_count + count,
+                         MAX_RANKS);
+    if (rules->scheme == SCHEME_PATTERN && count > dealer_pattern_size(dealer, choice))
+        return error_shortage(error,
+                              "%d rank%s for each %s make%s %lld on these hosts, not %lld; leave "
+                              "out -n, or add hosts",
+                              rules->ranks_per_object, plural(rules->ranks_per_object),
+                              level_name(rules->level), rules->ranks_per_object == 1 ? "s" : "",
+                              dealer_pattern_size(dealer, choice), count);
+    int first = dealer->rank_count, left = dealer_deal(dealer, choice, (int)count);
+    if (left > 0)
+        return explain_no_room(dealer, choice, (int)count, (int)count - left, error);
+    numbering_apply(dealer, first);
+    return 0;
+}
+
+static int deal_apps(struct attempt *attempt, struct error *error)
+{
+    const struct mapping *rules = &attempt->dealer.policy->rules;
+    attempt->dealer.hosts = NEW(struct dealt_host, cluster_compute_count(attempt->cluster));
+    attempt->app_ends = NEW(int, rules->app_count);
+    int status = 0;
+    for (int app = 0; app < rules->app_count && status == 0; app++) {
+        struct host_choice choice = {0};
+        status = choose_hosts(attempt, &rules->apps[app], &choice, error);
+        if (status == 0)
+            status = deal_app(&attempt->dealer, &rules->apps[app], choice, error);
+        attempt->app_ends[app] = attempt->dealer.rank_count;
+        free(choice.list);
+    }
+    return status;
+}
+
+static void describe_excess(const struct attempt *attempt, int index, struct error *message)
+{
+    const struct dealt_host *host = &attempt->dealer.hosts[index];
+    const struct mapping *rules = &attempt->dealer.policy->rules;
+    const char *name = cluster_name(attempt->cluster, index);
+    const char *unit = unit_name(rules);
+    int units = host->shape->unit_count;
+    if (!host->crowded)
+        error_set(message, "%s gets %d ranks, which is more than its slots", name, host->ranks);
+    else if (host->ranks > units)
+        error_set(message, "%s gets %d ranks, but has %d %s%s for them", name, host->ranks, units,
+                  unit, plural(units));
+    else
+        error_set(message, "the mapping makes ranks on %s share %ss", name, unit);
+}
+
+static bool passes_slots(const struct attempt *attempt, int index)
+{
+    const struct dealt_host *host = &attempt->dealer.hosts[index];
+    if (cluster_allotment(attempt->cluster, index).cpus == 0 &&
+        attempt->dealer.policy->rules.scheme == SCHEME_ROUNDS)
+        return false;
+    return host->ranks > cluster_rank_limit(attempt->cluster, index, 1, false) ||
+           (host->over_slots && !cluster_allotment(attempt->cluster, index).slots_yield);
+}
+
+/* Open MPI refuses what this warns of. */
+static int review(const struct attempt *attempt, struct warnings *warnings, struct error *error)
+{
+    const struct mapping *rules = &attempt->dealer.policy->rules;
+    int excess = -1, count = 0;
+    for (int i = 0; i < cluster_compute_count(attempt->cluster); i++) {
+        const struct dealt_host *host = &attempt->dealer.hosts[i];
+        bool over_slots = passes_slots(attempt, i);
+        if (over_slots && rules->oversubscribe == LEAVE_DENIED) {
+            describe_excess(attempt, i, error);
+            error->shortage = true;
+            return error_add(error, "start fewer ranks, or leave out nooversubscribe");
+        }
+        bool worth_a_word =
+            (host->crowded && rules->overload != LEAVE_GIVEN) || (over_slots && host->slots);
+        if (worth_a_word && rules->oversubscribe != LEAVE_GIVEN && count++ == 0)
+            excess = i;
+    }
+    if (count == 0)
+        return 0;
+    struct error *warning = warnings_add(warnings);
+    describe_excess(attempt, excess, warning);
+    if (count > 1)
+        error_add(warning, "so it is with %d more host%s", count - 1, plural(count - 1));
+    error_add(warning, "--oversubscribe says that this is meant");
+    return 0;
+}
+
+static int seat_ranks(struct plan *plan, const struct attempt *attempt, struct error *error)
+{
+    const struct dealer *dealer = &attempt->dealer;
+    const struct policy *policy = dealer->policy;
+    if (draft_set_size(plan, dealer->rank_count, error) < 0)
+        return -1;
+    enum level level = policy_binding(policy, plan->size);
+    for (int rank = 0, app = 0; rank < dealer->rank_count; rank++) {
+        app += rank == attempt->app_ends[app];
+        struct dealt_rank dealt = dealer->ranks[rank];
+        const struct dealt_host *host = &dealer->hosts[dealt.host];
+        bool unbound = host->loose || (host->crowded && policy->binding_implied &&
+                                       policy->rules.overload != LEAVE_GIVEN);
+        plan->seats[rank] = (struct seat){
+            .binding = shape_binding(host->shape, dealt.place, unbound ? LEVEL_HOST : level,
+                                     policy->rules.units_per_rank, plan),
+            .host = dealt.host,
+            .app = app,
+            .resource_set = rank};
+    }
+    return 0;
+}
+
+static bool may_crowd(const struct mapping *rules)
+{
+    if (rules->overload)
+        return rules->overload == LEAVE_GIVEN;
+    return rules->units_per_rank == 1 || rules->oversubscribe == LEAVE_GIVEN;
+}
+
+static int try_concessions(struct plan *plan, const struct policy *policy, const bool *usable,
+                           struct warnings *warnings, struct error *error)
+{
+    for (int crowd = 0; crowd <= may_crowd(&policy->rules); crowd++) {
+        for (int across = 0; across <= (policy->rules.units_per_rank > 1); across++) {
+            struct attempt attempt = {.cluster = plan->cluster,
+                                      .usable = usable,
+                                      .across_packages = across,
+                                      .dealer = {.policy = policy, .may_crowd = crowd}};
+            error->shortage = false;
+            bool dealt = deal_apps(&attempt, error) == 0;
+            bool seated = dealt && review(&attempt, warnings, error) == 0 &&
+                          seat_ranks(plan, &attempt, error) == 0;
+            attempt_clear(&attempt);
+            if (dealt || !error->shortage)
+                return seated ? 0 : -1;
+        }
+    }
+    return -1;
+}
+
+int mapping_map(struct plan *plan, const struct request *request, struct warnings *warnings,
+                struct error *error)
+{
+    const struct mapping *mapping = &request->mapping;
+    if (mapping->scheme == SCHEME_RANK_FILE)
+        return rank_file_map(plan, mapping, warnings, error);
+    struct policy policy;
+    if (policy_settle(&policy, mapping, error) < 0)
+        return -1;
+    if (mapping->binding > LEVEL_HOST && policy.rules.binding == LEVEL_HOST)
+        error_set(warnings_add(warnings),
+                  "--bind-to %s has no effect, since each rank gets the whole list of CPUs; "
+                  "--map-by %s divides it",
+                  level_name(mapping->binding), level_name(mapping->binding));
+    int count, *hosts = request_hosts(request, plan->cluster, &count, error);
+    if (!hosts)
+        return -1;
+
+    bool *usable = NEW(bool, cluster_compute_count(plan->cluster));
+    for (int i = 0; i < count; i++)
+        usable[hosts[i]] =
+            !mapping->avoids_launch_host || hosts[i] != cluster_launch_host(plan->cluster);
+    int status = try_concessions(plan, &policy, usable, warnings, error);
+    free(usable);
+    free(hosts);
+    return status;
+}

@@ -1,0 +1,106 @@
+#include "placement/mappers/mpirun/policy.h"
+
+static enum level unit_level(const struct mapping *rules)
+{
+    return rules->thread_units ? LEVEL_THREAD : LEVEL_CORE;
+}
+
+static int check(const struct mapping *mapping, struct error *error)
+{
+    bool one_each = mapping->units_per_rank > 1 || mapping->ordered;
+    if (one_each && mapping->binding && mapping->binding < LEVEL_CORE)
+        return error_set(error,
+                         "%s gives each rank its own CPUs, which --bind-to %s would undo; leave "
+                         "one of them out",
+                         mapping->ordered ? "ordered" : "PE=N",
+                         mapping->binding == LEVEL_HOST ? "none" : level_name(mapping->binding));
+    if (mapping->ordered && !mapping->listed_units)
+        return error_set(error, "ordered needs a list of CPUs; add --cpu-set LIST");
+    if (mapping->ranks_per_round && mapping->scheme > SCHEME_FILL)
+        return error_set(error, "-ppn and the mapping both say how many ranks a host gets; keep "
+                                "one of them");
+    return 0;
+}
+
+static void settle_units(struct mapping *rules)
+{
+    if ((rules->units_per_rank > 1 || rules->ordered) && rules->binding == LEVEL_CORE)
+        rules->thread_units = false;
+    else if (rules->thread_slots || rules->level == LEVEL_THREAD || rules->binding == LEVEL_THREAD)
+        rules->thread_units = true;
+    if (!rules->units_per_rank)
+        rules->units_per_rank = 1;
+}
+
+static void settle_scheme(struct mapping *rules)
+{
+    bool wide = rules->units_per_rank > 1;
+    if (!rules->scheme) {
+        rules->scheme = SCHEME_FILL;
+        rules->level = wide || rules->listed_units ? LEVEL_HOST
+                       : rules->binding            ? rules->binding
+                                                   : unit_level(rules);
+    }
+    if (rules->scheme != SCHEME_FILL)
+        return;
+    /* Open MPI 5 refuses core:PE=N, by which older scripts mean consecutive cores. */
+    if (wide && rules->level >= unit_level(rules))
+        rules->level = LEVEL_HOST;
+    if (rules->span && rules->level != LEVEL_HOST && !rules->ranks_per_round)
+        rules->scheme = SCHEME_SPAN;
+    else if (rules->in_rounds)
+        rules->scheme = SCHEME_ROUNDS;
+}
+
+static void settle_numbering(struct mapping *rules)
+{
+    if (!rules->numbering) {
+        bool spans = rules->span && rules->level != LEVEL_HOST;
+        rules->numbering = rules->scheme == SCHEME_ROUNDS          ? NUMBER_DEALT
+                           : rules->scheme == SCHEME_NODE || spans ? NUMBER_SPAN
+                                                                   : NUMBER_FILL;
+        if (rules->scheme == SCHEME_PATTERN && !spans)
+            rules->numbering_level = LEVEL_HOST;
+    }
+    if (!rules->numbering_level)
+        rules->numbering_level = rules->level;
+}
+
+static void settle_binding(struct policy *policy, const struct mapping *stated)
+{
+    struct mapping *rules = &policy->rules;
+    if (rules->units_per_rank > 1 || rules->ordered) {
+        rules->binding = unit_level(rules);
+    } else if (stated->listed_units && !stated->scheme) {
+        /* Every rank has the whole list, whatever --bind-to says. */
+        rules->binding = LEVEL_HOST;
+    } else if (stated->binding) {
+        policy->unbound = stated->binding == LEVEL_HOST;
+    } else if (stated->oversubscribe == LEAVE_GIVEN ||
+               (stated->in_rounds && !stated->scheme && !stated->units_per_rank)) {
+        rules->binding = LEVEL_HOST;
+        policy->unbound = true;
+    } else {
+        policy->binding_implied = true;
+        rules->binding = stated->units_per_rank       ? unit_level(rules)
+                         : rules->level != LEVEL_HOST ? rules->level
+                                                      : LEVEL_UNSTATED;
+    }
+}
+
+int policy_settle(struct policy *policy, const struct mapping *mapping, struct error *error)
+{
+    *policy = (struct policy){.rules = *mapping};
+    settle_units(&policy->rules);
+    settle_scheme(&policy->rules);
+    settle_numbering(&policy->rules);
+    settle_binding(policy, mapping);
+    return check(mapping, error);
+}
+
+enum level policy_binding(const struct policy *policy, int ranks)
+{
+    if (policy->rules.binding)
+        return policy->rules.binding;
+    return ranks <= 2 ? unit_level(&policy->rules) : LEVEL_NUMA;
+}

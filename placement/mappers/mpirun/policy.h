@@ -1,0 +1,25 @@
+/* What Open MPI 5 does where a mapping is silent. */
+#ifndef MPIRUN_POLICY_H
+#define MPIRUN_POLICY_H
+
+#include "placement/mappers/mpirun/mapping.h"
+
+struct policy {
+    /* With its scheme, levels, numbering and units stated. It borrows from the original. */
+    struct mapping rules;
+    bool binding_implied; /* by no more than the defaults, so that a crowded host drops it */
+    bool unbound;
+};
+
+/* Fails when the parts of the mapping contradict each other. */
+int policy_settle(struct policy *policy, const struct mapping *mapping, struct error *error);
+
+/* The one default that has to wait until the ranks are counted. */
+enum level policy_binding(const struct policy *policy, int ranks);
+
+static inline const char *unit_name(const struct mapping *rules)
+{
+    return rules->thread_units ? "hardware thread" : "core";
+}
+
+#endif

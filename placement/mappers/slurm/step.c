@@ -1,0 +1,198 @@
+#include "placement/mappers/slurm/step.h"
+
+#include <string.h>
+
+#include "base/bounds.h"
+#include "placement/mappers/slurm/capacity.h"
+#include "placement/mappers/slurm/host_seats.h"
+#include "placement/model/draft.h"
+
+static void apply_hint(struct step *step, struct warnings *warnings)
+{
+    if (step->bind || step->threads_per_core || step->ranks_per_core || step->shape_bind) {
+        error_set(warnings_add(warnings),
+                  "--hint cannot stand beside --cpu-bind, --threads-per-core, "
+                  "--ntasks-per-core or -B; as in Slurm, it is dropped");
+        return;
+    }
+    step->threads_per_core = step->hint == HINT_MULTITHREAD ? 0 : 1;
+    step->bind = step->hint == HINT_WHOLE_CORES ? BIND_CORES : BIND_THREADS;
+}
+
+static enum cpu_bind implied_bind(const struct step *step)
+{
+    if (step->shape_bind)
+        return step->shape_bind;
+    if (step->threads_per_core)
+        return BIND_THREADS;
+    if (step->ranks_per_core)
+        return BIND_CORES;
+    return step->ranks_per_socket ? BIND_SOCKETS : BIND_UNSTATED;
+}
+
+/* Spells out what some options imply for others. The copy borrows the original's lists. */
+static struct step settle(const struct step *asked, struct warnings *warnings)
+{
+    struct step step = *asked;
+    step.follows_gpus = step.defaults == DEFAULTS_RUN && !step.bind && !step.distribution.sockets &&
+                        !step.distribution.cores && !step.ranks_per_socket && !step.shape_bind;
+    if (step.hint)
+        apply_hint(&step, warnings);
+    if (step.defaults == DEFAULTS_SRUN) {
+        step.exact |= step.cpus_per_rank && !step.whole && !step.overcommit;
+        if (step.distribution.cores)
+            error_set(warnings_add(warnings),
+                      "as in Slurm 22.05, the third level of -m moves no rank "
+                      "under srun; \"rankseat run\" carries it out");
+        step.distribution.cores = SPREAD_UNSTATED;
+    }
+    if (!step.bind)
+        step.bind = implied_bind(&step);
+    return step;
+}
+
+/* Hosts that look alike and have equal loads are laid out once. */
+static bool like_previous(const struct plan *plan, const struct step *step,
+                          const struct host_loads *loads, int index)
+{
+    return index > 0 && step->term_count == 1 && !step->terms[0].need.per_job &&
+           loads->sizes[index] == loads->sizes[index - 1] &&
+           cluster_node(plan->cluster, loads->hosts[index]) ==
+               cluster_node(plan->cluster, loads->hosts[index - 1]);
+}
+
+/* Slurm's order can wrap while CPUs stand idle: under fcyclic, or a count a socket or a core. */
+static bool shares_unasked(const struct plan *plan, const struct step *step,
+                           const struct node *node, const int *ranks, int count)
+{
+    bool own_cpus =
+        step->bind == BIND_THREADS ||
+        (step->bind == BIND_CORES && (step->cpus_per_rank || step->ranks_per_core == 1));
+    bool plane_wraps = step->distribution.hosts == HOSTS_PLANE && count > step_capacity(step, node);
+    bool shared = false;
+    hwloc_cpuset_t used = set_new();
+    for (int i = 0; i < count && own_cpus && !step->overcommit && !plane_wraps; i++) {
+        shared |= hwloc_bitmap_intersects(used, plan->seats[ranks[i]].binding->cpus);
+        hwloc_bitmap_or(used, used, plan->seats[ranks[i]].binding->cpus);
+    }
+    hwloc_bitmap_free(used);
+    return shared;
+}
+
+static int seat_hosts(struct plan *plan, const struct step *step, const struct host_loads *loads,
+                      struct warnings *warnings, struct error *error)
+{
+    const int *ranks = loads->ranks;
+    bool warned = false;
+    for (int i = 0; i < loads->count; ranks += loads->sizes[i++]) {
+        bool copy = like_previous(plan, step, loads, i);
+        if (!copy && step_seat_host(plan, step, loads, i, ranks, error) < 0)
+            return -1;
+        if (!copy && !warned &&
+            shares_unasked(plan, step, cluster_node(plan->cluster, loads->hosts[i]), ranks,
+                           loads->sizes[i])) {
+            error_set(warnings_add(warnings),
+                      "this binding makes ranks share CPUs on %s; -O says that this is meant",
+                      cluster_name(plan->cluster, loads->hosts[i]));
+            warned = true;
+        }
+        for (int local = 0; local < loads->sizes[i]; local++) {
+            struct seat *seat = &plan->seats[ranks[local]];
+            if (copy)
+                seat->binding = plan->seats[ranks[local - loads->sizes[i]]].binding;
+            seat->host = loads->hosts[i];
+            seat->resource_set = ranks[local];
+        }
+    }
+    return 0;
+}
+
+/* The multipliers of a compound request count ranks, and the last may be left to -n. */
+static int count_term_ranks(struct step *step, struct error *error)
+{
+    long long counted = 0;
+    for (int i = 0; i < step->term_count; i++)
+        counted += step->terms[i].ranks;
+    bool open = step->terms[step->term_count - 1].ranks == 0;
+    if (counted == 0)
+        return 0;
+    if (counted + open > MAX_RANKS)
+        return error_set(error, "the request's ranks are past the limit of %d", MAX_RANKS);
+    if (step->ranks && (open ? counted >= step->ranks : counted != step->ranks))
+        return error_set(
+            error, "the request's multipliers add up to %lld%s, but the job has %d rank%s", counted,
+            open ? " before its last term" : "", step->ranks, plural(step->ranks));
+    step->ranks = step->ranks ? step->ranks : (int)counted + open;
+    return 0;
+}
+
+static int adopt_terms(struct step *step, struct error *error)
+{
+    const struct gpu_term *term = &step->terms[0];
+    if (step->term_count == 1 && term->ranks_per_host)
+        step->ranks_per_host = term->ranks_per_host;
+    if (step->term_count == 1 && term->one_host)
+        step->min_hosts = step->max_hosts = 1;
+
+    for (int i = 0; i < step->term_count && step->term_count > 1; i++)
+        if (step->terms[i].need.per_job)
+            return error_set(
+                error, "a term of a compound request counts GPUs by /host or /task, not by /job");
+    if (term->need.per_rank && step->gpus->ranks_per_gpu)
+        return error_set(error,
+                         "--gpus-per-task and --ntasks-per-gpu exclude each other; keep one");
+    if (term->need.per_job && term->need.per_host)
+        return error_set(error, "GPUs are counted both for the job and for each host; keep one");
+
+    /* A count of GPUs for the job may stand for a count of ranks. */
+    int gpus = term->need.per_job;
+    long long ranks = term->need.per_rank ? gpus / term->need.per_rank
+                                          : (long long)gpus * step->gpus->ranks_per_gpu;
+    if (gpus && (term->need.per_rank || step->gpus->ranks_per_gpu)) {
+        if (ranks == 0 || ranks > MAX_RANKS || step->ranks > ranks)
+            return error_set(
+                error, "--gpus=%d makes %lld rank%s, which does not fit the job; leave it out",
+                gpus, ranks, plural(ranks));
+        step->ranks = step->ranks ? step->ranks : (int)ranks;
+    }
+    return count_term_ranks(step, error);
+}
+
+static int map_terms(struct plan *plan, const struct request *request, struct step step,
+                     struct warnings *warnings, struct error *error)
+{
+    struct host_loads loads = {0};
+    bool mapped = adopt_terms(&step, error) == 0 &&
+                  host_loads_find(&loads, request, &step, plan->cluster, warnings, error) == 0 &&
+                  step_check_fit(&step, &loads, plan->cluster, warnings, error) == 0 &&
+                  draft_set_size(plan, loads.rank_count, error) == 0 &&
+                  seat_hosts(plan, &step, &loads, warnings, error) == 0;
+    host_loads_clear(&loads);
+    return mapped ? 0 : -1;
+}
+
+int step_map(struct plan *plan, const struct request *request, struct warnings *warnings,
+             struct error *error)
+{
+    const struct gpu_request *gpus = &request->gpus;
+    struct step step = settle(&request->step, warnings);
+    step.gpus = gpus;
+    step.terms = &(struct gpu_term){.need = gpus->need};
+    step.term_count = 1;
+    if (gpus->choice_count == 0)
+        return map_terms(plan, request, step, warnings, error);
+
+    struct error later_error;
+    for (int choice = 0, warned = warnings->count; choice < gpus->choice_count; choice++) {
+        step.terms = gpus->choices[choice].terms;
+        step.term_count = gpus->choices[choice].count;
+        plan->alternative = choice;
+        if (map_terms(plan, request, step, warnings, choice ? &later_error : error) == 0)
+            return 0;
+        warnings->count = warned;
+        if (choice)
+            error_add(error, "nor does alternative %d fit: %.*s", choice + 1,
+                      (int)strcspn(later_error.text, "\n"), later_error.text);
+    }
+    return -1;
+}

@@ -1,0 +1,43 @@
+#include "placement/model/draft.h"
+
+#include <stdlib.h>
+
+#include "base/bounds.h"
+
+int draft_set_size(struct plan *plan, long long size, struct error *error)
+{
+    if (size > MAX_RANKS)
+        return error_set(error, "%lld ranks are past the limit of %d", size, MAX_RANKS);
+    plan->size = (int)size;
+    free(plan->seats);
+    plan->seats = NEW(struct seat, size);
+    return 0;
+}
+
+static bool bindings_equal(const void *a, const void *b)
+{
+    const struct binding *left = a, *right = b;
+    return left->cpus == right->cpus && left->set_cpus == right->set_cpus &&
+           left->gpus == right->gpus && left->memory == right->memory &&
+           left->policy == right->policy;
+}
+
+const struct binding *draft_share(struct plan *plan, const struct node *node,
+                                  struct binding binding)
+{
+    struct set_pool *sets = &plan->sets;
+    binding.cpus = set_pool_share(sets, binding.cpus);
+    binding.set_cpus = binding.set_cpus ? set_pool_share(sets, binding.set_cpus) : binding.cpus;
+    binding.gpus = binding.gpus ? set_pool_share(sets, binding.gpus) : NULL;
+    binding.memory = set_pool_share(sets, binding.memory ? binding.memory : node->default_memory);
+
+    const void *parts[] = {binding.cpus, binding.set_cpus, binding.gpus, binding.memory};
+    struct hash_key key = {hash_pointers(parts, LENGTH(parts)), &binding, bindings_equal};
+    struct binding *known = hash_table_find(&plan->bindings, key);
+    if (!known) {
+        known = NEW(struct binding, 1);
+        *known = binding;
+        hash_table_add(&plan->bindings, key.hash, known);
+    }
+    return known;
+}

@@ -1,0 +1,167 @@
+/* Finds GPUs, and what is known of them, in an hwloc topology. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "placement/model/gpus.h"
+
+static const struct {
+    unsigned short pci_id;
+    const char *device_prefix; /* of the hwloc OS devices that stand for one GPU each */
+} vendors[GPU_VENDOR_COUNT] = {
+    [GPU_NVIDIA] = {0x10de, "nvml"},
+    [GPU_AMD] = {0x1002, "rsmi"},
+    [GPU_INTEL] = {0x8086, "ze"},
+};
+
+enum { PCI_BASE_CLASS_DISPLAY = 0x03, PCI_CLASS_ACCELERATOR = 0x1200 };
+
+/* Returns -1 for anything else, such as a management controller's display. */
+static int compute_vendor(const struct hwloc_pcidev_attr_s *pci)
+{
+    bool display = pci->class_id >> 8 == PCI_BASE_CLASS_DISPLAY;
+    if (pci->vendor_id == vendors[GPU_NVIDIA].pci_id && display)
+        return GPU_NVIDIA;
+    if (pci->vendor_id == vendors[GPU_AMD].pci_id &&
+        (display || pci->class_id == PCI_CLASS_ACCELERATOR))
+        return GPU_AMD;
+    /* Intel's integrated graphics sit on bus 0, and would shift the numbers of the real GPUs. */
+    if (pci->vendor_id == vendors[GPU_INTEL].pci_id && display && pci->bus != 0)
+        return GPU_INTEL;
+    return -1;
+}
+
+static unsigned long long bus_position(hwloc_obj_t device)
+{
+    const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
+    return (unsigned long long)pci->domain << 24 | pci->bus << 16 | pci->dev << 8 | pci->func;
+}
+
+static int compare_bus_positions(const void *a, const void *b)
+{
+    unsigned long long left = bus_position(*(const hwloc_obj_t *)a);
+    unsigned long long right = bus_position(*(const hwloc_obj_t *)b);
+    return (left > right) - (left < right);
+}
+
+static bool named(hwloc_obj_t device, const char *prefix)
+{
+    return device->name && strncmp(device->name, prefix, strlen(prefix)) == 0;
+}
+
+/* hwloc lists one GPU under several drivers, each of which knows something. */
+static void learn_from(struct gpu *gpu, hwloc_obj_t object)
+{
+    static const char *const models[] = {"PCIDevice", "LevelZeroModel", "GPUModel"};
+    static const char *const uuids[] = {"NVIDIAUUID", "AMDUUID", "LevelZeroUUID"};
+    static const char *const sizes_in_kib[] = {"OpenCLGlobalMemorySize", "CUDAGlobalMemorySize",
+                                               "RSMIVRAMSize", "LevelZeroHBMSize"};
+    const char *value;
+    for (int i = 0; i < LENGTH(models); i++)
+        if ((value = hwloc_obj_get_info_by_name(object, models[i])) && *value)
+            SET_TEXT(gpu->model, value);
+    /* Published topologies have their UUIDs blanked with zeros. */
+    for (int i = 0; i < LENGTH(uuids); i++)
+        if ((value = hwloc_obj_get_info_by_name(object, uuids[i])) && value[strspn(value, "GPU-0")])
+            SET_TEXT(gpu->uuid, value);
+    for (int i = 0; i < LENGTH(sizes_in_kib); i++)
+        if ((value = hwloc_obj_get_info_by_name(object, sizes_in_kib[i])))
+            gpu->mib = strtoll(value, NULL, 10) / 1024;
+    if (named(object, "renderD"))
+        SET_TEXT(gpu->render_node, object->name);
+}
+
+/* As in "Tesla V100-SXM2-16GB". */
+static long long size_in_name(const char *model)
+{
+    const char *unit = strstr(model, "GB"), *digits = unit;
+    while (digits && digits > model && digits[-1] >= '0' && digits[-1] <= '9')
+        digits--;
+    return digits && unit - digits <= 4 ? strtoll(digits, NULL, 10) * 1024 : 0;
+}
+
+struct search {
+    hwloc_topology_t topology;
+    struct gpus gpus;
+    hwloc_obj_t *objects; /* for each GPU, what stands for it in hwloc's link matrices */
+    int object_count;
+};
+
+static void add_gpu(struct search *search, struct gpu gpu, hwloc_obj_t object)
+{
+    if (gpu.mib == 0)
+        gpu.mib = size_in_name(gpu.model);
+    APPEND(search->gpus.list, search->gpus.count, gpu);
+    APPEND(search->objects, search->object_count, object);
+}
+
+/* A partitioned card holds several GPUs behind one bus id. */
+static void add_card(struct search *search, hwloc_obj_t card)
+{
+    const struct hwloc_pcidev_attr_s *pci = &card->attr->pcidev;
+    struct gpu gpu = {.vendor = compute_vendor(pci)};
+    snprintf(gpu.bus_id, sizeof gpu.bus_id, "%04x:%02x:%02x.%x", pci->domain, pci->bus, pci->dev,
+             pci->func);
+    gpu_locate(&gpu, search->topology,
+               hwloc_get_non_io_ancestor_obj(search->topology, card)->cpuset);
+    learn_from(&gpu, card);
+    for (hwloc_obj_t child = card->io_first_child; child; child = child->next_sibling)
+        learn_from(&gpu, child);
+
+    int before = search->gpus.count;
+    for (hwloc_obj_t child = card->io_first_child; child; child = child->next_sibling) {
+        struct gpu partition = gpu;
+        learn_from(&partition, child);
+        if (named(child, vendors[gpu.vendor].device_prefix))
+            add_gpu(search, partition, child);
+    }
+    if (search->gpus.count == before)
+        add_gpu(search, gpu, card);
+}
+
+/* Directly, or through a switch that the matrix lists too. */
+static bool joined(const struct hwloc_distances_s *links, unsigned one, unsigned other)
+{
+    for (unsigned via = 0; via < links->nbobjs; via++)
+        if (links->values[one * links->nbobjs + via] && links->values[via * links->nbobjs + other])
+            return true;
+    return false;
+}
+
+static void find_links(struct search *search, const char *matrix)
+{
+    struct hwloc_distances_s *links = NULL;
+    unsigned count = 1;
+    if (hwloc_distances_get_by_name(search->topology, matrix, &count, &links, 0) < 0 || !links)
+        return;
+    for (int i = 0; i < search->object_count; i++) {
+        int one = hwloc_distances_obj_index(links, search->objects[i]);
+        for (int j = 0; j < i && one >= 0; j++) {
+            int other = hwloc_distances_obj_index(links, search->objects[j]);
+            if (other >= 0 && joined(links, one, other))
+                gpus_link(&search->gpus, i, j);
+        }
+    }
+    hwloc_distances_release(search->topology, links);
+}
+
+struct gpus gpus_find(hwloc_topology_t topology)
+{
+    hwloc_obj_t *cards = NULL;
+    int card_count = 0;
+    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));)
+        if (compute_vendor(&device->attr->pcidev) >= 0)
+            APPEND(cards, card_count, device);
+    if (cards)
+        qsort(cards, card_count, sizeof(hwloc_obj_t), compare_bus_positions);
+
+    struct search search = {.topology = topology, .gpus.sought = true};
+    for (int i = 0; i < card_count; i++)
+        add_card(&search, cards[i]);
+    find_links(&search, "NVLinkBandwidth");
+    find_links(&search, "XGMIBandwidth");
+    gpus_number(&search.gpus);
+    free(search.objects);
+    free(cards);
+    return search.gpus;
+}

@@ -1,0 +1,63 @@
+/* A machine's compute GPUs. */
+#ifndef MODEL_GPUS_H
+#define MODEL_GPUS_H
+
+#include <hwloc.h>
+
+#include "base/error.h"
+
+enum gpu_vendor { GPU_NVIDIA, GPU_AMD, GPU_INTEL, GPU_VENDOR_COUNT };
+
+/* How far CPUs are from a GPU. Its own locality may be smaller than a NUMA node. */
+enum gpu_reach { REACH_NEXT_TO, REACH_NUMA_NODE, REACH_SOCKET, REACH_ANYWHERE, REACH_COUNT };
+
+/* An empty text or a zero means unknown. */
+struct gpu {
+    enum gpu_vendor vendor;
+    int number; /* among all the machine's, before any list narrowed them; -1 for none */
+    char bus_id[16];
+    char device[80]; /* what the vendor's variable calls it: an index or a UUID */
+    char uuid[80];
+    char identity[96]; /* the same in every launch, whichever of the host's GPUs it sees */
+    char model[96];
+    char render_node[16]; /* under /dev/dri */
+    long long mib;
+    int fabric; /* equal among GPUs that NVLink or xGMI joins */
+    int socket;
+    hwloc_const_cpuset_t reach[REACH_COUNT]; /* borrowed */
+};
+
+struct gpus {
+    struct gpu *list; /* for the caller to free */
+    int count;
+    const char *narrowed_by; /* the variable that has hidden some, or NULL */
+    bool tiles_inherited;    /* Intel's names are in the user's hierarchy, which must then stay */
+    bool sought;             /* false when nobody has looked */
+};
+
+/* In PCI bus order. The topology must have been loaded with its I/O devices. */
+struct gpus gpus_find(hwloc_topology_t topology);
+
+/* Fills in a GPU's socket and reach. NULL stands for an unknown place. */
+void gpu_locate(struct gpu *gpu, hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
+/* Gives the GPUs numbers and identities. One that has no name gets its index among its vendor's. */
+void gpus_number(struct gpus *gpus);
+/* Puts two GPUs, and those joined to either, on one fabric. */
+void gpus_link(struct gpus *gpus, int one, int other);
+
+/* Keeps those of a vendor's GPUs that an inherited list names, in its order. An index counts among
+ * the GPUs that earlier calls have left, as it does in a runtime that is layered on another. Tiles
+ * are kept by name, in an unknown place. */
+void gpus_narrow(struct gpus *gpus, hwloc_topology_t topology, enum gpu_vendor vendor,
+                 const char *visible);
+
+/* Adds lines to a message, with like GPUs on one. Returns -1. */
+int gpus_add_inventory(const struct gpus *gpus, const char *host, struct error *error);
+
+const char *gpu_vendor_name(enum gpu_vendor vendor);
+const char *gpu_vendor_variable(enum gpu_vendor vendor);
+int gpu_vendor_parse(const char *text, enum gpu_vendor *vendor, struct error *error);
+
+#define SET_TEXT(array, text) snprintf(array, sizeof(array), "%s", text)
+
+#endif

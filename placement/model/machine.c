@@ -1,0 +1,169 @@
+#include "placement/model/machine.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/bounds.h"
+#include "base/numbers.h"
+#include "base/sets.h"
+
+static struct machine *machine_create(enum machine_detail detail)
+{
+    struct machine *machine = NEW(struct machine, 1);
+    if (hwloc_topology_init(&machine->topology) < 0)
+        alloc_checked(NULL);
+    hwloc_topology_set_flags(machine->topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    if (detail == MACHINE_WITH_GPUS)
+        hwloc_topology_set_io_types_filter(machine->topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    return machine;
+}
+
+static int load_topology(struct machine *machine, enum machine_detail detail)
+{
+    if (hwloc_topology_load(machine->topology) < 0)
+        return -1;
+    machine->allowed_cpus = set_copy(hwloc_topology_get_allowed_cpuset(machine->topology));
+    machine->allowed_memory = set_copy(hwloc_topology_get_allowed_nodeset(machine->topology));
+    if (detail == MACHINE_WITH_GPUS)
+        machine->gpus = gpus_find(machine->topology);
+    return 0;
+}
+
+/* hwloc would build every object of "pack:1000 core:1000 pu:1000" before anyone could object. */
+static bool too_many_cpus(const char *synthetic)
+{
+    long long cpus = 1;
+    int depth = 0;
+    for (const char *at = synthetic; *at && cpus <= MAX_CPUS; at++) {
+        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+        const char *digits = at;
+        if (depth == 0 && (at == synthetic || at[-1] == ':' || at[-1] == ' ')) {
+            long long count = number_scan(&digits);
+            cpus *= MAX(count, 1);
+        }
+    }
+    return cpus > MAX_CPUS;
+}
+
+static int load_description(struct machine *machine, const char *description, struct error *error)
+{
+    if (access(description, F_OK) == 0) {
+        if (hwloc_topology_set_xml(machine->topology, description) < 0 ||
+            load_topology(machine, MACHINE_WITH_GPUS) < 0)
+            return error_set(error,
+                             "%s is no topology that hwloc can read; write one with "
+                             "\"lstopo FILE.xml\"",
+                             description);
+        return 0;
+    }
+    if (too_many_cpus(description))
+        return error_set(error, "the topology \"%s\" is past the limit of %d CPUs a node",
+                         description, MAX_CPUS);
+    if (hwloc_topology_set_synthetic(machine->topology, description) < 0 ||
+        load_topology(machine, MACHINE_WITH_GPUS) < 0)
+        return error_set(error,
+                         "the topology \"%s\" is neither a file nor an hwloc synthetic "
+                         "string such as \"pack:2 core:4 pu:2\"",
+                         description);
+    return 0;
+}
+
+struct machine *machine_load(const char *description, struct error *error)
+{
+    struct machine *machine = machine_create(MACHINE_WITH_GPUS);
+    if (load_description(machine, description, error) == 0)
+        return machine;
+    machine_destroy(machine);
+    return NULL;
+}
+
+struct machine *machine_from_xml(const char *xml)
+{
+    struct machine *machine = machine_create(MACHINE_WITHOUT_GPUS);
+    if (hwloc_topology_set_xmlbuffer(machine->topology, xml, (int)strlen(xml) + 1) == 0 &&
+        load_topology(machine, MACHINE_WITHOUT_GPUS) == 0)
+        return machine;
+    machine_destroy(machine);
+    return NULL;
+}
+
+struct machine *machine_discover(enum machine_detail detail, struct error *error)
+{
+    struct machine *machine = machine_create(detail);
+    if (load_topology(machine, detail) < 0) {
+        error_set(error, "hwloc cannot read this machine's topology: %s", strerror(errno));
+        machine_destroy(machine);
+        return NULL;
+    }
+    hwloc_cpuset_t affinity = set_new();
+    if (hwloc_get_cpubind(machine->topology, affinity, HWLOC_CPUBIND_THREAD) == 0)
+        hwloc_bitmap_and(machine->allowed_cpus, machine->allowed_cpus, affinity);
+    hwloc_bitmap_free(affinity);
+    return machine;
+}
+
+void machine_destroy(struct machine *machine)
+{
+    if (!machine)
+        return;
+    free(machine->gpus.list);
+    hwloc_bitmap_free(machine->allowed_cpus);
+    hwloc_bitmap_free(machine->allowed_memory);
+    hwloc_topology_destroy(machine->topology);
+    free(machine);
+}
+
+/* Comparable among one machine's kinds of core; 0 when hwloc knows nothing of their speed. */
+static long kind_speed(hwloc_topology_t topology, int kind, hwloc_cpuset_t cpus)
+{
+    static const char *const best_evidence_first[] = {"CoreType", "LinuxCapacity",
+                                                      "FrequencyMaxMHz"};
+    unsigned count;
+    struct hwloc_info_s *infos;
+    if (hwloc_cpukinds_get_info(topology, kind, cpus, NULL, &count, &infos, 0) < 0)
+        return 0;
+    for (int evidence = 0; evidence < LENGTH(best_evidence_first); evidence++)
+        for (unsigned i = 0; i < count; i++)
+            if (strcmp(infos[i].name, best_evidence_first[evidence]) == 0)
+                return evidence == 0 ? strcmp(infos[i].value, "IntelCore") == 0
+                                     : strtol(infos[i].value, NULL, 10);
+    return 0;
+}
+
+hwloc_cpuset_t machine_performance_cpus(const struct machine *machine)
+{
+    /* Like cores differ in their top frequency by a few percent; unlike ones by a quarter. */
+    enum { SAME_KIND_PERCENT = 85 };
+    hwloc_cpuset_t performance = set_copy(hwloc_get_root_obj(machine->topology)->cpuset);
+    hwloc_cpuset_t cpus = set_new();
+    int kinds = hwloc_cpukinds_get_nr(machine->topology, 0);
+
+    long best = 0;
+    for (int kind = 0; kind < kinds; kind++) {
+        long speed = kind_speed(machine->topology, kind, cpus);
+        best = MAX(best, speed);
+    }
+    for (int kind = 0; kind < kinds; kind++)
+        if (100 * kind_speed(machine->topology, kind, cpus) < SAME_KIND_PERCENT * best)
+            hwloc_bitmap_andnot(performance, performance, cpus);
+    hwloc_bitmap_free(cpus);
+    return performance;
+}
+
+hwloc_obj_t machine_core_of(hwloc_obj_t cpu)
+{
+    hwloc_obj_t core = cpu;
+    while (core && core->type != HWLOC_OBJ_CORE)
+        core = core->parent;
+    return core ? core : cpu;
+}
+
+hwloc_obj_t machine_package_of(hwloc_obj_t cpu)
+{
+    while (cpu->parent && cpu->type != HWLOC_OBJ_PACKAGE)
+        cpu = cpu->parent;
+    return cpu;
+}

@@ -1,0 +1,171 @@
+#include "placement/model/node.h"
+
+#include <stdlib.h>
+
+#include "base/sets.h"
+
+static int domain_index(struct node *node, hwloc_obj_t cpu)
+{
+    hwloc_obj_t home = memory_home_of(node->machine, cpu);
+    for (int i = node->domain_count - 1; i >= 0; i--)
+        if (node->domains[i].id == (int)home->os_index)
+            return i;
+
+    int nearest = memory_nearest(&node->memory, node->machine, home, MEMORY_MAIN);
+    struct domain domain = {
+        .cpus = set_new(),
+        .id = (int)home->os_index,
+        .memory = nearest >= 0 ? nearest : hwloc_bitmap_first(node->default_memory),
+        .high_bandwidth_memory =
+            memory_nearest(&node->memory, node->machine, home, MEMORY_HIGH_BANDWIDTH),
+    };
+    APPEND(node->domains, node->domain_count, domain);
+    return node->domain_count - 1;
+}
+
+static void list_cpus(struct node *node)
+{
+    hwloc_cpuset_t performance = machine_performance_cpus(node->machine);
+    hwloc_obj_t previous = NULL;
+    FOR_EACH_OBJECT (cpu, node->machine, HWLOC_OBJ_PU) {
+        if (!hwloc_bitmap_isset(node->cpus, cpu->os_index))
+            continue;
+        if (!previous || machine_package_of(cpu) != machine_package_of(previous))
+            APPEND(node->packages, node->package_count,
+                   (struct package){.cpus = set_new(), .first_core = node->core_count});
+        struct package *package = &node->packages[node->package_count - 1];
+        if (!previous || machine_core_of(cpu) != machine_core_of(previous)) {
+            struct core core = {.cpus = set_new(),
+                                .first_cpu = node->cpu_count,
+                                .package = node->package_count - 1,
+                                .domain = domain_index(node, cpu),
+                                .performance = hwloc_bitmap_isset(performance, cpu->os_index)};
+            APPEND(node->cores, node->core_count, core);
+            package->core_count++;
+            node->performance_core_count += core.performance;
+        }
+        struct core *core = &node->cores[node->core_count - 1];
+        core->cpu_count++;
+        hwloc_bitmap_set(core->cpus, cpu->os_index);
+        hwloc_bitmap_set(package->cpus, cpu->os_index);
+        hwloc_bitmap_set(node->domains[core->domain].cpus, cpu->os_index);
+        APPEND(node->logical_cpus, node->cpu_count, (int)cpu->os_index);
+        previous = cpu;
+    }
+    hwloc_bitmap_free(performance);
+}
+
+static int find_memory(struct node *node, const struct core_spec *spec, struct error *error)
+{
+    node->memory = memory_find(node->machine);
+    long long mib = 0;
+    for (int i = 0; i < node->memory.count; i++) {
+        if (node->memory.nodes[i].kind != MEMORY_GPU) {
+            hwloc_bitmap_set(node->default_memory, node->memory.nodes[i].id);
+            mib += node->memory.nodes[i].mib;
+        }
+    }
+    if (hwloc_bitmap_iszero(node->default_memory))
+        return error_set(error, "no NUMA node with memory is allowed");
+    if (mib > 0 && spec->memory_mib >= mib)
+        return error_set(error, "MemSpecLimit reserves %lld MiB of %lld, which leaves none",
+                         spec->memory_mib, mib);
+    node->reserved_mib = mib > 0 ? spec->memory_mib : 0;
+    node->usable_mib = mib - node->reserved_mib;
+    return 0;
+}
+
+static int reserve_cpus(struct node *node, const struct core_spec *spec, struct error *error)
+{
+    struct core_spec configured = *spec;
+    configured.job_unit = CORE_SPEC_AS_CONFIGURED;
+    hwloc_cpuset_t charged = set_new();
+    int status = core_spec_reserve(&configured, node->machine, charged, error);
+    if (status == 0)
+        status = core_spec_reserve(spec, node->machine, node->reserved, error);
+
+    hwloc_bitmap_andnot(node->cpus, node->machine->allowed_cpus, node->reserved);
+    hwloc_bitmap_andnot(charged, node->cpus, charged);
+    node->charged_cpus = hwloc_bitmap_weight(charged);
+    hwloc_bitmap_free(charged);
+
+    if (status == 0 && hwloc_bitmap_iszero(node->cpus))
+        return error_set(error, "every allowed CPU (%s) is reserved for the system",
+                         set_brief(node->machine->allowed_cpus).text);
+    return status;
+}
+
+struct node *node_create(const struct machine *machine, const struct core_spec *spec,
+                         struct error *error)
+{
+    struct node *node = NEW(struct node, 1);
+    *node = (struct node){
+        .machine = machine, .cpus = set_new(), .reserved = set_new(), .default_memory = set_new()};
+    if (reserve_cpus(node, spec, error) < 0 || find_memory(node, spec, error) < 0) {
+        node_destroy(node);
+        return NULL;
+    }
+    list_cpus(node);
+    return node;
+}
+
+struct node *node_part(const struct node *node, hwloc_const_cpuset_t cpus)
+{
+    struct node *part = NEW(struct node, 1);
+    *part = (struct node){.machine = node->machine,
+                          .cpus = set_common(node->cpus, cpus),
+                          .reserved = set_copy(node->reserved),
+                          .memory = memory_find(node->machine),
+                          .default_memory = set_copy(node->default_memory),
+                          .usable_mib = node->usable_mib,
+                          .reserved_mib = node->reserved_mib,
+                          .gpu_uses = node->gpu_uses};
+    list_cpus(part);
+    return part;
+}
+
+void node_destroy(struct node *node)
+{
+    if (!node)
+        return;
+    for (int i = 0; i < node->core_count; i++)
+        hwloc_bitmap_free(node->cores[i].cpus);
+    for (int i = 0; i < node->package_count; i++)
+        hwloc_bitmap_free(node->packages[i].cpus);
+    for (int i = 0; i < node->domain_count; i++)
+        hwloc_bitmap_free(node->domains[i].cpus);
+    free(node->logical_cpus);
+    free(node->cores);
+    free(node->packages);
+    free(node->domains);
+    free(node->memory.nodes);
+    hwloc_bitmap_free(node->cpus);
+    hwloc_bitmap_free(node->reserved);
+    hwloc_bitmap_free(node->default_memory);
+    free(node);
+}
+
+int node_cores_touched(const struct node *node, hwloc_const_cpuset_t cpus)
+{
+    int count = 0;
+    for (int i = 0; i < node->core_count; i++)
+        count += hwloc_bitmap_intersects(node->cores[i].cpus, cpus);
+    return count;
+}
+
+void node_memory_near(const struct node *node, hwloc_const_cpuset_t cpus, hwloc_nodeset_t nodes)
+{
+    hwloc_bitmap_zero(nodes);
+    for (int i = 0; i < node->domain_count; i++)
+        if (hwloc_bitmap_intersects(node->domains[i].cpus, cpus))
+            hwloc_bitmap_set(nodes, node->domains[i].memory);
+}
+
+const char *node_cpu_absence(const struct node *node, int cpu)
+{
+    if (hwloc_bitmap_isset(node->reserved, cpu))
+        return "is reserved for the system";
+    if (hwloc_bitmap_isset(hwloc_get_root_obj(node->machine->topology)->cpuset, cpu))
+        return "is outside the job's cpuset or affinity";
+    return "does not exist";
+}

@@ -1,0 +1,67 @@
+/* Which rank sits where. Immutable once made. CPU and NUMA numbers are the kernel's. */
+#ifndef MODEL_PLAN_H
+#define MODEL_PLAN_H
+
+#include "placement/model/cluster.h"
+
+struct plan;
+struct request;
+
+enum memory_policy { POLICY_DEFAULT, POLICY_BIND, POLICY_PREFERRED, POLICY_INTERLEAVE };
+
+/* What a rank is given on its node. Within one plan, equal sets have equal pointers. */
+struct binding {
+    hwloc_const_cpuset_t cpus;
+    hwloc_const_cpuset_t set_cpus; /* its whole resource set */
+    hwloc_const_bitmap_t gpus;     /* indices into the machine's; NULL leaves visibility alone */
+    hwloc_const_nodeset_t memory;  /* under the default policy, all that it may use */
+    enum memory_policy policy;
+};
+
+struct seat {
+    const struct binding *binding;
+    int host; /* in the cluster */
+    int local_rank;
+    int app;
+    int resource_set;
+};
+
+/* What one app of several has for itself, on top of the job's. */
+struct app_setting {
+    char *folder;           /* to start in; NULL for the job's */
+    struct words variables; /* NAME=VALUE to set, NAME to remove */
+};
+
+/* Borrows request and cluster. Returns NULL and fills error when the one does not fit the other. */
+struct plan *plan_create(const struct request *request, const struct cluster *cluster,
+                         struct warnings *warnings, struct error *error);
+/* The same, without the search for smaller requests that would fit. */
+struct plan *plan_try(const struct request *request, const struct cluster *cluster,
+                      struct warnings *warnings, struct error *error);
+void plan_destroy(struct plan *plan);
+
+const struct request *plan_request(const struct plan *plan);
+const struct cluster *plan_cluster(const struct plan *plan);
+int plan_size(const struct plan *plan);
+const struct seat *plan_seat(const struct plan *plan, int rank);
+const struct node *plan_node(const struct plan *plan, int rank);
+const char *plan_host_name(const struct plan *plan, int rank);
+int plan_ranks_on(const struct plan *plan, int host);
+/* Host after host, and by local rank on each. For the caller to free. */
+int *plan_ranks_by_host(const struct plan *plan);
+/* Those of its memory policy; under the default one, those that first touch will fill. A list such
+ * as "0-1", for the caller to free. */
+char *plan_numa_nodes(const struct plan *plan, int rank);
+/* Those of all its ranks there; NULL when visibility is left alone. */
+hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host);
+/* Which of the GPU request's alternatives fitted, from 0. */
+int plan_alternative(const struct plan *plan);
+
+int plan_app_count(const struct plan *plan);
+/* Empty when a dry run was given no program. */
+const struct words *plan_app(const struct plan *plan, int app);
+const struct app_setting *plan_app_setting(const struct plan *plan, int app);
+
+const char *memory_policy_name(enum memory_policy policy);
+
+#endif
