@@ -32,7 +32,8 @@ struct job_options {
     bool no_pmix, keep_slurm_counts;
     bool omp, no_tuning, verbose;
     const char *folder, *name;
-    const char *mpi_type; /* for a real srun */
+    const char *mpi_type;      /* for a real srun */
+    struct words step_options; /* added to the real srun's command line for the job's step */
     struct stream_options streams;
 
     bool fresh_environment;

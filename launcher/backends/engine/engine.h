@@ -37,6 +37,7 @@ struct engine_task {
     int size;
     const struct plan *plan; /* NULL when the processes are no ranks, and need no MPI */
     const char *mpi_type;    /* for srun */
+    char **step_options;     /* the user's own, for srun; or NULL */
     int input_rank;
     struct words arguments; /* of rankseat */
     const char *variable;   /* NAME=VALUE for each process; or NULL */

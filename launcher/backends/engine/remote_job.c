@@ -126,6 +126,7 @@ static int write_command(struct remote_job *job, struct error *error)
                                size,
                                launch->plan,
                                mpi_type(job->options),
+                               .step_options = job->options->step_options.list,
                                .input_rank = input_rank(job),
                                .arguments = agent_arguments(job),
                                .variable = job->broadcast.variable,

@@ -50,5 +50,7 @@ int slurm_prepare(const struct engine_task *task, struct engine_command *command
      * query wants to know. */
     if (task->plan)
         words_split(words, "--overcommit --cpu-bind=none", ' ');
+    if (task->step_options)
+        words_add_copies(words, task->step_options);
     return host_count < 0 ? -1 : 0;
 }
