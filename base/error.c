@@ -47,6 +47,12 @@ struct error *warnings_add(struct warnings *warnings)
     return &warnings->list[warnings->count - 1];
 }
 
+void warnings_append(struct warnings *warnings, const struct warnings *more)
+{
+    for (int i = 0; i < more->count; i++)
+        *warnings_add(warnings) = more->list[i];
+}
+
 void warnings_clear(struct warnings *warnings)
 {
     free(warnings->list);

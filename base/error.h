@@ -28,6 +28,7 @@ struct warnings {
 
 /* An empty message at the end of the list, to fill before the next call. */
 struct error *warnings_add(struct warnings *warnings);
+void warnings_append(struct warnings *warnings, const struct warnings *more);
 void warnings_clear(struct warnings *warnings);
 
 static inline const char *plural(long long count)

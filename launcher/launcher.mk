@@ -17,7 +17,6 @@ liblauncher_a_SOURCES = \
 	launcher/backends/external/ask_pmix.c \
 	launcher/backends/external/collector.c launcher/backends/external/collector.h \
 	launcher/backends/external/daemon.c launcher/backends/external/daemon.h \
-	launcher/backends/external/exec.c launcher/backends/external/exec.h \
 	launcher/backends/external/host_report.c launcher/backends/external/host_report.h \
 	launcher/backends/external/layout.c launcher/backends/external/layout.h \
 	launcher/backends/external/world.c launcher/backends/external/world.h \
@@ -27,8 +26,12 @@ liblauncher_a_SOURCES = \
 	launcher/backends/local/reaper.c launcher/backends/local/reaper.h \
 	launcher/backends/local/reaper_main.c \
 	launcher/backends/local/reaper_protocol.h \
-	launcher/commands/ps.c launcher/commands/ps.h \
+	launcher/commands/commands.c launcher/commands/commands.h \
+	launcher/commands/exec.c \
+	launcher/commands/ps.c \
+	launcher/commands/run.c \
 	launcher/commands/show.c launcher/commands/show.h \
+	launcher/commands/topo.c \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/description.c launcher/hosts/description.h \
 	launcher/hosts/hardware.c launcher/hosts/hardware.h \
@@ -46,6 +49,7 @@ liblauncher_a_SOURCES = \
 	launcher/io/terminal.c launcher/io/terminal.h \
 	launcher/job/environment.c launcher/job/environment.h \
 	launcher/job/launch.c launcher/job/launch.h \
+	launcher/job/options.h \
 	launcher/job/programs.c launcher/job/programs.h \
 	launcher/job/rank_events.c \
 	launcher/job/scratch.c launcher/job/scratch.h \
@@ -71,7 +75,7 @@ liblauncher_a_SOURCES = \
 	launcher/options/dialect.c launcher/options/dialect.h \
 	launcher/options/exec.c \
 	launcher/options/help.c \
-	launcher/options/invocation.c launcher/options/invocation.h \
+	launcher/options/invocation.h \
 	launcher/options/jsrun.c \
 	launcher/options/mpirun.c launcher/options/mpirun.h \
 	launcher/options/mpirun_apps.c \

@@ -2,7 +2,6 @@
 noinst_LIBRARIES += libplacement.a
 PLACEMENT_LIBS = libplacement.a libbase.a $(HWLOC_LIBS) $(JANSSON_LIBS)
 libplacement_a_SOURCES = \
-	placement/advice.c placement/advice.h \
 	placement/lsf/keys.c placement/lsf/keys.h \
 	placement/lsf/lsf.h \
 	placement/lsf/resolve.c \
@@ -20,14 +19,13 @@ libplacement_a_SOURCES = \
 	placement/mappers/erf/tenancy.c placement/mappers/erf/tenancy.h \
 	placement/mappers/erf/tree.h \
 	placement/mappers/erf/units.c placement/mappers/erf/units.h \
-	placement/mappers/erf/writer.c \
 	placement/mappers/gpu/hold.c placement/mappers/gpu/hold.h \
-	placement/mappers/gpu/model.c placement/mappers/gpu/model.h \
 	placement/mappers/gpu/review.c placement/mappers/gpu/review.h \
 	placement/mappers/gpu/share.c placement/mappers/gpu/share.h \
 	placement/mappers/jsrun/carve.c placement/mappers/jsrun/carve.h \
-	placement/mappers/jsrun/resource_sets.c placement/mappers/jsrun/resource_sets.h \
-	placement/mappers/jsrun/syntax.c \
+	placement/mappers/jsrun/resource_sets.c \
+	placement/mappers/jsrun/syntax.c placement/mappers/jsrun/syntax.h \
+	placement/mappers/mappers.h \
 	placement/mappers/memory_binding.c placement/mappers/memory_binding.h \
 	placement/mappers/mpirun/dealer.c placement/mappers/mpirun/dealer.h \
 	placement/mappers/mpirun/mapper.c \
@@ -46,28 +44,33 @@ libplacement_a_SOURCES = \
 	placement/mappers/slurm/gpu_counts.c placement/mappers/slurm/gpu_counts.h \
 	placement/mappers/slurm/host_seats.c placement/mappers/slurm/host_seats.h \
 	placement/mappers/slurm/hosts.c placement/mappers/slurm/hosts.h \
-	placement/mappers/slurm/id_map.c placement/mappers/slurm/id_map.h \
 	placement/mappers/slurm/layout.h \
 	placement/mappers/slurm/listed.c \
 	placement/mappers/slurm/multi_prog.c placement/mappers/slurm/multi_prog.h \
-	placement/mappers/slurm/step.c placement/mappers/slurm/step.h \
+	placement/mappers/slurm/step.c \
 	placement/mappers/slurm/step_cores.c placement/mappers/slurm/step_cores.h \
 	placement/mappers/slurm/syntax.c placement/mappers/slurm/syntax.h \
 	placement/model/cluster.c placement/model/cluster.h \
 	placement/model/core_spec.c placement/model/core_spec.h \
 	placement/model/draft.c placement/model/draft.h \
 	placement/model/gpu_description.c placement/model/gpu_description.h \
+	placement/model/gpu_model.c placement/model/gpu_model.h \
 	placement/model/gpu_request.c placement/model/gpu_request.h \
 	placement/model/gpu_search.c \
 	placement/model/gpu_visibility.c placement/model/gpu_visibility.h \
 	placement/model/gpus.c placement/model/gpus.h \
 	placement/model/host_slots.c placement/model/host_slots.h \
 	placement/model/hostlist.c placement/model/hostlist.h \
+	placement/model/id_map.c placement/model/id_map.h \
 	placement/model/machine.c placement/model/machine.h \
+	placement/model/mapping.h \
 	placement/model/memory.c placement/model/memory.h \
 	placement/model/node.c placement/model/node.h \
 	placement/model/plan.c placement/model/plan.h \
 	placement/model/request.c placement/model/request.h \
+	placement/model/resource_sets.h \
+	placement/model/step.h \
+	placement/output/erf_writer.c placement/output/erf_writer.h \
 	placement/output/floor.c placement/output/floor.h \
 	placement/output/floor_drawing.c placement/output/floor_drawing.h \
 	placement/output/json.c placement/output/json.h \
@@ -76,4 +79,5 @@ libplacement_a_SOURCES = \
 	placement/output/rank_lines.c placement/output/rank_lines.h \
 	placement/output/svg.c placement/output/svg.h \
 	placement/output/table.c placement/output/table.h \
-	placement/output/totals.c placement/output/totals.h
+	placement/output/totals.c placement/output/totals.h \
+	placement/planner.c placement/planner.h

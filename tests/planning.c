@@ -9,6 +9,7 @@
 #include "launcher/hosts/hosts.h"
 #include "launcher/job/scratch.h"
 #include "launcher/options/dialect.h"
+#include "placement/planner.h"
 
 static struct {
     struct words words;
@@ -91,9 +92,10 @@ static void plan_command(struct warnings *warnings, struct error *error)
         lsf_resolve(&last.site.lsf, &last.invocation.lsf, &last.invocation.request.gpus, warnings,
                     error) < 0)
         return;
-    last.allocation =
-        allocation_create(&last.invocation, &last.site, MACHINE_WITH_GPUS, warnings, error);
-    if (last.allocation)
+    last.allocation = allocation_create(&last.invocation.hosts, &last.invocation.request,
+                                        &last.site, warnings, error);
+    if (last.allocation &&
+        allocation_load_nodes(last.allocation, NULL, MACHINE_WITH_GPUS, error) == 0)
         last.plan = plan_create(&last.invocation.request, allocation_cluster(last.allocation),
                                 warnings, error);
 }

@@ -1,11 +1,11 @@
-#include "launcher/commands/ps.h"
-
+/* rankseat ps: which launches hold which seats. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
 #include "base/sets.h"
+#include "launcher/commands/commands.h"
 #include "launcher/ledger/record.h"
 
 static const char USAGE[] =
@@ -123,12 +123,15 @@ static void print_table(const struct records *records)
     words_clear(&cells);
 }
 
-int ps_command(char **argv, struct error *error)
+int ps_command(struct command *command, char **argv)
 {
+    struct error *error = &command->error;
     const char *format = "table";
     for (char **word = argv + 1; *word; word++) {
-        if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0)
-            return fputs(USAGE, stdout) < 0 ? error_set(error, "cannot write the output") : 0;
+        if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) {
+            fputs(USAGE, stdout);
+            return command_finish_output(command);
+        }
         if (strcmp(*word, "--format") == 0)
             format = word[1] ? *++word : "";
         else if (strncmp(*word, "--format=", strlen("--format=")) == 0)
@@ -145,5 +148,5 @@ int ps_command(char **argv, struct error *error)
     if (status == 0)
         (as_json ? print_json : print_table)(&records);
     records_destroy(&records);
-    return status;
+    return status < 0 ? -1 : command_finish_output(command);
 }

@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "base/complain.h"
-#include "placement/mappers/erf/erf.h"
 #include "placement/mappers/slurm/multi_prog.h"
+#include "placement/output/erf_writer.h"
 #include "placement/output/json.h"
-#include "placement/output/node_view.h"
 #include "placement/output/picture.h"
 #include "placement/output/table.h"
 
@@ -15,7 +14,7 @@ static void write_erf(const struct invocation *invocation, const struct plan *pl
                       enum erf_numbering numbering, FILE *out, struct warnings *warnings)
 {
     erf_write(plan, numbering, out, warnings);
-    if (invocation->multi_prog && multi_prog_has_fields(&invocation->request))
+    if (invocation->request.multi_prog && multi_prog_has_fields(&invocation->request))
         error_set(warnings_add(warnings),
                   "an ERF cannot fill in the %%t and %%o of --multi-prog; they stay as written");
 }
@@ -53,24 +52,4 @@ int show_save_plan(const struct invocation *invocation, const struct plan *plan,
     if (save_erf(invocation, plan, ERF_LOGICAL, warnings, error) < 0)
         return -1;
     return save_erf(invocation, plan, ERF_PHYSICAL, warnings, error);
-}
-
-int show_node(const struct invocation *invocation, const struct cluster *cluster, FILE *out,
-              struct error *error)
-{
-    if (invocation->hosts.count > 0 && cluster_compute_count(cluster) > 1)
-        return error_set(error, "topo shows one host; name only that one");
-    /* Of an allocation, this machine or else the first. */
-    int host = cluster_launch_host(cluster) < cluster_compute_count(cluster)
-                   ? cluster_launch_host(cluster)
-                   : 0;
-    const struct node *node = cluster_node(cluster, host);
-    const char *name = cluster_name(cluster, host);
-    if (invocation->format == FORMAT_JSON)
-        node_write_json(node, name, out);
-    else if (invocation->format == FORMAT_SVG)
-        node_write_svg(node, name, out);
-    else
-        node_write_table(node, name, out);
-    return 0;
 }

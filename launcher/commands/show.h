@@ -1,4 +1,4 @@
-/* Writes a plan or a node in the form that the command line asks for. */
+/* Writes a plan in the form that the command line asks for. */
 #ifndef COMMANDS_SHOW_H
 #define COMMANDS_SHOW_H
 
@@ -11,7 +11,5 @@ void show_plan(const struct invocation *invocation, const struct plan *plan, FIL
 /* The files of --erf_output and its kin. */
 int show_save_plan(const struct invocation *invocation, const struct plan *plan,
                    struct warnings *warnings, struct error *error);
-int show_node(const struct invocation *invocation, const struct cluster *cluster, FILE *out,
-              struct error *error);
 
 #endif

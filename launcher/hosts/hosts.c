@@ -57,11 +57,11 @@ static int keep_within(struct cluster *cluster, int host, const struct cluster *
     return 0;
 }
 
-struct cluster *hosts_find(const struct invocation *invocation, const char *own_name,
-                           struct warnings *warnings, struct error *error)
+struct cluster *hosts_find(const struct host_options *options, bool oversubscribe,
+                           const char *own_name, struct warnings *warnings, struct error *error)
 {
     struct cluster *granted = NULL;
-    enum scheduler scheduler = invocation->hosts_are_final ? SCHEDULER_NONE : hosts_scheduler();
+    enum scheduler scheduler = options->list_is_final ? SCHEDULER_NONE : hosts_scheduler();
     if (scheduler != SCHEDULER_NONE) {
         granted = scheduler_hosts(scheduler, own_name, warnings, error);
         if (!granted)
@@ -69,14 +69,14 @@ struct cluster *hosts_find(const struct invocation *invocation, const char *own_
         own_name = cluster_name(granted, cluster_launch_host(granted));
     }
 
-    struct words entries = choose_entries(&invocation->hosts, granted, own_name);
+    struct words entries = choose_entries(&options->list, granted, own_name);
     struct cluster *cluster =
-        cluster_create(&entries, invocation->launch_host ? invocation->launch_host : own_name);
+        cluster_create(&entries, options->launch_host ? options->launch_host : own_name);
     words_clear(&entries);
 
     int status = 0;
     for (int host = 0; granted && status == 0 && host < cluster_host_count(cluster); host++)
-        status = keep_within(cluster, host, granted, invocation->request.step.overcommit, error);
+        status = keep_within(cluster, host, granted, oversubscribe, error);
     cluster_destroy(granted);
     if (status == 0)
         return cluster;

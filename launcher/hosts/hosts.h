@@ -3,10 +3,20 @@
 #define HOSTS_HOSTS_H
 
 #include "launcher/hosts/scheduler.h"
-#include "launcher/options/invocation.h"
+#include "placement/model/core_spec.h"
+
+/* What a command line says of the hosts. A zero field means that nothing was said. */
+struct host_options {
+    struct words list;  /* NAME[:SLOTS] */
+    bool list_is_final; /* another launcher has chosen them, so no allocation counts */
+    const char *launch_host;
+    const char *topology; /* of every host */
+    enum core_spec_unit spec_unit;
+    int spec_count;
+};
 
 /* Without their nodes. Returns NULL and fills error when they cannot be told. */
-struct cluster *hosts_find(const struct invocation *invocation, const char *own_name,
-                           struct warnings *warnings, struct error *error);
+struct cluster *hosts_find(const struct host_options *options, bool oversubscribe,
+                           const char *own_name, struct warnings *warnings, struct error *error);
 
 #endif

@@ -63,7 +63,7 @@ static bool write_jsrun_field(char letter, int width, const struct launch *launc
 
 char *file_pattern_expand(const char *pattern, const struct launch *launch, int rank)
 {
-    bool srun = launch->invocation->job.manners == MANNERS_SRUN;
+    bool srun = launch->options->manners == MANNERS_SRUN;
     /* To srun, a backslash anywhere turns all fields off. */
     bool literal = srun && strchr(pattern, '\\');
 

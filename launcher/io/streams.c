@@ -21,8 +21,7 @@ struct streams {
 
 static bool is_srun_word(const struct streams *streams, const char *pattern, const char *word)
 {
-    return streams->launch->invocation->job.manners == MANNERS_SRUN &&
-           strcasecmp(pattern, word) == 0;
+    return streams->launch->options->manners == MANNERS_SRUN && strcasecmp(pattern, word) == 0;
 }
 
 /* For the caller to free; NULL for the launcher's own stream. */
@@ -30,7 +29,7 @@ static char *output_pattern(const struct streams *streams, int fd)
 {
     const struct stream_options *options = streams->options;
     const char *pattern = fd == STDOUT_FILENO ? options->output : options->error;
-    if (!pattern && streams->launch->invocation->job.manners == MANNERS_SRUN)
+    if (!pattern && streams->launch->options->manners == MANNERS_SRUN)
         pattern = options->output;
     if (!pattern && options->file_per_rank)
         pattern = fd == STDOUT_FILENO ? "stdout" : "stderr";
@@ -53,7 +52,7 @@ static struct sink *open_file(struct streams *streams, const char *path, struct 
 static int find_sinks(struct streams *streams, int fd, struct error *error)
 {
     char *pattern = output_pattern(streams, fd), *previous_path = NULL;
-    bool one_rank = pattern && streams->launch->invocation->job.manners == MANNERS_SRUN &&
+    bool one_rank = pattern && streams->launch->options->manners == MANNERS_SRUN &&
                     !pattern[strspn(pattern, "0123456789")];
     bool discard = pattern && is_srun_word(streams, pattern, "none");
     struct sink *sink = NULL;
@@ -127,10 +126,8 @@ struct streams *streams_create(const struct launch *launch, int folder, struct r
                                struct error *error)
 {
     struct streams *streams = NEW(struct streams, 1);
-    *streams = (struct streams){.launch = launch,
-                                .options = &launch->invocation->job.streams,
-                                .folder = folder,
-                                .relay = relay};
+    *streams = (struct streams){
+        .launch = launch, .options = &launch->options->streams, .folder = folder, .relay = relay};
     streams->sinks = alloc_zeroed(plan_size(launch->plan), sizeof *streams->sinks);
     if (check_inputs(streams, error) < 0 || find_sinks(streams, STDOUT_FILENO, error) < 0 ||
         find_sinks(streams, STDERR_FILENO, error) < 0 ||

@@ -2,7 +2,8 @@
 #ifndef LAUNCHER_ENVIRONMENT_H
 #define LAUNCHER_ENVIRONMENT_H
 
-#include "launcher/options/invocation.h"
+#include "launcher/job/options.h"
+#include "placement/model/request.h"
 
 /* Changes the launcher's own: takes out what an enclosing launch left, and puts in what the user
  * passes. */

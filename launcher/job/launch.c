@@ -6,16 +6,6 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 
-long long launch_memory_limit(const struct launch *launch)
-{
-    const struct step *step = &launch->invocation->request.step;
-    const struct node *node = plan_node(launch->plan, 0);
-    if (step->mib_per_host || step->mib_per_cpu)
-        return step->mib_per_host ? step->mib_per_host
-                                  : step->mib_per_cpu * step_width(step) * plan_size(launch->plan);
-    return node->reserved_mib ? node->usable_mib : 0;
-}
-
 void launch_raise_descriptor_limit(void)
 {
     struct rlimit limit;

@@ -2,17 +2,17 @@
 #ifndef LAUNCHER_LAUNCH_H
 #define LAUNCHER_LAUNCH_H
 
-#include "launcher/options/invocation.h"
+#include "launcher/job/options.h"
+#include "placement/model/request.h"
 
 struct launch {
-    const struct invocation *invocation;
+    const struct job_options *options;
     const struct plan *plan;
     const struct machine *machine; /* this one, whatever the plan was made for */
     bool may_use_cgroup;
+    bool topology_given; /* so the plan may be for other hardware than the hosts have */
 };
 
-/* The MiB that the ranks may use together, or 0 for no limit. */
-long long launch_memory_limit(const struct launch *launch);
 void launch_raise_descriptor_limit(void);
 
 /* A name that nobody can guess. */

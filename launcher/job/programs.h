@@ -2,8 +2,9 @@
 #ifndef LAUNCHER_PROGRAMS_H
 #define LAUNCHER_PROGRAMS_H
 
-#include "launcher/options/invocation.h"
+#include "launcher/job/options.h"
 #include "placement/model/plan.h"
+#include "placement/model/request.h"
 
 #define DEFAULT_SEARCH_PATH "/usr/local/bin:/usr/bin:/bin"
 

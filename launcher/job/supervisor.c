@@ -219,7 +219,7 @@ struct outcome supervise(struct job_parts *parts)
     const struct plan *plan = parts->launch->plan;
     struct supervisor supervisor = {.parts = parts,
                                     .plan = plan,
-                                    .options = &parts->launch->invocation->job,
+                                    .options = parts->launch->options,
                                     .messages = relay_messages(parts->relay),
                                     .base = alloc_checked(event_base_new()),
                                     .accounted_for = NEW(bool, plan_size(plan)),

@@ -9,15 +9,15 @@
 #include "base/complain.h"
 #include "base/sets.h"
 #include "launcher/hosts/scheduler.h"
+#include "launcher/job/supervisor.h"
 #include "launcher/ledger/contest.h"
 #include "launcher/ledger/mps.h"
 #include "launcher/ledger/rerun.h"
 
 struct booking {
-    struct plan *ideal;
     hwloc_cpuset_t possible_cpus;
-    struct contest contest; /* zeroed in a dry run */
-    struct rerun *rerun;    /* NULL unless it would be run again */
+    struct contest contest;
+    struct rerun *rerun; /* NULL unless it would be run again */
 };
 
 /* The scheduler's name for the job whose allotments this launch is to keep within. */
@@ -46,19 +46,20 @@ static hwloc_cpuset_t find_possible_cpus(const struct plan *ideal)
     return cpus;
 }
 
-static struct record describe_self(const struct invocation *invocation, const struct plan *ideal)
+static struct record describe_self(const struct booking_terms *terms)
 {
-    const struct gpu_request *gpus = &invocation->request.gpus;
+    const struct plan *ideal = terms->ideal;
+    const struct gpu_request *gpus = &plan_request(ideal)->gpus;
     const struct words *command = plan_app(ideal, plan_seat(ideal, 0)->app);
     return (struct record){
         .place = {.priority = gpus->standing.priority, .pid = getpid()},
         .author = {geteuid(), getpid()},
         .program = record_printable(command->count > 0 ? basename(command->list[0]) : ""),
-        .queue = record_printable(invocation->lsf.queue ? invocation->lsf.queue : ""),
+        .queue = record_printable(terms->queue ? terms->queue : ""),
         .allocation = find_allocation(),
         .mps_group = mps_group(gpus),
         .ranks = plan_size(ideal),
-        .waits = invocation->sharing.when_busy == BUSY_WAIT && !invocation->sharing.overlaps,
+        .waits = terms->sharing.when_busy == BUSY_WAIT && !terms->sharing.overlaps,
         .shares_gpus = gpus->shared,
         .preemptible = gpus->standing.preemptible};
 }
@@ -66,28 +67,27 @@ static struct record describe_self(const struct invocation *invocation, const st
 static int compete(struct booking *booking, const struct booking_terms *terms,
                    struct warnings *warnings, struct error *error)
 {
-    const struct invocation *invocation = terms->invocation;
-    const struct gpu_standing *standing = &invocation->request.gpus.standing;
-    struct sharing sharing = invocation->sharing;
+    const struct gpu_standing *standing = &plan_request(terms->ideal)->gpus.standing;
+    struct sharing sharing = terms->sharing;
     /* A job that was preempted has to let the other finish, however long that takes. */
     if (rerun_is_under_way())
         sharing = (struct sharing){.when_busy = BUSY_WAIT, .time_limit_spares_wait = true};
     if (standing->preemptible && standing->reruns)
         booking->rerun = rerun_prepare(terms->argv);
 
-    booking->possible_cpus = find_possible_cpus(booking->ideal);
+    booking->possible_cpus = find_possible_cpus(terms->ideal);
     struct contest *contest = &booking->contest;
     *contest = (struct contest){
-        .invocation = invocation,
-        .ideal = booking->ideal,
-        .self = describe_self(invocation, booking->ideal),
-        .contender = {.wish = {booking->ideal, &contest->self, .possible = booking->possible_cpus},
+        .job = terms->job,
+        .ideal = terms->ideal,
+        .self = describe_self(terms),
+        .contender = {.wish = {terms->ideal, &contest->self, .possible = booking->possible_cpus},
                       .self = &contest->self,
                       .when_busy = sharing.when_busy ? sharing.when_busy : BUSY_SHARE,
                       .overlaps = sharing.overlaps},
         .wait_limit_ms = sharing.wait_limit_ms || sharing.time_limit_spares_wait
                              ? sharing.wait_limit_ms
-                             : invocation->job.time_limit_ms};
+                             : terms->job->time_limit_ms};
     return contest_run(contest, warnings, error);
 }
 
@@ -95,7 +95,6 @@ static void destroy(struct booking *booking)
 {
     contest_clear(&booking->contest);
     hwloc_bitmap_free(booking->possible_cpus);
-    plan_destroy(booking->ideal);
     rerun_destroy(booking->rerun);
     free(booking);
 }
@@ -103,18 +102,8 @@ static void destroy(struct booking *booking)
 int booking_make(struct booking **made, const struct booking_terms *terms,
                  struct warnings *warnings, struct error *error)
 {
-    struct warnings of_ideal = {0};
     struct booking *booking = NEW(struct booking, 1);
-    booking->ideal = plan_create(&terms->invocation->request, terms->cluster, &of_ideal, error);
-    int status = booking->ideal ? 0 : -1;
-    if (status == 0 && !terms->invocation->dry_run)
-        status = compete(booking, terms, warnings, error);
-
-    const struct detour *detour = booking->contest.detour;
-    const struct warnings *of_plan = detour && detour->own_plan ? &detour->warnings : &of_ideal;
-    for (int i = 0; i < of_plan->count; i++)
-        *warnings_add(warnings) = of_plan->list[i];
-    warnings_clear(&of_ideal);
+    int status = compete(booking, terms, warnings, error);
     if (status == 0)
         *made = booking;
     else
@@ -122,9 +111,14 @@ int booking_make(struct booking **made, const struct booking_terms *terms,
     return status;
 }
 
-const struct plan *booking_plan(const struct booking *booking)
+const struct plan *booking_plan(const struct booking *booking, struct warnings *of_plan)
 {
-    return booking->contest.detour ? booking->contest.detour->plan : booking->ideal;
+    const struct detour *detour = booking->contest.detour;
+    if (!detour || !detour->own_plan)
+        return booking->contest.ideal;
+    warnings_clear(of_plan);
+    warnings_append(of_plan, &detour->warnings);
+    return detour->plan;
 }
 
 int booking_end(struct booking *booking, int status)

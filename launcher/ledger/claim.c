@@ -135,8 +135,7 @@ static bool hosts_are_named(const struct plan *ideal)
 {
     const struct request *request = plan_request(ideal);
     return request_is_explicit(request) ||
-           (request->step.wanted_hosts.count > 0 &&
-            request->step.max_hosts <= request->step.wanted_hosts.count);
+           (request->hosts.wanted.count > 0 && request->hosts.max <= request->hosts.wanted.count);
 }
 
 struct claim claim_while_waiting(const struct plan *ideal)
@@ -144,7 +143,7 @@ struct claim claim_while_waiting(const struct plan *ideal)
     const struct request *request = plan_request(ideal);
     const struct cluster *cluster = plan_cluster(ideal);
     struct claim claim = claim_of_plan(ideal);
-    if (request->layout == LAYOUT_ERF)
+    if (request->mapper->names_gpus)
         return claim;
 
     bool has_gpus = claim_gpu_count(&claim) > 0;

@@ -108,7 +108,7 @@ static int refuse(struct contest *contest, const struct turn *turn, struct error
 
 static void say(const struct contest *contest, const struct error *message)
 {
-    if (!contest->invocation->quiet)
+    if (!contest->job->quiet)
         complain(stderr, message);
 }
 
@@ -119,7 +119,7 @@ static int check_programs(const struct contest *contest, struct error *error)
     if (cluster_host_count(plan_cluster(contest->ideal)) > 1)
         return 0;
     struct words paths = {0};
-    int status = programs_find_all(contest->ideal, &contest->invocation->job, &paths, error);
+    int status = programs_find_all(contest->ideal, contest->job, &paths, error);
     words_clear(&paths);
     if (status > 0)
         complain(stderr, error);

@@ -3,12 +3,14 @@
 #ifndef LAUNCHER_LEDGER_CONTEST_H
 #define LAUNCHER_LEDGER_CONTEST_H
 
+#include "launcher/job/options.h"
+#include "launcher/ledger/sharing.h"
 #include "launcher/ledger/turn.h"
-#include "launcher/options/invocation.h"
+#include "placement/model/request.h"
 
 /* The caller fills in the first part, and zeroes the rest. */
 struct contest {
-    const struct invocation *invocation;
+    const struct job_options *job;
     const struct plan *ideal;
     struct record self;
     struct contender contender;

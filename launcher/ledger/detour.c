@@ -6,6 +6,7 @@
 
 #include "base/sets.h"
 #include "launcher/ledger/occupancy.h"
+#include "placement/planner.h"
 
 enum { MS_PER_MINUTE = 60000 };
 
@@ -138,7 +139,7 @@ static int compare_offers(const void *a, const void *b)
 static void gather_offers(struct search *search)
 {
     bool *named = NEW(bool, cluster_host_count(search->cluster));
-    const struct words *names = &search->request->step.wanted_hosts;
+    const struct words *names = &search->request->hosts.wanted;
     for (int i = 0; i < names->count; i++) {
         int host = cluster_find(search->cluster, names->list[i]);
         if (host >= 0)
@@ -147,7 +148,7 @@ static void gather_offers(struct search *search)
 
     struct error unused;
     int count, *hosts = request_hosts(search->request, search->cluster, &count, &unused);
-    bool hosts_stay = search->explicit || search->request->step.first_host;
+    bool hosts_stay = search->explicit || search->request->hosts.first;
     for (int i = 0; i < count; i++)
         if (!hosts_stay || plan_ranks_on(search->wish->ideal, hosts[i]) > 0)
             add_offer(search, hosts[i]);
@@ -203,16 +204,6 @@ long long wish_next_change_ms(const struct wish *wish)
                                      : LLONG_MAX;
 }
 
-/* Ranks of one CPU are given whole cores when they are as many as those, which on a narrowed node
- * is chance. */
-static bool must_keep_threads(const struct search *search)
-{
-    const struct step *step = &search->request->step;
-    return search->request->layout == LAYOUT_STEP && step->defaults == DEFAULTS_RUN &&
-           step->cpus_per_rank == 1 && !step->bind && !step->hint && search->needed.gpus == 0 &&
-           search->needed.cpus == plan_size(search->wish->ideal);
-}
-
 /* Plans on the best `count` offers. */
 static void plan_on_offers(struct search *search, int count, struct detour *detour)
 {
@@ -231,10 +222,12 @@ static void plan_on_offers(struct search *search, int count, struct detour *deto
 
     struct error unused;
     detour->request = *search->request;
-    detour->request.excluded_hosts = passed_over;
-    detour->request.step.first_host = 0;
-    if (must_keep_threads(search))
-        detour->request.step.bind = BIND_THREADS;
+    detour->request.hosts.excluded = passed_over;
+    detour->request.hosts.first = 0;
+    bool single_threads =
+        search->needed.gpus == 0 && search->needed.cpus == plan_size(search->wish->ideal);
+    if (single_threads && detour->request.mapper->keep_single_threads)
+        detour->request.mapper->keep_single_threads(&detour->request);
     detour->request.gpus.choice_count = open_alternatives(search->wish);
     detour->plan = detour->own_plan =
         plan_try(&detour->request, detour->cluster, &detour->warnings, &unused);
@@ -314,7 +307,7 @@ static struct detour *try_crowding(struct search *search)
 {
     bool may_stay = occupancy_admits(search->occupancy, &search->ideal_claim, search->crowding);
     bool may_move =
-        search->request->layout != LAYOUT_ERF && (!search->explicit || search->needed.gpus > 0);
+        !search->request->mapper->names_gpus && (!search->explicit || search->needed.gpus > 0);
     struct detour *detour =
         may_move && (!may_stay || might_improve(search)) ? try_moving(search) : NULL;
     if (!detour && may_stay)

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "launcher/job/supervisor.h"
 #include "launcher/ledger/lineage.h"
-#include "launcher/ledger/sharing.h"
 #include "placement/model/hostlist.h"
 
 static bool have_a_gpu_in_common(const struct holding *a, const struct holding *b)

@@ -2,7 +2,6 @@
 #ifndef LAUNCHER_SHARING_H
 #define LAUNCHER_SHARING_H
 
-#include <signal.h>
 #include <stdbool.h>
 
 enum when_busy { BUSY_UNSTATED, BUSY_SHARE, BUSY_WAIT, BUSY_FAIL };
@@ -13,10 +12,5 @@ struct sharing {
     long long wait_limit_ms;     /* 0 for none */
     bool time_limit_spares_wait; /* or else it is the limit of the wait too */
 };
-
-/* Asks a launcher to give way. Until one listens it is ignored, so the sender repeats it. */
-enum { PREEMPTION_SIGNAL = SIGURG };
-/* What a job that gave way returns. As an exit status, it is that of SIGTERM. */
-enum { STATUS_PREEMPTED = 256 + 128 + SIGTERM };
 
 #endif

@@ -1,23 +1,15 @@
 #include "launcher/options/dialect.h"
 
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/numbers.h"
 #include "launcher/options/spelling.h"
 #include "placement/mappers/erf/erf.h"
+#include "placement/mappers/mappers.h"
 
-enum { FIRST_LONG_CODE = 256, DEFAULT_GRACE_MS = 5000 };
-
-/* A dialect's rows in getopt_long's terms. Row i has the code FIRST_LONG_CODE + i. */
-struct grammar {
-    const struct option_row **rows;
-    struct option *options;
-    struct words names; /* of those options */
-    char *letters;
-    int row_count, option_count, letter_count;
-};
+enum { DEFAULT_GRACE_MS = 5000 };
 
 struct option_default {
     const struct option_row *row;
@@ -43,47 +35,21 @@ const char *dialect_honoured_by(const struct dialect *dialect)
     return dialect->honoured_by ? dialect->honoured_by : "a scheduler";
 }
 
+void invocation_clear(struct invocation *invocation)
+{
+    request_clear(&invocation->request);
+    words_clear(&invocation->job.variables);
+    words_clear(&invocation->job.step_options);
+    words_clear(&invocation->hosts.list);
+    words_clear(&invocation->lsf.resources);
+    words_clear(&invocation->kept);
+}
+
 void option_names(const struct option_row *row, struct words *names)
 {
     words_add(names, alloc_string(row->name));
     if (row->alias)
         words_split(names, row->alias, ' ');
-}
-
-static void add_row(struct grammar *grammar, const struct option_row *row)
-{
-    int argument = !row->value                  ? no_argument
-                   : option_value_optional(row) ? optional_argument
-                                                : required_argument;
-    option_names(row, &grammar->names);
-    while (grammar->option_count < grammar->names.count)
-        APPEND(grammar->options, grammar->option_count,
-               (struct option){grammar->names.list[grammar->option_count], argument, NULL,
-                               FIRST_LONG_CODE + grammar->row_count});
-    APPEND(grammar->rows, grammar->row_count, row);
-    for (int i = 0; row->letter && row->letter != '?' && i <= argument; i++)
-        APPEND(grammar->letters, grammar->letter_count, (char)(i == 0 ? row->letter : ':'));
-}
-
-static struct grammar grammar_create(const struct dialect *dialect)
-{
-    struct grammar grammar = {0};
-    /* Stop at the program, and tell a missing value from an unknown option. */
-    APPEND(grammar.letters, grammar.letter_count, '+');
-    APPEND(grammar.letters, grammar.letter_count, ':');
-    FOR_EACH_OPTION (row, dialect)
-        add_row(&grammar, row);
-    APPEND(grammar.options, grammar.option_count, (struct option){0});
-    APPEND(grammar.letters, grammar.letter_count, '\0');
-    return grammar;
-}
-
-static const struct option_row *row_for(const struct grammar *grammar, int code)
-{
-    for (int i = 0; code && i < grammar->row_count; i++)
-        if (code == FIRST_LONG_CODE + i || code == grammar->rows[i]->letter)
-            return grammar->rows[i];
-    return NULL;
 }
 
 bool parse_given(const struct parse *parse, const char *name)
@@ -133,31 +99,64 @@ static int explain_bad_value(struct parse *parse, const struct option_row *row, 
                      row->value);
 }
 
-/* The row that a word names in full, where getopt would not see it so: behind one dash. Of two rows
- * with one name, the dashes choose. */
-static const struct option_row *row_named(const struct parse *parse, const char *word)
+enum match { MATCH_NONE, MATCH_START, MATCH_WHOLE };
+
+/* How some bytes of a word compare with a list of names that spaces part. */
+static enum match match_names(const char *names, const char *word, size_t length)
 {
-    if (*word != '-' || (!parse->dialect->one_dash && strcmp(word, "-np") != 0))
-        return NULL;
-    bool one_dash = word[1] != '-';
-    const char *name = word + (one_dash ? 1 : 2);
-    size_t length = strcspn(name, "=");
-    const struct option_row *found = NULL;
-    for (const struct option *option = parse->grammar->options; option->name; option++) {
-        const struct option_row *row = parse->grammar->rows[option->val - FIRST_LONG_CODE];
-        if (strlen(option->name) == length && strncmp(option->name, name, length) == 0 &&
-            (!found || row->one_dash == one_dash))
-            found = row;
+    enum match best = MATCH_NONE;
+    while (names && *names) {
+        size_t name_length = strcspn(names, " ");
+        if (length <= name_length && strncmp(names, word, length) == 0)
+            best = MAX(best, length == name_length ? MATCH_WHOLE : MATCH_START);
+        names += name_length + (names[name_length] == ' ');
     }
-    return found;
+    return best;
 }
 
-/* `rest` is at the word after the option's first value, and moves past a second. */
-static int take_with_values(struct parse *parse, const struct option_row *row, const char *value,
-                            char ***rest, const char *word)
+/* The row of a long option. After two dashes, the start of a name will do if no other row shares
+ * it. Of two rows with one name, the dashes choose. */
+static const struct option_row *row_named(const struct dialect *dialect, const char *word)
 {
-    struct use use = use_of(parse, value);
-    if (value && strchr(row->value, ' ') && !strchr(value, '=')) {
+    bool one_dash = word[1] != '-';
+    if (one_dash && !dialect->one_dash && strcmp(word, "-np") != 0)
+        return NULL;
+    const char *name = word + (one_dash ? 1 : 2);
+    size_t length = strcspn(name, "=");
+    const struct option_row *whole = NULL, *started = NULL;
+    int starts = 0;
+    FOR_EACH_OPTION (row, dialect) {
+        enum match match =
+            MAX(match_names(row->name, name, length), match_names(row->alias, name, length));
+        if (match == MATCH_WHOLE && (!whole || (dialect->one_dash && row->one_dash == one_dash)))
+            whole = row;
+        if (match == MATCH_START && starts++ == 0)
+            started = row;
+    }
+    return whole ? whole : starts == 1 && !one_dash ? started : NULL;
+}
+
+static const struct option_row *row_lettered(const struct dialect *dialect, char letter)
+{
+    FOR_EACH_OPTION (row, dialect)
+        if (row->letter == letter)
+            return row;
+    return NULL;
+}
+
+/* `attached` is a value within the option's own word, or NULL. Other values come from `rest`. */
+static int take_with_values(struct parse *parse, const struct option_row *row, const char *word,
+                            const char *attached, char ***rest)
+{
+    struct use use = use_of(parse, attached);
+    if (attached && !row->value)
+        return explain_bad_value(parse, row, word);
+    if (!attached && row->value && !option_value_optional(row)) {
+        if (!**rest)
+            return explain_bad_value(parse, row, word);
+        use.value = *(*rest)++;
+    }
+    if (use.value && strchr(row->value, ' ') && !strchr(use.value, '=')) {
         if (!**rest)
             return explain_bad_value(parse, row, word);
         use.second = *(*rest)++;
@@ -165,45 +164,33 @@ static int take_with_values(struct parse *parse, const struct option_row *row, c
     return take_typed(parse, row, use);
 }
 
-static int take_named(struct parse *parse, const struct option_row *row, char ***rest)
+/* Flags may share a word, and the last letter may have a value: "-lOn4". */
+static int take_letters(struct parse *parse, const char *word, char ***rest)
 {
-    const char *word = *(*rest)++, *equals = strchr(word, '=');
-    bool needs_word = row->value && !option_value_optional(row) && !equals;
-    if ((equals && !row->value) || (needs_word && !**rest))
-        return explain_bad_value(parse, row, word);
-    const char *value = needs_word ? *(*rest)++ : equals ? equals + 1 : NULL;
-    return take_with_values(parse, row, value, rest, word);
-}
-
-/* Takes the one word of options at `rest`, and any value of the last. */
-static int take_by_getopt(struct parse *parse, char ***rest)
-{
-    const struct grammar *grammar = parse->grammar;
-    char *word = **rest, *argv[] = {"", word, (*rest)[1], NULL};
-    opterr = optind = 0;
-    while (optind <= 1) {
-        int code = getopt_long(argv[2] ? 3 : 2, argv, grammar->letters, grammar->options, NULL);
-        const struct option_row *row = row_for(grammar, code == '?' || code == ':' ? optopt : code);
-        char **after = *rest + optind - 1;
-        if (code == '?' && optopt == '?')
-            parse->invocation->help = true;
-        else if (!row)
-            return spelling_explain(parse->dialect, word, word[1] == '-' ? 0 : optopt,
-                                    parse->error);
-        else if (code == '?' || code == ':')
-            return explain_bad_value(parse, row, word);
-        else if (take_with_values(parse, row, row->value ? optarg : NULL, &after, word) < 0)
+    for (const char *at = word + 1; *at; at++) {
+        const struct option_row *row =
+            *at == '?' ? row_named(parse->dialect, "--help") : row_lettered(parse->dialect, *at);
+        if (!row)
+            return spelling_explain(parse->dialect, word, *at, parse->error);
+        if (take_with_values(parse, row, word, row->value && at[1] ? at + 1 : NULL, rest) < 0)
             return spelling_note_missing_dash(parse->dialect, word, parse->error);
-        if (optind > 1)
-            *rest = after;
+        if (row->value)
+            break;
     }
     return 0;
 }
 
-/* Where long options have one dash, only "-n" and "-n4" are letters. */
-static bool may_be_letters(const struct dialect *dialect, const char *word)
+static int take_word(struct parse *parse, char ***rest)
 {
-    return !dialect->one_dash || word[1] == '-' || !word[2 + strspn(word + 2, "0123456789")];
+    const char *word = *(*rest)++, *equals = strchr(word, '=');
+    const struct option_row *row = row_named(parse->dialect, word);
+    if (row)
+        return take_with_values(parse, row, word, equals ? equals + 1 : NULL, rest);
+    /* Where long options have one dash, only "-n" and "-n4" are letters. */
+    bool letters =
+        word[1] != '-' && (!parse->dialect->one_dash || !word[2 + strspn(word + 2, "0123456789")]);
+    return letters ? take_letters(parse, word, rest)
+                   : spelling_explain(parse->dialect, word, 0, parse->error);
 }
 
 char **parse_options(struct parse *parse, char **words)
@@ -211,12 +198,7 @@ char **parse_options(struct parse *parse, char **words)
     while (*words && (*words)[0] == '-' && (*words)[1]) {
         if (strcmp(*words, "--") == 0)
             return words + 1;
-        const struct option_row *row = row_named(parse, *words);
-        int status = row ? take_named(parse, row, &words)
-                     : may_be_letters(parse->dialect, *words)
-                         ? take_by_getopt(parse, &words)
-                         : spelling_explain(parse->dialect, *words, 0, parse->error);
-        if (status < 0)
+        if (take_word(parse, &words) < 0)
             return NULL;
     }
     return *words && spelling_check_dash(*words, parse->error) < 0 ? NULL : words;
@@ -224,13 +206,10 @@ char **parse_options(struct parse *parse, char **words)
 
 static bool any_given(const struct parse *parse, const char *names)
 {
-    struct words list = {0};
-    words_split(&list, names ? names : "", ' ');
-    bool given = false;
-    for (int i = 0; i < list.count; i++)
-        given |= parse_given(parse, list.list[i]);
-    words_clear(&list);
-    return given;
+    for (int i = 0; i < parse->given.count; i++)
+        if (match_names(names, parse->given.list[i], strlen(parse->given.list[i])) == MATCH_WHOLE)
+            return true;
+    return false;
 }
 
 void parse_add_default(struct parse *parse, const struct option_row *row, const char *value)
@@ -284,7 +263,7 @@ static void note_idle_options(const struct parse *parse)
     free(list);
 }
 
-int parse_finish_one_app(struct parse *parse, char **words)
+int parse_finish_one_app(struct parse *parse, char **words, int typed_ranks)
 {
     struct request *request = &parse->invocation->request;
     if (*words) {
@@ -302,31 +281,29 @@ int parse_finish_one_app(struct parse *parse, char **words)
     struct source source;
     if (source_read(&source, parse->invocation->erf_input, parse->error) < 0)
         return -1;
-    request->layout = LAYOUT_ERF;
-    request->erf = erf_parse(&source, parse->error);
-    return request->erf ? 0 : -1;
+    request->mapper = &erf_mapper;
+    request->erf = (struct erf_layout){erf_parse(&source, parse->error), typed_ranks};
+    return request->erf.file ? 0 : -1;
 }
 
 int dialect_parse(const struct dialect *dialect, char **argv, struct invocation *invocation,
                   struct warnings *warnings, struct error *error)
 {
-    *invocation = (struct invocation){.job.grace_ms = DEFAULT_GRACE_MS};
+    *invocation =
+        (struct invocation){.request.mapper = &step_mapper, .job.grace_ms = DEFAULT_GRACE_MS};
     if (dialect->start)
         dialect->start(invocation);
 
-    struct grammar grammar = grammar_create(dialect);
-    struct parse parse = {.dialect = dialect,
-                          .invocation = invocation,
-                          .grammar = &grammar,
-                          .warnings = warnings,
-                          .error = error};
+    struct parse parse = {
+        .dialect = dialect, .invocation = invocation, .warnings = warnings, .error = error};
     char **words = parse_options(&parse, argv + 1);
     int status = words ? 0 : -1;
     if (status == 0 && dialect->read_on && !invocation->help && !invocation->version)
         status = dialect->read_on(&parse, words);
     if (status == 0 && !invocation->help && !invocation->version) {
-        for (int i = 0; dialect->reads_variables && i < grammar.row_count && status == 0; i++)
-            status = take_default(&parse, grammar.rows[i]);
+        FOR_EACH_OPTION (row, dialect)
+            if (dialect->reads_variables && status == 0)
+                status = take_default(&parse, row);
         if (status == 0)
             status = dialect->finish(&parse, words);
         invocation->print_plan |= parse_given(&parse, "format");
@@ -335,9 +312,5 @@ int dialect_parse(const struct dialect *dialect, char **argv, struct invocation 
     words_clear(&parse.given);
     words_clear(&parse.noted);
     free(parse.defaults);
-    words_clear(&grammar.names);
-    free(grammar.rows);
-    free(grammar.options);
-    free(grammar.letters);
     return status;
 }

@@ -103,7 +103,6 @@ char *option_spelling(const struct option_row *row);
 struct parse {
     const struct dialect *dialect;
     struct invocation *invocation;
-    const struct grammar *grammar;
     struct warnings *warnings;
     struct error *error;
     struct words given; /* the names of the options on the command line */
@@ -118,7 +117,8 @@ char **parse_options(struct parse *parse, char **words);
 /* A value that counts as one of the row's variables does, and outranks them. */
 void parse_add_default(struct parse *parse, const struct option_row *row, const char *value);
 bool parse_given(const struct parse *parse, const char *name);
-/* Makes the words the one app, and reads the ERF if there is one. */
-int parse_finish_one_app(struct parse *parse, char **words);
+/* Makes the words the one app. If there is an ERF, it replaces the layout, and must have as many
+ * ranks as were typed. */
+int parse_finish_one_app(struct parse *parse, char **words, int typed_ranks);
 
 #endif

@@ -8,7 +8,7 @@
 /* clang-format off */
 static const struct option_row own_options[] = {
     {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default the first",
-     take_text, FIELD(launch_host)},
+     take_text, FIELD(hosts.launch_host)},
     {0},
 };
 /* clang-format on */
@@ -20,7 +20,7 @@ static int finish(struct parse *parse, char **words)
         return error_set(parse->error, OPTIONS_VARIABLE " holds options alone, but \"%s\" is none",
                          *words);
     parse->invocation->states_layout = parse->layout_option || parse_given(parse, "ntasks");
-    return parse_finish_one_app(parse, words);
+    return parse_finish_one_app(parse, words, parse->invocation->request.step.ranks);
 }
 
 const struct dialect exec_dialect = {

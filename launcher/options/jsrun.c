@@ -6,6 +6,8 @@
 #include "base/numbers.h"
 #include "launcher/options/shared.h"
 #include "placement/mappers/deal.h"
+#include "placement/mappers/jsrun/syntax.h"
+#include "placement/mappers/mappers.h"
 
 static int take_count_or_all(const struct use *use, const char *all, int min, int max)
 {
@@ -110,7 +112,7 @@ static const struct option_row own_options[] = {
     {'l', "latency_priority", "LIST", "gpu-cpu, gpu-gpu, cpu-cpu or cpu-mem; in capitals, an ideal set "
      "is waited for, or refused if no idle host would have one",
      take_priority, .shapes_layout = true, .fidelity = DIFFERENT},
-    {'x', "exclude_hosts", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts),
+    {'x', "exclude_hosts", "LIST", "leave these hosts out", take_hosts, FIELD(request.hosts.excluded),
      .shapes_layout = true},
     {0, "erf_input", "FILE", "take the layout from an explicit resource file",
      take_text, FIELD(erf_input), .alias = "erf"},
@@ -166,7 +168,7 @@ static const struct option_row added_options[] = {
 
 static void start(struct invocation *invocation)
 {
-    invocation->request.layout = LAYOUT_RESOURCE_SETS;
+    invocation->request.mapper = &resource_sets_mapper;
     invocation->job.manners = MANNERS_JSRUN;
     invocation->sharing.when_busy = BUSY_WAIT;
 }
@@ -179,7 +181,7 @@ static int finish(struct parse *parse, char **words)
     const struct resource_sets *sets = &invocation->request.sets;
     if (sets->per_host && sets->per_socket)
         return error_set(parse->error, "-r and -K both say how many sets a host gets; keep one");
-    return parse_finish_one_app(parse, words);
+    return parse_finish_one_app(parse, words, sets->tasks);
 }
 
 const struct dialect jsrun_dialect = {

@@ -7,6 +7,8 @@
 #include "base/bounds.h"
 #include "base/numbers.h"
 #include "launcher/options/shared.h"
+#include "placement/mappers/mappers.h"
+#include "placement/mappers/mpirun/mapping.h"
 #include "placement/model/host_slots.h"
 #include "placement/model/hostlist.h"
 
@@ -187,7 +189,7 @@ static const struct option_row open_mpi_options[] = {
     {0, "c", "N", "the same", take_ranks, .one_dash = true},
     {'H', "host", "LIST", "hosts for this program, such as n1:4,n[2-3]:8; a bare name is one slot, and n1:* all",
      take_app_hosts},
-    {0, "machinefile", "FILE", "as --hostfile", take_slot_file, FIELD(hosts)},
+    {0, "machinefile", "FILE", "as --hostfile", take_slot_file, FIELD(hosts.list)},
     {0, "default-hostfile", "FILE", "the same where nothing else gives hosts; none, or a file without any, is passed over",
      take_text, FIELD(default_host_file), .variables = "PRTE_MCA_prte_default_hostfile OMPI_MCA_orte_default_hostfile"},
     {0, "map-by", "POLICY",
@@ -251,7 +253,7 @@ static const struct option_row open_mpi_options[] = {
     {0, "timeout", "SECONDS", "as --time-limit, so that the status is 124", take_seconds, FIELD(job.time_limit_ms),
      .fidelity = DIFFERENT, .variables = "MPIEXEC_TIMEOUT", .yields_to = "time-limit"},
     {0, "allow-run-as-root", NULL, "root may always launch", .fidelity = DIFFERENT},
-    {'q', "quiet", NULL, "print no warnings about the layout", take_flag, FIELD(quiet)},
+    {'q', "quiet", NULL, "print no warnings about the layout", take_flag, FIELD(job.quiet)},
     {'v', "verbose", NULL, VERBOSE_HELP, take_flag, FIELD(job.verbose), .fidelity = DIFFERENT},
     {'h', "help", NULL, "print this help", take_flag, FIELD(help)},
     {'V', "version", NULL, "print rankseat's version", take_flag, FIELD(version), .fidelity = DIFFERENT},
@@ -297,8 +299,8 @@ static const struct option_row open_mpi_options[] = {
 
 static const struct option_row hydra_options[] = {
     {0, "hosts", "LIST", "hosts that take ranks in turn: one, or as many as :N says",
-     take_hydra_hosts, FIELD(hosts), HYDRA},
-    {0, "f", "FILE", "the same from a file", take_hydra_host_file, FIELD(hosts),
+     take_hydra_hosts, FIELD(hosts.list), HYDRA},
+    {0, "f", "FILE", "the same from a file", take_hydra_host_file, FIELD(hosts.list),
      .variables = "HYDRA_HOST_FILE", .yields_to = "hostfile hosts machinefile host", HYDRA},
     {0, "ppn", "N", "ranks that a host takes in its turn", take_round, MAPPING(ranks_per_round),
      .alias = "perhost", HYDRA},
@@ -341,7 +343,7 @@ static const struct option_row added_options[] = {
 
 static void start(struct invocation *invocation)
 {
-    invocation->request.layout = LAYOUT_MAPPING;
+    invocation->request.mapper = &mapping_mapper;
     mpirun_begin_app(&invocation->request);
 }
 

@@ -130,15 +130,15 @@ static int read_default_hosts(const char *path, struct words *hosts, struct erro
 static int gather_hosts(struct invocation *invocation, struct error *error)
 {
     const struct mapping *mapping = &invocation->request.mapping;
-    if (invocation->hosts.count > 0 || hosts_scheduler() != SCHEDULER_NONE)
+    if (invocation->hosts.list.count > 0 || hosts_scheduler() != SCHEDULER_NONE)
         return 0;
     for (int app = 0; app < mapping->app_count; app++)
-        words_add_copies(&invocation->hosts, mapping->apps[app].hosts.list);
-    if (invocation->hosts.count == 0 && mapping->rank_file)
-        rank_file_hosts(mapping->rank_file, &invocation->hosts);
-    if (invocation->hosts.count > 0)
+        words_add_copies(&invocation->hosts.list, mapping->apps[app].hosts.list);
+    if (invocation->hosts.list.count == 0 && mapping->rank_file)
+        rank_file_hosts(mapping->rank_file, &invocation->hosts.list);
+    if (invocation->hosts.list.count > 0)
         return 0;
-    return read_default_hosts(invocation->default_host_file, &invocation->hosts, error);
+    return read_default_hosts(invocation->default_host_file, &invocation->hosts.list, error);
 }
 
 /* What the only app has is the job's. */
@@ -179,6 +179,7 @@ int mpirun_finish(struct parse *parse, char **words)
     else
         count_apps(&invocation->request.mapping);
     drop_default_binding(parse, &invocation->request.mapping);
+    invocation->request.oversubscribe = invocation->request.mapping.oversubscribe == LEAVE_GIVEN;
     if (mpirun_pass_listed_variables(invocation, parse->error) < 0)
         return -1;
     return gather_hosts(invocation, parse->error);

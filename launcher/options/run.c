@@ -9,7 +9,7 @@
 static const struct option_row own_options[] = {
     ERF_OUTPUT_OPTION,
     VERBOSE_OPTION,
-    {0, "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts),
+    {0, "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.hosts.excluded),
      .shapes_layout = true},
     {'x', "env", "NAME[=VALUE]", "pass a variable to the ranks", take_exported},
     {'l', "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
@@ -82,7 +82,7 @@ static int add_apps(struct request *request, char **words, struct error *error)
 static int finish_run(struct parse *parse, char **words)
 {
     if (!*find_colon(words))
-        return parse_finish_one_app(parse, words);
+        return parse_finish_one_app(parse, words, parse->invocation->request.step.ranks);
     if (parse->invocation->erf_input)
         return error_set(
             parse->error,

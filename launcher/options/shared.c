@@ -15,7 +15,7 @@ static int take_engine(const struct use *use)
 {
     static const char *const engines[] = {"auto", "local", "slurm", "prrte", NULL};
     int engine = choose(use, engines);
-    use->invocation->engine = engine < 0 ? ENGINE_AUTO : engine;
+    use->invocation->job.engine = engine < 0 ? ENGINE_AUTO : engine;
     return engine < 0 ? -1 : 0;
 }
 
@@ -74,7 +74,7 @@ static int take_format(const struct use *use)
 const struct option_row launch_options[] = {
     {0, "dry-run", NULL, "print the plan and start nothing", take_flag, FIELD(dry_run)},
     {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default this machine",
-     take_host_name, FIELD(launch_host)},
+     take_host_name, FIELD(hosts.launch_host)},
     {0, "engine", "auto|local|slurm|prrte", "what starts the ranks; auto takes local if it can, and slurm in a Slurm job", take_engine},
     {0, "time-limit", "SECONDS", "end the job after this time", take_seconds, FIELD(job.time_limit_ms)},
     {0, "grace", "SECONDS", "the wait between SIGTERM and SIGKILL; 5 by default",
@@ -118,11 +118,11 @@ const struct option_row layout_options[] = {
 const struct option_row node_options[] = {
     {0, "format", "table|json|erf|svg", "how to print the plan; a real launch prints it on stderr", take_format},
     {0, "topology", "X", "an hwloc XML file or synthetic string, for every host",
-     take_text, FIELD(topology)},
+     take_text, FIELD(hosts.topology)},
     {0, "hosts", "LIST",
      "the compute hosts in order, such as n[1-4],gpu07, or n1:4,n2:4 with slots; by default the "
-     "allocation, else this machine", take_slot_list, FIELD(hosts)},
-    {0, "hostfile", "FILE", "the same from a file, in Open MPI's or Hydra's spelling", take_slot_file, FIELD(hosts)},
+     "allocation, else this machine", take_slot_list, FIELD(hosts.list)},
+    {0, "hostfile", "FILE", "the same from a file, in Open MPI's or Hydra's spelling", take_slot_file, FIELD(hosts.list)},
     {0, "config", "FILE", "site settings, in place of the installed rankseat.conf",
      take_text, FIELD(config)},
     {0},

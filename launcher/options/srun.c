@@ -137,9 +137,9 @@ static int take_verbose(const struct use *use)
 
 /* clang-format off */
 static const struct option_row own_options[] = {
-    {'x', "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.excluded_hosts)},
-    {'F', "nodefile", "FILE", "--nodelist from a file", take_host_file, FIELD(request.step.wanted_hosts)},
-    {'r', "relative", "N", "start at the Nth host", take_index, FIELD(request.step.first_host)},
+    {'x', "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.hosts.excluded)},
+    {'F', "nodefile", "FILE", "--nodelist from a file", take_host_file, FIELD(request.hosts.wanted)},
+    {'r', "relative", "N", "start at the Nth host", take_index, FIELD(request.hosts.first)},
     {0, "exclusive", "[=user|mcs]", "as --exact",
      take_flag, FIELD(request.step.exact), .variables = "SLURM_EXCLUSIVE",
      .yields_to = "whole"},
@@ -158,7 +158,7 @@ static const struct option_row own_options[] = {
      .yields_to = "mem"},
     {0, "multi-prog", NULL, "PROGRAM is a file of \"RANKS PROGRAM ARGS\" lines; %t and %o are replaced "
      "also between quotes, and each line is an MPI app",
-     take_flag, FIELD(multi_prog), .fidelity = DIFFERENT},
+     take_flag, FIELD(request.multi_prog), .fidelity = DIFFERENT},
     {0, "mpi", "TYPE", "pmix, which is the default, pmi2 or none; on one host both of the first two offer PMIx and PMI-1",
      take_mpi, .fidelity = DIFFERENT, .variables = "SLURM_MPI_TYPE"},
     {0, "export", "LIST", "ALL, NONE, and variables as NAME or NAME=VALUE",
@@ -185,7 +185,7 @@ static const struct option_row own_options[] = {
     {0, "test-only", NULL, "as --dry-run", take_flag, FIELD(dry_run), .fidelity = DIFFERENT},
     {'X', "disable-status", NULL, "one Ctrl-C always goes to the ranks and ends the job", .fidelity = DIFFERENT},
     {0, "quit-on-interrupt", NULL, "always so"},
-    {'Q', "quiet", NULL, "print no warnings about the request", take_flag, FIELD(quiet)},
+    {'Q', "quiet", NULL, "print no warnings about the request", take_flag, FIELD(job.quiet)},
     {'v', "verbose", NULL, "print the plan on stderr, the settings made for the MPI library, and the engine's command",
      take_verbose, .fidelity = DIFFERENT},
     {'h', "help", NULL, "print this help", take_flag, FIELD(help), .alias = "usage"},
@@ -287,32 +287,34 @@ static void start(struct invocation *invocation)
 /* SLURM_HOSTFILE makes the distribution arbitrary, and may list more hosts than there are ranks. */
 static int read_host_file(const struct parse *parse, struct step *step)
 {
+    struct words *wanted = &parse->invocation->request.hosts.wanted;
     const char *path = getenv("SLURM_HOSTFILE");
-    if (!path || !*path || step->wanted_hosts.count > 0)
+    if (!path || !*path || wanted->count > 0)
         return 0;
     step->distribution.hosts = HOSTS_ARBITRARY;
-    if (hostlist_read(path, &step->wanted_hosts, parse->error) < 0)
+    if (hostlist_read(path, wanted, parse->error) < 0)
         return error_prefix(parse->error, "SLURM_HOSTFILE");
     if (parse_given(parse, "ntasks"))
-        words_truncate(&step->wanted_hosts, step->ranks);
+        words_truncate(wanted, step->ranks);
     return 0;
 }
 
 static void loosen_inherited_counts(const struct parse *parse, struct step *step)
 {
+    struct host_choice *hosts = &parse->invocation->request.hosts;
     /* The batch job's counts give way to a list of hosts, and to packing. */
     if (step->distribution.hosts == HOSTS_ARBITRARY && !parse_given(parse, "ntasks"))
         step->ranks = 0;
     if (step->distribution.hosts == HOSTS_ARBITRARY && !parse_given(parse, "nodes"))
-        step->max_hosts = 0;
+        hosts->max = 0;
     if (step->distribution.pack && !parse_given(parse, "nodes"))
-        step->min_hosts = 0;
+        hosts->min = 0;
 
     /* So does its count of hosts, in a rank and to --hosts, which leave fewer. */
     bool narrowed =
-        getenv("RANKSEAT_RANK") || (hosts_scheduler() && parse->invocation->hosts.count);
+        getenv("RANKSEAT_RANK") || (hosts_scheduler() && parse->invocation->hosts.list.count);
     if (narrowed && !parse_given(parse, "nodes"))
-        step->min_hosts = step->max_hosts = 0;
+        hosts->min = hosts->max = 0;
 }
 
 static int settle_sharing(const struct parse *parse, const struct step *step)
@@ -347,8 +349,8 @@ static int finish(struct parse *parse, char **words)
     for (char **word = words; *word; word++)
         if (strcmp(*word, ":") == 0)
             return error_set(parse->error, "\":\" is not supported: " NO_HET_JOBS);
-    if (!parse->invocation->multi_prog)
-        return parse_finish_one_app(parse, words);
+    if (!parse->invocation->request.multi_prog)
+        return parse_finish_one_app(parse, words, parse->invocation->request.step.ranks);
     if (!*words)
         return error_set(parse->error,
                          "--multi-prog needs the name of its file in place of the program");

@@ -4,7 +4,7 @@
 
 static int take_nodes(const struct use *use)
 {
-    return slurm_parse_host_count(&use->invocation->request.step, use->value, use->error);
+    return slurm_parse_host_count(&use->invocation->request.hosts, use->value, use->error);
 }
 
 static int take_distribution(const struct use *use)
@@ -65,7 +65,7 @@ const struct option_row step_options[] = {
     {'N', "nodes", "MIN[-MAX]", "the number of hosts", take_nodes, .shapes_layout = true,
      .variables = "SLURM_JOB_NUM_NODES SLURM_NNODES", .yields_to = "nodelist nodefile exclude relative"},
     {'w', "nodelist", "LIST", "use these hosts; they alone are used unless -N asks for more",
-     take_hosts, STEP(wanted_hosts), .fidelity = DIFFERENT},
+     take_hosts, FIELD(request.hosts.wanted), .shapes_layout = true, .fidelity = DIFFERENT},
     {'c', "cpus-per-task", "N", "CPUs for each rank; ranks that Slurm would leave unbound get their own",
      take_node_count, STEP(cpus_per_rank), .fidelity = DIFFERENT, .variables = "SRUN_CPUS_PER_TASK"},
     {0, "ntasks-per-node", "N", "ranks on each host", take_count, STEP(ranks_per_host),
@@ -78,7 +78,7 @@ const struct option_row step_options[] = {
      "and again across cores, then ,Pack; a plane that overflows wraps round the cores",
      take_distribution, .shapes_layout = true, .fidelity = DIFFERENT, .variables = "SLURM_DISTRIBUTION"},
     {'O', "overcommit", NULL, "let ranks share CPUs; a binding that was asked for is kept",
-     take_flag, FIELD(request.step.overcommit), .fidelity = DIFFERENT, .variables = "SLURM_OVERCOMMIT"},
+     take_flag, FIELD(request.oversubscribe), .fidelity = DIFFERENT, .variables = "SLURM_OVERCOMMIT"},
     {0, "exact", NULL, "use only the cores that the ranks need", take_flag, STEP(exact),
      .variables = "SLURM_EXACT", .yields_to = "whole"},
     {0, "threads-per-core", "N", "use this many threads of each core; binds to threads",

@@ -72,7 +72,7 @@ static int take_slots(const struct use *use,
                       int (*read)(const char *value, struct words *entries, struct error *error))
 {
     struct words *hosts = use->field, again = {0};
-    if (hosts->count == 0 || use->invocation->request.layout != LAYOUT_MAPPING)
+    if (hosts->count == 0 || !use->parse->dialect->read_on)
         return read(use->value, hosts, use->error);
     int status = read(use->value, &again, use->error);
     if (status == 0 && !words_equal(hosts, &again))
@@ -104,10 +104,10 @@ int take_kill_on_failure(const struct use *use)
 static int take_spec(const struct use *use, enum core_spec_unit unit)
 {
     struct invocation *invocation = use->invocation;
-    if (invocation->spec_unit && invocation->spec_unit != unit)
+    if (invocation->hosts.spec_unit && invocation->hosts.spec_unit != unit)
         return error_set(use->error, "--core-spec and --thread-spec exclude each other; keep one");
-    invocation->spec_unit = unit;
-    return number_parse(use->value, 0, MAX_CPUS, &invocation->spec_count, use->error);
+    invocation->hosts.spec_unit = unit;
+    return number_parse(use->value, 0, MAX_CPUS, &invocation->hosts.spec_count, use->error);
 }
 
 int take_core_spec(const struct use *use)

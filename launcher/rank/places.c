@@ -76,8 +76,8 @@ static void describe(struct seat_map_buffer *pages, const struct roster *roster,
     struct words words = {0};
     variables_of_place(roster, local_rank, &words);
     place->variables = seat_map_take_list(pages, &words);
-    if (roster->invocation->multi_prog)
-        multi_prog_command(&roster->invocation->request, seat->app, rank, &words);
+    if (plan_request(roster->plan)->multi_prog)
+        multi_prog_command(plan_request(roster->plan), seat->app, rank, &words);
     else if (plan_app(roster->plan, seat->app)->count > 0)
         words_add_copies(&words, plan_app(roster->plan, seat->app)->list);
     place->command = seat_map_take_list(pages, &words);
@@ -98,7 +98,7 @@ void places_store(struct seat_map_buffer *pages, const struct roster *roster, co
 
 bool places_alike(const struct roster *one, const struct roster *other)
 {
-    if (one->count != other->count || one->invocation->multi_prog ||
+    if (one->count != other->count || plan_request(one->plan)->multi_prog ||
         plan_node(one->plan, one->ranks[0]) != plan_node(one->plan, other->ranks[0]))
         return false;
     int set_offset = roster_seat(one, 0)->resource_set - roster_seat(other, 0)->resource_set;

@@ -35,7 +35,7 @@ static seat_map_ref store_host(struct drawing *drawing, const struct roster *ros
             &drawing->pages, set_list(hwloc_topology_get_topology_cpuset(
                                  plan_node(terms->plan, roster->ranks[0])->machine->topology)));
     struct words edits = {0};
-    if (terms->invocation->job.manners == MANNERS_SRUN)
+    if (terms->options->manners == MANNERS_SRUN)
         slurm_variables_of_host(roster, &edits);
     host.variables = seat_map_take_list(&drawing->pages, &edits);
     return seat_map_store(&drawing->pages, &host, sizeof host);
@@ -44,7 +44,7 @@ static seat_map_ref store_host(struct drawing *drawing, const struct roster *ros
 static void store_hosts(struct drawing *drawing)
 {
     const struct seat_map_terms *terms = drawing->terms;
-    struct roster roster = {terms->invocation, terms->plan, drawing->ranks}, previous = roster;
+    struct roster roster = {terms->options, terms->plan, drawing->ranks}, previous = roster;
     seat_map_ref *places = NULL;
     for (int host = 0; host < cluster_host_count(plan_cluster(terms->plan)); host++) {
         roster.count = plan_ranks_on(terms->plan, host);
@@ -68,7 +68,7 @@ static void store_hosts(struct drawing *drawing)
 static seat_map_ref store_job_variables(struct drawing *drawing, int size)
 {
     const struct seat_map_terms *terms = drawing->terms;
-    const struct job_options *options = &terms->invocation->job;
+    const struct job_options *options = terms->options;
     struct words edits = {0};
     if (terms->edits && terms->edits->count > 0)
         words_add_copies(&edits, terms->edits->list);
@@ -76,7 +76,7 @@ static seat_map_ref store_job_variables(struct drawing *drawing, int size)
     edits_number(&edits, SEAT_DUTIES,
                  terms->duties | (options->report_table || options->report_path ? DUTY_REPORT : 0));
     if (options->manners == MANNERS_SRUN)
-        slurm_variables_of_job(terms->invocation, terms->plan, terms->real_slurm_step, &edits);
+        slurm_variables_of_job(terms->options, terms->plan, terms->real_slurm_step, &edits);
     return seat_map_take_list(&drawing->pages, &edits);
 }
 

@@ -2,7 +2,8 @@
 #ifndef RANK_SEAT_MAP_WRITER_H
 #define RANK_SEAT_MAP_WRITER_H
 
-#include "launcher/options/invocation.h"
+#include "launcher/job/options.h"
+#include "placement/model/request.h"
 #include "shim/seat_map.h"
 
 /* Where a plan for one host lies within the job of another launcher. */
@@ -13,12 +14,12 @@ struct excerpt {
 };
 
 struct seat_map_terms {
-    const struct invocation *invocation;
+    const struct job_options *options;
     const struct plan *plan;
     const struct excerpt *excerpt; /* or NULL */
     const struct words *edits;     /* for every rank, before all others */
     const char *folder;            /* where ranks start; NULL for where they are */
-    int duties;                    /* of the shim, beside those that the invocation implies */
+    int duties;                    /* of the shim, beside those that the options imply */
     bool real_slurm_step;
     bool vouches_for_cpus; /* the topologies claim to be the hosts' own */
 };

@@ -96,8 +96,9 @@ static void add_identity(const struct host_tally *tally, struct words *edits)
     free(host_count);
 }
 
-static void add_layout(const struct step *step, struct words *edits)
+static void add_layout(const struct request *request, struct words *edits)
 {
+    const struct step *step = &request->step;
     static const char *const distributions[] = {[HOSTS_BLOCK] = "block",
                                                 [HOSTS_CYCLIC] = "cyclic",
                                                 [HOSTS_PLANE] = "plane",
@@ -106,7 +107,7 @@ static void add_layout(const struct step *step, struct words *edits)
         edits_number(edits, "SLURM_CPUS_PER_TASK", step->cpus_per_rank);
     if (step->ranks_per_host)
         edits_number(edits, "SLURM_NTASKS_PER_NODE", step->ranks_per_host);
-    if (step->overcommit)
+    if (request->oversubscribe)
         edits_set(edits, "SLURM_OVERCOMMIT", "1");
     if (step->distribution.hosts == HOSTS_PLANE)
         edits_number(edits, "SLURM_DIST_PLANESIZE", step->distribution.plane_size);
@@ -115,16 +116,16 @@ static void add_layout(const struct step *step, struct words *edits)
     edits_set(edits, "SLURM_CPU_BIND_VERBOSE", "quiet");
 }
 
-void slurm_variables_of_job(const struct invocation *invocation, const struct plan *plan,
+void slurm_variables_of_job(const struct job_options *options, const struct plan *plan,
                             bool real_step, struct words *edits)
 {
     struct host_tally tally = tally_hosts(plan);
     if (!real_step)
         add_identity(&tally, edits);
-    if (invocation->job.name)
-        edits_set(edits, "SLURM_JOB_NAME", invocation->job.name);
-    add_layout(&invocation->request.step, edits);
-    if (!invocation->job.keep_slurm_counts) {
+    if (options->name)
+        edits_set(edits, "SLURM_JOB_NAME", options->name);
+    add_layout(plan_request(plan), edits);
+    if (!options->keep_slurm_counts) {
         edits_number(edits, "SLURM_NTASKS", plan_size(plan));
         edits_number(edits, "SLURM_NPROCS", plan_size(plan));
         edits_set(edits, "SLURM_TASKS_PER_NODE", tally.counts);
@@ -154,7 +155,7 @@ static void add_masks(const struct roster *roster, struct words *edits)
     edits_take(edits, "SLURM_CPU_BIND_LIST", masks);
     free(option);
 
-    const struct memory_binding *memory = &roster->invocation->request.memory;
+    const struct memory_binding *memory = &plan_request(roster->plan)->memory;
     if (memory->target != TARGET_NONE) {
         edits_set(edits, "SLURM_MEM_BIND_TYPE",
                   memory->target == TARGET_LOCAL ? "local" : "mask_mem:");
@@ -165,7 +166,7 @@ static void add_masks(const struct roster *roster, struct words *edits)
 void slurm_variables_of_host(const struct roster *roster, struct words *edits)
 {
     const struct plan *plan = roster->plan;
-    const struct step *step = &roster->invocation->request.step;
+    const struct step *step = &plan_request(roster->plan)->step;
     edits_set(edits, "SLURMD_NODENAME", plan_host_name(plan, roster->ranks[0]));
     edits_number(edits, "SLURM_NODEID", roster->ordinal);
     edits_take(edits, "SLURM_GTIDS", list_items(roster, ITEM_RANK));

@@ -5,6 +5,7 @@
 #include "base/sets.h"
 #include "base/text.h"
 #include "launcher/rank/openmp.h"
+#include "placement/mappers/mappers.h"
 #include "placement/model/gpu_visibility.h"
 #include "shim/seat.h"
 
@@ -46,7 +47,8 @@ static void add_jsrun(const struct roster *roster, int local_rank, const struct 
     edits_number(edits, "JSM_NAMESPACE_LOCAL_RANK", local_rank);
     edits_number(edits, "JSM_NAMESPACE_LOCAL_SIZE", roster->count);
     edits_take(edits, "JSM_GPU_ASSIGNMENTS", set_spell_out(binding->gpus));
-    if (roster->invocation->request.sets.binding != TASKS_UNBOUND)
+    const struct request *request = plan_request(roster->plan);
+    if (request->mapper != &resource_sets_mapper || request->sets.binding != TASKS_UNBOUND)
         openmp_variables(node, binding->cpus, PLACES_CORES, edits);
 }
 
@@ -59,7 +61,7 @@ static void add_srun(int local_rank, struct words *edits)
 
 void variables_of_place(const struct roster *roster, int local_rank, struct words *edits)
 {
-    const struct job_options *options = &roster->invocation->job;
+    const struct job_options *options = roster->options;
     const struct seat *seat = roster_seat(roster, local_rank);
     const struct node *node = plan_node(roster->plan, roster->ranks[local_rank]);
     const struct words *of_app = &plan_app_setting(roster->plan, seat->app)->variables;

@@ -2,12 +2,13 @@
 #ifndef LAUNCHER_VARIABLES_H
 #define LAUNCHER_VARIABLES_H
 
-#include "launcher/options/invocation.h"
+#include "launcher/job/options.h"
 #include "launcher/rank/edits.h"
+#include "placement/model/request.h"
 
 /* The ranks of one host, by local rank. */
 struct roster {
-    const struct invocation *invocation;
+    const struct job_options *options;
     const struct plan *plan;
     const int *ranks;
     int count;
@@ -23,7 +24,7 @@ static inline const struct seat *roster_seat(const struct roster *roster, int lo
 void variables_of_place(const struct roster *roster, int local_rank, struct words *edits);
 
 /* The parts that come from srun's manners. Within a real step, Slurm tells its own identity. */
-void slurm_variables_of_job(const struct invocation *invocation, const struct plan *plan,
+void slurm_variables_of_job(const struct job_options *options, const struct plan *plan,
                             bool real_step, struct words *edits);
 void slurm_variables_of_host(const struct roster *roster, struct words *edits);
 

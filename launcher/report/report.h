@@ -3,7 +3,8 @@
 #define LAUNCHER_REPORT_H
 
 #include "launcher/backends/local/confinement.h"
-#include "launcher/options/invocation.h"
+#include "launcher/job/options.h"
+#include "placement/model/request.h"
 #include "shim/observation.h"
 
 struct report;

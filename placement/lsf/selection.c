@@ -5,7 +5,7 @@
 
 #include "base/numbers.h"
 #include "placement/lsf/keys.h"
-#include "placement/mappers/gpu/model.h"
+#include "placement/model/gpu_model.h"
 #include "placement/model/hostlist.h"
 
 enum { DEEPEST_NESTING = 64 };

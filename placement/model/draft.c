@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/bounds.h"
+#include "placement/model/request.h"
 
 int draft_set_size(struct plan *plan, long long size, struct error *error)
 {
@@ -40,4 +41,26 @@ const struct binding *draft_share(struct plan *plan, const struct node *node,
         hash_table_add(&plan->bindings, key.hash, known);
     }
     return known;
+}
+
+int draft_assign_apps(struct plan *plan, struct error *error)
+{
+    const struct request *request = plan->request;
+    for (int rank = 0; rank < plan->size; rank++)
+        plan->seats[rank].app = request->other_ranks_app;
+    for (int i = 0; i < request->span_count; i++) {
+        const struct app_span *span = &request->spans[i];
+        if (span->last >= plan->size)
+            return error_set(error, "a program is given for rank %d, but the job has %d rank%s",
+                             span->last, plan->size, plural(plan->size));
+        for (int rank = span->first; rank <= span->last; rank++)
+            plan->seats[rank].app = span->app;
+    }
+    for (int rank = 0; rank < plan->size; rank++)
+        if (plan->seats[rank].app < 0)
+            return error_set(error,
+                             "no program is given for rank %d; name it, or \"*\" for all "
+                             "other ranks",
+                             rank);
+    return 0;
 }

@@ -13,6 +13,7 @@ struct plan {
     int *ranks_on_host;
     hwloc_const_bitmap_t *gpus_on_host;
     int alternative;
+    long long asked_mib; /* see plan_memory_limit */
     const struct words **apps;
     int app_count;
     struct set_pool sets;
@@ -21,6 +22,9 @@ struct plan {
 
 /* Makes room for the seats, of which a mapper fills all but the local rank. */
 int draft_set_size(struct plan *plan, long long size, struct error *error);
+
+/* Gives each seat the app that the request's spans name for its rank. */
+int draft_assign_apps(struct plan *plan, struct error *error);
 
 /* The plan's own copy of a binding on a node. Without set_cpus the rank is a set by itself;
  * without memory it has the default policy. */

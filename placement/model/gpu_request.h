@@ -2,8 +2,8 @@
 #ifndef MODEL_GPU_REQUEST_H
 #define MODEL_GPU_REQUEST_H
 
-#include "placement/mappers/slurm/id_map.h"
 #include "placement/model/gpus.h"
+#include "placement/model/id_map.h"
 
 enum { TILE_EVENLY = -1 };
 

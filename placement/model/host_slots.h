@@ -18,4 +18,11 @@ struct host_entry {
 };
 struct host_entry host_entry_parse(const char *entry);
 
+/* Which of the cluster's hosts a request wants. A zero field means that nothing was said. */
+struct host_choice {
+    int min, max;
+    int first; /* srun's --relative */
+    struct words wanted, excluded;
+};
+
 #endif

@@ -2,90 +2,8 @@
 
 #include <stdlib.h>
 
-#include "placement/advice.h"
-#include "placement/mappers/erf/erf.h"
-#include "placement/mappers/gpu/review.h"
 #include "placement/model/draft.h"
 #include "placement/model/request.h"
-
-static int assign_apps(struct plan *plan, const struct request *request, struct error *error)
-{
-    for (int rank = 0; rank < plan->size; rank++)
-        plan->seats[rank].app = request->other_ranks_app;
-    for (int i = 0; i < request->span_count; i++) {
-        const struct app_span *span = &request->spans[i];
-        if (span->last >= plan->size)
-            return error_set(error, "a program is given for rank %d, but the job has %d rank%s",
-                             span->last, plan->size, plural(plan->size));
-        for (int rank = span->first; rank <= span->last; rank++)
-            plan->seats[rank].app = span->app;
-    }
-    for (int rank = 0; rank < plan->size; rank++)
-        if (plan->seats[rank].app < 0)
-            return error_set(error,
-                             "no program is given for rank %d; name it, or \"*\" for all "
-                             "other ranks",
-                             rank);
-    return 0;
-}
-
-static int map_ranks(struct plan *plan, const struct request *request, struct warnings *warnings,
-                     struct error *error)
-{
-    if (request->layout == LAYOUT_ERF)
-        return erf_map(plan, request, warnings, error);
-    for (int i = 0; i < request->app_count; i++)
-        APPEND(plan->apps, plan->app_count, &request->apps[i]);
-    if (request->layout == LAYOUT_MAPPING)
-        return mapping_map(plan, request, warnings, error);
-    int status = request->layout == LAYOUT_STEP ? step_map(plan, request, warnings, error)
-                                                : resource_sets_map(plan, request, warnings, error);
-    return status < 0 ? -1 : assign_apps(plan, request, error);
-}
-
-static void number_local_ranks(struct plan *plan)
-{
-    plan->ranks_on_host = NEW(int, cluster_host_count(plan->cluster));
-    for (struct seat *seat = plan->seats; seat != plan->seats + plan->size; seat++)
-        seat->local_rank = plan->ranks_on_host[seat->host]++;
-}
-
-struct plan *plan_try(const struct request *request, const struct cluster *cluster,
-                      struct warnings *warnings, struct error *error)
-{
-    error->shortage = false;
-    struct plan *plan = NEW(struct plan, 1);
-    plan->request = request;
-    plan->cluster = cluster;
-    if (map_ranks(plan, request, warnings, error) == 0) {
-        number_local_ranks(plan);
-        if (memory_binding_apply(plan, &request->memory, error) == 0 &&
-            gpus_review(plan, warnings, error) == 0)
-            return plan;
-    }
-    plan_destroy(plan);
-    return NULL;
-}
-
-static bool fits(const struct request *request, const struct cluster *cluster)
-{
-    struct warnings warnings = {0};
-    struct error error;
-    struct plan *plan = plan_try(request, cluster, &warnings, &error);
-    bool planned = plan != NULL;
-    plan_destroy(plan);
-    warnings_clear(&warnings);
-    return planned;
-}
-
-struct plan *plan_create(const struct request *request, const struct cluster *cluster,
-                         struct warnings *warnings, struct error *error)
-{
-    struct plan *plan = plan_try(request, cluster, warnings, error);
-    if (!plan && error->shortage)
-        advice_add(request, cluster, fits, error);
-    return plan;
-}
 
 void plan_destroy(struct plan *plan)
 {
@@ -166,6 +84,12 @@ hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host)
 int plan_alternative(const struct plan *plan)
 {
     return plan->alternative;
+}
+
+long long plan_memory_limit(const struct plan *plan)
+{
+    const struct node *node = plan_node(plan, 0);
+    return plan->asked_mib ? plan->asked_mib : node->reserved_mib ? node->usable_mib : 0;
 }
 
 int plan_app_count(const struct plan *plan)

@@ -32,12 +32,6 @@ struct app_setting {
     struct words variables; /* NAME=VALUE to set, NAME to remove */
 };
 
-/* Borrows request and cluster. Returns NULL and fills error when the one does not fit the other. */
-struct plan *plan_create(const struct request *request, const struct cluster *cluster,
-                         struct warnings *warnings, struct error *error);
-/* The same, without the search for smaller requests that would fit. */
-struct plan *plan_try(const struct request *request, const struct cluster *cluster,
-                      struct warnings *warnings, struct error *error);
 void plan_destroy(struct plan *plan);
 
 const struct request *plan_request(const struct plan *plan);
@@ -56,6 +50,8 @@ char *plan_numa_nodes(const struct plan *plan, int rank);
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host);
 /* Which of the GPU request's alternatives fitted, from 0. */
 int plan_alternative(const struct plan *plan);
+/* The MiB that the ranks of a one-host plan may use together; 0 for no limit. */
+long long plan_memory_limit(const struct plan *plan);
 
 int plan_app_count(const struct plan *plan);
 /* Empty when a dry run was given no program. */

@@ -1,14 +1,32 @@
-/* What the user asked for, in no dialect. A zero field means that nothing was said. */
+/* What the user asked for. A zero field means that nothing was said. */
 #ifndef MODEL_REQUEST_H
 #define MODEL_REQUEST_H
 
-#include "base/words.h"
-#include "placement/mappers/jsrun/resource_sets.h"
-#include "placement/mappers/memory_binding.h"
-#include "placement/mappers/mpirun/mapping.h"
-#include "placement/mappers/slurm/step.h"
+#include "placement/model/mapping.h"
+#include "placement/model/plan.h"
+#include "placement/model/resource_sets.h"
+#include "placement/model/step.h"
 
-enum layout { LAYOUT_STEP, LAYOUT_RESOURCE_SETS, LAYOUT_ERF, LAYOUT_MAPPING };
+enum memory_target {
+    TARGET_NONE,
+    TARGET_LOCAL, /* nearest to the rank's CPUs */
+    TARGET_HIGH_BANDWIDTH,
+    TARGET_RANK, /* local rank i takes the i-th node */
+    TARGET_MAP,
+    TARGET_ALL_MAIN,
+};
+
+struct memory_binding {
+    enum memory_target target;
+    enum memory_policy policy;
+    struct id_map map;
+};
+
+/* A layout that an explicit resource file gives. */
+struct erf_layout {
+    struct erf *file;
+    int ranks; /* from the command line, to be checked against the file */
+};
 
 /* Consecutive ranks that run one app. */
 struct app_span {
@@ -18,15 +36,19 @@ struct app_span {
 };
 
 struct request {
-    enum layout layout;
-    struct step step;
-    struct resource_sets sets;
-    struct erf *erf;
-    struct mapping mapping;
-    int dealt_block; /* ranks dealt to each resource set in turn; see deal.h */
+    const struct mapper_ops *mapper; /* says which member of the union holds the layout */
+    union {
+        struct step step;
+        struct resource_sets sets;
+        struct erf_layout erf;
+        struct mapping mapping;
+    };
+
+    struct host_choice hosts;
+    bool oversubscribe; /* more ranks than slots or CPUs are meant */
+    int dealt_block;    /* ranks dealt to each resource set in turn; see deal.h */
     struct memory_binding memory;
     struct gpu_request gpus; /* ERFs and resource sets take only `reordered` from it */
-    struct words excluded_hosts;
 
     struct words *apps; /* command lines; an ERF may bring its own */
     int app_count;
@@ -34,6 +56,26 @@ struct request {
     struct app_span *spans;
     int span_count;
     int other_ranks_app; /* for ranks in no span; -1 when that is a mistake */
+    bool multi_prog;     /* %t and %o in the command lines stand for the rank and its offset */
+};
+
+/* One way to lay ranks out. Every function but `map` may be NULL. */
+struct mapper_ops {
+    /* Fills in the plan's seats, through draft.h. */
+    int (*map)(struct plan *plan, const struct request *request, struct warnings *warnings,
+               struct error *error);
+    /* Frees its member of the request. */
+    void (*clear)(struct request *request);
+
+    /* These answer the request_ functions below. */
+    bool (*asks_for_gpus)(const struct request *request);
+    bool (*names_cpus)(const struct request *request);
+    int (*rank_width)(const struct request *request);
+    bool (*uses_launch_host)(const struct request *request, const struct cluster *cluster);
+    /* Changes a request that gave each rank one hardware thread, to do so on fewer CPUs too. */
+    void (*keep_single_threads)(struct request *request);
+
+    bool names_gpus; /* as well as hosts and CPUs, so that no part of the plan can move */
 };
 
 void request_clear(struct request *request);
@@ -46,6 +88,9 @@ bool request_is_explicit(const struct request *request);
 
 /* The CPUs that a rank needs when its binding is wider by default alone; 0 when it needs it all. */
 int request_rank_width(const struct request *request);
+
+/* Whether it puts ranks on a launch host that is not among the compute hosts. */
+bool request_uses_launch_host(const struct request *request, const struct cluster *cluster);
 
 /* The compute hosts that are not excluded, in order, for the caller to free. NULL for none. */
 int *request_hosts(const struct request *request, const struct cluster *cluster, int *count,

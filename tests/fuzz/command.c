@@ -9,10 +9,13 @@
 #include "launcher/hosts/site.h"
 #include "launcher/options/dialect.h"
 #include "placement/mappers/erf/erf.h"
+#include "placement/mappers/mappers.h"
 #include "placement/model/hostlist.h"
+#include "placement/output/erf_writer.h"
 #include "placement/output/json.h"
 #include "placement/output/picture.h"
 #include "placement/output/table.h"
+#include "placement/planner.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Hosts take these in turn. */
@@ -52,8 +55,8 @@ static struct node *create_node(struct dry_run *run, int kind, struct host_setti
     if (settings.gpus &&
         gpu_descriptions_apply(settings.gpus, &machine->gpus, machine->topology, &run->error) < 0)
         return NULL;
-    settings.spec.job_unit = run->invocation.spec_unit;
-    settings.spec.job_count = run->invocation.spec_count;
+    settings.spec.job_unit = run->invocation.hosts.spec_unit;
+    settings.spec.job_count = run->invocation.hosts.spec_count;
     return node_create(machine, &settings.spec, &run->error);
 }
 
@@ -100,9 +103,9 @@ static void check_erf_reads_back(const struct plan *plan, const char *text)
     source_from_text(&source, "written.erf", text, &error);
     /* Slots are no part of what an ERF says. */
     struct request request = {
-        .layout = LAYOUT_ERF, .erf = erf_parse(&source, &error), .step.overcommit = true};
+        .mapper = &erf_mapper, .erf.file = erf_parse(&source, &error), .oversubscribe = true};
     struct plan *again =
-        request.erf ? plan_create(&request, plan_cluster(plan), &warnings, &error) : NULL;
+        request.erf.file ? plan_create(&request, plan_cluster(plan), &warnings, &error) : NULL;
     if (!again)
         fprintf(stderr, "%s\n%s\n", text, error.text);
     assert(again && plan_size(again) == plan_size(plan));
@@ -119,7 +122,7 @@ static void check_erf_reads_back(const struct plan *plan, const char *text)
 static void check_output(struct dry_run *run, const struct plan *plan)
 {
     enum format format = run->invocation.format;
-    if (run->invocation.request.erf && format == FORMAT_TABLE)
+    if (run->invocation.request.mapper == &erf_mapper && format == FORMAT_TABLE)
         format = FORMAT_ERF;
     struct text text;
     FILE *out = text_open(&text);
@@ -165,7 +168,8 @@ static void plan_and_check(struct dry_run *run, char **argv)
         lsf_resolve(&run->site.lsf, &invocation->lsf, &invocation->request.gpus, &run->warnings,
                     &run->error) < 0)
         return;
-    run->cluster = hosts_find(invocation, "here", &run->warnings, &run->error);
+    run->cluster = hosts_find(&invocation->hosts, invocation->request.oversubscribe, "here",
+                              &run->warnings, &run->error);
     if (!run->cluster || !equip_hosts(run))
         return;
     check_names_compress(run->cluster);

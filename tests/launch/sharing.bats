@@ -18,6 +18,13 @@ TWO_CORES=(--topology 'core:2 pu:1')
     same "$(ls -A ledger)" ""
 }
 
+@test "a dry run neither sees nor holds seats" {
+    planned() { rankseat jsrun "${TWO_CORES[@]}" -n 1 --dry-run --format json | ranks .cpus -; }
+    same "$(planned)" 0
+    hold a jsrun "${TWO_CORES[@]}" -n 1
+    same "$(seats a) $(planned)" "0 0"
+}
+
 @test "this machine is one host under each of its names" {
     hold a run "${TWO_CORES[@]}" -n 1 -c 1
     for name in localhost 127.0.0.1 "$(uname -n)"; do

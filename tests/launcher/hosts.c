@@ -240,7 +240,7 @@ TEST(a_launch_inside_a_rank_does_not_take_the_allocation)
     assert_int_equal(hosts_scheduler(), SCHEDULER_NONE);
     struct error error;
     struct cluster *cluster =
-        hosts_find(&(struct invocation){0}, "here", &(struct warnings){0}, &error);
+        hosts_find(&(struct host_options){0}, false, "here", &(struct warnings){0}, &error);
     assert_int_equal(cluster_host_count(cluster), 1);
     assert_string_equal(cluster_name(cluster, 0), "here");
     assert_int_equal(cluster_slots(cluster, 0), 0);
@@ -250,10 +250,9 @@ TEST(a_launch_inside_a_rank_does_not_take_the_allocation)
 TEST(hosts_that_another_launcher_has_chosen_are_taken_as_they_are)
 {
     enter("SLURM_JOB_NODELIST=n1;SLURM_JOB_CPUS_PER_NODE=2");
-    struct invocation invocation = {.hosts = {(char *[]){"other", NULL}, 1},
-                                    .hosts_are_final = true};
+    struct host_options options = {.list = {(char *[]){"other", NULL}, 1}, .list_is_final = true};
     struct cluster *cluster =
-        hosts_find(&invocation, "other", &(struct warnings){0}, &(struct error){0});
+        hosts_find(&options, false, "other", &(struct warnings){0}, &(struct error){0});
     assert_string_equal(cluster_name(cluster, 0), "other");
     assert_int_equal(cluster_slots(cluster, 0), 0);
     cluster_destroy(cluster);

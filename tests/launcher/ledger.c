@@ -12,7 +12,7 @@
 
 static struct booking *bookings[64];
 static int booking_count;
-static struct warnings warnings;
+static struct warnings warnings, of_plan;
 static struct error error;
 
 /* Returns NULL when the seats are busy. */
@@ -28,9 +28,10 @@ static const struct plan *book(const char *line)
     unsetenv("RANKSEAT_BOOKING");
     warnings_clear(&warnings);
     assert_true(booking_count < LENGTH(bookings));
-    struct booking_terms terms = {.invocation = invocation, .cluster = plan_cluster(ideal)};
+    struct booking_terms terms = {ideal, &invocation->job, invocation->sharing,
+                                  invocation->lsf.queue};
     if (booking_make(&bookings[booking_count], &terms, &warnings, &error) == 0)
-        return booking_plan(bookings[booking_count++]);
+        return booking_plan(bookings[booking_count++], &of_plan);
     assert_non_null(strstr(error.text, "are taken"));
     return NULL;
 }
@@ -47,6 +48,7 @@ static int end_all(void **state)
     while (booking_count > 0)
         end(0);
     warnings_clear(&warnings);
+    warnings_clear(&of_plan);
     write_file("site.conf", "");
     unsetenv("CUDA_VISIBLE_DEVICES");
     unsetenv("SLURM_JOB_ID");
@@ -143,14 +145,7 @@ TEST(a_moved_plan_still_counts_cpus_on_the_whole_node)
     book("jsrun" TWO_BY_FOUR "-n 3");
     const struct plan *plan = book("jsrun" TWO_BY_FOUR "-n 1");
     assert_int_equal(plan_node(plan, 0)->logical_cpus[3], 3);
-    assert_int_equal(plan_request(plan)->excluded_hosts.count, 0);
-}
-
-TEST(a_dry_run_neither_sees_nor_holds_seats)
-{
-    assert_string_equal(cpus_of(book("jsrun" TWO_BY_FOUR "--dry-run -n 1")), "0");
-    assert_string_equal(cpus_of(book("jsrun" TWO_BY_FOUR "-n 1")), "0");
-    assert_string_equal(cpus_of(book("jsrun" TWO_BY_FOUR "--dry-run -n 1")), "0");
+    assert_int_equal(plan_request(plan)->hosts.excluded.count, 0);
 }
 
 TEST(an_ensemble_spreads_over_all_hosts_and_fills_them)
@@ -345,7 +340,6 @@ int main(void)
         CASE(sharing_takes_the_least_crowded_cpus),
         CASE(a_step_that_overlaps_minds_nobody_and_holds_nothing),
         CASE(a_moved_plan_still_counts_cpus_on_the_whole_node),
-        CASE(a_dry_run_neither_sees_nor_holds_seats),
         CASE(an_ensemble_spreads_over_all_hosts_and_fills_them),
         CASE(a_launch_finds_the_hosts_with_room_but_keeps_to_those_it_names),
         CASE(a_nearly_full_host_is_passed_over_where_the_others_will_do),

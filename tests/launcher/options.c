@@ -69,7 +69,7 @@ TEST(a_mistyped_option_gets_the_nearest_right_one)
 TEST(letters_cluster_and_values_attach)
 {
     assert_int_equal(plan_size(try_plan("run -lOn3" TWO_BY_FOUR)), 3);
-    assert_true(last_invocation()->job.streams.label && last_invocation()->request.step.overcommit);
+    assert_true(last_invocation()->job.streams.label && last_invocation()->request.oversubscribe);
     assert_int_equal(plan_size(try_plan("run -ln 2 --ntasks-per-n=2" TWO_BY_FOUR)), 2);
     assert_string_equal(plan_app(try_plan("run" TWO_BY_FOUR "-- -app"), 0)->list[0], "-app");
     static const char *const counts[] = {"-n 3", "-n3", "-np 3", "--np=3", "--n 3", "-c 3", "-N3"};
@@ -158,7 +158,7 @@ TEST(file_patterns_take_the_ranks_fields)
 {
     setenv("SLURM_JOB_ID", "41", 1);
     struct launch launch = {.plan = try_plan("srun -n 3" TWO_BY_FOUR "bin/app"),
-                            .invocation = last_invocation()};
+                            .options = &last_invocation()->job};
     static const char *const patterns[][2] = {
         {"%x.%j.%3t.%N.%n", "app.41.002.n1.0"}, {"%J-%%t-%q%", "41.0-%t-%q%"}, {"\\%t", "%t"}};
     for (int i = 0; i < LENGTH(patterns); i++) {

@@ -4,6 +4,7 @@
 
 #include "base/sets.h"
 #include "placement/mappers/erf/erf.h"
+#include "placement/output/erf_writer.h"
 #include "tests/planning.h"
 
 enum { TRIALS = 2500, MAX_TEST_HOSTS = 4 };

@@ -52,20 +52,19 @@ static void forward_variables(const struct job_options *options, const struct en
 static struct seat_map *draw(const struct launch *launch, const struct engine *engine,
                              struct error *error)
 {
-    const struct invocation *invocation = launch->invocation;
+    const struct job_options *options = launch->options;
     struct words edits = {0};
-    forward_variables(&invocation->job, engine, &edits);
+    forward_variables(options, engine, &edits);
     if (engine->program == ENGINE_SRUN)
         edits_set(&edits, "SLURM_HOSTFILE", NULL);
-    char *folder =
-        invocation->job.folder ? absolute_path(invocation->job.folder) : get_current_dir_name();
-    struct seat_map_terms terms = {invocation,
+    char *folder = options->folder ? absolute_path(options->folder) : get_current_dir_name();
+    struct seat_map_terms terms = {options,
                                    launch->plan,
                                    .edits = &edits,
                                    .folder = folder,
                                    .duties = DUTY_ATTENDANCE | DUTY_AWAIT_END,
                                    .real_slurm_step = engine->program == ENGINE_SRUN,
-                                   .vouches_for_cpus = !invocation->topology};
+                                   .vouches_for_cpus = !launch->topology_given};
     struct seat_map *seat_map = seat_map_create(&terms, error);
     words_clear(&edits);
     free(folder);

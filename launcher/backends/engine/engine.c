@@ -70,13 +70,13 @@ static bool find_program(struct engine *engine, enum engine_program program)
     return engine->path;
 }
 
-int engine_find(struct engine *engine, const struct invocation *invocation, const struct site *site,
-                struct error *error)
+int engine_find(struct engine *engine, const struct job_options *options, bool dry_run,
+                const struct site *site, struct error *error)
 {
     enum { LONGEST_SILENCE_MS = 120000 };
-    long long limit_ms = invocation->job.time_limit_ms;
+    long long limit_ms = options->time_limit_ms;
     *engine = (struct engine){.site = site,
-                              .verbose = invocation->job.verbose,
+                              .verbose = options->verbose,
                               .patience_ms = limit_ms && limit_ms < LONGEST_SILENCE_MS
                                                  ? (int)limit_ms
                                                  : LONGEST_SILENCE_MS};
@@ -84,11 +84,11 @@ int engine_find(struct engine *engine, const struct invocation *invocation, cons
     signal(SIGCHLD, SIG_DFL);
     getrlimit(RLIMIT_NOFILE, &engine->open_files);
     bool in_slurm = hosts_scheduler() == SCHEDULER_SLURM,
-         slurm_named = invocation->engine == ENGINE_SLURM;
-    if (slurm_named && !in_slurm && !invocation->dry_run)
+         slurm_named = options->engine == ENGINE_SLURM;
+    if (slurm_named && !in_slurm && !dry_run)
         return error_set(error, "--engine slurm works inside an allocation, and not inside a rank; "
                                 "get one with salloc or sbatch");
-    if ((slurm_named || (in_slurm && invocation->engine == ENGINE_AUTO)) &&
+    if ((slurm_named || (in_slurm && options->engine == ENGINE_AUTO)) &&
         find_program(engine, ENGINE_SRUN))
         return 0;
     if (!slurm_named &&

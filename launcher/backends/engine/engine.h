@@ -7,7 +7,8 @@
 #include <sys/types.h>
 
 #include "launcher/hosts/site.h"
-#include "launcher/options/invocation.h"
+#include "launcher/job/options.h"
+#include "placement/model/request.h"
 
 enum engine_program { ENGINE_SRUN, ENGINE_PRTERUN, ENGINE_ORTERUN };
 
@@ -21,8 +22,8 @@ struct engine {
 };
 
 /* The engine needs clearing also after failure. */
-int engine_find(struct engine *engine, const struct invocation *invocation, const struct site *site,
-                struct error *error);
+int engine_find(struct engine *engine, const struct job_options *options, bool dry_run,
+                const struct site *site, struct error *error);
 void engine_clear(struct engine *engine);
 const char *engine_name(const struct engine *engine);
 /* One that comes with it, such as scancel. For the caller to free. */

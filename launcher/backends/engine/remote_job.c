@@ -70,7 +70,7 @@ static void warn_of_mpi_type(const struct remote_job *job)
 {
     const char *type = job->options->mpi_type;
     if (type && strncmp(type, "pmix", strlen("pmix")) != 0 && job->engine->program != ENGINE_SRUN &&
-        !job->parts.launch->invocation->quiet)
+        !job->parts.launch->options->quiet)
         fprintf(stderr,
                 "rankseat: warning: --mpi=%s has no effect through %s, which always offers PMIx "
                 "and nothing else\n",
@@ -149,7 +149,7 @@ static int open_streams(struct remote_job *job, struct error *error)
     const struct launch *launch = job->parts.launch;
     struct report_terms terms = {launch->plan, job->options->report_table,
                                  job->options->report_path,
-                                 .memory_limited = launch_memory_limit(launch) > 0};
+                                 .memory_limited = plan_memory_limit(launch->plan) > 0};
     /* File names may hold the job's and the step's numbers. */
     if (job->options->manners == MANNERS_SRUN)
         edits_apply(job->broadcast.seat_map, job->broadcast.seat_map->variables, 0);
@@ -235,7 +235,7 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
                    const struct topology_query *topology_query)
 {
     struct remote_job job = {.parts.launch = launch,
-                             .options = &launch->invocation->job,
+                             .options = launch->options,
                              .engine = engine,
                              .backend = engine_backend_create(plan_size(launch->plan))};
     job.parts.backend = &job.backend.backend;
@@ -285,8 +285,7 @@ static size_t count_variable_bytes(const struct seat_map *seat_map, seat_map_ref
 int remote_job_rehearse(const struct launch *launch, const struct engine *engine, FILE *out,
                         struct error *error)
 {
-    struct remote_job job = {
-        .parts.launch = launch, .options = &launch->invocation->job, .engine = engine};
+    struct remote_job job = {.parts.launch = launch, .options = launch->options, .engine = engine};
     struct stat layout = {0};
     int status = write_command(&job, error);
     if (status == 0) {

@@ -112,8 +112,7 @@ static int enter_folder(const char *folder, struct error *error)
 static int seat_map_job(struct job *job, struct error *error)
 {
     const struct launch *launch = job->parts.launch;
-    job->seat_map =
-        seat_map_create(&(struct seat_map_terms){launch->invocation, launch->plan}, error);
+    job->seat_map = seat_map_create(&(struct seat_map_terms){launch->options, launch->plan}, error);
     if (!job->seat_map)
         return -1;
     edits_apply(job->seat_map, job->seat_map->variables, 0);
@@ -130,7 +129,7 @@ static void respect_reservations(struct job *job)
     hwloc_cpuset_t reserved = set_common(node->reserved, launch->machine->allowed_cpus);
     if (launch->may_use_cgroup)
         confinement_create(&job->confinement, hwloc_bitmap_iszero(node->reserved) ? NULL : usable,
-                           launch_memory_limit(launch));
+                           plan_memory_limit(launch->plan));
     /* A refusal leaves the launcher where it was, which harms no seat. */
     if (!hwloc_bitmap_iszero(reserved))
         hwloc_set_cpubind(launch->machine->topology, reserved, HWLOC_CPUBIND_PROCESS);
@@ -196,7 +195,7 @@ static int prepare(struct job *job, struct error *error)
     /* Its file is named from the folder that the user is in. */
     struct report_terms terms = {launch->plan, job->options->report_table,
                                  job->options->report_path, &job->confinement,
-                                 launch_memory_limit(launch) > 0};
+                                 plan_memory_limit(launch->plan) > 0};
     job->parts.report = report_create(&terms, error);
     return job->parts.report ? 0 : -1;
 }
@@ -225,9 +224,8 @@ static void stop(struct job *job)
 
 int job_run(const struct launch *launch)
 {
-    struct job job = {.parts.launch = launch,
-                      .options = &launch->invocation->job,
-                      .backend = local_backend_create()};
+    struct job job = {
+        .parts.launch = launch, .options = launch->options, .backend = local_backend_create()};
     job.parts.backend = &job.backend.backend;
     struct error error;
     int status = start(&job, &error);

@@ -4,6 +4,7 @@
 #include "placement/mappers/deal.h"
 #include "placement/mappers/erf/tenancy.h"
 #include "placement/mappers/erf/units.h"
+#include "placement/mappers/mappers.h"
 #include "placement/model/draft.h"
 #include "placement/model/request.h"
 
@@ -17,8 +18,9 @@ struct mapper {
 
 static int adopt_apps(struct plan *plan, const struct request *request, struct error *error)
 {
-    const struct erf *erf = request->erf;
+    const struct erf *erf = request->erf.file;
     const struct words *typed = request->app_count ? &request->apps[0] : NULL;
+    plan->app_count = 0;
     for (int i = 0; i < erf->app_count; i++)
         APPEND(plan->apps, plan->app_count, &erf->apps[i].command);
     if (!typed)
@@ -37,10 +39,10 @@ static int adopt_apps(struct plan *plan, const struct request *request, struct e
 
 static int set_size(struct plan *plan, const struct request *request, int size, struct error *error)
 {
-    int asked = request->step.ranks ? request->step.ranks : request->sets.tasks;
+    int asked = request->erf.ranks;
     if (asked && asked != size)
         return error_set(error, "the count of ranks is %d, but %s seats %d; leave the count out",
-                         asked, request->erf->source.name, size);
+                         asked, request->erf.file->source.name, size);
     return draft_set_size(plan, size, error);
 }
 
@@ -151,14 +153,14 @@ static void number_sets(struct plan *plan, const struct units *units)
     free(numbers);
 }
 
-int erf_map(struct plan *plan, const struct request *request, struct warnings *warnings,
-            struct error *error)
+static int map(struct plan *plan, const struct request *request, struct warnings *warnings,
+               struct error *error)
 {
-    const struct erf *erf = request->erf;
+    const struct erf *erf = request->erf.file;
     struct mapper mapper = {
         .plan = plan,
         .erf = erf,
-        .findings = {.erf = erf, .error = error, .overcommit = request->step.overcommit},
+        .findings = {.erf = erf, .error = error, .overcommit = request->oversubscribe},
         .reused = NEW(struct resources *, erf->line_count)};
     int block = request->dealt_block ? request->dealt_block : erf->dealt_block;
 
@@ -180,3 +182,33 @@ int erf_map(struct plan *plan, const struct request *request, struct warnings *w
     units_clear(&mapper.units);
     return mapped ? 0 : -1;
 }
+
+static void clear(struct request *request)
+{
+    erf_destroy(request->erf.file);
+}
+
+static bool asks_for_gpus(const struct request *request)
+{
+    return erf_names_gpus(request->erf.file);
+}
+
+static bool names_cpus(const struct request *request)
+{
+    (void)request;
+    return true;
+}
+
+static bool uses_launch_host(const struct request *request, const struct cluster *cluster)
+{
+    return erf_uses_launch_host(request->erf.file, cluster);
+}
+
+const struct mapper_ops erf_mapper = {
+    .map = map,
+    .clear = clear,
+    .asks_for_gpus = asks_for_gpus,
+    .names_cpus = names_cpus,
+    .uses_launch_host = uses_launch_host,
+    .names_gpus = true,
+};

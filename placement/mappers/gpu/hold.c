@@ -7,7 +7,7 @@
 
 #include "base/sets.h"
 #include "base/text.h"
-#include "placement/mappers/gpu/model.h"
+#include "placement/model/gpu_model.h"
 
 enum likeness { SAME_MODEL = 1, SAME_FABRIC = 2, SAME_SOCKET = 4 };
 

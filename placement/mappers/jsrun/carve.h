@@ -2,7 +2,7 @@
 #ifndef JSRUN_CARVE_H
 #define JSRUN_CARVE_H
 
-#include "placement/mappers/jsrun/resource_sets.h"
+#include "placement/model/request.h"
 
 struct carved_set {
     hwloc_bitmap_t cores; /* indices into the node's */

@@ -1,5 +1,4 @@
-#include "placement/mappers/jsrun/resource_sets.h"
-
+/* The mapper for jsrun's resource sets. */
 #include <assert.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -7,6 +6,7 @@
 #include "base/bounds.h"
 #include "placement/mappers/deal.h"
 #include "placement/mappers/jsrun/carve.h"
+#include "placement/mappers/mappers.h"
 #include "placement/model/draft.h"
 #include "placement/model/request.h"
 
@@ -226,8 +226,8 @@ static int check_max_slots(const struct plan *plan, struct error *error)
     return status;
 }
 
-int resource_sets_map(struct plan *plan, const struct request *request, struct warnings *warnings,
-                      struct error *error)
+static int map(struct plan *plan, const struct request *request, struct warnings *warnings,
+               struct error *error)
 {
     const struct resource_sets *sets = &request->sets;
     if (sets->count > 0 && sets->per_host && sets->count % sets->per_host != 0)
@@ -237,7 +237,7 @@ int resource_sets_map(struct plan *plan, const struct request *request, struct w
     int host_count, *hosts = request_hosts(request, plan->cluster, &host_count, error);
     bool mapped = hosts && place_sets(&mapper, hosts, host_count) == 0 &&
                   seat_tasks(&mapper, request->dealt_block) == 0 &&
-                  check_max_slots(plan, error) == 0;
+                  check_max_slots(plan, error) == 0 && draft_assign_apps(plan, error) == 0;
     if (mapped && mapper.cores_shared)
         error_set(warnings_add(warnings), "tasks share a core, since a resource set has too few "
                                           "for them; raise -c");
@@ -246,3 +246,10 @@ int resource_sets_map(struct plan *plan, const struct request *request, struct w
     free(hosts);
     return mapped ? 0 : -1;
 }
+
+static bool asks_for_gpus(const struct request *request)
+{
+    return request->sets.gpus || request->gpus.stated || request->gpus.choice_count > 0;
+}
+
+const struct mapper_ops resource_sets_mapper = {.map = map, .asks_for_gpus = asks_for_gpus};

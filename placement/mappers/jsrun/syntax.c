@@ -5,7 +5,7 @@
 
 #include "base/bounds.h"
 #include "base/numbers.h"
-#include "placement/mappers/jsrun/resource_sets.h"
+#include "placement/mappers/jsrun/syntax.h"
 
 int resource_sets_parse_binding(struct resource_sets *sets, const char *text, struct error *error)
 {

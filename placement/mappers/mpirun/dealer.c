@@ -22,7 +22,7 @@ static int round_on(const struct dealer *dealer, const struct dealt_host *host)
     return stated ? stated : MAX(host->slots, 1);
 }
 
-long long dealer_pattern_size(const struct dealer *dealer, struct host_choice choice)
+long long dealer_pattern_size(const struct dealer *dealer, struct app_hosts choice)
 {
     long long size = 0;
     for (int i = 0; i < choice.count; i++)
@@ -30,7 +30,7 @@ long long dealer_pattern_size(const struct dealer *dealer, struct host_choice ch
     return size;
 }
 
-long long dealer_default_count(const struct dealer *dealer, struct host_choice choice)
+long long dealer_default_count(const struct dealer *dealer, struct app_hosts choice)
 {
     const struct mapping *rules = &dealer->policy->rules;
     if (rules->scheme == SCHEME_PATTERN)
@@ -106,7 +106,7 @@ static int block_for(const struct dealer *dealer, const struct dealt_host *host,
     return open;
 }
 
-static int deal_in_turns(struct dealer *dealer, struct host_choice choice, int left,
+static int deal_in_turns(struct dealer *dealer, struct app_hosts choice, int left,
                          struct terms terms)
 {
     int *open = NEW(int, choice.count), open_count = choice.count;
@@ -127,7 +127,7 @@ static int deal_in_turns(struct dealer *dealer, struct host_choice choice, int l
     return left;
 }
 
-static int deal_rounds(struct dealer *dealer, struct host_choice choice, int left)
+static int deal_rounds(struct dealer *dealer, struct app_hosts choice, int left)
 {
     struct terms terms = {.past_quota = true, .crowding = dealer->may_crowd};
     for (int idle_turns = 0; left > 0 && idle_turns <= choice.count;) {
@@ -147,7 +147,7 @@ static int deal_rounds(struct dealer *dealer, struct host_choice choice, int lef
     return left;
 }
 
-static int deal_pattern(struct dealer *dealer, struct host_choice choice, int left, bool past_quota)
+static int deal_pattern(struct dealer *dealer, struct app_hosts choice, int left, bool past_quota)
 {
     int each = dealer->policy->rules.ranks_per_object;
     for (int i = 0; i < choice.count && left > 0; i++) {
@@ -178,7 +178,7 @@ static bool invites_crowd(const struct dealer *dealer, const struct dealt_host *
            invited > host->shape->place_count - host->ranks;
 }
 
-int dealer_deal(struct dealer *dealer, struct host_choice choice, int count)
+int dealer_deal(struct dealer *dealer, struct app_hosts choice, int count)
 {
     const struct mapping *rules = &dealer->policy->rules;
     long long slots = 0;

@@ -35,17 +35,17 @@ struct dealer {
 };
 
 /* The hosts of one app, in order. Each has its quota set. */
-struct host_choice {
+struct app_hosts {
     int *list;
     int count;
 };
 
 /* How many ranks an app gets when it does not say. */
-long long dealer_default_count(const struct dealer *dealer, struct host_choice choice);
+long long dealer_default_count(const struct dealer *dealer, struct app_hosts choice);
 /* How many a pattern has room for. */
-long long dealer_pattern_size(const struct dealer *dealer, struct host_choice choice);
+long long dealer_pattern_size(const struct dealer *dealer, struct app_hosts choice);
 
 /* Returns how many of them found no place. */
-int dealer_deal(struct dealer *dealer, struct host_choice choice, int count);
+int dealer_deal(struct dealer *dealer, struct app_hosts choice, int count);
 
 #endif

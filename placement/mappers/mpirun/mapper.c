@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/bounds.h"
+#include "placement/mappers/mappers.h"
 #include "placement/mappers/mpirun/numbering.h"
 #include "placement/mappers/mpirun/rank_file.h"
 #include "placement/model/draft.h"
@@ -47,7 +48,7 @@ static struct shape *shape_for(struct attempt *attempt, int host, struct error *
 }
 
 /* With 0 for `slots`, the app may have all that earlier apps have left. */
-static int offer_host(struct attempt *attempt, struct host_choice *choice, int index, int slots,
+static int offer_host(struct attempt *attempt, struct app_hosts *choice, int index, int slots,
                       struct error *error)
 {
     if (!attempt->usable[index])
@@ -69,7 +70,7 @@ static int offer_host(struct attempt *attempt, struct host_choice *choice, int i
 }
 
 static int choose_hosts(struct attempt *attempt, const struct mapped_app *app,
-                        struct host_choice *choice, struct error *error)
+                        struct app_hosts *choice, struct error *error)
 {
     int known = cluster_compute_count(attempt->cluster);
     for (int host = 0; app->hosts.count == 0 && host < known; host++)
@@ -95,7 +96,7 @@ static int choose_hosts(struct attempt *attempt, const struct mapped_app *app,
                : error_set(error, "every host is excluded, by nolocal or by other launches");
 }
 
-static int explain_no_room(const struct dealer *dealer, struct host_choice choice, int count,
+static int explain_no_room(const struct dealer *dealer, struct app_hosts choice, int count,
                            int placed, struct error *error)
 {
     const struct mapping *rules = &dealer->policy->rules;
@@ -123,7 +124,7 @@ static int explain_no_room(const struct dealer *dealer, struct host_choice choic
     return -1;
 }
 
-static int deal_app(struct dealer *dealer, const struct mapped_app *app, struct host_choice choice,
+static int deal_app(struct dealer *dealer, const struct mapped_app *app, struct app_hosts choice,
                     struct error *error)
 {
     const struct mapping *rules = &dealer->policy->rules;
@@ -152,7 +153,7 @@ static int deal_apps(struct attempt *attempt, struct error *error)
     attempt->app_ends = NEW(int, rules->app_count);
     int status = 0;
     for (int app = 0; app < rules->app_count && status == 0; app++) {
-        struct host_choice choice = {0};
+        struct app_hosts choice = {0};
         status = choose_hosts(attempt, &rules->apps[app], &choice, error);
         if (status == 0)
             status = deal_app(&attempt->dealer, &rules->apps[app], choice, error);
@@ -267,8 +268,8 @@ static int try_concessions(struct plan *plan, const struct policy *policy, const
     return -1;
 }
 
-int mapping_map(struct plan *plan, const struct request *request, struct warnings *warnings,
-                struct error *error)
+static int map(struct plan *plan, const struct request *request, struct warnings *warnings,
+               struct error *error)
 {
     const struct mapping *mapping = &request->mapping;
     if (mapping->scheme == SCHEME_RANK_FILE)
@@ -294,3 +295,22 @@ int mapping_map(struct plan *plan, const struct request *request, struct warning
     free(hosts);
     return status;
 }
+
+static void clear(struct request *request)
+{
+    mapping_clear(&request->mapping);
+}
+
+static bool names_cpus(const struct request *request)
+{
+    return request->mapping.rank_file || request->mapping.listed_units;
+}
+
+static int rank_width(const struct request *request)
+{
+    const struct mapping *mapping = &request->mapping;
+    return mapping->binding <= LEVEL_HOST && !mapping->units_per_rank && !names_cpus(request);
+}
+
+const struct mapper_ops mapping_mapper = {
+    .map = map, .clear = clear, .names_cpus = names_cpus, .rank_width = rank_width};

@@ -1,78 +1,8 @@
-/* A layout in Open MPI's terms: ranks are mapped to hosts and to objects in them, bound, and then
- * numbered. Hydra's way of dealing ranks to hosts is one more way to map. */
+/* Reads the values of mpirun's placement options into a mapping. */
 #ifndef MPIRUN_MAPPING_H
 #define MPIRUN_MAPPING_H
 
-#include "placement/model/plan.h"
-
-enum level {
-    LEVEL_UNSTATED,
-    LEVEL_HOST,
-    LEVEL_PACKAGE,
-    LEVEL_NUMA,
-    LEVEL_L3,
-    LEVEL_L2,
-    LEVEL_L1,
-    LEVEL_CORE,
-    LEVEL_THREAD,
-};
-
-/* How ranks are dealt to hosts. */
-enum scheme {
-    SCHEME_UNSTATED,
-    SCHEME_FILL,    /* all of a host's slots, then the next host's */
-    SCHEME_NODE,    /* one to each host in turn */
-    SCHEME_SPAN,    /* one to each object of each host in turn */
-    SCHEME_PATTERN, /* a fixed number to each object */
-    SCHEME_ROUNDS,  /* Hydra's: a block to each host, and round again */
-    SCHEME_RANK_FILE,
-};
-
-/* How mapped ranks are numbered, over the objects of some level. */
-enum numbering {
-    NUMBER_UNSTATED,
-    NUMBER_FILL,  /* all of an object's ranks, then the next object's */
-    NUMBER_SPAN,  /* one of each object of each host in turn */
-    NUMBER_CYCLE, /* the same, but host by host */
-    NUMBER_DEALT,
-};
-
-enum leave { LEAVE_UNSTATED, LEAVE_GIVEN, LEAVE_DENIED };
-
-struct mapped_app {
-    int ranks;
-    struct words hosts; /* "NAME[:SLOTS]", chosen among the cluster's; empty for all of those */
-};
-
-/* A zero field means that nothing was said. */
-struct mapping {
-    struct mapped_app *apps;
-    int app_count;
-
-    enum scheme scheme;
-    enum level level;
-    int ranks_per_object; /* of a pattern */
-    bool span;
-    bool in_rounds; /* the hosts were named in Hydra's way */
-    int ranks_per_round;
-    bool avoids_launch_host;
-    struct rank_file *rank_file;
-
-    /* What Open MPI calls a CPU is a unit here: a core, or else a hardware thread. */
-    bool thread_units;
-    bool thread_slots; /* that too, and a host without stated slots has one for each thread */
-    int units_per_rank;
-    int *listed_units; /* logical numbers, in the order written */
-    int listed_count;
-    bool ordered; /* each rank takes the next of those */
-
-    enum level binding; /* LEVEL_HOST for none */
-    enum numbering numbering;
-    enum level numbering_level; /* that of the mapping, unless stated */
-
-    enum leave oversubscribe; /* to exceed the slots */
-    enum leave overload;      /* to bind more ranks to an object than it has units */
-};
+#include "placement/model/request.h"
 
 /* Each reads the value of the option that it is named after, and fails if that contradicts what
  * an earlier one said. */
@@ -85,8 +15,5 @@ int mapping_read_rank_file(struct mapping *mapping, const char *path, struct err
 void mapping_clear(struct mapping *mapping);
 
 const char *level_name(enum level level);
-
-int mapping_map(struct plan *plan, const struct request *request, struct warnings *warnings,
-                struct error *error);
 
 #endif

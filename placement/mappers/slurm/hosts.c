@@ -22,7 +22,7 @@ struct chooser {
 
 static int count_mentions(struct chooser *chooser)
 {
-    const struct words *names = &chooser->step->wanted_hosts;
+    const struct words *names = &chooser->step->hosts.wanted;
     for (int i = 0; i < names->count; i++) {
         int host = cluster_find(chooser->cluster, names->list[i]);
         if (host < 0 || host >= cluster_compute_count(chooser->cluster))
@@ -58,7 +58,7 @@ static int drop_unsuitable(struct chooser *chooser)
         else if (chooser->mentions[host])
             return -1;
     }
-    bool too_few = kept < chooser->eligible_count && kept < chooser->step->min_hosts;
+    bool too_few = kept < chooser->eligible_count && kept < chooser->step->hosts.min;
     chooser->eligible_count = kept;
     return kept == 0 || too_few ? -1 : 0;
 }
@@ -74,7 +74,7 @@ static void drop_narrow(struct chooser *chooser)
             cluster_rank_limit(chooser->cluster, host, step_width(step), step->overcommit) > 0)
             wide[count++] = host;
     }
-    if (count >= MAX(step->min_hosts, 1) && !step->first_host) {
+    if (count >= MAX(step->hosts.min, 1) && !step->hosts.first) {
         memcpy(chooser->eligible, wide, count * sizeof *wide);
         chooser->eligible_count = count;
     }
@@ -93,9 +93,9 @@ static int hosts_to_fill(const struct chooser *chooser, const int *hosts, int co
 static int count_hosts(const struct chooser *chooser, const int *candidates, int candidate_count)
 {
     const struct step *step = chooser->step;
-    int min = step->min_hosts, count = candidate_count;
-    if (step->max_hosts)
-        count = MIN(step->max_hosts, count);
+    int min = step->hosts.min, count = candidate_count;
+    if (step->hosts.max)
+        count = MIN(step->hosts.max, count);
     else if (chooser->wanted_count)
         count = chooser->wanted_count;
 
@@ -160,19 +160,19 @@ static void prefer_room(const struct chooser *chooser, struct host_loads *loads,
 static int choose_hosts(const struct chooser *chooser, struct host_loads *loads)
 {
     const struct step *step = chooser->step;
-    if (step->first_host && chooser->wanted_count)
+    if (step->hosts.first && chooser->wanted_count)
         return error_set(chooser->error, "--relative and --nodelist exclude each other; keep one");
     int candidate_count = 0;
     loads->hosts = NEW(int, chooser->eligible_count);
     for (int i = 0; i < chooser->eligible_count; i++)
         if (chooser->mentions[chooser->eligible[i]])
             loads->hosts[candidate_count++] = chooser->eligible[i];
-    for (int i = step->first_host; i < chooser->eligible_count; i++)
+    for (int i = step->hosts.first; i < chooser->eligible_count; i++)
         if (!chooser->mentions[chooser->eligible[i]])
             loads->hosts[candidate_count++] = chooser->eligible[i];
     if (candidate_count == 0)
         return error_set(chooser->error, "--relative=%d is past the job's last host, which is %d",
-                         step->first_host, chooser->eligible_count - 1);
+                         step->hosts.first, chooser->eligible_count - 1);
 
     loads->count = count_hosts(chooser, loads->hosts, candidate_count);
     if (loads->count < 0)
@@ -270,7 +270,7 @@ static int load_by_distribution(const struct chooser *chooser, struct host_loads
 /* -m arbitrary: rank i goes to the i-th name of the list. */
 static int load_as_listed(const struct chooser *chooser, struct host_loads *loads)
 {
-    const struct words *names = &chooser->step->wanted_hosts;
+    const struct words *names = &chooser->step->hosts.wanted;
     int ranks = chooser->step->ranks;
     if (names->count == 0)
         return error_set(
@@ -281,9 +281,9 @@ static int load_as_listed(const struct chooser *chooser, struct host_loads *load
                          "-m arbitrary has %d host name%s for %d rank%s; -n %d would fit",
                          names->count, plural(names->count), ranks, plural(ranks), names->count);
 
-    if (chooser->wanted_count > chooser->step->max_hosts && chooser->step->max_hosts)
+    if (chooser->wanted_count > chooser->step->hosts.max && chooser->step->hosts.max)
         return error_set(chooser->error, "-m arbitrary lists %d hosts, but -N allows %d",
-                         chooser->wanted_count, chooser->step->max_hosts);
+                         chooser->wanted_count, chooser->step->hosts.max);
 
     int *next_slot = NEW(int, cluster_host_count(chooser->cluster));
     loads->hosts = NEW(int, chooser->wanted_count);
@@ -307,7 +307,7 @@ static int load_hosts(struct chooser *chooser, struct host_loads *loads)
 {
     const struct step *step = chooser->step;
     if (step->term_count > 1) {
-        if (step->min_hosts || step->wanted_hosts.count || step->ranks_per_host ||
+        if (step->hosts.min || step->hosts.wanted.count || step->ranks_per_host ||
             step->distribution.hosts != HOSTS_BLOCK)
             return error_set(
                 chooser->error,

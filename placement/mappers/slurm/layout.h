@@ -4,7 +4,7 @@
 #define SLURM_LAYOUT_H
 
 #include "base/sets.h"
-#include "placement/mappers/slurm/step.h"
+#include "placement/model/request.h"
 
 /* `run`'s default: even shares of whole cores, in order, within NUMA borders. */
 void layout_even_shares(const struct node *node, int ranks, struct set_pool *pool,

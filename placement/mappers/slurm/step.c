@@ -1,8 +1,8 @@
-#include "placement/mappers/slurm/step.h"
-
+/* The mapper for Slurm's job steps. */
 #include <string.h>
 
 #include "base/bounds.h"
+#include "placement/mappers/mappers.h"
 #include "placement/mappers/slurm/capacity.h"
 #include "placement/mappers/slurm/host_seats.h"
 #include "placement/model/draft.h"
@@ -31,9 +31,12 @@ static enum cpu_bind implied_bind(const struct step *step)
 }
 
 /* Spells out what some options imply for others. The copy borrows the original's lists. */
-static struct step settle(const struct step *asked, struct warnings *warnings)
+static struct step settle(const struct request *request, struct warnings *warnings)
 {
-    struct step step = *asked;
+    struct step step = request->step;
+    step.hosts = request->hosts;
+    step.overcommit = request->oversubscribe;
+    step.gpus = &request->gpus;
     step.follows_gpus = step.defaults == DEFAULTS_RUN && !step.bind && !step.distribution.sockets &&
                         !step.distribution.cores && !step.ranks_per_socket && !step.shape_bind;
     if (step.hint)
@@ -132,7 +135,7 @@ static int adopt_terms(struct step *step, struct error *error)
     if (step->term_count == 1 && term->ranks_per_host)
         step->ranks_per_host = term->ranks_per_host;
     if (step->term_count == 1 && term->one_host)
-        step->min_hosts = step->max_hosts = 1;
+        step->hosts.min = step->hosts.max = 1;
 
     for (int i = 0; i < step->term_count && step->term_count > 1; i++)
         if (step->terms[i].need.per_job)
@@ -167,16 +170,17 @@ static int map_terms(struct plan *plan, const struct request *request, struct st
                   step_check_fit(&step, &loads, plan->cluster, warnings, error) == 0 &&
                   draft_set_size(plan, loads.rank_count, error) == 0 &&
                   seat_hosts(plan, &step, &loads, warnings, error) == 0;
+    plan->asked_mib =
+        step.mib_per_host ? step.mib_per_host : step.mib_per_cpu * step_width(&step) * plan->size;
     host_loads_clear(&loads);
     return mapped ? 0 : -1;
 }
 
-int step_map(struct plan *plan, const struct request *request, struct warnings *warnings,
-             struct error *error)
+static int map_choices(struct plan *plan, const struct request *request, struct warnings *warnings,
+                       struct error *error)
 {
     const struct gpu_request *gpus = &request->gpus;
-    struct step step = settle(&request->step, warnings);
-    step.gpus = gpus;
+    struct step step = settle(request, warnings);
     step.terms = &(struct gpu_term){.need = gpus->need};
     step.term_count = 1;
     if (gpus->choice_count == 0)
@@ -196,3 +200,42 @@ int step_map(struct plan *plan, const struct request *request, struct warnings *
     }
     return -1;
 }
+
+static int map(struct plan *plan, const struct request *request, struct warnings *warnings,
+               struct error *error)
+{
+    return map_choices(plan, request, warnings, error) < 0 ? -1 : draft_assign_apps(plan, error);
+}
+
+static void clear(struct request *request)
+{
+    id_map_clear(&request->step.bind_map);
+}
+
+static bool names_cpus(const struct request *request)
+{
+    return request->step.bind == BIND_MAP || request->step.bind == BIND_MAP_DOMAINS;
+}
+
+static int rank_width(const struct request *request)
+{
+    const struct step *step = &request->step;
+    return step->bind <= BIND_NONE && !step->whole && !step->exact ? step_width(step) : 0;
+}
+
+/* Ranks of one CPU get whole cores when there are as many cores as ranks. On a part of a node, that
+ * would be chance. */
+static void keep_single_threads(struct request *request)
+{
+    struct step *step = &request->step;
+    if (step->defaults == DEFAULTS_RUN && step->cpus_per_rank == 1 && !step->bind && !step->hint)
+        step->bind = BIND_THREADS;
+}
+
+const struct mapper_ops step_mapper = {
+    .map = map,
+    .clear = clear,
+    .names_cpus = names_cpus,
+    .rank_width = rank_width,
+    .keep_single_threads = keep_single_threads,
+};

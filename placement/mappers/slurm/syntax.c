@@ -91,15 +91,15 @@ int slurm_parse_distribution(struct distribution *distribution, const char *text
     return status;
 }
 
-int slurm_parse_host_count(struct step *step, const char *text, struct error *error)
+int slurm_parse_host_count(struct host_choice *hosts, const char *text, struct error *error)
 {
     const char *at = text;
     long long min, max;
     if (!number_scan_range(&at, &min, &max) || *at || min < 1 || max > MAX_HOSTS)
         return error_set(error, "expected a count from 1 to %d, or a range such as 2-4, not \"%s\"",
                          MAX_HOSTS, text);
-    step->min_hosts = (int)min;
-    step->max_hosts = (int)max;
+    hosts->min = (int)min;
+    hosts->max = (int)max;
     return 0;
 }
 

@@ -3,12 +3,12 @@
 #define SLURM_SYNTAX_H
 
 #include "placement/mappers/memory_binding.h"
-#include "placement/mappers/slurm/step.h"
+#include "placement/model/request.h"
 
 /* A bare "plane" takes the size that distribution already holds. */
 int slurm_parse_distribution(struct distribution *distribution, const char *text,
                              struct error *error);
-int slurm_parse_host_count(struct step *step, const char *text, struct error *error);
+int slurm_parse_host_count(struct host_choice *hosts, const char *text, struct error *error);
 int slurm_parse_hint(struct step *step, const char *text, struct error *error);
 /* -B SOCKETS[:CORES[:THREADS]] */
 int slurm_parse_shape(struct step *step, const char *text, struct error *error);

@@ -1,3 +1,5 @@
+#include "placement/output/erf_writer.h"
+
 /* Writes a plan as an ERF that reads back to the same seats. */
 #include <stdlib.h>
 #include <string.h>

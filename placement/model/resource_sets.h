@@ -1,8 +1,8 @@
-/* jsrun's command-line layout: equal resource sets carved out of the hosts, and tasks in them. */
-#ifndef JSRUN_RESOURCE_SETS_H
-#define JSRUN_RESOURCE_SETS_H
+/* A layout in jsrun's terms: equal resource sets cut out of the hosts, and tasks in them. */
+#ifndef MODEL_RESOURCE_SETS_H
+#define MODEL_RESOURCE_SETS_H
 
-#include "placement/model/plan.h"
+#include <stdbool.h>
 
 /* ALL_HOSTS, ALL_CPUS and ALL_GPUS. */
 enum { SETS_ALL = -1 };
@@ -29,12 +29,5 @@ struct resource_sets {
     int binding_width; /* cores or threads for each task */
     struct latency_priority priority;
 };
-
-int resource_sets_map(struct plan *plan, const struct request *request, struct warnings *warnings,
-                      struct error *error);
-
-/* The values of --bind and --latency_priority. */
-int resource_sets_parse_binding(struct resource_sets *sets, const char *text, struct error *error);
-int resource_sets_parse_priority(struct resource_sets *sets, const char *text, struct error *error);
 
 #endif

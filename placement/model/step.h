@@ -1,10 +1,9 @@
 /* A layout in Slurm's terms: a job step over the hosts, with a distribution and a CPU binding. */
-#ifndef SLURM_STEP_H
-#define SLURM_STEP_H
+#ifndef MODEL_STEP_H
+#define MODEL_STEP_H
 
-#include "placement/mappers/slurm/id_map.h"
 #include "placement/model/gpu_request.h"
-#include "placement/model/plan.h"
+#include "placement/model/host_slots.h"
 
 /* What to do where the request is silent. */
 enum step_defaults { DEFAULTS_RUN, DEFAULTS_SRUN };
@@ -40,11 +39,8 @@ struct step {
     enum step_defaults defaults;
     int ranks, cpus_per_rank;
     int ranks_per_host, ranks_per_socket, ranks_per_core;
-    bool overcommit, exact, whole;
+    bool exact, whole;
 
-    int min_hosts, max_hosts;
-    int first_host; /* --relative */
-    struct words wanted_hosts;
     int min_sockets, min_cores_per_socket, min_cpus;
     long long mib_per_host, mib_per_cpu;
 
@@ -55,15 +51,14 @@ struct step {
     enum cpu_bind shape_bind; /* the last level that -B names */
     struct id_map bind_map;
 
-    /* Filled in by step_map, in its own copy. */
+    /* The mapper fills in the rest, in its own copy. */
+    struct host_choice hosts;
+    bool overcommit;
     const struct gpu_request *gpus;
     const struct gpu_term *terms; /* of the alternative that is being tried */
     int term_count;
     bool follows_gpus; /* ranks are to sit beside their GPUs */
 };
-
-int step_map(struct plan *plan, const struct request *request, struct warnings *warnings,
-             struct error *error);
 
 static inline int step_width(const struct step *step)
 {

@@ -1,6 +1,6 @@
 /* GPU models as users name them. */
-#ifndef GPU_MODEL_H
-#define GPU_MODEL_H
+#ifndef MODEL_GPU_MODEL_H
+#define MODEL_GPU_MODEL_H
 
 #include "placement/model/gpus.h"
 

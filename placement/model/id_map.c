@@ -1,4 +1,4 @@
-#include "placement/mappers/slurm/id_map.h"
+#include "placement/model/id_map.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "placement/mappers/gpu/model.h"
+#include "placement/model/gpu_model.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Slurm's lists with an entry for each local rank: "0,8*2" as a map, "0xf,0xf0*2" as masks. */
-#ifndef SLURM_ID_MAP_H
-#define SLURM_ID_MAP_H
+#ifndef MODEL_ID_MAP_H
+#define MODEL_ID_MAP_H
 
 #include <hwloc.h>
 

@@ -1,0 +1,118 @@
+/* run, plan, srun, jsrun and mpirun: parse, discover, plan, reserve, run and report. */
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "launcher/backends/engine/remote_job.h"
+#include "launcher/backends/local/job.h"
+#include "launcher/commands/commands.h"
+#include "launcher/commands/show.h"
+#include "launcher/ledger/booking.h"
+#include "placement/planner.h"
+
+static enum machine_detail detail_needed(const struct invocation *invocation)
+{
+    bool shows_gpus = invocation->format == FORMAT_ERF || invocation->format == FORMAT_SVG ||
+                      invocation->erf_output;
+    return shows_gpus || request_concerns_gpus(&invocation->request) ? MACHINE_WITH_GPUS
+                                                                     : MACHINE_WITHOUT_GPUS;
+}
+
+static bool needs_engine(const struct command *command, const struct plan *plan)
+{
+    enum engine_choice choice = command->invocation.job.engine;
+    if (choice != ENGINE_AUTO)
+        return choice != ENGINE_LOCAL;
+    return allocation_first_remote_rank(plan) >= 0 ||
+           topology_query_answer(&command->topology_query, plan_host_name(plan, 0));
+}
+
+static struct launch launch_of(const struct command *command, const struct plan *plan)
+{
+    return (struct launch){.options = &command->invocation.job,
+                           .plan = plan,
+                           .may_use_cgroup = command->site.constrain,
+                           .topology_given = command->invocation.hosts.topology != NULL};
+}
+
+static int dry_run(struct command *command, const struct plan *plan)
+{
+    const struct invocation *invocation = &command->invocation;
+    if (show_save_plan(invocation, plan, &command->warnings, &command->error) < 0)
+        return -1;
+    command_flush_warnings(command);
+    show_plan(invocation, plan, stdout, &command->warnings);
+    if (command_finish_output(command) < 0)
+        return -1;
+    if (!invocation->job.verbose || !needs_engine(command, plan))
+        return 0;
+    struct launch launch = launch_of(command, plan);
+    const struct engine *engine = command_engine(command);
+    return engine ? remote_job_rehearse(&launch, engine, stderr, &command->error) : -1;
+}
+
+static int run(struct command *command, const struct plan *plan)
+{
+    const struct invocation *invocation = &command->invocation;
+    if (show_save_plan(invocation, plan, &command->warnings, &command->error) < 0)
+        return -1;
+    command_flush_warnings(command);
+    if (invocation->print_plan)
+        show_plan(invocation, plan, stderr, &command->warnings);
+    command_flush_warnings(command);
+
+    struct launch launch = launch_of(command, plan);
+    if (needs_engine(command, plan)) {
+        const struct engine *engine = command_engine(command);
+        return engine ? remote_job_run(&launch, engine, &command->topology_query) : -1;
+    }
+    int rank = allocation_first_remote_rank(plan);
+    if (rank >= 0) {
+        char own_name[HOST_NAME_MAX + 1] = "";
+        gethostname(own_name, sizeof own_name - 1);
+        return error_set(
+            &command->error,
+            "rank %d is planned for %s, but --engine local launches on this machine (%s) alone",
+            rank, plan_host_name(plan, rank), own_name);
+    }
+    launch.machine = allocation_check_seats(command->allocation, plan, &command->error);
+    return launch.machine ? job_run(&launch) : -1;
+}
+
+/* The ledger may move the plan around other launches. Only the plan that runs has its warnings
+ * shown. */
+static int reserve_and_run(struct command *command, const struct plan *ideal,
+                           struct warnings *of_plan)
+{
+    const struct invocation *invocation = &command->invocation;
+    struct booking_terms terms = {ideal, &invocation->job, invocation->sharing,
+                                  invocation->lsf.queue, command->argv};
+    struct booking *booking;
+    int status = booking_make(&booking, &terms, &command->warnings, &command->error);
+    const struct plan *plan = status == 0 ? booking_plan(booking, of_plan) : NULL;
+    warnings_append(&command->warnings, of_plan);
+    return plan ? booking_end(booking, run(command, plan)) : status;
+}
+
+int run_command(struct command *command, char **argv)
+{
+    const struct invocation *invocation = &command->invocation;
+    int status = command_parse(command, dialect_find(basename(argv[0])), argv);
+    if (status != PARSED)
+        return status;
+    if (command_discover(command, detail_needed(invocation)) < 0)
+        return -1;
+
+    struct warnings of_plan = {0};
+    struct plan *plan = plan_create(&invocation->request, allocation_cluster(command->allocation),
+                                    &of_plan, &command->error);
+    if (plan && !invocation->dry_run) {
+        status = reserve_and_run(command, plan, &of_plan);
+    } else {
+        warnings_append(&command->warnings, &of_plan);
+        status = plan ? dry_run(command, plan) : -1;
+    }
+    warnings_clear(&of_plan);
+    plan_destroy(plan);
+    return status;
+}

@@ -1,0 +1,130 @@
+#include "placement/planner.h"
+
+#include <stddef.h>
+
+#include "placement/mappers/gpu/review.h"
+#include "placement/mappers/mappers.h"
+#include "placement/mappers/memory_binding.h"
+#include "placement/model/draft.h"
+
+static void number_local_ranks(struct plan *plan)
+{
+    plan->ranks_on_host = NEW(int, cluster_host_count(plan->cluster));
+    for (struct seat *seat = plan->seats; seat != plan->seats + plan->size; seat++)
+        seat->local_rank = plan->ranks_on_host[seat->host]++;
+}
+
+struct plan *plan_try(const struct request *request, const struct cluster *cluster,
+                      struct warnings *warnings, struct error *error)
+{
+    error->shortage = false;
+    struct plan *plan = NEW(struct plan, 1);
+    plan->request = request;
+    plan->cluster = cluster;
+    for (int i = 0; i < request->app_count; i++)
+        APPEND(plan->apps, plan->app_count, &request->apps[i]);
+    if (request->mapper->map(plan, request, warnings, error) == 0) {
+        number_local_ranks(plan);
+        if (memory_binding_apply(plan, &request->memory, error) == 0 &&
+            gpus_review(plan, warnings, error) == 0)
+            return plan;
+    }
+    plan_destroy(plan);
+    return NULL;
+}
+
+static bool fits(const struct request *request, const struct cluster *cluster)
+{
+    struct warnings warnings = {0};
+    struct error error;
+    struct plan *plan = plan_try(request, cluster, &warnings, &error);
+    bool planned = plan != NULL;
+    plan_destroy(plan);
+    warnings_clear(&warnings);
+    return planned;
+}
+
+/* A count in a request that could be lowered to make it fit. */
+struct count {
+    const struct mapper_ops *mapper;
+    const char *option;
+    size_t offset;
+    bool is_size; /* a long long, and not an int */
+};
+
+#define COUNT(mapper, option, member)                                                              \
+    {                                                                                              \
+        &(mapper), option, offsetof(struct request, member),                                       \
+            sizeof((struct request *)NULL)->member > sizeof(int)                                   \
+    }
+
+static const struct count counts[] = {
+    COUNT(step_mapper, "-n ", step.ranks),
+    COUNT(step_mapper, "-N ", hosts.min),
+    COUNT(step_mapper, "-c ", step.cpus_per_rank),
+    COUNT(step_mapper, "--ntasks-per-node=", step.ranks_per_host),
+    COUNT(step_mapper, "--threads-per-core=", step.threads_per_core),
+    COUNT(step_mapper, "--mem=", step.mib_per_host),
+    COUNT(step_mapper, "--mem-per-cpu=", step.mib_per_cpu),
+    COUNT(step_mapper, "--gpus-per-task=", gpus.need.per_rank),
+    COUNT(step_mapper, "--gpus-per-node=", gpus.need.per_host),
+    COUNT(step_mapper, "--gpus=", gpus.need.per_job),
+    COUNT(resource_sets_mapper, "-n ", sets.count),
+    COUNT(resource_sets_mapper, "-r ", sets.per_host),
+    COUNT(resource_sets_mapper, "-K ", sets.per_socket),
+    COUNT(resource_sets_mapper, "-c ", sets.cores),
+    COUNT(resource_sets_mapper, "-g ", sets.gpus),
+    COUNT(resource_sets_mapper, "-m ", sets.memory_mib),
+    COUNT(resource_sets_mapper, "-p ", sets.tasks),
+};
+
+static long long value_of(const struct request *request, const struct count *count)
+{
+    const void *field = (const char *)request + count->offset;
+    return count->is_size ? *(const long long *)field : *(const int *)field;
+}
+
+static struct request with_value(const struct request *request, const struct count *count,
+                                 long long value)
+{
+    struct request changed = *request;
+    void *field = (char *)&changed + count->offset;
+    if (count->is_size)
+        *(long long *)field = value;
+    else
+        *(int *)field = (int)value;
+    if (changed.hosts.min != request->hosts.min)
+        changed.hosts.max = changed.hosts.min;
+    return changed;
+}
+
+/* Lowers one count at a time, and adds to the error the highest value of each that fits. */
+static void suggest_counts(const struct request *request, const struct cluster *cluster,
+                           struct error *error)
+{
+    for (const struct count *count = counts; count != counts + LENGTH(counts); count++) {
+        if (count->mapper != request->mapper)
+            continue;
+        /* jsrun's -n must be a multiple of its -r. */
+        bool in_hosts =
+            count->offset == offsetof(struct request, sets.count) && request->sets.per_host;
+        long long unit = in_hosts ? request->sets.per_host : 1;
+        long long fitting = 0, too_high = (value_of(request, count) + unit - 1) / unit;
+        while (too_high - fitting > 1) {
+            long long middle = (fitting + too_high) / 2;
+            struct request changed = with_value(request, count, middle * unit);
+            *(fits(&changed, cluster) ? &fitting : &too_high) = middle;
+        }
+        if (fitting > 0)
+            error_add(error, "%s%lld would fit", count->option, fitting * unit);
+    }
+}
+
+struct plan *plan_create(const struct request *request, const struct cluster *cluster,
+                         struct warnings *warnings, struct error *error)
+{
+    struct plan *plan = plan_try(request, cluster, warnings, error);
+    if (!plan && error->shortage)
+        suggest_counts(request, cluster, error);
+    return plan;
+}
