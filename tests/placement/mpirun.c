@@ -58,7 +58,7 @@ TEST(an_allocation_gives_the_hosts_and_host_chooses_among_them)
     assert_string_equal(hosts_of(try_plan(MPIRUN "-n 6")), "a a a b b b");
     assert_silent();
     assert_refused(try_plan(MPIRUN "-H c"), "--host names c");
-    assert_refused(try_plan(MPIRUN "--hosts a:8"), "this job's allocation has 2");
+    assert_refused(try_plan(MPIRUN "--hosts a:8"), "this job's allocation has 4");
     assert_string_equal(hosts_of(try_plan(MPIRUN "--oversubscribe --hosts a:6")), "a a a a a a");
     clearenv();
 }
