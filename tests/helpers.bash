@@ -3,7 +3,7 @@
 
 bats_require_minimum_version 1.5.0
 
-SOURCE=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+SOURCE=${BATS_TEST_DIRNAME%/tests/*}
 BUILD=${BUILD:-$SOURCE/build}
 RANKSEAT=$BUILD/rankseat
 PROGRAMS=$BUILD/tests/programs
@@ -17,19 +17,24 @@ launcher=0
 export MY_CPUS='sed -n "s/^Cpus_allowed_list:\t//p" /proc/self/status'
 
 enter_empty_folder() {
+    # Tracing each line of each helper is a third of a small test's time. "bats --trace" keeps it.
+    ((${BATS_TRACE_LEVEL:-0} > 0)) || set +T
     cd "$BATS_TEST_TMPDIR" || return
     export RANKSEAT_RUNTIME_DIR=$BATS_TEST_TMPDIR/ledger
-    local name
-    for name in $(compgen -e); do
-        case $name in RANKSEAT_BOOKING | RANKSEAT_CONFIG | RANKSEAT_SEATS | LSB_* | PBS_* | SLURM_* | SRUN_* | OMP_* | *_VISIBLE_DEVICES) unset "$name" ;; esac
-    done
+    unset RANKSEAT_{BOOKING,CONFIG,SEATS} {CUDA,HIP,ROCR}_VISIBLE_DEVICES
+    unset "${!LSB_@}" "${!PBS_@}" "${!SLURM_@}" "${!SRUN_@}" "${!OMP_@}"
+    # A test's own make must not look for the outer one's job server, whose descriptors bats reuses.
+    unset MAKEFLAGS MFLAGS
 }
 
 # The tests were written for CPUs 0 and 1, and see no others.
+use_two_cpus() {
+    [[ $(taskset -pc 0,1 $$) == *": 0,1" ]] || skip "needs CPUs 0 and 1"
+}
+
 setup() {
     enter_empty_folder
-    taskset -pc 0,1 $$ >/dev/null || true
-    [ "$(nproc)" = 2 ] || skip "needs CPUs 0 and 1"
+    use_two_cpus
 }
 
 teardown() {
@@ -42,8 +47,17 @@ needs() {
     command -v "$1" >/dev/null || skip "needs $1"
 }
 
+needs_shared() {
+    [ -d "$SOURCE/../shared" ] || skip "needs ../shared"
+}
+
 needs_descriptors() {
     [ "$(ulimit -Hn)" -ge "$1" ] || skip "needs a hard limit of $1 descriptors"
+}
+
+# sized USUAL FULL: prints the size of a stress test. CI sets FULL_SIZE.
+sized() {
+    if [ "${FULL_SIZE:-}" ]; then echo "$2"; else echo "$1"; fi
 }
 
 # Kills, so that running out of time cannot pass for rankseat's own status 124.
@@ -97,6 +111,12 @@ all_gone() {
 
 same() {
     [ "$1" = "$2" ] || { printf 'expected: %s\n     got: %s\n' "$2" "$1" && return 1; }
+}
+
+# Unlike same "$(COMMAND)" "", this fails when the command does.
+prints_nothing() {
+    local printed
+    printed=$("$@") && same "$printed" ""
 }
 
 mentions() {

@@ -8,7 +8,7 @@ UNIT_TESTS = tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
 	tests/pmix-server/tuning tests/shim/files tests/shim/shim
 LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launch/ending.bats \
 	tests/launch/engine.bats tests/launch/foreign.bats tests/launch/gpus.bats \
-	tests/launch/languages.bats \
+	tests/launch/includes.bats tests/launch/languages.bats \
 	tests/launch/moab.bats tests/launch/moab_failures.bats tests/launch/moab_input.bats \
 	tests/launch/mpi.bats tests/launch/mpirun.bats tests/launch/mpirun_reference.bats \
 	tests/launch/pictures.bats tests/launch/plans.bats tests/launch/pmi1.bats \
@@ -35,6 +35,9 @@ else
 check-local installcheck-local:
 	@echo "the tests need: apt-get install$(missing_for_tests), and then configure again" >&2; exit 1
 endif
+
+# The files of tests run side by side, unless make was given -j. Launches often wait, so they outnumber the CPUs.
+AM_MAKEFLAGS = $(if $(filter check recheck,$(MAKECMDGOALS)),$(if $(filter -j%,$(MAKEFLAGS)),,-j6))
 
 TEST_EXTENSIONS = .bats
 BATS_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
@@ -67,7 +70,7 @@ $(TEST_PRELOADS): %.so: %.c
 CLEANFILES += $(MPI_PROBES) $(TEST_PRELOADS)
 # A folder is named whole only if nothing is built in it, for that would be shipped too.
 EXTRA_DIST += $(LAUNCH_TESTS) $(TEST_PRELOADS:.so=.c) tests/applications tests/cluster tests/guest \
-	tests/helpers.bash tests/install/bare-root tests/install/installation.bats \
+	tests/helpers.bash tests/includes tests/install/bare-root tests/install/installation.bats \
 	tests/install/other-builds tests/install/run tests/languages tests/launch/sharing.bash \
 	tests/moab/local.bash tests/moab/moab.bash tests/moab/remote-shell tests/moab/storm.awk \
 	tests/moab/wiki.awk tests/pmix-server/features.c tests/pmix-server/libraries.bash \

@@ -16,9 +16,9 @@ plan_with() {
 @test "uninstall removes every file and link that install has made" {
     staged install
     [ -n "$(find stage -name rankseat.conf)" ]
-    same "$(find stage -xtype l -o -lname '/*')" ""
+    prints_nothing find stage -xtype l -o -lname '/*'
     staged uninstall
-    same "$(find stage ! -type d)" ""
+    prints_nothing find stage ! -type d
 }
 
 @test "a site's own settings outlast install and uninstall" {
@@ -38,8 +38,9 @@ plan_with() {
 }
 
 @test "the site file as installed sets nothing" {
-    same "$(grep -v '^#\|^$' "$EXAMPLE")" ""
-    same "$(plan_with "$EXAMPLE" 2>&1)" "$(plan_with /dev/null)"
+    run -1 grep -v '^#\|^$' "$EXAMPLE"
+    run -0 plan_with "$EXAMPLE"
+    same "$output" "$(plan_with /dev/null)"
 }
 
 @test "each example in the site file is taken without a warning" {
@@ -60,6 +61,6 @@ plan_with() {
 }
 
 @test "the site file shows the same keys as its man page" {
-    diff <(grep -oP '^#\K[A-Za-z_]+' "$EXAMPLE" | sort -u) \
-        <(grep -A1 '^\.TP' "$BUILD/man/rankseat.conf.5" | grep -oP ' \K[A-Za-z_]+' | sort -u)
+    grep -oP '^#\K[A-Za-z_]+' "$EXAMPLE" >keys
+    diff <(sort -u keys) <(grep -A1 '^\.TP' "$BUILD/man/rankseat.conf.5" | grep -oP ' \K[A-Za-z_]+' | sort -u)
 }

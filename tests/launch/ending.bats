@@ -77,7 +77,7 @@ all_in_state() {
 }
 
 @test "the time limit sends SIGTERM, and SIGKILL after the grace" {
-    run -124 rankseat run -n 1 --time-limit 1 --grace 0.2 bash -c 'trap "touch warned" TERM; echo $$ >pids; while :; do sleep 0.05; done'
+    run -124 rankseat run -n 1 --time-limit 2 --grace 1 bash -c 'trap ": >warned" TERM; echo $$ >pids; while :; do sleep 0.05; done'
     [ -e warned ]
     all_gone pids
 }
@@ -162,10 +162,12 @@ all_in_state() {
 @test "the next launch clears a folder whose job is gone" {
     local folder
     folder=$(rankseat run -n 1 printenv PMIX_SERVER_TMPDIR)
-    mkdir "$folder"
-    touch "$folder/left"
+    # Other tests' launches may clear it too, and be still at it.
+    mkdir "$folder.new"
+    touch "$folder.new/left"
+    mv "$folder.new" "$folder"
     rankseat run true
-    [ ! -e "$folder" ]
+    eventually test ! -e "$folder"
 }
 
 @test "what a rank leaves running is ended with the job" {

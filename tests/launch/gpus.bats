@@ -126,13 +126,15 @@ describe_four_gpus() {
     local count
     count=$(rankseat topo --format json | jq '[.gpus[] | select(.vendor == "NVIDIA")] | length')
     rankseat run -O -n "$count" --gpu num=1/task:gvendor=nvidia --label --report=report.json "$PROGRAMS/cuda_device" >opened
+    has_lines 1 opened
     rankseat topo --format json >node.json
     same "$(sort -n opened | tr A-F a-f)" "$(jq -r --slurpfile node node.json '.ranks[] | "\(.rank): \($node[0].gpus[.gpus[0]].bus_id)"' report.json)"
 }
 
 @test "every LSF string found in public scripts is understood, or refused for a documented reason" {
     local strings=$SOURCE/../shared/data/gpu-strings.tsv option string level
-    [ -f "$strings" ] || skip "needs the collected strings"
+    needs_shared
+    has_lines 2 "$strings"
     while IFS=$'\t' read -r option string _; do
         [[ $string =~ ngpus_(excl|shared) ]] && level=N || level=extend
         printf '%s\n' "LSB_GPU_NEW_SYNTAX=$level" "GPU0-23=vendor=nvidia memory=80G link=1" \

@@ -49,7 +49,7 @@ SCRIPT
     run -0 moab workloadquery
     same "$(grep -o '^Moab..\|STATE=[A-Za-z]*\|EXITCODE=[-0-9]*' <<<"$output" | xargs)" \
         "Moab.2 STATE=Removed EXITCODE=-1 Moab.3 STATE=Removed EXITCODE=-1"
-    same "$(moab workloadquery)" ""
+    prints_nothing moab workloadquery
     [ ! -e never ]
 }
 

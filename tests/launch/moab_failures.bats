@@ -93,11 +93,12 @@ load ../moab/local
     rm -r state
 }
 
-@test "1,000 verbs, eight at a time and killed at random points, lose no job and start none twice" {
+@test "verbs that run eight at a time and are killed at random points lose no job and start none twice" {
+    count=$(sized 400 1000)
     site 'Nodes=n[0-3]' KeepFinished=3600
     echo 'echo "$PBS_JOBID" >>runs' >script
     moab clusterquery >/dev/null
-    PATIENCE=$((5 * PATIENCE)) within_time "$BUILD/tests/moab/storm" "${SEED:-1}" 1000 8 "$BUILD/rankseat-moab" "$ME" "$WORK" >log
+    PATIENCE=$((5 * PATIENCE)) within_time "$BUILD/tests/moab/storm" "${SEED:-1}" "$count" 8 "$BUILD/rankseat-moab" "$ME" "$WORK" >log
 
     # Moab would go on: it resumes what is suspended, and starts what waits.
     calm() {
@@ -116,7 +117,7 @@ load ../moab/local
     moab workloadquery | awk -f "$SOURCE/tests/moab/wiki.awk" >after
     eventually calm 2>/dev/null
     moab workloadquery | awk -f "$SOURCE/tests/moab/wiki.awk" >final
-    run -0 awk -f "$SOURCE/tests/moab/storm.awk" log runs after final
+    run -0 awk -v count="$count" -f "$SOURCE/tests/moab/storm.awk" log runs after final
     echo "# $output" >&3
     same "$(moab clusterquery | grep -c 'STATE=Idle CPROC=2 APROC=2')" 4
     same "$(ls state/moab)" store.db

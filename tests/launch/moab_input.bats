@@ -36,7 +36,7 @@ secret_is_safe() {
         run -125 moab jobsubmit NAME=Moab.1 UNAME=nobody "EXEC=$path"
         same "$output" "rankseat: cannot read $path: Permission denied"
     done
-    same "$(moab workloadquery)" ""
+    prints_nothing moab workloadquery
     secret_is_safe
 }
 
@@ -80,7 +80,7 @@ secret_is_safe() {
     same "$(job Moab.1 STATE EXITCODE COMMENT)" "Completed 0 a:b? EXITCODE=7?Moab.8 STATE=Idle?"
     same "$(job Moab.8 STATE) $(job Moab.9 STATE)" "- -"
     same "$(cat "$IWD/_._ERROR"*.o1)" "$name"$'\n'"$IWD"
-    same "$(find . -name x -o -name y)" ""
+    prints_nothing find . -name x -o -name y
 }
 
 @test "a script from Windows runs as a clean one, and any other keeps its bytes" {

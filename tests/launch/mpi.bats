@@ -39,8 +39,8 @@ hpcc_is_right() {
 
 need_hpcc() {
     needs hpcc
-    # HPL's input, a value a line: one problem of size 200 on a 2 by 2 grid.
-    printf '%s\n' - - - 8 1 200 1 40 0 1 2 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 0 0 0 >hpccinf.txt
+    # HPL's input, a value a line: one small problem on a 2 by 2 grid.
+    printf '%s\n' - - - 8 1 "$(sized 80 200)" 1 40 0 1 2 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 0 0 0 >hpccinf.txt
 }
 
 need_open_mpi_5() {
@@ -130,5 +130,5 @@ build_probe_5() {
 }
 
 @test "a short soak of launches and kills leaves nothing behind" {
-    PATIENCE=$((4 * PATIENCE)) run -0 within_time "$SOURCE/tests/soak" "$BUILD" 40
+    PATIENCE=$((4 * PATIENCE)) run -0 within_time "$SOURCE/tests/soak" "$BUILD" "$(sized 12 40)"
 }

@@ -58,8 +58,9 @@ END
 @test "the man pages are valid roff with nothing left to fill in" {
     needs groff
     for file in "$BUILD"/man/*.[15]; do
-        same "$(groff -man -ww -z -rLL=500n "$file" 2>&1)" ""
-        same "$(grep '@[a-zA-Z ]*@' "$file")" ""
+        run -0 groff -man -ww -z -rLL=500n "$file"
+        same "$output" ""
+        run -1 grep '@[a-zA-Z ]*@' "$file"
     done
 }
 
@@ -83,8 +84,10 @@ END
 }
 
 @test "bash offers each dialect's options, and no others" {
-    for command in $(commands | grep -vx 'ps\|moab'); do
-        same "$(bash_offers "rankseat $command -")" "$(offered "$command")"
+    commands | grep -vx 'ps\|moab' >dialects
+    for command in $(<dialects); do
+        offered "$command" | grep . >options
+        same "$(bash_offers "rankseat $command -")" "$(<options)"
     done
 }
 

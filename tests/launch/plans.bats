@@ -44,7 +44,7 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
 
 @test "the GPUs of real machines are found once each" {
     local machines=$SOURCE/../shared/data/topologies machine
-    [ -d "$machines" ] || skip "needs the exports of real machines"
+    needs_shared
     for machine in summit-power9-6v100:6 rzansel-power9-gpu-numa:4 tioga-mi250x:8 knl-snc4-flat:0 tuolumne-mi300a-spx:4 \
         tuolumne-mi300a-cpx:24 xe8640-spr-4h100:4 turin-nps4-4h200:4 juwels-booster-4a100:4; do
         same "${machine%:*}:$(rankseat topo --format json --topology "$machines/${machine%:*}.xml" | jq '.gpus | length')" "$machine"
@@ -92,13 +92,14 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
     mentions "$output" "limit of 256 MiB"
 }
 
-@test "sixteen million ranks are planned" {
-    (ulimit -v 1000000 && rankseat plan --hosts 'n[1-131072]' --topology 'core:128 pu:1' --format json) | tail -n 2 >end
-    mentions "$(cat end)" '{"rank": 16777215, "host": "n131072", "local_rank": 127,'
+@test "millions of ranks are planned, sixteen at full size" {
+    hosts=$(sized 16384 131072)
+    (ulimit -v 1000000 && PATIENCE=$((5 * PATIENCE)) rankseat plan --hosts "n[1-$hosts]" --topology 'core:128 pu:1' --format json) | tail -n 2 >end
+    mentions "$(cat end)" "{\"rank\": $((hosts * 128 - 1)), \"host\": \"n$hosts\", \"local_rank\": 127,"
 }
 
 @test "four million ranks share one host in little memory" {
-    (ulimit -v 400000 && rankseat plan --hosts n1 --topology 'core:128 pu:1' -O -n 4000000) | tail -n 1 >end
+    (ulimit -v 400000 && PATIENCE=$((5 * PATIENCE)) rankseat plan --hosts n1 --topology 'core:128 pu:1' -O -n 4000000) | tail -n 1 >end
     same "$(xargs <end)" "3999999 n1 0 3999999 127 - default"
 }
 

@@ -66,6 +66,10 @@ open_to_nobody() {
     NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
     chmod o+x "$BATS_RUN_TMPDIR"
     chmod 777 .
-    "${NOBODY[@]}" ls "$BUILD" "$TOPOLOGIES" &>/dev/null || skip "needs source and build folders that all users can read"
+    # The source and build folders may be closed to other users.
+    mkdir public
+    cp -r "$RANKSEAT" "$BUILD/.libs/librankseat-shim.so" "$TOPOLOGIES" public
+    chmod -R a+rX public
+    RANKSEAT=$PWD/public/rankseat TOPOLOGIES=$PWD/public/topologies
     mkdir -m 1777 "$RANKSEAT_RUNTIME_DIR"
 }

@@ -15,7 +15,7 @@ TWO_CORES=(--topology 'core:2 pu:1')
         "${pids[a]} $(id -un) running 1 sh 0 ${pids[b]} $(id -un) running 1 sh 1"
     release a
     release b
-    same "$(ls -A ledger)" ""
+    prints_nothing ls -A ledger
 }
 
 @test "a dry run neither sees nor holds seats" {
@@ -138,7 +138,8 @@ TWO_CORES=(--topology 'core:2 pu:1')
     release last
     [ ! -e killed.seats ]
     [ ! -e interrupted.seats ]
-    same "$(rankseat ps | wc -l) $(ls -A ledger)" "1 "
+    same "$(rankseat ps | wc -l)" 1
+    prints_nothing ls -A ledger
 }
 
 @test "a launch that is suspended in the queue holds nobody up, and goes on afterwards" {

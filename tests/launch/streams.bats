@@ -8,9 +8,10 @@ load ../helpers
 export LAUNCHER_PEAK='awk "/^VmHWM/ {print \$2}" /proc/$(cut -d" " -f4 /proc/$PPID/stat)/status'
 FLAT_KIB=40000
 
-@test "gigabytes reach rank 0 in flat memory, and other ranks read the end of the file" {
-    head -c 2G /dev/zero | rankseat run -n 2 sh -c 'wc -c >bytes.$RANKSEAT_RANK; eval "$LAUNCHER_PEAK" >peak.$RANKSEAT_RANK'
-    same "$(cat bytes.0) $(cat bytes.1)" "2147483648 0"
+@test "a large input reaches rank 0 in flat memory, and other ranks read the end of the file" {
+    bytes=$(sized $((1 << 28)) $((1 << 31)))
+    head -c "$bytes" /dev/zero | PATIENCE=$((5 * PATIENCE)) rankseat run -n 2 sh -c 'wc -c >bytes.$RANKSEAT_RANK; eval "$LAUNCHER_PEAK" >peak.$RANKSEAT_RANK'
+    same "$(cat bytes.0) $(cat bytes.1)" "$bytes 0"
     [ "$(cat peak.0)" -lt $FLAT_KIB ]
 }
 

@@ -9,8 +9,9 @@ load ../pmix-server/libraries
 find_settings() {
     start -n 1 "$@" "$FEATURES" wait
     eventually has_lines 1 out
-    settings=$(tr '\0' '\n' <"/proc/$(field_of pid)/environ" |
-        grep -E '^(OMPI_MCA_(mtl|btl|pml|osc|mpi_oversubscribe)|UCX_[A-Z_]*)=' | sort) || true
+    tr '\0' '\n' <"/proc/$(field_of pid)/environ" >variables
+    grep -qx RANKSEAT_RANK=0 variables
+    settings=$(sed -nE '/^(OMPI_MCA_(mtl|btl|pml|osc|mpi_oversubscribe)|UCX_[A-Z_]*)=/p' variables | sort)
     signal_launcher TERM
     finish
     rm out

@@ -3,8 +3,7 @@ load ../helpers
 load ../moab/moab
 
 setup() {
-    taskset -pc 0,1 $$ >/dev/null || true
-    [ "$(nproc)" = 2 ] || skip "needs CPUs 0 and 1"
+    use_two_cpus
     set_up_moab /tmp
     [ "$(node "$HERE" CPROC)" = 2 ] || skip "needs CPUs 0 and 1 to be two cores"
 }

@@ -34,7 +34,7 @@ site() {
 }
 
 url() {
-    sed -n "s|^RMCFG\[rankseat\] ${1^^}URL=exec://||p" "$WORK/moab.cfg"
+    [[ $(<"$WORK/moab.cfg") =~ "RMCFG[rankseat] ${1^^}URL=exec://"([^$'\n']*) ]] && echo "${BASH_REMATCH[1]}"
 }
 
 moab() {
@@ -113,8 +113,9 @@ start_spreading() {
 
 # How many processes of the file $1 are stopped.
 stopped() {
-    local pid
-    while read -r pid; do cat "/proc/$pid/status"; done <"$1" | grep -c '^State:.T' || true
+    local pids
+    mapfile -t pids <"$1" && pids=("${pids[@]/#//proc/}") && cat "${pids[@]/%//status}" >states || return
+    awk '/^State:.T/ {count++} END {print count + 0}' states
 }
 
 parent_of() {
@@ -133,5 +134,5 @@ find_keepers() {
 }
 
 no_job_folders() {
-    [ -z "$(ls -A "$WORK/jobs")" ]
+    prints_nothing ls -A "$WORK/jobs"
 }

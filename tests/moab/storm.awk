@@ -1,5 +1,5 @@
 # Judges a storm from its log, the IDs that the jobs' scripts wrote, the workload right after it,
-# and the workload once every job has ended.
+# and the workload once every job has ended. The variable count is the number of verbs.
 function wrong(id, what) {
     print id " " what
     failed = 1
@@ -34,5 +34,5 @@ END {
             wrong(id, "never ran to its end")
     }
     print verbs " verbs, " killed " killed; " submitted " jobs acknowledged, " started " of them as started"
-    exit failed || verbs != 1000 || killed < 200 || submitted < 50 || started < 20
+    exit failed || verbs != count || killed < count / 5 || submitted < count / 20 || started < count / 50
 }
