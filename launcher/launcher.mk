@@ -55,12 +55,10 @@ liblauncher_a_SOURCES = \
 	launcher/job/scratch.c launcher/job/scratch.h \
 	launcher/job/supervision.h \
 	launcher/job/supervisor.c launcher/job/supervisor.h \
-	launcher/ledger/booking.c launcher/ledger/booking.h \
+	launcher/ledger/acquire.c launcher/ledger/acquire.h \
+	launcher/ledger/attempt.c launcher/ledger/attempt.h \
 	launcher/ledger/claim.c launcher/ledger/claim.h \
-	launcher/ledger/commons.c launcher/ledger/commons.h \
 	launcher/ledger/compute_modes.c launcher/ledger/compute_modes.h \
-	launcher/ledger/contest.c launcher/ledger/contest.h \
-	launcher/ledger/detour.c launcher/ledger/detour.h \
 	launcher/ledger/entry.c launcher/ledger/entry.h \
 	launcher/ledger/folder.c launcher/ledger/folder.h \
 	launcher/ledger/lineage.c launcher/ledger/lineage.h \
@@ -68,10 +66,11 @@ liblauncher_a_SOURCES = \
 	launcher/ledger/occupancy.c launcher/ledger/occupancy.h \
 	launcher/ledger/preemption.c launcher/ledger/preemption.h \
 	launcher/ledger/record.c launcher/ledger/record.h \
+	launcher/ledger/replan.c launcher/ledger/replan.h \
 	launcher/ledger/rerun.c launcher/ledger/rerun.h \
+	launcher/ledger/reservation.c launcher/ledger/reservation.h \
 	launcher/ledger/sharing.h \
-	launcher/ledger/turn.c launcher/ledger/turn.h \
-	launcher/ledger/vigil.c launcher/ledger/vigil.h \
+	launcher/ledger/wait.c launcher/ledger/wait.h \
 	launcher/options/dialect.c launcher/options/dialect.h \
 	launcher/options/exec.c \
 	launcher/options/help.c \

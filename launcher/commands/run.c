@@ -7,7 +7,7 @@
 #include "launcher/backends/local/job.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/show.h"
-#include "launcher/ledger/booking.h"
+#include "launcher/ledger/reservation.h"
 #include "placement/planner.h"
 
 static enum machine_detail detail_needed(const struct invocation *invocation)
@@ -85,13 +85,13 @@ static int reserve_and_run(struct command *command, const struct plan *ideal,
                            struct warnings *of_plan)
 {
     const struct invocation *invocation = &command->invocation;
-    struct booking_terms terms = {ideal, &invocation->job, invocation->sharing,
-                                  invocation->lsf.queue, command->argv};
-    struct booking *booking;
-    int status = booking_make(&booking, &terms, &command->warnings, &command->error);
-    const struct plan *plan = status == 0 ? booking_plan(booking, of_plan) : NULL;
+    struct reservation_terms terms = {ideal, &invocation->job, invocation->sharing,
+                                      invocation->lsf.queue, command->argv};
+    struct reservation *reservation;
+    int status = reservation_acquire(&reservation, &terms, &command->warnings, &command->error);
+    const struct plan *plan = status == 0 ? reservation_plan(reservation, of_plan) : NULL;
     warnings_append(&command->warnings, of_plan);
-    return plan ? booking_end(booking, run(command, plan)) : status;
+    return plan ? reservation_release(reservation, run(command, plan)) : status;
 }
 
 int run_command(struct command *command, char **argv)

@@ -72,7 +72,8 @@ static void add_needed_cpus(struct holding *holding, const struct node *node,
     hwloc_bitmap_or(holding->spare, holding->spare, bound);
 }
 
-/* Ranks that share a core, as a resource set's may, share a slot. */
+/* How much of the scheduler's allotment a holding uses. Ranks that share a core, as a resource
+ * set's may, count as one slot. */
 static int count_allotted(const struct plan *plan, const struct holding *holding)
 {
     int host = cluster_find(plan_cluster(plan), holding->host);

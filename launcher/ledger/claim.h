@@ -14,7 +14,7 @@ struct held_gpu {
 struct holding {
     char *host;
     hwloc_cpuset_t cpus;
-    hwloc_cpuset_t spare; /* that its ranks spread over without needing them */
+    hwloc_cpuset_t spare; /* CPUs that its ranks are bound to but do not need */
     int allotted; /* what it takes of the host's allotment: CPUs if that counts them, else slots */
     struct held_gpu *gpus;
     int gpu_count;
@@ -31,8 +31,9 @@ struct holding *claim_add_host(struct claim *claim, char *host);
 void claim_clear(struct claim *claim);
 
 struct claim claim_of_plan(const struct plan *plan);
-/* What later launches must leave alone so that this one gets its turn: all that it could use. One
- * with GPUs stands in line for those, and for no more CPUs than in its plan for an idle cluster. */
+/* The claim of a launch in the queue: everything that it could use, so that later launches cannot
+ * starve it. A launch with GPUs claims every GPU that it could use, but only the CPUs of its ideal
+ * plan. */
 struct claim claim_while_waiting(const struct plan *ideal);
 
 int claim_gpu_count(const struct claim *claim);

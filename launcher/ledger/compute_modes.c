@@ -6,7 +6,7 @@
 
 #include "base/sets.h"
 #include "base/text.h"
-#include "launcher/ledger/commons.h"
+#include "launcher/ledger/entry.h"
 #include "placement/model/request.h"
 
 #define TOPIC "compute-modes"
@@ -23,7 +23,7 @@ static int noted_mode(const struct words *notes, const struct gpu *gpu)
     return mode;
 }
 
-static void leave_note(struct compute_modes *modes, const struct folder *commons)
+static void leave_note(struct compute_modes *modes, const struct folder *refs)
 {
     struct text note;
     FILE *out = text_open(&note);
@@ -31,7 +31,7 @@ static void leave_note(struct compute_modes *modes, const struct folder *commons
         fprintf(out, " %s=%d", modes->before[i].gpu->identity, modes->before[i].mode);
     char *text = text_close(&note), *name = alloc_printf("%d", getpid());
     struct error unused;
-    entry_post(&modes->entry, commons, name, text, &unused);
+    entry_post(&modes->entry, refs, name, text, &unused);
     free(text);
     free(name);
 }
@@ -47,12 +47,12 @@ void compute_modes_set(struct compute_modes *modes, const struct plan *plan,
     FOR_EACH_ID (index, plan_gpus_on(plan, plan_seat(plan, 0)->host))
         APPEND(changes, count, (struct gpu_mode){&gpus[index], NVML_MODE_EXCLUSIVE_PROCESS});
 
-    struct folder commons;
+    struct folder refs;
     struct words notes = {0};
     struct error error;
-    bool in_company = commons_enter(&commons, TOPIC, &error) == 0;
+    bool in_company = folder_lock_private(&refs, TOPIC, &error) == 0;
     if (in_company)
-        commons_read(&commons, "", &notes);
+        entry_read_all(&refs, "", &notes);
     nvml_swap_compute_modes(changes, count, &error);
 
     hwloc_bitmap_t unchanged = set_new();
@@ -64,8 +64,8 @@ void compute_modes_set(struct compute_modes *modes, const struct plan *plan,
             APPEND(modes->before, modes->count, (struct gpu_mode){changes[i].gpu, mode});
     }
     if (in_company && modes->count > 0)
-        leave_note(modes, &commons);
-    commons_leave(&commons);
+        leave_note(modes, &refs);
+    folder_release(&refs);
     if (!hwloc_bitmap_iszero(unchanged))
         error_set(warnings_add(warnings), "mode=exclusive_process was not set for GPU %s: %s",
                   set_brief(unchanged).text, error.text);
@@ -78,13 +78,13 @@ void compute_modes_restore(const struct compute_modes *modes)
 {
     if (modes->count == 0)
         return;
-    struct folder commons;
+    struct folder refs;
     struct words notes = {0};
     struct error unused;
-    if (commons_enter(&commons, TOPIC, &unused) == 0) {
+    if (folder_lock_private(&refs, TOPIC, &unused) == 0) {
         if (modes->entry.name)
-            entry_remove(&commons, modes->entry.name);
-        commons_read(&commons, "", &notes);
+            entry_remove(&refs, modes->entry.name);
+        entry_read_all(&refs, "", &notes);
     }
     struct gpu_mode *changes = NULL;
     int count = 0;
@@ -93,7 +93,7 @@ void compute_modes_restore(const struct compute_modes *modes)
             APPEND(changes, count, modes->before[i]);
     if (count > 0)
         nvml_swap_compute_modes(changes, count, &unused);
-    commons_leave(&commons);
+    folder_release(&refs);
     words_clear(&notes);
     free(changes);
 }

@@ -10,21 +10,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BELL ".bell"
+#define WAKEUP_SUFFIX ".bell"
 /* In a shared folder any name may be another user's link, FIFO or folder. */
-#define WARILY (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+#define SAFE_OPEN (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 enum { LIFE_BYTE, PID_BYTE };
 enum { MOST_BYTES = 8 << 20 };
 
-struct bell_name {
-    char text[NAME_MAX + sizeof BELL];
+struct wakeup_name {
+    char text[NAME_MAX + sizeof WAKEUP_SUFFIX];
 };
 
-static struct bell_name bell_of(const char *name)
+static struct wakeup_name wakeup_name(const char *name)
 {
-    struct bell_name bell;
-    snprintf(bell.text, sizeof bell.text, "%s" BELL, name);
-    return bell;
+    struct wakeup_name wakeup;
+    snprintf(wakeup.text, sizeof wakeup.text, "%s" WAKEUP_SUFFIX, name);
+    return wakeup;
 }
 
 static struct flock byte_lock(short type, int byte)
@@ -45,12 +45,14 @@ static bool write_locked(int fd, const char *text)
 int entry_post(struct entry *entry, const struct folder *folder, const char *name, const char *text,
                struct error *error)
 {
-    int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | WARILY, 0600), bell = -1;
-    if (fd >= 0 && write_locked(fd, text) && mkfifoat(folder->fd, bell_of(name).text, 0600) == 0)
-        bell = openat(folder->fd, bell_of(name).text, O_RDONLY | WARILY);
-    /* Whatever the umask, others must be able to read the one and listen to the other. */
-    if (bell >= 0 && (folder->is_private || (fchmod(fd, 0644) == 0 && fchmod(bell, 0622) == 0))) {
-        *entry = (struct entry){alloc_string(name), fd, bell};
+    int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | SAFE_OPEN, 0600), wakeup = -1;
+    if (fd >= 0 && write_locked(fd, text) &&
+        mkfifoat(folder->fd, wakeup_name(name).text, 0600) == 0)
+        wakeup = openat(folder->fd, wakeup_name(name).text, O_RDONLY | SAFE_OPEN);
+    /* Whatever the umask, other users must be able to read the file and open the FIFO. */
+    if (wakeup >= 0 &&
+        (folder->is_private || (fchmod(fd, 0644) == 0 && fchmod(wakeup, 0622) == 0))) {
+        *entry = (struct entry){alloc_string(name), fd, wakeup};
         return 0;
     }
     error_set(error, "cannot write in %s: %s", folder->path, strerror(errno));
@@ -58,14 +60,14 @@ int entry_post(struct entry *entry, const struct folder *folder, const char *nam
         entry_remove(folder, name);
         close(fd);
     }
-    if (bell >= 0)
-        close(bell);
+    if (wakeup >= 0)
+        close(wakeup);
     return -1;
 }
 
 void entry_remove(const struct folder *folder, const char *name)
 {
-    unlinkat(folder->fd, bell_of(name).text, 0);
+    unlinkat(folder->fd, wakeup_name(name).text, 0);
     unlinkat(folder->fd, name, 0);
 }
 
@@ -74,7 +76,7 @@ void entry_close(struct entry *entry)
     if (!entry->name)
         return;
     close(entry->fd);
-    close(entry->bell);
+    close(entry->wakeup);
     free(entry->name);
     entry->name = NULL;
 }
@@ -95,14 +97,14 @@ void entry_list(const struct folder *folder, struct words *names)
         for (ssize_t at = 0; at < size; at += file->d_reclen) {
             file = (const struct dirent64 *)(buffer + at);
             if ((file->d_type == DT_REG || file->d_type == DT_UNKNOWN) && *file->d_name != '.' &&
-                !strstr(file->d_name, BELL))
+                !strstr(file->d_name, WAKEUP_SUFFIX))
                 words_add(names, alloc_string(file->d_name));
         }
     }
 }
 
-/* A lock for reading meets only the author's, since nobody else may write. */
-static bool lives(int fd, pid_t *pid)
+/* A test for a read lock can conflict only with the author, since nobody else may write. */
+static bool is_alive(int fd, pid_t *pid)
 {
     struct flock process = byte_lock(F_RDLCK, PID_BYTE), life = byte_lock(F_RDLCK, LIFE_BYTE);
     bool has_process = fcntl(fd, F_GETLK, &process) == 0 && process.l_type != F_UNLCK;
@@ -112,13 +114,13 @@ static bool lives(int fd, pid_t *pid)
 
 char *entry_read(const struct folder *folder, const char *name, struct author *author)
 {
-    int fd = openat(folder->fd, name, O_RDONLY | WARILY);
+    int fd = openat(folder->fd, name, O_RDONLY | SAFE_OPEN);
     if (fd < 0)
         return NULL;
     char *text = NULL;
     struct stat status;
     bool plain = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    if (plain && !lives(fd, &author->pid)) {
+    if (plain && !is_alive(fd, &author->pid)) {
         entry_remove(folder, name);
     } else if (plain && status.st_size <= MOST_BYTES) {
         author->uid = status.st_uid;
@@ -130,12 +132,26 @@ char *entry_read(const struct folder *folder, const char *name, struct author *a
     return text;
 }
 
-int entry_open_bell(const struct folder *folder, const char *name)
+void entry_read_all(const struct folder *folder, const char *prefix, struct words *texts)
+{
+    struct words names = {0};
+    entry_list(folder, &names);
+    for (int i = 0; i < names.count; i++) {
+        if (strncmp(names.list[i], prefix, strlen(prefix)) != 0)
+            continue;
+        char *text = entry_read(folder, names.list[i], &(struct author){0});
+        if (text)
+            words_add(texts, text);
+    }
+    words_clear(&names);
+}
+
+int entry_open_wakeup(const struct folder *folder, const char *name)
 {
     struct stat status;
-    int bell = openat(folder->fd, bell_of(name).text, O_WRONLY | WARILY);
-    if (bell < 0 || (fstat(bell, &status) == 0 && S_ISFIFO(status.st_mode)))
-        return bell;
-    close(bell);
+    int wakeup = openat(folder->fd, wakeup_name(name).text, O_WRONLY | SAFE_OPEN);
+    if (wakeup < 0 || (fstat(wakeup, &status) == 0 && S_ISFIFO(status.st_mode)))
+        return wakeup;
+    close(wakeup);
     return -1;
 }

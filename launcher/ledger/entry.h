@@ -1,9 +1,11 @@
-/* A file in a folder that counts only while its author lives. It never changes: a launch that has
- * something else to say posts another. Callers hold the folder's lock, except to withdraw and ring.
+/* A file that is valid only while its author is alive. It never changes: to say something else, a
+ * launch posts a new one. Callers hold the folder's lock, except to withdraw an entry or wait on
+ * one.
  *
- * The author holds an open-file-description lock on it, which a forked reaper shares and the kernel
- * drops when both are gone. It also holds the reading end of a FIFO beside it, the bell, so that
- * poll tells any number of others when that happens; inotify allows a user 128 listeners. */
+ * The author holds an open-file-description lock on the file. A forked reaper shares that lock, and
+ * the kernel drops it when both are gone. The author also holds the reading end of a FIFO beside
+ * the file, so that any number of others can poll for its end. (inotify allows a user only 128
+ * instances.) */
 #ifndef LAUNCHER_LEDGER_ENTRY_H
 #define LAUNCHER_LEDGER_ENTRY_H
 
@@ -12,34 +14,37 @@
 #include "base/words.h"
 #include "launcher/ledger/folder.h"
 
-/* One's own. Starts zeroed. */
+/* An entry that this process has posted. Starts zeroed. */
 struct entry {
     char *name; /* NULL when none is posted */
-    int fd, bell;
+    int fd, wakeup;
 };
 
 int entry_post(struct entry *entry, const struct folder *folder, const char *name, const char *text,
                struct error *error);
 /* Does nothing when none is posted. */
 void entry_withdraw(struct entry *entry, const struct folder *folder);
-/* Its two halves, for an entry that the reaper may be the one to remove. */
+/* The two steps of entry_withdraw, for an entry that the reaper may have to remove. */
 void entry_remove(const struct folder *folder, const char *name);
 void entry_close(struct entry *entry);
 
 /* Adds the names of all that may be entries. */
 void entry_list(const struct folder *folder, struct words *names);
 
-/* As the kernel tells it, so that no file can lie about it. */
+/* Comes from the kernel, so a file's text cannot forge it. */
 struct author {
     uid_t uid;
     pid_t pid; /* 0 when only its reaper is left, or it is in another namespace */
 };
 
-/* Returns the text, for the caller to free; or NULL for anything but a live entry, having removed a
- * dead one. Not for one's own: closing it would drop the lock that tells the pid. */
+/* The text of a live entry, for the caller to free; otherwise NULL. Removes a dead entry. Never
+ * read your own entry: closing it would drop the lock that tells others your pid. */
 char *entry_read(const struct folder *folder, const char *name, struct author *author);
+/* Adds the text of each live entry whose name starts with prefix. */
+void entry_read_all(const struct folder *folder, const char *prefix, struct words *texts);
 
-/* Returns what poll reports an error on once the entry is gone; or -1, as a rule because it is. */
-int entry_open_bell(const struct folder *folder, const char *name);
+/* A descriptor on which poll reports an error once the entry is gone. -1 usually means that it is
+ * gone already. */
+int entry_open_wakeup(const struct folder *folder, const char *name);
 
 #endif

@@ -35,7 +35,7 @@ static int open_or_make(const char *path, int flags)
 }
 
 /* Takes over path and fd, which is -1 when errno says why it could not be opened. */
-static int adopt(struct folder *folder, char *path, int fd, struct error *error)
+static int init_folder(struct folder *folder, char *path, int fd, struct error *error)
 {
     struct stat status;
     *folder = (struct folder){.path = path, .fd = fd};
@@ -50,7 +50,7 @@ static int adopt(struct folder *folder, char *path, int fd, struct error *error)
 
 static int open_own(struct folder *folder, char *path, struct error *error)
 {
-    if (adopt(folder, path, open_or_make(path, O_NOFOLLOW), error) < 0)
+    if (init_folder(folder, path, open_or_make(path, O_NOFOLLOW), error) < 0)
         return -1;
     folder->transient = folder->is_private;
     if (folder->is_private)
@@ -72,12 +72,12 @@ int folder_open_ledger(struct folder *folder, struct error *error)
         /* The ranks, their launches and their daemons may start in another folder. */
         char *path = absolute_path(named);
         setenv(VARIABLE, path, 1);
-        return adopt(folder, path, open_or_make(path, 0), error);
+        return init_folder(folder, path, open_or_make(path, 0), error);
     }
     char *path = alloc_string(SITE_FOLDER);
     int fd = open_folder(path, 0);
     if (fd >= 0 || errno != ENOENT)
-        return adopt(folder, path, fd, error);
+        return init_folder(folder, path, fd, error);
     free(path);
     return open_own(folder, users_path("ledger"), error);
 }
@@ -99,7 +99,7 @@ static bool was_removed(const struct folder *folder)
 
 void folder_close(struct folder *folder)
 {
-    /* Whoever has the lock will come here later. */
+    /* If another launch has the lock, that launch removes the folder when it closes it. */
     if (folder->path && folder->transient && flock(folder->fd, LOCK_EX | LOCK_NB) == 0) {
         if (!was_removed(folder))
             rmdir(folder->path);
@@ -111,11 +111,11 @@ void folder_close(struct folder *folder)
     folder->path = NULL;
 }
 
-static volatile sig_atomic_t alarm_rang;
+static volatile sig_atomic_t alarm_fired;
 
 static void on_alarm(int signal)
 {
-    alarm_rang = signal;
+    alarm_fired = signal;
 }
 
 static bool changed_lately(int fd, int seconds)
@@ -139,8 +139,8 @@ static int wait_for_lock(int fd, enum patience patience)
 
     int failure;
     do {
-        alarm_rang = 0;
-        failure = flock(fd, LOCK_EX) == 0 ? 0 : alarm_rang ? ETIMEDOUT : errno;
+        alarm_fired = 0;
+        failure = flock(fd, LOCK_EX) == 0 ? 0 : alarm_fired ? ETIMEDOUT : errno;
     } while (failure == ETIMEDOUT && patience == PATIENT && changed_lately(fd, PATIENT_SECONDS));
 
     setitimer(ITIMER_REAL, &timer_before, NULL);
@@ -184,4 +184,19 @@ void folder_unlock(struct folder *folder)
 {
     flock(folder->fd, LOCK_UN);
     sigprocmask(SIG_SETMASK, &folder->signals_before_lock, NULL);
+}
+
+int folder_lock_private(struct folder *folder, const char *name, struct error *error)
+{
+    if (folder_open_private(folder, name, error) == 0 && folder_lock(folder, PATIENT, error) == 0)
+        return 0;
+    folder_close(folder);
+    return -1;
+}
+
+void folder_release(struct folder *folder)
+{
+    if (folder->path)
+        folder_unlock(folder);
+    folder_close(folder);
 }

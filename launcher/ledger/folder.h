@@ -1,5 +1,4 @@
-/* The folder in which a host's launches keep the ledger, and the lock under which they change it.
- */
+/* The ledger's folder, and the lock under which launches change it. */
 #ifndef LAUNCHER_LEDGER_FOLDER_H
 #define LAUNCHER_LEDGER_FOLDER_H
 
@@ -15,9 +14,10 @@ struct folder {
     sigset_t signals_before_lock;
 };
 
-/* RANKSEAT_RUNTIME_DIR; or the site's, where it has made one; or else this user's. */
+/* Opens $RANKSEAT_RUNTIME_DIR if set, else the site's folder if it exists, else this user's. */
 int folder_open_ledger(struct folder *folder, struct error *error);
-/* A folder that no other user can write to, in the ledger if the user has named such a one. */
+/* A folder that no other user can write to. It is inside the ledger when that is a private folder
+ * which the user has named. */
 int folder_open_private(struct folder *folder, const char *name, struct error *error);
 void folder_close(struct folder *folder);
 
@@ -25,5 +25,12 @@ void folder_close(struct folder *folder);
 enum patience { IMPATIENT, PATIENT };
 int folder_lock(struct folder *folder, enum patience patience, struct error *error);
 void folder_unlock(struct folder *folder);
+
+/* Opens and locks a private folder. One user's launches count their references to a shared thing
+ * there, such as an MPS daemon, with one entry each: the first sets it up, the last takes it down.
+ */
+int folder_lock_private(struct folder *folder, const char *name, struct error *error);
+/* Unlocks and closes it. Harmless after folder_lock_private has failed. */
+void folder_release(struct folder *folder);
 
 #endif

@@ -15,7 +15,7 @@
 #include "base/sets.h"
 #include "launcher/job/programs.h"
 #include "launcher/job/scratch.h"
-#include "launcher/ledger/commons.h"
+#include "launcher/ledger/entry.h"
 #include "placement/model/gpu_visibility.h"
 #include "placement/model/request.h"
 #include "pmix-server/export.h"
@@ -124,9 +124,9 @@ char *mps_group(const struct gpu_request *request)
                                                : alloc_string("");
 }
 
-/* A job's part in a daemon that is shared, while it is inside the commons. */
+/* A job's reference to a shared daemon, while the folder of references is locked. */
 struct share {
-    struct folder commons;
+    struct folder refs;
     char *folder; /* the daemon's */
     char *member; /* the name of the job's entry */
     bool alone;
@@ -135,20 +135,20 @@ struct share {
 static int share_open(struct share *share, const struct plan *plan, const char *scratch, int rank,
                       struct error *error)
 {
-    if (commons_enter(&share->commons, TOPIC, error) < 0)
+    if (folder_lock_private(&share->refs, TOPIC, error) < 0)
         return -1;
     uint64_t hash = hash_request(&plan_request(plan)->gpus);
     hwloc_bitmap_t served = gpus_of_mps_daemon(plan, rank);
     FOR_EACH_ID (gpu, served)
         hash = add_to_hash(hash, plan_node(plan, rank)->machine->gpus.list[gpu].identity);
     hwloc_bitmap_free(served);
-    share->folder = alloc_printf("%s/%016" PRIx64, share->commons.path, hash);
+    share->folder = alloc_printf("%s/%016" PRIx64, share->refs.path, hash);
     share->member = alloc_printf("%s.%s", basename(share->folder), strrchr(scratch, '.') + 1);
 
     struct words others = {0};
-    entry_remove(&share->commons, share->member);
+    entry_remove(&share->refs, share->member);
     char *prefix = alloc_printf("%s.", basename(share->folder));
-    commons_read(&share->commons, prefix, &others);
+    entry_read_all(&share->refs, prefix, &others);
     share->alone = others.count == 0;
     words_clear(&others);
     free(prefix);
@@ -157,7 +157,7 @@ static int share_open(struct share *share, const struct plan *plan, const char *
 
 static void share_close(struct share *share)
 {
-    commons_leave(&share->commons);
+    folder_release(&share->refs);
     free(share->folder);
     free(share->member);
 }
@@ -175,14 +175,14 @@ static int join_daemon(const struct plan *plan, const char *scratch, int rank, c
     struct entry entry = {0};
     int status = symlink(share.folder, link) < 0
                      ? -1
-                     : entry_post(&entry, &share.commons, share.member, "", &error);
+                     : entry_post(&entry, &share.refs, share.member, "", &error);
     free(entry.name);
     if (status == 0 && share.alone) {
         /* One may be left by jobs that were killed with their reapers. */
         stop_daemon(plan, scratch, rank, share.folder);
         status = start_daemon(plan, scratch, rank, share.folder);
         if (status != 0)
-            entry_remove(&share.commons, share.member);
+            entry_remove(&share.refs, share.member);
     }
     share_close(&share);
     return status;

@@ -1,6 +1,6 @@
 /* The job's daemons of NVIDIA's Multi-Process Service. Each has a folder in the job's, named after
  * its first GPU, which is all the state there is: any of the job's processes can stop them. For a
- * daemon that launches share, that is a link to a folder in the commons. */
+ * daemon that launches share, that is a link to a folder in the refs. */
 #ifndef LEDGER_MPS_H
 #define LEDGER_MPS_H
 

@@ -7,15 +7,15 @@
 
 #include "base/sets.h"
 
-enum { COST_OF_A_CLASH = 1 << 20 };
+enum { CONFLICT_COST = 1 << 20 };
 /* Seats with more launches than this on them count as equally crowded. */
-enum { DEEPEST_CROWD = 32 };
+enum { MAX_SHARERS = 32 };
 
 struct gpu_load {
     int jobs;
     long long mib;
-    bool contested;             /* a job there, or the viewer, does not share */
-    const struct holding *mate; /* of a job whose MPS daemon the viewer would have to join */
+    bool conflicting;           /* a job there, or the viewer, does not share */
+    const struct holding *peer; /* of a job whose MPS daemon the viewer would have to join */
 };
 
 struct host_load {
@@ -52,7 +52,7 @@ static int find_gpu(const struct node *node, const struct held_gpu *held)
 static void add_held_cpus(struct host_load *load, hwloc_const_cpuset_t cpus)
 {
     hwloc_cpuset_t carried = set_copy(cpus);
-    for (int n = 0; n < DEEPEST_CROWD && !hwloc_bitmap_iszero(carried); n++) {
+    for (int n = 0; n < MAX_SHARERS && !hwloc_bitmap_iszero(carried); n++) {
         if (n == load->depth)
             APPEND(load->held, load->depth, set_new());
         hwloc_cpuset_t again = set_common(load->held[n], carried);
@@ -68,7 +68,7 @@ static void add_gpus(struct occupancy *occupancy, int host, const struct record 
 {
     const struct record *viewer = occupancy->viewer;
     bool both_share = viewer->shares_gpus && other->shares_gpus;
-    bool mates = *viewer->mps_group && strcmp(viewer->mps_group, other->mps_group) == 0 &&
+    bool peers = *viewer->mps_group && strcmp(viewer->mps_group, other->mps_group) == 0 &&
                  viewer->author.uid == other->author.uid;
     for (int i = 0; i < holding->gpu_count; i++) {
         int gpu = find_gpu(cluster_node(occupancy->cluster, host), &holding->gpus[i]);
@@ -77,9 +77,9 @@ static void add_gpus(struct occupancy *occupancy, int host, const struct record 
         struct gpu_load *load = &occupancy->hosts[host]->gpus[gpu];
         load->jobs++;
         load->mib += holding->gpus[i].mib;
-        load->contested |= other->place.waiting || !(both_share || mates);
-        load->mate = mates && !both_share ? holding : load->mate;
-        occupancy->worst.gpus = MAX(occupancy->worst.gpus, MIN(load->jobs, DEEPEST_CROWD));
+        load->conflicting |= other->place.waiting || !(both_share || peers);
+        load->peer = peers && !both_share ? holding : load->peer;
+        occupancy->worst.gpus = MAX(occupancy->worst.gpus, MIN(load->jobs, MAX_SHARERS));
     }
 }
 
@@ -98,7 +98,7 @@ static void add_holding(struct occupancy *occupancy, const struct record *other,
         APPEND(load->held, load->depth, set_new());
     }
     add_held_cpus(load, holding->cpus);
-    /* Two launches that would both rather wait never overlap. */
+    /* If both launches wait rather than share, even spare CPUs count as held. */
     if (occupancy->viewer->waits && other->waits)
         add_held_cpus(load, holding->spare);
     else
@@ -199,9 +199,9 @@ struct gpu_use occupancy_gpu_use(const struct occupancy *occupancy, int host, in
     if (!occupancy->hosts[host])
         return (struct gpu_use){0};
     const struct gpu_load *load = &occupancy->hosts[host]->gpus[gpu];
-    bool open_anyway = MIN(load->jobs, DEEPEST_CROWD) <= crowd;
-    return (struct gpu_use){.closed = load->contested && !open_anyway,
-                            .cost = load->jobs + (load->contested ? COST_OF_A_CLASH : 0),
+    bool open_anyway = MIN(load->jobs, MAX_SHARERS) <= crowd;
+    return (struct gpu_use){.closed = load->conflicting && !open_anyway,
+                            .cost = load->jobs + (load->conflicting ? CONFLICT_COST : 0),
                             .reserved_mib = open_anyway ? 0 : load->mib};
 }
 
@@ -209,7 +209,7 @@ static bool admits_gpus(const struct occupancy *occupancy, int host, const struc
                         int crowd)
 {
     const struct node *node = cluster_node(occupancy->cluster, host);
-    const struct holding *mate = NULL;
+    const struct holding *peer = NULL;
     for (int i = 0; i < holding->gpu_count; i++) {
         int gpu = find_gpu(node, &holding->gpus[i]);
         struct gpu_use use = occupancy_gpu_use(occupancy, host, gpu, crowd);
@@ -217,12 +217,13 @@ static bool admits_gpus(const struct occupancy *occupancy, int host, const struc
         if (use.closed || (mib > 0 && use.reserved_mib + mib > node->machine->gpus.list[gpu].mib))
             return false;
 
-        /* A daemon serves a fixed set of GPUs, and two cannot have one that is exclusive. */
-        const struct holding *here = occupancy->hosts[host]->gpus[gpu].mate;
-        bool straddles = (i > 0 && here != mate) || (here && here->gpu_count != holding->gpu_count);
+        /* An MPS daemon serves a fixed set of GPUs, so a launch that joins one must use exactly
+         * that set. */
+        const struct holding *here = occupancy->hosts[host]->gpus[gpu].peer;
+        bool straddles = (i > 0 && here != peer) || (here && here->gpu_count != holding->gpu_count);
         if (straddles && crowd == 0)
             return false;
-        mate = here;
+        peer = here;
     }
     return true;
 }

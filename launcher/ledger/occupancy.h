@@ -1,4 +1,4 @@
-/* What other launches have of a cluster, as one launch sees it. */
+/* The CPUs and GPUs that other launches hold, from the view of one launch. */
 #ifndef LAUNCHER_LEDGER_OCCUPANCY_H
 #define LAUNCHER_LEDGER_OCCUPANCY_H
 
@@ -11,7 +11,8 @@ struct occupancy *occupancy_create(const struct cluster *cluster, const struct r
                                    const struct records *others);
 void occupancy_destroy(struct occupancy *occupancy);
 
-/* How much of others' seats a launch makes do with, from none. Each step adds to those before. */
+/* The steps by which a launch gives up having CPUs to itself, best first. Each step also allows the
+ * CPUs of the steps before it. */
 enum {
     ON_IDLE_CORES,
     ON_IDLE_THREADS, /* of cores that others have a part of */
@@ -21,21 +22,22 @@ enum {
 };
 struct crowding {
     int cpus;
-    int gpus; /* how many others may be on a GPU that it should not be sharing */
+    int gpus; /* how many conflicting launches it accepts on one GPU */
 };
 
-/* The step past which there is nothing more to open. */
+/* The crowding at which every CPU and GPU is open. */
 struct crowding occupancy_worst(const struct occupancy *occupancy);
 /* False when a step opens no CPU that an earlier one has not. */
 bool occupancy_step_matters(const struct occupancy *occupancy, int step);
 
 bool occupancy_touches(const struct occupancy *occupancy, int host);
-/* Those of the host's that are open at a step, for the caller to free. */
+/* The host's CPUs that are open at a step, for the caller to free. */
 hwloc_cpuset_t occupancy_open_cpus(const struct occupancy *occupancy, int host, int step);
-/* What the allocation's other launches leave, in the unit of a holding; INT_MAX for all. */
+/* How much of the host's allotment the allocation's other launches leave, in the unit of
+ * holding.allotted. INT_MAX for no limit. */
 int occupancy_allotment_left(const struct occupancy *occupancy, int host, int step);
 int occupancy_gpu_jobs(const struct occupancy *occupancy, int host, int gpu);
-/* With the count of jobs as its cost, or far more when it should not be shared. */
+/* The cost is the number of jobs on the GPU, and far more if one of them conflicts. */
 struct gpu_use occupancy_gpu_use(const struct occupancy *occupancy, int host, int gpu, int crowd);
 
 /* Whether every seat of a claim is open. */
@@ -44,7 +46,7 @@ bool occupancy_admits(const struct occupancy *occupancy, const struct claim *cla
 
 /* Whether `other` has any CPU or GPU of the cluster. */
 bool record_touches(const struct record *other, const struct cluster *cluster);
-/* Whether `other` has what the viewer's claim should not share. */
+/* Whether `other` holds seats that the viewer claims and should not share. */
 bool record_obstructs(const struct record *other, const struct record *viewer,
                       const struct cluster *cluster);
 

@@ -26,16 +26,16 @@ static bool meet_on_a_gpu(const struct claim *a, const struct claim *b)
 }
 
 /* Whether `other` ends with the launch: it is that launch, or runs inside it. */
-static bool goes_with(const struct record *other, const struct record *launch)
+static bool ends_with(const struct record *other, const struct record *launch)
 {
     return other == launch || lineage_includes(other->lineage, launch->name);
 }
 
-static bool has_company(const struct record *record, const struct records *others)
+static bool shares_a_gpu(const struct record *record, const struct records *others)
 {
     for (int i = 0; i < others->count; i++) {
         const struct record *other = others->list[i];
-        if (!other->place.waiting && !goes_with(other, record) &&
+        if (!other->place.waiting && !ends_with(other, record) &&
             meet_on_a_gpu(&record->claim, &other->claim))
             return true;
     }
@@ -48,11 +48,11 @@ static bool may_preempt(const struct record *self, const struct record *other,
     return !other->place.waiting && other->preemptible && claim_gpu_count(&other->claim) > 0 &&
            other->place.priority < self->place.priority && other->author.pid > 1 &&
            kill(other->author.pid, 0) == 0 &&
-           !(self->shares_gpus && other->shares_gpus && has_company(other, others));
+           !(self->shares_gpus && other->shares_gpus && shares_a_gpu(other, others));
 }
 
-/* First those that are most worth sparing: not yet asked, of a high priority, and long at work. */
-static int compare_worth(const void *a, const void *b, void *asked)
+/* Sorts first the launches to keep if possible: not yet signalled, of higher priority, older. */
+static int compare_victims(const void *a, const void *b, void *asked)
 {
     const struct record *left = *(const struct record *const *)a,
                         *right = *(const struct record *const *)b;
@@ -64,32 +64,32 @@ static int compare_worth(const void *a, const void *b, void *asked)
                                        : left->place.pid - right->place.pid;
 }
 
-static bool comes_true_without(const struct wish *wish, const struct records *others,
-                               const struct records *victims, enum tolerance tolerance)
+static bool fits_without(const struct requester *requester, const struct records *others,
+                         const struct records *victims, enum tolerance tolerance)
 {
     struct records staying = {0};
     for (int i = 0; i < others->count; i++) {
         bool goes = false;
         for (int victim = 0; victim < victims->count && !goes; victim++)
-            goes = goes_with(others->list[i], victims->list[victim]);
+            goes = ends_with(others->list[i], victims->list[victim]);
         if (!goes)
             records_add(&staying, others->list[i]);
     }
-    bool exists = detour_exists(wish, &staying, tolerance);
+    bool exists = replan_exists(requester, &staying, tolerance);
     free(staying.list);
     return exists;
 }
 
-/* In their order, takes off the list each whose GPUs the wish can do without. */
-static void spare_the_needless(const struct wish *wish, const struct records *others,
-                               struct records *victims)
+/* Goes through the victims in order, and drops each one whose GPUs are not needed. */
+static void drop_unneeded_victims(const struct requester *requester, const struct records *others,
+                                  struct records *victims)
 {
     for (int i = 0; i < victims->count;) {
         struct records fewer = {0};
         for (int j = 0; j < victims->count; j++)
             if (j != i)
                 records_add(&fewer, victims->list[j]);
-        bool needless = comes_true_without(wish, others, &fewer, SHARING_CPUS);
+        bool needless = fits_without(requester, others, &fewer, SHARING_CPUS);
         free(needless ? victims->list : fewer.list);
         if (needless)
             *victims = fewer;
@@ -98,21 +98,21 @@ static void spare_the_needless(const struct wish *wish, const struct records *ot
     }
 }
 
-struct records preemption_choose(const struct wish *wish, const struct records *others,
-                                 enum tolerance tolerance, const struct words *asked)
+struct records preemption_choose(const struct requester *requester, const struct records *others,
+                                 enum tolerance tolerance)
 {
     struct records victims = {0};
     for (int i = 0; i < others->count; i++)
-        if (may_preempt(wish->self, others->list[i], others))
+        if (may_preempt(&requester->self, others->list[i], others))
             records_add(&victims, others->list[i]);
 
-    if (victims.count > 0 && comes_true_without(wish, others, &victims, tolerance)) {
-        qsort_r(victims.list, victims.count, sizeof(const struct record *), compare_worth,
-                (void *)asked);
-        spare_the_needless(wish, others, &victims);
+    if (victims.count > 0 && fits_without(requester, others, &victims, tolerance)) {
+        qsort_r(victims.list, victims.count, sizeof(const struct record *), compare_victims,
+                (void *)&requester->asked);
+        drop_unneeded_victims(requester, others, &victims);
     }
-    /* Nobody is ended for a launch that could still not start. */
-    if (victims.count > 0 && !comes_true_without(wish, others, &victims, tolerance))
+    /* Preempt nobody if the launch still could not start. */
+    if (victims.count > 0 && !fits_without(requester, others, &victims, tolerance))
         victims.count = 0;
     return victims;
 }
@@ -122,7 +122,7 @@ bool preemption_ask(const struct record *victim, struct words *asked)
     if (victim->author.pid <= 1 || kill(victim->author.pid, PREEMPTION_SIGNAL) < 0 ||
         words_contain(asked, victim->name))
         return false;
-    /* A launch that was suspended has to wake up to go. */
+    /* A suspended launch must be continued before it can end. */
     kill(victim->author.pid, SIGCONT);
     words_add(asked, alloc_string(victim->name));
     return true;

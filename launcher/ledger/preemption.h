@@ -2,15 +2,15 @@
 #ifndef LAUNCHER_LEDGER_PREEMPTION_H
 #define LAUNCHER_LEDGER_PREEMPTION_H
 
-#include "launcher/ledger/detour.h"
+#include "launcher/ledger/replan.h"
 
-/* Those of `others` without which the wish comes true, the lowest priorities first and none that
- * can be spared. Empty when it is not GPUs that are short, or when no victims would be enough.
- * Those that `asked` names have been told to go already. The list is for the caller to free. */
-struct records preemption_choose(const struct wish *wish, const struct records *others,
-                                 enum tolerance tolerance, const struct words *asked);
+/* The launches to preempt so that the requester fits: lowest priorities first, and no more than
+ * needed. Empty when GPUs are not what it lacks, or when preempting would not be enough. The caller
+ * frees the list. */
+struct records preemption_choose(const struct requester *requester, const struct records *others,
+                                 enum tolerance tolerance);
 
-/* Tells a victim to go, which has to be repeated until it has. True the first time. */
+/* Signals a victim to end. Repeat it until the victim is gone. Returns true the first time. */
 bool preemption_ask(const struct record *victim, struct words *asked);
 
 #endif

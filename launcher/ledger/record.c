@@ -203,7 +203,7 @@ void record_clear(struct record *record)
     claim_clear(&record->claim);
 }
 
-bool record_lets_pass(const struct record *record)
+bool record_is_stopped_waiter(const struct record *record)
 {
     return record->place.waiting && process_is_stopped(record->author.pid);
 }

@@ -7,12 +7,12 @@
 #include "launcher/ledger/claim.h"
 #include "launcher/ledger/entry.h"
 
-/* This much is in the name, so that the queue can be put in order without reading it. */
+/* The fields in an entry's name, by which the queue is sorted without reading any file. */
 struct place {
     bool waiting;
     int priority;
     long long ticket; /* the lowest has waited longest */
-    int pid;          /* as the launch knows itself */
+    int pid;          /* in the launch's own PID namespace */
 };
 
 struct record {
@@ -33,7 +33,7 @@ struct record {
     struct claim claim;
 };
 
-/* One that no other launch has, for the caller to free. */
+/* A unique entry name, for the caller to free. */
 char *place_name(const struct place *place);
 bool place_parse(const char *name, struct place *place);
 /* Below 0 when a is ahead of b in the queue. */
@@ -48,15 +48,16 @@ struct record *record_parse(const char *name, const char *text);
 struct record *record_read(const struct folder *ledger, const char *name);
 void record_clear(struct record *record);
 
-/* Whether it waits, and is stopped. Nobody tells those behind it, so they have to look. */
-bool record_lets_pass(const struct record *record);
+/* A queued launch that is stopped loses its turn. No event reports that, so those behind it poll.
+ */
+bool record_is_stopped_waiter(const struct record *record);
 
 /* A copy that is short, is UTF-8, and holds nothing that a terminal would act on. */
 char *record_printable(const char *text);
 /* For the caller to free. */
 char *record_user(const struct record *record);
 
-/* Starts zeroed, and owns its records only where that is said. */
+/* Starts zeroed. Borrows its records, unless it is freed with records_destroy. */
 struct records {
     const struct record **list;
     int count;

@@ -8,9 +8,9 @@ enum when_busy { BUSY_UNSTATED, BUSY_SHARE, BUSY_WAIT, BUSY_FAIL };
 
 struct sharing {
     enum when_busy when_busy;
-    bool overlaps;               /* it minds nobody's seats, and nobody need mind its own */
+    bool overlaps;               /* srun --overlap: it may use others' seats, and they its own */
     long long wait_limit_ms;     /* 0 for none */
-    bool time_limit_spares_wait; /* or else it is the limit of the wait too */
+    bool time_limit_spares_wait; /* if false, the job's time limit also limits the wait */
 };
 
 #endif

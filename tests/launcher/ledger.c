@@ -4,14 +4,14 @@
 #include <string.h>
 
 #include "base/sets.h"
-#include "launcher/ledger/booking.h"
+#include "launcher/ledger/reservation.h"
 #include "tests/planning.h"
 
 #define GPUS TOPOLOGY("gpus")
 #define THREE_HOSTS " --hosts 'n[1-3]' "
 
-static struct booking *bookings[64];
-static int booking_count;
+static struct reservation *reservations[64];
+static int reservation_count;
 static struct warnings warnings, of_plan;
 static struct error error;
 
@@ -27,25 +27,25 @@ static const struct plan *book(const char *line)
     setenv("RANKSEAT_RUNTIME_DIR", "ledger", 1);
     unsetenv("RANKSEAT_BOOKING");
     warnings_clear(&warnings);
-    assert_true(booking_count < LENGTH(bookings));
-    struct booking_terms terms = {ideal, &invocation->job, invocation->sharing,
-                                  invocation->lsf.queue};
-    if (booking_make(&bookings[booking_count], &terms, &warnings, &error) == 0)
-        return booking_plan(bookings[booking_count++], &of_plan);
+    assert_true(reservation_count < LENGTH(reservations));
+    struct reservation_terms terms = {ideal, &invocation->job, invocation->sharing,
+                                      invocation->lsf.queue};
+    if (reservation_acquire(&reservations[reservation_count], &terms, &warnings, &error) == 0)
+        return reservation_plan(reservations[reservation_count++], &of_plan);
     assert_non_null(strstr(error.text, "are taken"));
     return NULL;
 }
 
 static void end(int index)
 {
-    booking_end(bookings[index], 0);
-    bookings[index] = bookings[--booking_count];
+    reservation_release(reservations[index], 0);
+    reservations[index] = reservations[--reservation_count];
 }
 
 static int end_all(void **state)
 {
     (void)state;
-    while (booking_count > 0)
+    while (reservation_count > 0)
         end(0);
     warnings_clear(&warnings);
     warnings_clear(&of_plan);
@@ -286,16 +286,17 @@ static int draw(unsigned *seed, int count)
 TEST(launches_that_come_and_go_never_overlap_and_start_whenever_they_fit)
 {
     enum { HOSTS = 3, CORES = 8, GPU_COUNT = 4, SEATS = CORES + GPU_COUNT };
-    const struct booking *owners[HOSTS][SEATS] = {0};
+    const struct reservation *owners[HOSTS][SEATS] = {0};
     unsigned seed = 7;
     int started = 0, refused = 0;
     for (int round = 0; round < 300; round++) {
-        int leaver = booking_count > 0 && draw(&seed, 5) < 2 ? draw(&seed, booking_count) : -1;
+        int leaver =
+            reservation_count > 0 && draw(&seed, 5) < 2 ? draw(&seed, reservation_count) : -1;
         int cores = 1 + draw(&seed, 3), gpus = draw(&seed, 2), sets = 1 + draw(&seed, 4), room = 0;
         for (int host = 0; host < HOSTS; host++) {
             int idle[2] = {0};
             for (int seat = 0; seat < SEATS; seat++) {
-                if (leaver >= 0 && owners[host][seat] == bookings[leaver])
+                if (leaver >= 0 && owners[host][seat] == reservations[leaver])
                     owners[host][seat] = NULL;
                 idle[seat >= CORES] += !owners[host][seat];
             }
@@ -318,7 +319,7 @@ TEST(launches_that_come_and_go_never_overlap_and_start_whenever_they_fit)
             assert_int_equal(hwloc_bitmap_weight(seats), cores + gpus);
             FOR_EACH_ID (taken, seats) {
                 assert_null(owners[seat->host][taken]);
-                owners[seat->host][taken] = bookings[booking_count - 1];
+                owners[seat->host][taken] = reservations[reservation_count - 1];
             }
             hwloc_bitmap_free(seats);
         }

@@ -106,11 +106,11 @@ TEST(an_entry_counts_until_its_files_are_closed_and_then_its_bell_rings)
     assert_int_equal(author.uid, geteuid());
     free(text);
 
-    struct pollfd bell = {.fd = entry_open_bell(&ledger, NAME)};
-    assert_int_equal(poll(&bell, 1, 0), 0);
+    struct pollfd wakeup = {.fd = entry_open_wakeup(&ledger, NAME)};
+    assert_int_equal(poll(&wakeup, 1, 0), 0);
     entry_close(&entry);
-    assert_int_equal(poll(&bell, 1, 0), 1);
-    close(bell.fd);
+    assert_int_equal(poll(&wakeup, 1, 0), 1);
+    close(wakeup.fd);
     assert_null(entry_read(&ledger, NAME, &author));
     folder_close(&ledger);
     assert_int_equal(rmdir("lives"), 0);
@@ -129,7 +129,7 @@ TEST(links_fifos_and_folders_are_neither_followed_nor_waited_for)
     static const char *const names[] = {"link", "fifo", "folder", "b"};
     for (int i = 0; i < LENGTH(names); i++) {
         assert_null(entry_read(&ledger, names[i], &author));
-        assert_int_equal(entry_open_bell(&ledger, names[i]), -1);
+        assert_int_equal(entry_open_wakeup(&ledger, names[i]), -1);
         assert_int_equal(entry_post(&entry, &ledger, names[i], "overwritten", &error), -1);
     }
     struct stat status;

@@ -1,4 +1,4 @@
-#include "launcher/ledger/detour.h"
+#include "launcher/ledger/replan.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -15,20 +15,20 @@ struct extent {
     long long cpus, cores, gpus;
 };
 
-/* What is open of one host. */
+/* The part of one host that the launch may use. */
 struct offer {
     int host;
     hwloc_cpuset_t cpus;
     int cpu_count, core_count;
     struct allotment allotment;
-    bool required, roomy;
-    long long gpu_appeal;
+    bool required, fits;
+    long long gpu_score;
     struct gpu_use *gpu_uses;
     struct node *part; /* made when the host is first tried */
 };
 
 struct search {
-    const struct wish *wish;
+    const struct requester *requester;
     const struct request *request;
     const struct cluster *cluster;
     struct occupancy *occupancy;
@@ -59,7 +59,7 @@ static struct extent measure(const struct cluster *cluster, const struct claim *
     return total;
 }
 
-/* A whole core with fewer threads is as good as the one that was planned. Half a core is not. */
+/* When whole cores are handed out, as many cores are enough, even if they have fewer threads. */
 static bool enough_cpus(const struct search *search, struct extent has, struct extent needed)
 {
     bool whole_cores =
@@ -67,17 +67,17 @@ static bool enough_cpus(const struct search *search, struct extent has, struct e
     return has.cpus >= needed.cpus || (whole_cores && has.cores >= needed.cores);
 }
 
-static bool as_good(const struct search *search, const struct detour *detour)
+static bool as_good(const struct search *search, const struct replan *replan)
 {
-    const struct plan *ideal = search->wish->ideal;
-    struct extent least, has = measure(search->cluster, &detour->claim, &least);
+    const struct plan *ideal = search->requester->ideal;
+    struct extent least, has = measure(search->cluster, &replan->claim, &least);
     bool enough_gpus = has.gpus >= search->needed.gpus ||
-                       plan_alternative(detour->plan) != plan_alternative(ideal);
-    return plan_size(detour->plan) == plan_size(ideal) && enough_gpus &&
+                       plan_alternative(replan->plan) != plan_alternative(ideal);
+    return plan_size(replan->plan) == plan_size(ideal) && enough_gpus &&
            enough_cpus(search, has, search->needed);
 }
 
-static void appraise_gpus(const struct search *search, struct offer *offer)
+static void score_gpus(const struct search *search, struct offer *offer)
 {
     enum { PER_GPU = 1 << 20 };
     int count = cluster_node(search->cluster, offer->host)->machine->gpus.count, open = 0;
@@ -91,17 +91,17 @@ static void appraise_gpus(const struct search *search, struct offer *offer)
             continue;
         open++;
         use->cost -= packed ? 2 * jobs : 0;
-        offer->gpu_appeal += packed ? (jobs > 0) * PER_GPU + jobs : (jobs == 0) * PER_GPU - jobs;
+        offer->gpu_score += packed ? (jobs > 0) * PER_GPU + jobs : (jobs == 0) * PER_GPU - jobs;
     }
-    offer->roomy &= open >= search->least_on_a_host.gpus;
+    offer->fits &= open >= search->least_on_a_host.gpus;
 }
 
 static void add_offer(struct search *search, int host)
 {
     struct offer offer = {.host = host};
     offer.cpus = occupancy_open_cpus(search->occupancy, host, search->crowding.cpus);
-    if (search->wish->possible)
-        hwloc_bitmap_and(offer.cpus, offer.cpus, search->wish->possible);
+    if (search->requester->possible)
+        hwloc_bitmap_and(offer.cpus, offer.cpus, search->requester->possible);
     offer.cpu_count = hwloc_bitmap_weight(offer.cpus);
     offer.core_count = node_cores_touched(cluster_node(search->cluster, host), offer.cpus);
     int left = occupancy_allotment_left(search->occupancy, host, search->crowding.cpus);
@@ -116,9 +116,9 @@ static void add_offer(struct search *search, int host)
         offer.core_count = offer.core_count * left / offer.cpu_count;
         offer.cpu_count = left;
     }
-    offer.roomy = enough_cpus(search, (struct extent){offer.cpu_count, offer.core_count},
-                              search->least_on_a_host);
-    appraise_gpus(search, &offer);
+    offer.fits = enough_cpus(search, (struct extent){offer.cpu_count, offer.core_count},
+                             search->least_on_a_host);
+    score_gpus(search, &offer);
     APPEND(search->offers, search->offer_count, offer);
 }
 
@@ -128,10 +128,10 @@ static int compare_offers(const void *a, const void *b)
     const struct offer *left = a, *right = b;
     if (left->required != right->required)
         return right->required - left->required;
-    if (left->roomy != right->roomy)
-        return right->roomy - left->roomy;
-    if (left->gpu_appeal != right->gpu_appeal)
-        return left->gpu_appeal > right->gpu_appeal ? -1 : 1;
+    if (left->fits != right->fits)
+        return right->fits - left->fits;
+    if (left->gpu_score != right->gpu_score)
+        return left->gpu_score > right->gpu_score ? -1 : 1;
     return left->cpu_count != right->cpu_count ? right->cpu_count - left->cpu_count
                                                : left->host - right->host;
 }
@@ -150,7 +150,7 @@ static void gather_offers(struct search *search)
     int count, *hosts = request_hosts(search->request, search->cluster, &count, &unused);
     bool hosts_stay = search->explicit || search->request->hosts.first;
     for (int i = 0; i < count; i++)
-        if (!hosts_stay || plan_ranks_on(search->wish->ideal, hosts[i]) > 0)
+        if (!hosts_stay || plan_ranks_on(search->requester->ideal, hosts[i]) > 0)
             add_offer(search, hosts[i]);
     for (int i = 0; i < search->offer_count; i++)
         search->offers[i].required = named[search->offers[i].host];
@@ -184,36 +184,37 @@ static const struct node *offered_node(const struct search *search, struct offer
     return offer->part;
 }
 
-/* One that fits an idle cluster best is open at once, since no wait would bring an earlier one. */
-static int open_alternatives(const struct wish *wish)
+/* How many alternatives of the GPU request may be used by now. Those up to the ideal plan's are
+ * open at once, since no wait would make an earlier one fit. */
+static int open_alternatives(const struct requester *requester)
 {
-    const struct gpu_request *gpus = &plan_request(wish->ideal)->gpus;
-    int count = MIN(plan_alternative(wish->ideal) + 1, gpus->choice_count);
+    const struct gpu_request *gpus = &plan_request(requester->ideal)->gpus;
+    int count = MIN(plan_alternative(requester->ideal) + 1, gpus->choice_count);
     while (count < gpus->choice_count &&
-           (!wish->self->waits ||
-            gpus->choices[count].delay_minutes * MS_PER_MINUTE <= wish->waited_ms))
+           (!requester->self.waits ||
+            gpus->choices[count].delay_minutes * MS_PER_MINUTE <= requester->waited_ms))
         count++;
     return count;
 }
 
-long long wish_next_change_ms(const struct wish *wish)
+long long next_alternative_ms(const struct requester *requester)
 {
-    const struct gpu_request *gpus = &plan_request(wish->ideal)->gpus;
-    int open = open_alternatives(wish);
+    const struct gpu_request *gpus = &plan_request(requester->ideal)->gpus;
+    int open = open_alternatives(requester);
     return open < gpus->choice_count ? gpus->choices[open].delay_minutes * MS_PER_MINUTE
                                      : LLONG_MAX;
 }
 
 /* Plans on the best `count` offers. */
-static void plan_on_offers(struct search *search, int count, struct detour *detour)
+static void plan_on_offers(struct search *search, int count, struct replan *replan)
 {
     int host_count = cluster_host_count(search->cluster);
     bool *offered = NEW(bool, host_count);
-    detour->cluster = cluster_copy(search->cluster);
+    replan->cluster = cluster_copy(search->cluster);
     for (struct offer *offer = search->offers; offer != search->offers + count; offer++) {
         offered[offer->host] = true;
-        cluster_set_node(detour->cluster, offer->host, offered_node(search, offer));
-        cluster_allot(detour->cluster, offer->host, offer->allotment);
+        cluster_set_node(replan->cluster, offer->host, offered_node(search, offer));
+        cluster_allot(replan->cluster, offer->host, offer->allotment);
     }
     struct words passed_over = {0};
     for (int host = 0; host < cluster_compute_count(search->cluster); host++)
@@ -221,28 +222,28 @@ static void plan_on_offers(struct search *search, int count, struct detour *deto
             words_add(&passed_over, alloc_string(cluster_name(search->cluster, host)));
 
     struct error unused;
-    detour->request = *search->request;
-    detour->request.hosts.excluded = passed_over;
-    detour->request.hosts.first = 0;
+    replan->request = *search->request;
+    replan->request.hosts.excluded = passed_over;
+    replan->request.hosts.first = 0;
     bool single_threads =
-        search->needed.gpus == 0 && search->needed.cpus == plan_size(search->wish->ideal);
-    if (single_threads && detour->request.mapper->keep_single_threads)
-        detour->request.mapper->keep_single_threads(&detour->request);
-    detour->request.gpus.choice_count = open_alternatives(search->wish);
-    detour->plan = detour->own_plan =
-        plan_try(&detour->request, detour->cluster, &detour->warnings, &unused);
+        search->needed.gpus == 0 && search->needed.cpus == plan_size(search->requester->ideal);
+    if (single_threads && replan->request.mapper->keep_single_threads)
+        replan->request.mapper->keep_single_threads(&replan->request);
+    replan->request.gpus.choice_count = open_alternatives(search->requester);
+    replan->plan = replan->own_plan =
+        plan_try(&replan->request, replan->cluster, &replan->warnings, &unused);
 
-    /* Logical CPU numbers, totals and variables are to be those of the whole node. */
-    detour->request = *search->request;
+    /* Restore the whole nodes, to which logical CPU numbers, totals and variables refer. */
+    replan->request = *search->request;
     for (int host = 0; host < host_count; host++) {
-        cluster_set_node(detour->cluster, host, cluster_node(search->cluster, host));
-        cluster_allot(detour->cluster, host, cluster_allotment(search->cluster, host));
+        cluster_set_node(replan->cluster, host, cluster_node(search->cluster, host));
+        cluster_allot(replan->cluster, host, cluster_allotment(search->cluster, host));
     }
     words_clear(&passed_over);
     free(offered);
 }
 
-static struct detour *try_offers(struct search *search, int count)
+static struct replan *try_offers(struct search *search, int count)
 {
     struct extent offered = {0};
     for (int i = 0; i < count; i++) {
@@ -252,92 +253,92 @@ static struct detour *try_offers(struct search *search, int count)
     if (!enough_cpus(search, offered, search->needed))
         return NULL;
 
-    struct detour *detour = NEW(struct detour, 1);
-    plan_on_offers(search, count, detour);
-    if (detour->plan) {
-        detour->claim = claim_of_plan(detour->plan);
-        if (as_good(search, detour) &&
-            occupancy_admits(search->occupancy, &detour->claim, search->crowding))
-            return detour;
+    struct replan *replan = NEW(struct replan, 1);
+    plan_on_offers(search, count, replan);
+    if (replan->plan) {
+        replan->claim = claim_of_plan(replan->plan);
+        if (as_good(search, replan) &&
+            occupancy_admits(search->occupancy, &replan->claim, search->crowding))
+            return replan;
     }
-    detour_destroy(detour);
+    replan_destroy(replan);
     return NULL;
 }
 
-/* As many hosts as an idle cluster would take, then ever more, and then ever fewer: an even
- * distribution may give a nearly full host more ranks than it has cores. */
-static struct detour *try_moving(struct search *search)
+/* Tries as many hosts as the ideal plan has, then more, then fewer. Fewer can help because an even
+ * distribution may give a nearly full host more ranks than it has free cores. */
+static struct replan *try_moving(struct search *search)
 {
-    struct detour *detour = NULL;
+    struct replan *replan = NULL;
     gather_offers(search);
     if (!search->offers)
         return NULL;
-    for (int count = search->ideal_claim.count, tried = 0; !detour && tried < search->offer_count;
+    for (int count = search->ideal_claim.count, tried = 0; !replan && tried < search->offer_count;
          count *= 2)
-        detour = try_offers(search, tried = MIN(count, search->offer_count));
-    for (int count = MIN(search->ideal_claim.count, search->offer_count) - 1; !detour && count > 0;
+        replan = try_offers(search, tried = MIN(count, search->offer_count));
+    for (int count = MIN(search->ideal_claim.count, search->offer_count) - 1; !replan && count > 0;
          count /= 2)
-        detour = try_offers(search, count);
+        replan = try_offers(search, count);
     clear_offers(search);
-    return detour;
+    return replan;
 }
 
-static struct detour *stay(const struct search *search)
+static struct replan *stay(const struct search *search)
 {
-    struct detour *detour = NEW(struct detour, 1);
-    detour->plan = search->wish->ideal;
-    detour->claim = claim_of_plan(detour->plan);
-    return detour;
+    struct replan *replan = NEW(struct replan, 1);
+    replan->plan = search->requester->ideal;
+    replan->claim = claim_of_plan(replan->plan);
+    return replan;
 }
 
-/* Whether a plan with open seats may yet do better on other GPUs or emptier hosts. */
+/* Whether other GPUs or emptier hosts might be better, even though the ideal seats are free. */
 static bool might_improve(const struct search *search)
 {
     if (search->needed.gpus > 0 && occupancy_worst(search->occupancy).gpus > 0)
         return true;
     bool hosts_to_spare = search->ideal_claim.count < cluster_compute_count(search->cluster);
     for (int host = 0; host < cluster_host_count(search->cluster) && hosts_to_spare; host++)
-        if (plan_ranks_on(search->wish->ideal, host) > 0 &&
+        if (plan_ranks_on(search->requester->ideal, host) > 0 &&
             occupancy_touches(search->occupancy, host))
             return true;
     return false;
 }
 
-static struct detour *try_crowding(struct search *search)
+static struct replan *try_crowding(struct search *search)
 {
     bool may_stay = occupancy_admits(search->occupancy, &search->ideal_claim, search->crowding);
     bool may_move =
         !search->request->mapper->names_gpus && (!search->explicit || search->needed.gpus > 0);
-    struct detour *detour =
+    struct replan *replan =
         may_move && (!may_stay || might_improve(search)) ? try_moving(search) : NULL;
-    if (!detour && may_stay)
-        detour = stay(search);
-    if (detour)
-        detour->shares = search->crowding.gpus > 0               ? SHARING_ANYTHING
+    if (!replan && may_stay)
+        replan = stay(search);
+    if (replan)
+        replan->shares = search->crowding.gpus > 0               ? SHARING_ANYTHING
                          : search->crowding.cpus >= ON_HELD_CPUS ? SHARING_CPUS
                                                                  : SHARING_NOTHING;
-    return detour;
+    return replan;
 }
 
 /* Returns whether there was one. */
-static bool discard(struct detour *detour)
+static bool discard(struct replan *replan)
 {
-    bool exists = detour != NULL;
-    detour_destroy(detour);
+    bool exists = replan != NULL;
+    replan_destroy(replan);
     return exists;
 }
 
-struct detour *detour_find(const struct wish *wish, const struct records *others,
+struct replan *replan_find(const struct requester *requester, const struct records *others,
                            enum tolerance tolerance)
 {
-    struct search search = {.wish = wish,
-                            .request = plan_request(wish->ideal),
-                            .cluster = plan_cluster(wish->ideal),
-                            .explicit = request_is_explicit(plan_request(wish->ideal))};
+    struct search search = {.requester = requester,
+                            .request = plan_request(requester->ideal),
+                            .cluster = plan_cluster(requester->ideal),
+                            .explicit = request_is_explicit(plan_request(requester->ideal))};
     if (others->count == 0)
         return stay(&search);
-    search.occupancy = occupancy_create(search.cluster, wish->self, others);
-    search.ideal_claim = claim_of_plan(wish->ideal);
+    search.occupancy = occupancy_create(search.cluster, &requester->self, others);
+    search.ideal_claim = claim_of_plan(requester->ideal);
     search.needed = measure(search.cluster, &search.ideal_claim, &search.least_on_a_host);
 
     struct crowding worst = occupancy_worst(search.occupancy), *now = &search.crowding;
@@ -349,28 +350,29 @@ struct detour *detour_find(const struct wish *wish, const struct records *others
     for (*now = (struct crowding){.cpus = worst.cpus}; now->gpus < worst.gpus; now->gpus++)
         if (discard(try_crowding(&search)))
             break;
-    struct detour *detour = NULL;
-    for (now->cpus = 0; !detour && now->cpus <= worst.cpus; now->cpus++)
+    struct replan *replan = NULL;
+    for (now->cpus = 0; !replan && now->cpus <= worst.cpus; now->cpus++)
         if (occupancy_step_matters(search.occupancy, now->cpus))
-            detour = try_crowding(&search);
+            replan = try_crowding(&search);
 
     claim_clear(&search.ideal_claim);
     occupancy_destroy(search.occupancy);
-    return detour;
+    return replan;
 }
 
-bool detour_exists(const struct wish *wish, const struct records *others, enum tolerance tolerance)
+bool replan_exists(const struct requester *requester, const struct records *others,
+                   enum tolerance tolerance)
 {
-    return discard(detour_find(wish, others, tolerance));
+    return discard(replan_find(requester, others, tolerance));
 }
 
-void detour_destroy(struct detour *detour)
+void replan_destroy(struct replan *replan)
 {
-    if (!detour)
+    if (!replan)
         return;
-    plan_destroy(detour->own_plan);
-    cluster_destroy(detour->cluster);
-    claim_clear(&detour->claim);
-    warnings_clear(&detour->warnings);
-    free(detour);
+    plan_destroy(replan->own_plan);
+    cluster_destroy(replan->cluster);
+    claim_clear(&replan->claim);
+    warnings_clear(&replan->warnings);
+    free(replan);
 }

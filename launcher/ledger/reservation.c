@@ -1,4 +1,4 @@
-#include "launcher/ledger/booking.h"
+#include "launcher/ledger/reservation.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -10,17 +10,16 @@
 #include "base/sets.h"
 #include "launcher/hosts/scheduler.h"
 #include "launcher/job/supervisor.h"
-#include "launcher/ledger/contest.h"
+#include "launcher/ledger/acquire.h"
 #include "launcher/ledger/mps.h"
 #include "launcher/ledger/rerun.h"
 
-struct booking {
-    hwloc_cpuset_t possible_cpus;
-    struct contest contest;
+struct reservation {
+    struct acquisition acquisition;
     struct rerun *rerun; /* NULL unless it would be run again */
 };
 
-/* The scheduler's name for the job whose allotments this launch is to keep within. */
+/* The id of the scheduler's job that this launch runs in; empty for none. */
 static char *find_allocation(void)
 {
     static const char *const variables[] = {[SCHEDULER_SLURM] = "SLURM_JOB_ID",
@@ -30,7 +29,8 @@ static char *find_allocation(void)
     return record_printable(name ? name : "");
 }
 
-/* A topology that describes this machine may have CPUs that a launch could not be moved to. */
+/* With --topology, the described machine may have CPUs that this process cannot use. Returns the
+ * usable ones, or NULL when there is nothing to rule out. */
 static hwloc_cpuset_t find_possible_cpus(const struct plan *ideal)
 {
     hwloc_topology_t described = plan_node(ideal, 0)->machine->topology;
@@ -46,7 +46,7 @@ static hwloc_cpuset_t find_possible_cpus(const struct plan *ideal)
     return cpus;
 }
 
-static struct record describe_self(const struct booking_terms *terms)
+static struct record describe_self(const struct reservation_terms *terms)
 {
     const struct plan *ideal = terms->ideal;
     const struct gpu_request *gpus = &plan_request(ideal)->gpus;
@@ -64,7 +64,7 @@ static struct record describe_self(const struct booking_terms *terms)
         .preemptible = gpus->standing.preemptible};
 }
 
-static int compete(struct booking *booking, const struct booking_terms *terms,
+static int acquire(struct reservation *reservation, const struct reservation_terms *terms,
                    struct warnings *warnings, struct error *error)
 {
     const struct gpu_standing *standing = &plan_request(terms->ideal)->gpus.standing;
@@ -73,59 +73,55 @@ static int compete(struct booking *booking, const struct booking_terms *terms,
     if (rerun_is_under_way())
         sharing = (struct sharing){.when_busy = BUSY_WAIT, .time_limit_spares_wait = true};
     if (standing->preemptible && standing->reruns)
-        booking->rerun = rerun_prepare(terms->argv);
+        reservation->rerun = rerun_prepare(terms->argv);
 
-    booking->possible_cpus = find_possible_cpus(terms->ideal);
-    struct contest *contest = &booking->contest;
-    *contest = (struct contest){
+    reservation->acquisition = (struct acquisition){
         .job = terms->job,
-        .ideal = terms->ideal,
-        .self = describe_self(terms),
-        .contender = {.wish = {terms->ideal, &contest->self, .possible = booking->possible_cpus},
-                      .self = &contest->self,
+        .requester = {.ideal = terms->ideal,
+                      .self = describe_self(terms),
+                      .possible = find_possible_cpus(terms->ideal),
                       .when_busy = sharing.when_busy ? sharing.when_busy : BUSY_SHARE,
                       .overlaps = sharing.overlaps},
         .wait_limit_ms = sharing.wait_limit_ms || sharing.time_limit_spares_wait
                              ? sharing.wait_limit_ms
                              : terms->job->time_limit_ms};
-    return contest_run(contest, warnings, error);
+    return acquire_seats(&reservation->acquisition, warnings, error);
 }
 
-static void destroy(struct booking *booking)
+static void destroy(struct reservation *reservation)
 {
-    contest_clear(&booking->contest);
-    hwloc_bitmap_free(booking->possible_cpus);
-    rerun_destroy(booking->rerun);
-    free(booking);
+    acquisition_clear(&reservation->acquisition);
+    rerun_destroy(reservation->rerun);
+    free(reservation);
 }
 
-int booking_make(struct booking **made, const struct booking_terms *terms,
-                 struct warnings *warnings, struct error *error)
+int reservation_acquire(struct reservation **made, const struct reservation_terms *terms,
+                        struct warnings *warnings, struct error *error)
 {
-    struct booking *booking = NEW(struct booking, 1);
-    int status = compete(booking, terms, warnings, error);
+    struct reservation *reservation = NEW(struct reservation, 1);
+    int status = acquire(reservation, terms, warnings, error);
     if (status == 0)
-        *made = booking;
+        *made = reservation;
     else
-        destroy(booking);
+        destroy(reservation);
     return status;
 }
 
-const struct plan *booking_plan(const struct booking *booking, struct warnings *of_plan)
+const struct plan *reservation_plan(const struct reservation *reservation, struct warnings *of_plan)
 {
-    const struct detour *detour = booking->contest.detour;
-    if (!detour || !detour->own_plan)
-        return booking->contest.ideal;
+    const struct replan *replan = reservation->acquisition.replan;
+    if (!replan || !replan->own_plan)
+        return reservation->acquisition.requester.ideal;
     warnings_clear(of_plan);
-    warnings_append(of_plan, &detour->warnings);
-    return detour->plan;
+    warnings_append(of_plan, &replan->warnings);
+    return replan->plan;
 }
 
-int booking_end(struct booking *booking, int status)
+int reservation_release(struct reservation *reservation, int status)
 {
-    struct rerun *rerun = booking->rerun;
-    booking->rerun = NULL;
-    destroy(booking);
+    struct rerun *rerun = reservation->rerun;
+    reservation->rerun = NULL;
+    destroy(reservation);
     if (status == STATUS_PREEMPTED) {
         struct error message;
         error_set(&message, "a launch of a higher priority has taken this job's GPUs; %s",

@@ -1,0 +1,30 @@
+/* A launch's seats, held in the ledger so that other launches plan around them. */
+#ifndef LEDGER_RESERVATION_H
+#define LEDGER_RESERVATION_H
+
+#include "launcher/job/options.h"
+#include "launcher/ledger/sharing.h"
+#include "placement/model/request.h"
+
+struct reservation;
+
+struct reservation_terms {
+    const struct plan *ideal; /* what the launch would get on idle hosts */
+    const struct job_options *job;
+    struct sharing sharing;
+    const char *queue; /* or NULL */
+    char **argv;       /* the whole command line */
+};
+
+/* Waits or preempts as the terms say. Returns 0 with the seats held, -1 with an error, or an exit
+ * status after printing the reason. */
+int reservation_acquire(struct reservation **made, const struct reservation_terms *terms,
+                        struct warnings *warnings, struct error *error);
+/* The ideal plan, or a new one that avoids other launches. A new plan's warnings replace those in
+ * `of_plan`. */
+const struct plan *reservation_plan(const struct reservation *reservation,
+                                    struct warnings *of_plan);
+/* Once the job is over. Takes and returns the exit status, or -1. */
+int reservation_release(struct reservation *reservation, int status);
+
+#endif
