@@ -48,7 +48,7 @@ static int dry_run(struct command *command, const struct plan *plan)
         return 0;
     struct launch launch = launch_of(command, plan);
     const struct engine *engine = command_engine(command);
-    return engine ? remote_job_rehearse(&launch, engine, stderr, &command->error) : -1;
+    return engine ? remote_job_describe(&launch, engine, stderr, &command->error) : -1;
 }
 
 static int run(struct command *command, const struct plan *plan)

@@ -1,7 +1,5 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,11 +12,10 @@
 #include "base/descendants.h"
 #include "launcher/backends/engine/agent.h"
 #include "launcher/backends/engine/on_node.h"
-#include "launcher/backends/engine/signals.h"
 #include "launcher/rank/start.h"
 #include "launcher/report/listener.h"
 
-enum { ROLL_CALL_SECONDS = 10, CHUNK = 1 << 16 };
+enum { CHUNK = 1 << 16 };
 
 struct watch {
     struct agent *agent;
@@ -73,7 +70,7 @@ static void pass_clearance(struct watch *watch)
         return;
     drain_outputs(watch);
     watch->cleared = true;
-    watch->held = !watch->agent->under_slurm && (watch->failed || watch->ending);
+    watch->held = watch->agent->engine->signal_for_rank && (watch->failed || watch->ending);
     frame_send_text(watch->agent->rank, FRAME_CLEARED, watch->held ? "held" : "");
 }
 
@@ -102,39 +99,9 @@ static void reap(struct watch *watch)
         pass_clearance(watch);
 }
 
-static void signal_step(const char *step, int signal)
+static int forward_signal(struct watch *watch, int signal)
 {
-    char *option = alloc_printf("--signal=%d", signal),
-         *words[] = {"scancel", "--quiet", option, (char *)step, NULL};
-    pid_t pid;
-    if (posix_spawnp(&pid, words[0], NULL, NULL, words, environ) == 0)
-        waitpid(pid, NULL, 0);
-    free(option);
-}
-
-/* srun waits for ever for a slurmstepd that has died. The launcher learns of it from the other
- * nodes, by who does not answer; or, if there are none, from the end of the step. One agent
- * speaks for the node. */
-static void raise_alarm(const struct agent *agent)
-{
-    char *name = alloc_printf("rankseat-alarm-%s-%s", agent->step, getenv("SLURMD_NODENAME"));
-    struct error taken;
-    bool speaks = listener_open(name, &taken) >= 0;
-    free(name);
-    if (!speaks)
-        return;
-    int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
-    dup2(nothing, STDOUT_FILENO);
-    dup2(nothing, STDERR_FILENO);
-    signal_step(agent->step, SIGNAL_ROLL_CALL);
-    sleep(ROLL_CALL_SECONDS);
-    signal_step(agent->step, SIGKILL);
-}
-
-/* PRRTE follows its own SIGTERM with SIGKILL a quarter of a second later. */
-static int obey_prrte(struct watch *watch, int signal)
-{
-    int meant = signal == SIGTERM ? SIGKILL : signal_from_carrier(signal);
+    int meant = watch->agent->engine->signal_for_rank(signal);
     if (meant == SIGKILL)
         descendants_kill();
     else if (meant)
@@ -143,7 +110,7 @@ static int obey_prrte(struct watch *watch, int signal)
     watch->ending |= meant == SIGKILL;
     if (watch->dismissed) {
         drain_outputs(watch);
-        frame_send_text(watch->agent->rank, FRAME_DISMISSED, "");
+        frame_send_text(watch->agent->rank, FRAME_ENGINE_ENDING, "");
     } else if (meant == SIGKILL && watch->agent->child)
         pass_ending(watch, SIGKILL, true);
     return meant;
@@ -162,10 +129,10 @@ static void take_signal(struct watch *watch)
     int signal = (int)caught.ssi_signo;
     if (signal == SIGCHLD && !is_abandoned(watch))
         reap(watch);
-    else if (!watch->agent->under_slurm)
-        signal = obey_prrte(watch, signal);
-    else if (signal == SIGNAL_ROLL_CALL)
-        frame_send_text(watch->agent->rank, FRAME_PRESENT, "");
+    else if (watch->agent->engine->signal_for_rank)
+        signal = forward_signal(watch, signal);
+    else if (signal == SIGNAL_PING)
+        frame_send_text(watch->agent->rank, FRAME_ALIVE, "");
     watch->ending |= signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
 }
 
@@ -193,16 +160,15 @@ int agent_main(char **argv)
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    struct agent agent = {argv, .rank = on_node_rank(argv[1]), .listener = -1, .outputs = {-1, -1}};
-    if (agent.rank < 0 || !argv[2])
+    const struct engine_ops *engine = argv[1] ? engine_ops_find(argv[1]) : NULL;
+    struct agent agent = {argv, engine, .rank = on_node_rank(engine), .listener = -1,
+                          .outputs = {-1, -1}};
+    if (agent.rank < 0 || !engine || !argv[2])
         return EXIT_REFUSED;
     struct watch watch = {&agent, getppid(), signalfd(-1, &all, SFD_CLOEXEC)};
     if (watch.signals < 0)
         return EXIT_REFUSED;
-    agent.under_slurm = strcmp(argv[1], "srun") == 0;
-    agent.step = agent.under_slurm
-                     ? alloc_printf("%s.%s", getenv("SLURM_JOB_ID"), getenv("SLURM_STEP_ID"))
-                     : alloc_string("");
+    agent.step = engine->step_name ? engine->step_name() : alloc_string("");
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
@@ -218,8 +184,8 @@ int agent_main(char **argv)
     watch_rank(&watch);
 
     descendants_kill();
-    if (agent.under_slurm && is_abandoned(&watch))
-        raise_alarm(&agent);
+    if (engine->report_dead_daemon && is_abandoned(&watch))
+        engine->report_dead_daemon(agent.step);
     free(agent.step);
     return 0;
 }

@@ -10,9 +10,9 @@
 
 struct agent {
     char **argv;
-    bool under_slurm;
+    const struct engine_ops *engine;
     int rank;
-    char *step; /* as scancel takes it */
+    char *step; /* see engine_ops */
 
     pid_t child; /* 0 once it is reaped */
     int listener, outputs[2];

@@ -60,10 +60,10 @@ static int check_identity(const struct agent *agent, const struct seat_map *seat
                           struct error *error)
 {
     const struct seat_map_host *host = seat_map_host(seat_map, agent->rank);
-    const char *actual = agent->under_slurm ? getenv("SLURMD_NODENAME") : NULL,
+    const char *actual = agent->engine->host_variable ? getenv(agent->engine->host_variable) : NULL,
                *planned = seat_map_at(seat_map, host->online_cpus);
     if (actual && !host_name_same(actual, seat_map_at(seat_map, host->name)))
-        return error_set(error, "Slurm has started the rank on %s", actual);
+        return error_set(error, "%s has started the rank on %s", agent->engine->program, actual);
     char *online = planned ? kernel_file_line("/sys/devices/system/cpu/online") : NULL;
     int status =
         online && strcmp(online, planned) != 0
@@ -106,9 +106,6 @@ static void export_for_open_mpi(const struct agent *agent, const struct seat_map
     const struct seat_map_share *host =
         &seat_map_place(seat_map, agent->rank)->shares[RANKSEAT_NODE];
     open_mpi_export_place(agent->rank, (int)seat_map->size, (int)host->index, (int)host->count);
-    /* Open MPI 4 does not recognise PRRTE either. */
-    if (strcmp(agent->argv[1], "prterun") == 0)
-        export_text("OMPI_MCA_schizo", "ompi");
 }
 
 /* Without a shared file system, the launcher's folder need not be there. */
@@ -141,7 +138,7 @@ static _Noreturn void become_rank(const struct agent *agent, const struct briefi
 {
     const struct seat_map *seat_map = briefing->seat_map;
     /* PRRTE's signals are for the agent; Slurm may know a step by its group alone. */
-    if (!agent->under_slurm)
+    if (agent->engine->signal_for_rank)
         setpgid(0, 0);
     rank_tie_to_parent(parent);
     edits_apply(seat_map, seat_map->variables, agent->rank);
@@ -183,7 +180,7 @@ static int fork_rank(struct agent *agent, const struct briefing *briefing, struc
         become_rank(agent, briefing, rank_ends, parent);
     if (child < 0)
         return error_set(error, "%s", strerror(errno));
-    if (!agent->under_slurm)
+    if (agent->engine->signal_for_rank)
         setpgid(child, child);
     agent->child = child;
     close(rank_ends[0]);

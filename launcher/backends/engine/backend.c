@@ -5,56 +5,41 @@
 #include <sys/wait.h>
 
 #include "base/bounds.h"
-#include "launcher/backends/engine/signals.h"
+#include "launcher/backends/engine/ops.h"
 
 enum {
-    ROLL_CALL_MS = 2000,
-    OVERDUE_MS = 30000,   /* for the engine to end by itself, after the last rank */
-    DISMISSAL_MS = 4000,  /* for it to end the agents */
-    LAST_WORDS_MS = 1000, /* a child of the engine, such as ssh, may keep its stderr open */
+    PING_MS = 2000,         /* for the other agents to answer a ping, after one has */
+    OVERDUE_MS = 30000,     /* for the engine to end by itself, after the last rank */
+    STOP_MS = 4000,         /* for it to end the agents, after our SIGTERM */
+    FINAL_OUTPUT_MS = 1000, /* a child of the engine, such as ssh, may keep its stderr open */
 };
 
 static void signal_engine(const struct engine_backend *remote, int signal)
 {
-    if (remote->pid > 1 && signal > 0)
+    if (remote->pid > 1)
         kill(signal == SIGKILL ? -remote->pid : remote->pid, signal);
 }
 
-static void dismiss_engine(struct engine_backend *remote)
+static void stop_engine(struct engine_backend *remote)
 {
-    if (remote->dismissed || remote->pid <= 0)
+    if (remote->stopping || remote->pid <= 0)
         return;
-    remote->dismissed = true;
+    remote->stopping = true;
     signal_engine(remote, SIGTERM);
-    timer_start(remote->deadline, DISMISSAL_MS);
-}
-
-/* Not waited for, so that a slow controller delays no other signal. */
-static void signal_step(const struct engine_backend *remote, int signal)
-{
-    struct engine quiet = *remote->engine;
-    quiet.verbose = false;
-    struct engine_command command = {0};
-    words_add(&command.words, engine_sibling(&quiet, "scancel"));
-    words_add(&command.words, alloc_printf("--signal=%d", signal));
-    words_add(&command.words, alloc_string(remote->step));
-    engine_environment(&quiet, &command.environment);
-    struct error ignored;
-    engine_start(&quiet, &command, -1, -1, &ignored);
-    engine_command_clear(&command);
+    timer_start(remote->deadline, STOP_MS);
 }
 
 static void signal_ranks(struct backend *backend, int signal, bool ends_job)
 {
     struct engine_backend *remote = (struct engine_backend *)backend;
-    bool slurm = remote->engine->program == ENGINE_SRUN;
+    const struct engine *engine = remote->engine;
     remote->muted |= ends_job && !remote->host_lost;
-    if ((ends_job && !remote->step) || (slurm && signal == SIGKILL))
-        dismiss_engine(remote);
-    else if (remote->step && !remote->dismissed)
-        slurm ? signal_step(remote, signal) : signal_engine(remote, signal_to_carrier(signal));
+    bool sent = remote->step && !remote->stopping &&
+                engine->ops->signal(engine, remote->pid, remote->step, signal);
+    if (!sent && (ends_job || signal == SIGKILL))
+        stop_engine(remote);
     if (signal == SIGKILL)
-        timer_start(remote->overdue, DISMISSAL_MS);
+        timer_start(remote->overdue, STOP_MS);
 }
 
 static bool has_leftovers(const struct backend *backend)
@@ -62,15 +47,15 @@ static bool has_leftovers(const struct backend *backend)
     return ((const struct engine_backend *)backend)->cleared < plan_size(backend->supervisor->plan);
 }
 
-/* An engine does not end by itself while it has an agent that is held, or has lost one. */
-static void release_when_done(struct engine_backend *remote)
+/* An engine does not end by itself while an agent stays to wait for it, or after a host is lost. */
+static void stop_when_done(struct engine_backend *remote)
 {
     struct supervisor *supervisor = remote->backend.supervisor;
     if (has_leftovers(&remote->backend) || supervisor->ended < plan_size(supervisor->plan))
         return;
     remote->muted |= remote->anyone_held;
     if (remote->anyone_held || remote->host_lost)
-        dismiss_engine(remote);
+        stop_engine(remote);
     else
         timer_start(remote->overdue, OVERDUE_MS);
 }
@@ -96,100 +81,102 @@ static void end_rank(struct engine_backend *remote, int rank, int wait_status)
         return;
     remote->ranks[rank].ended = true;
     news_ended(remote->backend.supervisor, rank, wait_status);
-    release_when_done(remote);
+    stop_when_done(remote);
 }
 
-static void take_refusal(struct engine_backend *remote, const struct news *news)
+static void take_refusal(struct engine_backend *remote, const struct frame *frame)
 {
     struct supervisor *supervisor = remote->backend.supervisor;
-    const char *host = plan_host_name(supervisor->plan, news->rank);
+    const char *host = plan_host_name(supervisor->plan, frame->rank);
     struct error error;
-    if (news->kind == FRAME_MISMATCH)
-        error_set(&error, "%s does not match the plan for rank %d: %s", host, news->rank,
-                  news->text);
+    if (frame->kind == FRAME_MISMATCH)
+        error_set(&error, "%s does not match the plan for rank %d: %s", host, frame->rank,
+                  frame->text);
     else
-        error_set(&error, "cannot start rank %d on %s: %s", news->rank, host, news->text);
-    remote->mismatched |= news->kind == FRAME_MISMATCH;
+        error_set(&error, "cannot start rank %d on %s: %s", frame->rank, host, frame->text);
+    remote->mismatched |= frame->kind == FRAME_MISMATCH;
     supervisor_fail(supervisor, &error);
 }
 
-/* Why it does so shows once it has ended. */
-static void take_dismissal(struct engine_backend *remote, int rank)
+/* The engine has begun to end the job. Its status will tell why. */
+static void take_engine_ending(struct engine_backend *remote, int rank)
 {
-    remote->ranks[rank].dismissed = true;
-    if (!remote->dismissed && remote->pid > 0)
+    remote->ranks[rank].told_to_end = true;
+    if (!remote->stopping && remote->pid > 0)
         timer_start(remote->deadline, OVERDUE_MS);
-    remote->dismissed = true;
+    remote->stopping = true;
 }
 
-static void take_news(struct engine_backend *remote, const struct news *news)
+static void take_frame(struct engine_backend *remote, const struct frame *frame)
 {
     struct supervisor *supervisor = remote->backend.supervisor;
-    switch (news->kind) {
+    switch (frame->kind) {
     case FRAME_STARTED:
-        remote->ranks[news->rank].started = true;
-        remote->step = remote->step ? remote->step : alloc_string(news->text);
+        remote->ranks[frame->rank].started = true;
+        remote->step = remote->step ? remote->step : alloc_string(frame->text);
         break;
     case FRAME_OBSERVATION:
-        take_observation(remote, news->rank, news->text);
+        take_observation(remote, frame->rank, frame->text);
         break;
     case FRAME_ENDED:
-        end_rank(remote, news->rank, (int)strtol(news->text, NULL, 10));
+        end_rank(remote, frame->rank, (int)strtol(frame->text, NULL, 10));
         break;
     case FRAME_CLEARED:
-        remote->anyone_held |= *news->text != '\0';
+        remote->anyone_held |= *frame->text != '\0';
         remote->cleared++;
-        release_when_done(remote);
+        stop_when_done(remote);
         break;
     case FRAME_REFUSED:
     case FRAME_MISMATCH:
-        take_refusal(remote, news);
+        take_refusal(remote, frame);
         break;
-    case FRAME_DISMISSED:
-        take_dismissal(remote, news->rank);
+    case FRAME_ENGINE_ENDING:
+        take_engine_ending(remote, frame->rank);
         break;
-    case FRAME_PRESENT:
-        remote->ranks[news->rank].present = true;
-        timer_start(remote->roll_call, ROLL_CALL_MS);
+    case FRAME_ALIVE:
+        remote->ranks[frame->rank].alive = true;
+        timer_start(remote->ping_timeout, PING_MS);
         break;
     default:
         if (!remote->muted || remote->engine->verbose)
-            fprintf(supervisor->messages, "%s\n", news->text);
+            fprintf(supervisor->messages, "%s\n", frame->text);
     }
 }
 
-static CALLBACK(on_roll_call)
+/* A rank whose agent has not answered the ping is on a host whose daemon has died. */
+static CALLBACK(on_ping_timeout)
 {
     struct engine_backend *remote = argument;
     struct supervisor *supervisor = remote->backend.supervisor;
     if (relay_progress(supervisor->parts->relay).writing) {
-        timer_start(remote->roll_call, ROLL_CALL_MS);
+        timer_start(remote->ping_timeout, PING_MS);
         return;
     }
     for (int rank = 0; rank < plan_size(supervisor->plan); rank++) {
         struct remote_rank *state = &remote->ranks[rank];
-        if (state->started && !state->ended && !state->present) {
+        if (state->started && !state->ended && !state->alive) {
             struct error error;
-            error_set(&error, "Slurm's daemon on %s has died, and rank %d with it",
-                      plan_host_name(supervisor->plan, rank), rank);
+            error_set(&error, "%s has lost its daemon on %s, and rank %d with it",
+                      engine_name(remote->engine), plan_host_name(supervisor->plan, rank), rank);
             supervisor_fail(supervisor, &error);
             remote->host_lost = true;
             remote->cleared++;
             end_rank(remote, rank, SIGKILL);
         }
-        state->present = false;
+        state->alive = false;
     }
 }
 
-/* A rank on a host from which no dismissal was heard, though from others; or -1. */
+/* When an engine ends a job, each agent says so. Returns a running rank on a host from which none
+ * has, or -1. */
 static int find_lost_rank(const struct engine_backend *remote)
 {
     const struct plan *plan = remote->backend.supervisor->plan;
     bool *heard = NEW(bool, cluster_host_count(plan_cluster(plan)));
     for (int rank = 0; rank < plan_size(plan); rank++)
-        heard[plan_seat(plan, rank)->host] |= remote->ranks[rank].dismissed;
+        heard[plan_seat(plan, rank)->host] |= remote->ranks[rank].told_to_end;
     int lost = -1;
-    for (int rank = plan_size(plan) - 1; rank >= 0 && remote->dismissed; rank--)
+    for (int rank = plan_size(plan) - 1; rank >= 0 && remote->stopping; rank--)
         if (remote->ranks[rank].started && !remote->ranks[rank].ended &&
             !heard[plan_seat(plan, rank)->host])
             lost = rank;
@@ -228,15 +215,15 @@ static void conclude(struct engine_backend *remote)
     event_base_loopbreak(supervisor->base);
 }
 
-static CALLBACK(on_news)
+static CALLBACK(on_frames)
 {
     struct engine_backend *remote = argument;
-    for (struct news news; dispatch_read(remote->dispatch, &news); free(news.text)) {
-        remote->silent |= !news.text;
-        if (news.text)
-            take_news(remote, &news);
+    for (struct frame frame; dispatch_read(remote->dispatch, &frame); free(frame.text)) {
+        remote->output_ended |= !frame.text;
+        if (frame.text)
+            take_frame(remote, &frame);
     }
-    if (remote->silent && remote->pid == 0)
+    if (remote->output_ended && remote->pid == 0)
         conclude(remote);
 }
 
@@ -249,19 +236,19 @@ static CALLBACK(on_child)
             continue;
         remote->pid = 0;
         remote->wait_status = status;
-        timer_start(remote->deadline, LAST_WORDS_MS);
+        timer_start(remote->deadline, FINAL_OUTPUT_MS);
     }
-    on_news(0, 0, remote);
+    on_frames(0, 0, remote);
 }
 
 static CALLBACK(on_overdue)
 {
     struct engine_backend *remote = argument;
     remote->muted = true;
-    dismiss_engine(remote);
+    stop_engine(remote);
 }
 
-/* A slow reader may be what holds the engine's last words up. */
+/* The engine's final output may be waiting for a slow reader. */
 static CALLBACK(on_deadline)
 {
     struct engine_backend *remote = argument;
@@ -269,7 +256,7 @@ static CALLBACK(on_deadline)
     if (remote->pid > 0)
         signal_engine(remote, SIGKILL);
     else if (!supervisor->cut_short && relay_progress(supervisor->parts->relay).writing)
-        timer_start(remote->deadline, LAST_WORDS_MS);
+        timer_start(remote->deadline, FINAL_OUTPUT_MS);
     else
         conclude(remote);
 }
@@ -278,10 +265,10 @@ static void start(struct backend *backend)
 {
     struct engine_backend *remote = (struct engine_backend *)backend;
     struct supervisor *supervisor = backend->supervisor;
-    remote->roll_call = supervisor_watch(supervisor, -1, 0, on_roll_call, remote);
+    remote->ping_timeout = supervisor_watch(supervisor, -1, 0, on_ping_timeout, remote);
     remote->overdue = supervisor_watch(supervisor, -1, 0, on_overdue, remote);
     remote->deadline = supervisor_watch(supervisor, -1, 0, on_deadline, remote);
-    supervisor_watch(supervisor, dispatch_fd(remote->dispatch), EV_READ | EV_PERSIST, on_news,
+    supervisor_watch(supervisor, dispatch_fd(remote->dispatch), EV_READ | EV_PERSIST, on_frames,
                      remote);
     /* The engine may have ended already. */
     event_active(supervisor_watch(supervisor, SIGCHLD, EV_SIGNAL | EV_PERSIST, on_child, remote),

@@ -9,7 +9,7 @@
 
 struct remote_rank {
     struct attendance attendance;
-    bool started, ended, present, dismissed;
+    bool started, ended, alive, told_to_end;
 };
 
 struct engine_backend {
@@ -21,12 +21,12 @@ struct engine_backend {
 
     struct remote_rank *ranks;
     char *step; /* NULL until an agent has started */
-    struct event *roll_call, *overdue, *deadline;
+    struct event *ping_timeout, *overdue, *deadline;
     int wait_status, cleared;
-    bool silent; /* the engine's stderr has ended */
-    bool anyone_held;
-    bool muted;     /* what the engine says of a job that we end would only mislead */
-    bool dismissed; /* the engine is ending, at our word or by itself */
+    bool output_ended;
+    bool anyone_held; /* an agent stays until the engine ends it */
+    bool muted;       /* what the engine says of a job that we end would only mislead */
+    bool stopping;    /* the engine is ending, because we told it to or by itself */
     bool mismatched, host_lost;
 };
 

@@ -28,7 +28,7 @@ static bool belongs_to_node(const char *variable)
            environment_leads_outside(variable);
 }
 
-/* Ranks get the launcher's variables, as on one host. srun brings most of them by itself. */
+/* Ranks get the launcher's variables, as on one host. An engine may pass most of them itself. */
 static void forward_variables(const struct job_options *options, const struct engine *engine,
                               struct words *edits)
 {
@@ -40,7 +40,7 @@ static void forward_variables(const struct job_options *options, const struct en
             ;
         else if (!environment_keeps(options, *variable))
             edits_set(edits, name, NULL);
-        else if (engine->program != ENGINE_SRUN || path || engine_withholds(engine, *variable))
+        else if (!engine->ops->passes_environment || path || engine_withholds(engine, *variable))
             edits_add(edits, environment_names(yielding, *variable) ? EDIT_DEFAULT : EDIT_SET, name,
                       *variable + strlen(name) + 1);
         free(name);
@@ -55,15 +55,15 @@ static struct seat_map *draw(const struct launch *launch, const struct engine *e
     const struct job_options *options = launch->options;
     struct words edits = {0};
     forward_variables(options, engine, &edits);
-    if (engine->program == ENGINE_SRUN)
-        edits_set(&edits, "SLURM_HOSTFILE", NULL);
+    for (const char *const *edit = engine->ops->rank_variables; edit && *edit; edit++)
+        edits_assign(&edits, *edit);
     char *folder = options->folder ? absolute_path(options->folder) : get_current_dir_name();
     struct seat_map_terms terms = {options,
                                    launch->plan,
                                    .edits = &edits,
                                    .folder = folder,
                                    .duties = DUTY_ATTENDANCE | DUTY_AWAIT_END,
-                                   .real_slurm_step = engine->program == ENGINE_SRUN,
+                                   .real_slurm_step = engine->ops->choice == ENGINE_SLURM,
                                    .vouches_for_cpus = !launch->topology_given};
     struct seat_map *seat_map = seat_map_create(&terms, error);
     words_clear(&edits);
@@ -94,9 +94,11 @@ int broadcast_pack(struct broadcast *broadcast, const struct launch *launch,
     return seat_map_save(broadcast->seat_map, broadcast->file, error);
 }
 
-/* sbcast reaches every node of the job, so under Slurm all are visited. */
-static bool send_couriers(const struct broadcast *broadcast, const struct engine *engine,
-                          const struct plan *plan, int input)
+/* A short job that writes `input` to the destination on each host, or with -1 removes it. An
+ * engine's own copy_file has reached all hosts, also those without ranks. The job's output is shown
+ * only after a failure, because PRRTE 3.0 logs an error for each piece of input for all. */
+static bool run_on_hosts(const struct broadcast *broadcast, const struct engine *engine,
+                         const struct plan *plan, int input)
 {
     struct engine_task task = {plan_cluster(plan),
                                .input_rank = input < 0 ? INPUT_TO_NONE : INPUT_TO_ALL,
@@ -104,7 +106,7 @@ static bool send_couriers(const struct broadcast *broadcast, const struct engine
     int *hosts = NULL;
     for (int host = 0; host < cluster_host_count(task.cluster); host++)
         if (plan_ranks_on(plan, host) > 0 ||
-            (engine->program == ENGINE_SRUN && host < cluster_compute_count(task.cluster)))
+            (engine->ops->copy_file && host < cluster_compute_count(task.cluster)))
             APPEND(hosts, task.size, host);
     task.hosts = hosts;
     words_add_copies(&task.arguments, (char *[]){"broadcast", input < 0 ? "remove" : "receive",
@@ -114,7 +116,8 @@ static bool send_couriers(const struct broadcast *broadcast, const struct engine
     struct engine_command command;
     struct error ignored;
     bool done = engine_prepare(engine, &task, &command, &ignored) == 0 &&
-                engine_run_aside(engine, &command, input, input >= 0);
+                engine_capture_succeeds(engine_capture(engine, &command, input),
+                                        input >= 0 ? stderr : NULL);
     engine_command_clear(&command);
     words_clear(&task.arguments);
     free((char *)task.folder);
@@ -122,19 +125,6 @@ static bool send_couriers(const struct broadcast *broadcast, const struct engine
     return done;
 }
 
-static bool run_sbcast(const struct broadcast *broadcast, const struct engine *engine)
-{
-    struct engine_command command = {0};
-    words_add(&command.words, engine_sibling(engine, "sbcast"));
-    words_add_copies(&command.words, (char *[]){"--force", "--compress", broadcast->file,
-                                                broadcast->destination, NULL});
-    engine_environment(engine, &command.environment);
-    bool done = engine_run_aside(engine, &command, -1, true);
-    engine_command_clear(&command);
-    return done;
-}
-
-/* PRRTE's --preload-files would serve, but fails in 3.0. */
 int broadcast_deliver(struct broadcast *broadcast, const struct engine *engine,
                       const struct plan *plan, struct error *error)
 {
@@ -142,9 +132,10 @@ int broadcast_deliver(struct broadcast *broadcast, const struct engine *engine,
         return 0;
     broadcast->sent = true;
     int file = open(broadcast->file, O_RDONLY | O_CLOEXEC);
-    bool delivered = file >= 0 && (engine->program == ENGINE_SRUN
-                                       ? run_sbcast(broadcast, engine)
-                                       : send_couriers(broadcast, engine, plan, file));
+    bool delivered =
+        file >= 0 && (engine->ops->copy_file
+                          ? engine->ops->copy_file(engine, broadcast->file, broadcast->destination)
+                          : run_on_hosts(broadcast, engine, plan, file));
     close(file);
     return delivered ? 0
                      : error_set(error, "cannot copy the plan to %s on the nodes",
@@ -155,7 +146,7 @@ void broadcast_recall(const struct broadcast *broadcast, const struct engine *en
                       const struct plan *plan)
 {
     if (broadcast->sent)
-        send_couriers(broadcast, engine, plan, -1);
+        run_on_hosts(broadcast, engine, plan, -1);
 }
 
 void broadcast_clear(struct broadcast *broadcast)

@@ -17,10 +17,10 @@ struct broadcast {
     bool sent;
 };
 
-/* The parcel needs clearing also after failure. */
+/* It needs clearing also after failure. */
 int broadcast_pack(struct broadcast *broadcast, const struct launch *launch,
                    const struct engine *engine, const char *scratch, struct error *error);
-/* Each runs the engine, if the parcel is a file. */
+/* Each runs the engine, if the seat map travels as a file. */
 int broadcast_deliver(struct broadcast *broadcast, const struct engine *engine,
                       const struct plan *plan, struct error *error);
 void broadcast_recall(const struct broadcast *broadcast, const struct engine *engine,

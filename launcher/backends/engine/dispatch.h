@@ -8,19 +8,19 @@
 
 struct dispatch;
 
-struct news {
+struct frame {
     int rank;
     enum frame_kind kind;
-    char *text; /* for the reader to free; NULL after the engine's last words */
+    char *text; /* for the reader to free; NULL when the engine's output has ended */
 };
 
 /* Before relay_start. Takes over fd. */
 struct dispatch *dispatch_create(int fd, int ranks, struct relay *relay, struct streams *streams,
                                  struct error *error);
-/* Readable when there is news. */
+/* Readable when a frame waits. */
 int dispatch_fd(const struct dispatch *dispatch);
 /* False when there is no more for now. */
-bool dispatch_read(struct dispatch *dispatch, struct news *news);
+bool dispatch_read(struct dispatch *dispatch, struct frame *frame);
 /* The first before relay_finish, and the second after it. */
 void dispatch_stop(struct dispatch *dispatch);
 void dispatch_destroy(struct dispatch *dispatch);

@@ -10,19 +10,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "launcher/hosts/scheduler.h"
+#include "launcher/backends/engine/ops.h"
 #include "launcher/io/input.h"
 #include "launcher/job/environment.h"
 #include "launcher/job/programs.h"
 #include "shim/launchers.h"
 
-/* Open MPI 4's mpirun is also called orterun, which no other launcher is. */
-static const char *const names[] = {
-    [ENGINE_SRUN] = "srun", [ENGINE_PRTERUN] = "prterun", [ENGINE_ORTERUN] = "orterun"};
+/* --engine auto takes the first that is available and installed. */
+static const struct engine_ops *const engines[] = {&srun_ops, &prterun_ops, &orterun_ops};
+
+const struct engine_ops *engine_ops_find(const char *program)
+{
+    for (int i = 0; i < LENGTH(engines); i++)
+        if (strcmp(engines[i]->program, program) == 0)
+            return engines[i];
+    return NULL;
+}
 
 const char *engine_name(const struct engine *engine)
 {
-    return names[engine->program];
+    return engine->ops->program;
 }
 
 static bool holds_our_srun(const char *folder)
@@ -54,17 +61,15 @@ static char *search_path(void)
     return path;
 }
 
-static bool find_program(struct engine *engine, enum engine_program program)
+static bool find_program(struct engine *engine)
 {
     char *path = search_path(), *found = NULL;
     struct error ignored;
-    programs_find_one(names[program], path, &found, &ignored);
+    programs_find_one(engine_name(engine), path, &found, &ignored);
     free(path);
     char *target = found && *found == '/' ? realpath(found, NULL) : NULL;
-    if (target && strcmp(basename(target), "rankseat") != 0) {
-        engine->program = program;
+    if (target && strcmp(basename(target), "rankseat") != 0)
         engine->path = alloc_string(found);
-    }
     free(found);
     free(target);
     return engine->path;
@@ -77,31 +82,26 @@ int engine_find(struct engine *engine, const struct job_options *options, bool d
     long long limit_ms = options->time_limit_ms;
     *engine = (struct engine){.site = site,
                               .verbose = options->verbose,
-                              .patience_ms = limit_ms && limit_ms < LONGEST_SILENCE_MS
-                                                 ? (int)limit_ms
-                                                 : LONGEST_SILENCE_MS};
-    /* Were it ignored, no engine could be waited for. */
+                              .dry_run = dry_run,
+                              .query_timeout_ms = limit_ms && limit_ms < LONGEST_SILENCE_MS
+                                                      ? (int)limit_ms
+                                                      : LONGEST_SILENCE_MS};
+    /* A child cannot be waited for while SIGCHLD is ignored. */
     signal(SIGCHLD, SIG_DFL);
     getrlimit(RLIMIT_NOFILE, &engine->open_files);
-    bool in_slurm = hosts_scheduler() == SCHEDULER_SLURM,
-         slurm_named = options->engine == ENGINE_SLURM;
-    if (slurm_named && !in_slurm && !dry_run)
-        return error_set(error, "--engine slurm works inside an allocation, and not inside a rank; "
-                                "get one with salloc or sbatch");
-    if ((slurm_named || (in_slurm && options->engine == ENGINE_AUTO)) &&
-        find_program(engine, ENGINE_SRUN))
-        return 0;
-    if (!slurm_named &&
-        (find_program(engine, ENGINE_PRTERUN) || find_program(engine, ENGINE_ORTERUN)))
-        return 0;
-    if (slurm_named)
-        return error_set(error, "Slurm's srun is not on the PATH; install it (slurm-client on "
-                                "Debian), or use --engine prrte");
-    error_set(error, "other hosts are reached through PRRTE's prterun or Open MPI 4's mpirun, and "
-                     "neither is on the PATH");
-    return error_add(
-        error,
-        "install Open MPI (openmpi-bin on Debian) on every host, or add --dry-run to see the plan");
+    for (int i = 0; i < LENGTH(engines); i++) {
+        const struct engine_ops *ops = engines[i];
+        bool named = options->engine == ops->choice,
+             available = !ops->check_available || ops->check_available(error) == 0;
+        if (named && !available && !dry_run)
+            return -1;
+        if (!named && !(available && options->engine == ENGINE_AUTO))
+            continue;
+        engine->ops = ops;
+        if (find_program(engine))
+            return 0;
+    }
+    return error_set(error, "%s", engine->ops->when_missing);
 }
 
 void engine_clear(struct engine *engine)
@@ -109,53 +109,13 @@ void engine_clear(struct engine *engine)
     free(engine->path);
 }
 
-char *engine_sibling(const struct engine *engine, const char *name)
-{
-    return alloc_printf("%.*s%s", (int)(basename(engine->path) - engine->path), engine->path, name);
-}
-
 bool engine_withholds(const struct engine *engine, const char *variable)
 {
-    /* srun reads its options from these, which sbatch sets for the job's own steps. */
-    static const char *const of_srun[] = {"SLURM_NTASKS*",
-                                          "SLURM_NPROCS",
-                                          "SLURM_NNODES",
-                                          "SLURM_CPUS_PER_*",
-                                          "SRUN_*",
-                                          "SLURM_DIST*",
-                                          "SLURM_HOSTFILE",
-                                          "SLURM_CPU_BIND*",
-                                          "SLURM_MEM_BIND*",
-                                          "SLURM_HINT",
-                                          "SLURM_THREAD*",
-                                          "SLURM_CORE_SPEC",
-                                          "SLURM_GPU_BIND",
-                                          "SLURM_GPUS_PER_TASK",
-                                          "SLURM_TRES_BIND",
-                                          "SLURM_TRES_PER_TASK",
-                                          "SLURM_LABELIO",
-                                          "SLURM_UNBUFFEREDIO",
-                                          "SLURM_STD*",
-                                          "SLURM_KILL_BAD_EXIT",
-                                          "SLURM_WAIT",
-                                          "SLURM_EXACT",
-                                          "SLURM_EXCLUSIVE",
-                                          "SLURM_EXPORT_ENV",
-                                          NULL};
-    static const char *const of_prrte[] = {"PRTE_MCA_rmaps_*",         "PRTE_MCA_hwloc_*",
-                                           "OMPI_MCA_rmaps_*",         "OMPI_MCA_hwloc_base_*",
-                                           "OMPI_MCA_orte_tag_output", "OMPI_MCA_mca_base_env_list",
-                                           "OMPI_MCA_schizo",          NULL};
     static const char *const ours[] = {OPTIONS_VARIABLE, "LD_PRELOAD", NULL};
-    if (environment_names(ours, variable))
-        return true;
-    /* PRRTE may be started from within a rank, and Open MPI 4's mpirun refuses if it can tell. */
-    return engine->program == ENGINE_SRUN
-               ? environment_names(of_srun, variable)
-               : environment_names(of_prrte, variable) || environment_leads_outside(variable);
+    return environment_names(ours, variable) || engine->ops->withholds(variable);
 }
 
-void engine_environment(const struct engine *engine, struct words *environment)
+static void add_environment(const struct engine *engine, struct words *environment)
 {
     for (char **variable = environ; *variable; variable++)
         if (!engine_withholds(engine, *variable) &&
@@ -170,18 +130,29 @@ int engine_prepare(const struct engine *engine, const struct engine_task *task,
                    struct engine_command *command, struct error *error)
 {
     *command = (struct engine_command){.layout_file = alloc_printf("%s/layout", task->folder)};
+    if (task->launch && engine->ops->check_task && engine->ops->check_task(engine, task, error) < 0)
+        return -1;
     char *self = realpath("/proc/self/exe", NULL);
     if (!self)
         return error_set(error, "cannot find rankseat's own file: %s", strerror(errno));
-    engine_environment(engine, &command->environment);
+    add_environment(engine, &command->environment);
     if (task->variable)
         words_add(&command->environment, alloc_string(task->variable));
     words_add(&command->words, alloc_string(engine->path));
-    int status = engine->program == ENGINE_SRUN ? slurm_prepare(task, command, error)
-                                                : prrte_prepare(engine, task, command, error);
+    int status = engine->ops->prepare(engine, task, command, error);
     words_add(&command->words, self);
     words_add_copies(&command->words, task->arguments.list);
     return status;
+}
+
+struct engine_command engine_tool(const struct engine *engine, const char *const *words)
+{
+    struct engine_command command = {0};
+    int folder_length = (int)(basename(engine->path) - engine->path);
+    words_add(&command.words, alloc_printf("%.*s%s", folder_length, engine->path, words[0]));
+    words_add_copies(&command.words, (char *const *)words + 1);
+    add_environment(engine, &command.environment);
+    return command;
 }
 
 void engine_command_clear(struct engine_command *command)
@@ -220,9 +191,8 @@ pid_t engine_start(const struct engine *engine, const struct engine_command *com
         fprintf(stderr, "rankseat: running %s\n", line);
         free(line);
     }
-    /* The engine is outside the terminal's job control. And PRRTE 3.0 drops what it reads in pieces
-     * of more than 4 KiB. */
-    bool in_packets = engine->program != ENGINE_SRUN,
+    /* The engine is outside the terminal's job control, so it cannot read a terminal itself. */
+    bool in_packets = engine->ops->needs_packets,
          piped = input >= 0 && (in_packets || isatty(input));
     if (piped && input_pass_on(input, in_packets ? INPUT_PACKETS : INPUT_PIPED, &input, 1) < 0)
         return error_set(error, "cannot pass input on: %s", strerror(errno));
@@ -236,19 +206,39 @@ pid_t engine_start(const struct engine *engine, const struct engine_command *com
                : error_set(error, "cannot start %s: %s", command->words.list[0], strerror(errno));
 }
 
-bool engine_run_aside(const struct engine *engine, const struct engine_command *command, int input,
-                      bool may_speak)
+struct engine_capture engine_capture(const struct engine *engine, struct engine_command *command,
+                                     int input)
 {
-    struct error ignored;
-    int status = -1, said = memfd_create("rankseat-engine", MFD_CLOEXEC);
-    pid_t pid = engine_start(engine, command, input, said, &ignored);
-    if (pid > 0)
-        TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-    char text[BUFSIZ];
-    off_t end = lseek(said, 0, SEEK_END);
-    ssize_t size =
-        status != 0 && may_speak ? pread(said, text, BUFSIZ, end > BUFSIZ ? end - BUFSIZ : 0) : 0;
-    fwrite(text, 1, size > 0 ? size : 0, stderr);
-    close(said);
-    return status == 0;
+    struct error error;
+    int output = memfd_create("rankseat-engine", MFD_CLOEXEC);
+    pid_t pid = engine_start(engine, command, input, output, &error);
+    if (pid < 0)
+        dprintf(output, "rankseat: %s\n", error.text);
+    engine_command_clear(command);
+    return (struct engine_capture){pid, output};
+}
+
+char *engine_capture_wait(struct engine_capture capture, FILE *messages)
+{
+    int status = -1;
+    if (capture.pid > 0)
+        TEMP_FAILURE_RETRY(waitpid(capture.pid, &status, 0));
+    off_t size = lseek(capture.output, 0, SEEK_END);
+    char *text = NEW(char, size < 0 ? 1 : size + 1);
+    bool read = size >= 0 && pread(capture.output, text, size, 0) == size;
+    close(capture.output);
+    if (read && status == 0)
+        return text;
+    if (messages)
+        fputs(text, messages);
+    free(text);
+    return NULL;
+}
+
+bool engine_capture_succeeds(struct engine_capture capture, FILE *messages)
+{
+    char *output = engine_capture_wait(capture, messages);
+    bool succeeded = output;
+    free(output);
+    return succeeded;
 }

@@ -1,5 +1,5 @@
 /* An engine is another project's launcher, which reaches the nodes and wires up MPI. It starts
- * rankseat there, once for each rank. */
+ * rankseat there, once for each rank. ops.h has what differs between engines. */
 #ifndef ENGINE_ENGINE_H
 #define ENGINE_ENGINE_H
 
@@ -7,17 +7,14 @@
 #include <sys/types.h>
 
 #include "launcher/hosts/site.h"
-#include "launcher/job/options.h"
-#include "placement/model/request.h"
-
-enum engine_program { ENGINE_SRUN, ENGINE_PRTERUN, ENGINE_ORTERUN };
+#include "launcher/job/launch.h"
 
 struct engine {
-    enum engine_program program;
+    const struct engine_ops *ops;
     char *path; /* never one of our own links */
     const struct site *site;
-    bool verbose;
-    int patience_ms;          /* with a topology query */
+    bool verbose, dry_run;
+    int query_timeout_ms;
     struct rlimit open_files; /* as the user has it, since Slurm hands it on to the ranks */
 };
 
@@ -26,8 +23,6 @@ int engine_find(struct engine *engine, const struct job_options *options, bool d
                 const struct site *site, struct error *error);
 void engine_clear(struct engine *engine);
 const char *engine_name(const struct engine *engine);
-/* One that comes with it, such as scancel. For the caller to free. */
-char *engine_sibling(const struct engine *engine, const char *name);
 
 enum { INPUT_TO_ALL = -1, INPUT_TO_NONE = -2 };
 
@@ -36,9 +31,7 @@ struct engine_task {
     const struct cluster *cluster;
     const int *hosts; /* by rank */
     int size;
-    const struct plan *plan; /* NULL when the processes are no ranks, and need no MPI */
-    const char *mpi_type;    /* for srun */
-    char **step_options;     /* the user's own, for srun; or NULL */
+    const struct launch *launch; /* NULL for a short job of our own, which needs no MPI */
     int input_rank;
     struct words arguments; /* of rankseat */
     const char *variable;   /* NAME=VALUE for each process; or NULL */
@@ -50,28 +43,33 @@ struct engine_command {
     char *layout_file;
 };
 
-/* Writes the files that the command names. */
+/* Writes the files that the command names. The command needs clearing also after failure. */
 int engine_prepare(const struct engine *engine, const struct engine_task *task,
                    struct engine_command *command, struct error *error);
+/* Runs a program that is installed beside the engine, such as scancel. `words` ends with NULL. */
+struct engine_command engine_tool(const struct engine *engine, const char *const *words);
 void engine_command_clear(struct engine_command *command);
-/* The launcher's variables, without those that would change what the engine does. */
-void engine_environment(const struct engine *engine, struct words *environment);
-/* Whether engine_environment withholds a NAME=VALUE. */
+/* Whether a NAME=VALUE of the launcher is kept from the engine. */
 bool engine_withholds(const struct engine *engine, const char *variable);
 
 /* In a process group of its own, and told to end when the launcher does. A stream of -1 is
  * /dev/null. Returns its pid, or -1. */
 pid_t engine_start(const struct engine *engine, const struct engine_command *command, int input,
                    int output, struct error *error);
-/* Returns whether it succeeded. If not, and it may speak, its last words go to stderr. They wait
- * until then, because PRRTE 3.0 logs an error for each piece of input that it passes to all. */
-bool engine_run_aside(const struct engine *engine, const struct engine_command *command, int input,
-                      bool may_speak);
 
-/* The parts of engine_prepare. Each adds what goes between the program and rankseat. */
-int slurm_prepare(const struct engine_task *task, struct engine_command *command,
-                  struct error *error);
-int prrte_prepare(const struct engine *engine, const struct engine_task *task,
-                  struct engine_command *command, struct error *error);
+/* A command whose output is kept until it has ended. */
+struct engine_capture {
+    pid_t pid;
+    int output;
+};
+
+/* Clears the command. */
+struct engine_capture engine_capture(const struct engine *engine, struct engine_command *command,
+                                     int input);
+/* Returns the output, for the caller to free. If the command has failed, it returns NULL and writes
+ * the output to `messages`, unless that is NULL. */
+char *engine_capture_wait(struct engine_capture capture, FILE *messages);
+/* The same for a command whose output is of no use. Returns whether it has succeeded. */
+bool engine_capture_succeeds(struct engine_capture capture, FILE *messages);
 
 #endif

@@ -126,7 +126,7 @@ static void take_line(struct frame_reader *reader, char *line)
     if (framed)
         *mark = '\0';
     if (*line || !framed)
-        reader->handler(reader->context, -1, FRAME_CHATTER, line, strlen(line));
+        reader->handler(reader->context, -1, FRAME_ENGINE_TEXT, line, strlen(line));
 }
 
 bool frame_reader_read(struct frame_reader *reader, int fd)

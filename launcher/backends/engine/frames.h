@@ -8,18 +8,18 @@
 #include <stdbool.h>
 
 enum frame_kind {
-    FRAME_STARTED = 'S', /* the Slurm step, as scancel takes it */
-    FRAME_STDOUT = '1',  /* nothing ends the stream */
+    FRAME_STARTED = 'S', /* the engine's name for the step, if it has one */
+    FRAME_STDOUT = '1',  /* an empty one ends the stream */
     FRAME_STDERR = '2',
     FRAME_OBSERVATION = 'O',
-    FRAME_ENDED = 'E',     /* waitpid's status */
-    FRAME_CLEARED = 'C',   /* nothing is left of the rank; "held" if the agent stays */
-    FRAME_REFUSED = 'R',   /* why the rank is not started */
-    FRAME_MISMATCH = 'M',  /* the same, for a node that is not as it was planned */
-    FRAME_DISMISSED = 'D', /* the engine is ending the job of its own accord */
-    FRAME_PRESENT = 'P',   /* the answer to a roll call */
-    FRAME_NODE = 'N',      /* see description.h */
-    FRAME_CHATTER = 0,     /* a line of the engine's own */
+    FRAME_ENDED = 'E',         /* waitpid's status */
+    FRAME_CLEARED = 'C',       /* nothing is left of the rank; "held" if the agent stays */
+    FRAME_REFUSED = 'R',       /* why the rank is not started */
+    FRAME_MISMATCH = 'M',      /* the same, for a node that is not as it was planned */
+    FRAME_ENGINE_ENDING = 'D', /* the engine is ending the job of its own accord */
+    FRAME_ALIVE = 'P',         /* the answer to SIGNAL_PING */
+    FRAME_NODE = 'N',          /* see description.h */
+    FRAME_ENGINE_TEXT = 0,     /* a line of the engine's own */
 };
 
 /* Writes to stderr. False when nobody reads it. */

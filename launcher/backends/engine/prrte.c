@@ -1,12 +1,23 @@
-/* prterun, or Open MPI 4's mpirun, gets a rank file, so that the MPI library sees true locality. */
+/* The PRRTE engine: prterun, or Open MPI 4's mpirun under its other name, orterun. It gets a rank
+ * file, so that the MPI library sees true locality. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/complain.h"
 #include "base/sets.h"
-#include "launcher/backends/engine/engine.h"
-#include "launcher/backends/engine/signals.h"
+#include "launcher/backends/engine/ops.h"
+#include "launcher/hosts/scheduler.h"
+#include "launcher/job/environment.h"
+
+/* PRRTE acts on some signals itself. Those travel as others, which the agents turn back. */
+#define CARRIERS "SIGURG,SIGVTALRM,SIGXFSZ,SIGSYS,SIGPWR,SIGXCPU,SIGUSR1,SIGUSR2,SIGCONT"
+
+static const struct {
+    int signal, carrier;
+} carried_signals[] = {{SIGTERM, SIGURG},  {SIGINT, SIGVTALRM}, {SIGHUP, SIGXFSZ},
+                       {SIGQUIT, SIGSYS},  {SIGTSTP, SIGPWR},   {SIGKILL, SIGXCPU},
+                       {SIGUSR1, SIGUSR1}, {SIGUSR2, SIGUSR2},  {SIGCONT, SIGCONT}};
 
 enum { KNOWN_SLOTS = 1024 };
 
@@ -27,7 +38,7 @@ static char *list_slots(const struct plan *plan, int rank)
     return list;
 }
 
-/* Like hosts have the same seat at a local rank, so the last one's slots are kept. */
+/* Like hosts have the same seat at each local rank, so a list is made once and used again. */
 struct known_slots {
     const struct node *node;
     hwloc_const_cpuset_t cpus;
@@ -54,7 +65,7 @@ static int write_rank_file(const struct engine_task *task, const char *path, str
     struct known_slots known[KNOWN_SLOTS] = {0};
     for (int rank = 0; rank < task->size; rank++)
         fprintf(file, "rank %d=%s slot=%s\n", rank, cluster_name(task->cluster, task->hosts[rank]),
-                task->plan ? slots_of(task->plan, rank, known) : "0");
+                task->launch ? slots_of(task->launch->plan, rank, known) : "0");
     for (int i = 0; i < KNOWN_SLOTS; i++)
         free(known[i].list);
     return close_written(file, path, error);
@@ -84,13 +95,13 @@ static void add_option(struct words *words, const char *name, char *value)
 static void add_setting(const struct engine *engine, struct words *words, const char *name,
                         char *value)
 {
-    words_add(words, alloc_string(engine->program == ENGINE_PRTERUN ? "--prtemca" : "--mca"));
+    words_add(words, alloc_string(engine->ops == &prterun_ops ? "--prtemca" : "--mca"));
     add_option(words, name, value);
 }
 
 static void add_layout(const struct engine *engine, const char *rank_file, struct words *words)
 {
-    if (engine->program == ENGINE_PRTERUN) {
+    if (engine->ops == &prterun_ops) {
         add_option(words, "--map-by",
                    alloc_printf("rankfile:file=%s:hwtcpus:oversubscribe", rank_file));
         words_split(words, "--bind-to hwthread:overload-allowed", ' ');
@@ -100,8 +111,8 @@ static void add_layout(const struct engine *engine, const char *rank_file, struc
     }
 }
 
-int prrte_prepare(const struct engine *engine, const struct engine_task *task,
-                  struct engine_command *command, struct error *error)
+static int prepare(const struct engine *engine, const struct engine_task *task,
+                   struct engine_command *command, struct error *error)
 {
     struct words *words = &command->words;
     char *host_file = alloc_printf("%s/hosts", task->folder);
@@ -111,10 +122,9 @@ int prrte_prepare(const struct engine *engine, const struct engine_task *task,
     words_add(words, alloc_string("--allow-run-as-root"));
     add_option(words, "--hostfile", host_file);
     add_layout(engine, command->layout_file, words);
-    add_setting(engine, words, "ess_base_forward_signals", alloc_string(SIGNAL_CARRIERS));
+    add_setting(engine, words, "ess_base_forward_signals", alloc_string(CARRIERS));
     if (engine->site->remote_shell.count > 0)
-        add_setting(engine, words,
-                    engine->program == ENGINE_PRTERUN ? "plm_ssh_agent" : "plm_rsh_agent",
+        add_setting(engine, words, engine->ops == &prterun_ops ? "plm_ssh_agent" : "plm_rsh_agent",
                     words_join(&engine->site->remote_shell));
 
     add_option(words, "--stdin",
@@ -128,3 +138,77 @@ int prrte_prepare(const struct engine *engine, const struct engine_task *task,
     add_option(words, "-n", alloc_printf("%d", task->size));
     return status;
 }
+
+static bool has_ranks_here(const struct plan *plan)
+{
+    for (int host = 0; host < cluster_host_count(plan_cluster(plan)); host++)
+        if (plan_ranks_on(plan, host) > 0 &&
+            scheduler_is_this_machine(cluster_name(plan_cluster(plan), host)))
+            return true;
+    return false;
+}
+
+static int check_task(const struct engine *engine, const struct engine_task *task,
+                      struct error *error)
+{
+    const struct job_options *options = task->launch->options;
+    if (options->mpi_type && strncmp(options->mpi_type, "pmix", strlen("pmix")) != 0 &&
+        !options->quiet)
+        fprintf(stderr,
+                "rankseat: warning: --mpi=%s has no effect through %s, which always offers PMIx "
+                "and nothing else\n",
+                options->mpi_type, engine_name(engine));
+    if (task->input_rank == INPUT_TO_ALL && has_ranks_here(task->launch->plan))
+        return error_set(error,
+                         "%s cannot pass input to all ranks when some are on the launching host; "
+                         "have one rank read it, or each open the file itself",
+                         engine_name(engine));
+    return 0;
+}
+
+static bool withholds(const char *variable)
+{
+    static const char *const names[] = {"PRTE_MCA_rmaps_*",         "PRTE_MCA_hwloc_*",
+                                        "OMPI_MCA_rmaps_*",         "OMPI_MCA_hwloc_base_*",
+                                        "OMPI_MCA_orte_tag_output", "OMPI_MCA_mca_base_env_list",
+                                        "OMPI_MCA_schizo",          NULL};
+    /* Open MPI 4's mpirun refuses to start if it can tell that it is inside a rank. */
+    return environment_names(names, variable) || environment_leads_outside(variable);
+}
+
+static bool signal_ranks(const struct engine *engine, pid_t pid, const char *step, int signal)
+{
+    (void)engine, (void)step;
+    for (int i = 0; i < LENGTH(carried_signals) && pid > 1; i++)
+        if (carried_signals[i].signal == signal)
+            kill(pid, carried_signals[i].carrier);
+    return true;
+}
+
+static int signal_for_rank(int received)
+{
+    for (int i = 0; i < LENGTH(carried_signals); i++)
+        if (carried_signals[i].carrier == received)
+            return carried_signals[i].signal;
+    /* PRRTE follows its own SIGTERM with SIGKILL a quarter of a second later. */
+    return received == SIGTERM ? SIGKILL : 0;
+}
+
+static const char MISSING[] =
+    "other hosts are reached through PRRTE's prterun or Open MPI 4's mpirun, and neither is on the "
+    "PATH\n  install Open MPI (openmpi-bin on Debian) on every host, or add --dry-run to see the "
+    "plan";
+
+/* PRRTE 3.0 drops input that it reads in pieces of more than 4 KiB, and mixes the ranks' lines. Its
+ * --preload-files, which would serve as copy_file, fails. */
+#define PRRTE_OPS                                                                                  \
+    .choice = ENGINE_PRRTE, .when_missing = MISSING, .check_task = check_task, .prepare = prepare, \
+    .withholds = withholds, .signal = signal_ranks, .needs_packets = true, .checks_layout = true,  \
+    .always_binds = true, .rank_variable = "PMIX_RANK", .signal_for_rank = signal_for_rank
+
+const struct engine_ops orterun_ops = {.program = "orterun", PRRTE_OPS};
+/* Without the variable, a rank of Open MPI 4 does not recognise prterun, and runs alone. */
+const struct engine_ops prterun_ops = {.program = "prterun",
+                                       PRRTE_OPS,
+                                       .rank_variables =
+                                           (const char *const[]){"OMPI_MCA_schizo=ompi", NULL}};

@@ -13,8 +13,8 @@
 #include "base/sets.h"
 #include "launcher/backends/engine/backend.h"
 #include "launcher/backends/engine/broadcast.h"
+#include "launcher/backends/engine/ops.h"
 #include "launcher/hosts/description.h"
-#include "launcher/hosts/scheduler.h"
 #include "launcher/job/programs.h"
 #include "launcher/job/scratch.h"
 #include "launcher/rank/edits.h"
@@ -35,15 +35,6 @@ static int input_rank(const struct remote_job *job)
     return plan_size(job->parts.launch->plan) == 1 ? 0 : job->options->streams.input_rank;
 }
 
-static bool has_ranks_here(const struct plan *plan)
-{
-    for (int host = 0; host < cluster_host_count(plan_cluster(plan)); host++)
-        if (plan_ranks_on(plan, host) > 0 &&
-            scheduler_is_this_machine(cluster_name(plan_cluster(plan), host)))
-            return true;
-    return false;
-}
-
 static int check_request(const struct remote_job *job, struct error *error)
 {
     const struct plan *plan = job->parts.launch->plan;
@@ -57,24 +48,7 @@ static int check_request(const struct remote_job *job, struct error *error)
         return error_set(error,
                          "through %s all ranks read one input, so its name cannot have fields: %s",
                          engine_name(job->engine), streams->input);
-    if (input_rank(job) == INPUT_TO_ALL && job->engine->program != ENGINE_SRUN &&
-        has_ranks_here(plan))
-        return error_set(error,
-                         "%s cannot pass input to all ranks when some are on the launching host; "
-                         "have one rank read it, or each open the file itself",
-                         engine_name(job->engine));
     return programs_check_named(plan, error);
-}
-
-static void warn_of_mpi_type(const struct remote_job *job)
-{
-    const char *type = job->options->mpi_type;
-    if (type && strncmp(type, "pmix", strlen("pmix")) != 0 && job->engine->program != ENGINE_SRUN &&
-        !job->parts.launch->options->quiet)
-        fprintf(stderr,
-                "rankseat: warning: --mpi=%s has no effect through %s, which always offers PMIx "
-                "and nothing else\n",
-                type, engine_name(job->engine));
 }
 
 static bool apps_have_folders(const struct plan *plan)
@@ -106,12 +80,6 @@ static struct words agent_arguments(const struct remote_job *job)
     return arguments;
 }
 
-static const char *mpi_type(const struct job_options *options)
-{
-    const char *type = options->mpi_type ? options->mpi_type : getenv("SLURM_MPI_TYPE");
-    return options->no_pmix ? "none" : type && *type ? type : "pmix";
-}
-
 static int write_command(struct remote_job *job, struct error *error)
 {
     const struct launch *launch = job->parts.launch;
@@ -124,9 +92,7 @@ static int write_command(struct remote_job *job, struct error *error)
     struct engine_task task = {plan_cluster(launch->plan),
                                hosts,
                                size,
-                               launch->plan,
-                               mpi_type(job->options),
-                               .step_options = job->options->step_options.list,
+                               launch,
                                .input_rank = input_rank(job),
                                .arguments = agent_arguments(job),
                                .variable = job->broadcast.variable,
@@ -202,7 +168,7 @@ static int check_host(const struct plan *plan, int host, const char *description
     return status;
 }
 
-/* PRRTE refuses a rank file that does not fit before any agent can look, and names no host. */
+/* An engine that refuses the layout does not say which host it does not fit. */
 static void find_unfit_host(const struct remote_job *job)
 {
     const struct plan *plan = job->parts.launch->plan;
@@ -240,7 +206,6 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
                              .backend = engine_backend_create(plan_size(launch->plan))};
     job.parts.backend = &job.backend.backend;
     signal(SIGPIPE, SIG_IGN);
-    warn_of_mpi_type(&job);
     struct error error;
     struct outcome outcome = {EXIT_REFUSED, .patience_ms = -1};
     if (check_request(&job, &error) == 0 && write_command(&job, &error) == 0 &&
@@ -250,8 +215,8 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
     else
         complain(stderr, &error);
 
-    bool refused = job.backend.silent && !job.backend.step && !job.backend.muted &&
-                   engine->program != ENGINE_SRUN;
+    bool refused = job.backend.output_ended && !job.backend.step && !job.backend.muted &&
+                   engine->ops->checks_layout;
     if (job.backend.mismatched || refused)
         topology_query_forget(topology_query);
     if (!job.backend.host_lost)
@@ -262,7 +227,7 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
     int status = job.parts.relay ? supervisor_finish_output(&job.parts, outcome) : outcome.status;
     if (refused)
         find_unfit_host(&job);
-    /* A relay that has been given up still uses these. */
+    /* If the output was abandoned, its thread still runs and uses these. */
     if (outcome.patience_ms < 0) {
         streams_destroy(job.streams);
         if (job.backend.dispatch)
@@ -282,7 +247,7 @@ static size_t count_variable_bytes(const struct seat_map *seat_map, seat_map_ref
     return bytes;
 }
 
-int remote_job_rehearse(const struct launch *launch, const struct engine *engine, FILE *out,
+int remote_job_describe(const struct launch *launch, const struct engine *engine, FILE *out,
                         struct error *error)
 {
     struct remote_job job = {.parts.launch = launch, .options = launch->options, .engine = engine};

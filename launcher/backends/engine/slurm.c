@@ -1,11 +1,57 @@
-/* One step of srun carries any plan: a host file lists each rank's host, and Slurm binds nothing.
- */
+/* The Slurm engine. One step of srun carries any plan: a host file lists each rank's host, and
+ * Slurm binds nothing. */
 #include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/complain.h"
-#include "launcher/backends/engine/engine.h"
+#include "launcher/backends/engine/ops.h"
+#include "launcher/hosts/scheduler.h"
+#include "launcher/job/environment.h"
+#include "launcher/report/listener.h"
+
+static int check_available(struct error *error)
+{
+    if (hosts_scheduler() == SCHEDULER_SLURM)
+        return 0;
+    return error_set(error, "--engine slurm works inside an allocation, and not inside a rank; "
+                            "get one with salloc or sbatch");
+}
+
+static bool withholds(const char *variable)
+{
+    /* srun reads its options from these, which sbatch sets for the job's own steps. */
+    static const char *const names[] = {"SLURM_NTASKS*",
+                                        "SLURM_NPROCS",
+                                        "SLURM_NNODES",
+                                        "SLURM_CPUS_PER_*",
+                                        "SRUN_*",
+                                        "SLURM_DIST*",
+                                        "SLURM_HOSTFILE",
+                                        "SLURM_CPU_BIND*",
+                                        "SLURM_MEM_BIND*",
+                                        "SLURM_HINT",
+                                        "SLURM_THREAD*",
+                                        "SLURM_CORE_SPEC",
+                                        "SLURM_GPU_BIND",
+                                        "SLURM_GPUS_PER_TASK",
+                                        "SLURM_TRES_BIND",
+                                        "SLURM_TRES_PER_TASK",
+                                        "SLURM_LABELIO",
+                                        "SLURM_UNBUFFEREDIO",
+                                        "SLURM_STD*",
+                                        "SLURM_KILL_BAD_EXIT",
+                                        "SLURM_WAIT",
+                                        "SLURM_EXACT",
+                                        "SLURM_EXCLUSIVE",
+                                        "SLURM_EXPORT_ENV",
+                                        NULL};
+    return environment_names(names, variable);
+}
 
 /* Returns the number of different hosts, or -1. */
 static int write_host_file(const struct engine_task *task, const char *path, struct error *error)
@@ -25,16 +71,24 @@ static int write_host_file(const struct engine_task *task, const char *path, str
     return close_written(file, path, error) < 0 ? -1 : count;
 }
 
-int slurm_prepare(const struct engine_task *task, struct engine_command *command,
-                  struct error *error)
+static const char *mpi_type(const struct job_options *options)
 {
+    const char *type = options->mpi_type ? options->mpi_type : getenv("SLURM_MPI_TYPE");
+    return options->no_pmix ? "none" : type && *type ? type : "pmix";
+}
+
+static int prepare(const struct engine *engine, const struct engine_task *task,
+                   struct engine_command *command, struct error *error)
+{
+    (void)engine;
     int host_count = write_host_file(task, command->layout_file, error);
     words_add(&command->environment, alloc_printf("SLURM_HOSTFILE=%s", command->layout_file));
 
     struct words *words = &command->words;
     words_add(words, alloc_printf("--nodes=%d", host_count));
     words_add(words, alloc_printf("--ntasks=%d", task->size));
-    words_add(words, alloc_printf("--mpi=%s", task->plan ? task->mpi_type : "none"));
+    words_add(words,
+              alloc_printf("--mpi=%s", task->launch ? mpi_type(task->launch->options) : "none"));
     if (task->input_rank >= 0)
         words_add(words, alloc_printf("--input=%d", task->input_rank));
     else
@@ -48,9 +102,87 @@ int slurm_prepare(const struct engine_task *task, struct engine_command *command
                 ' ');
     /* Left to itself, Slurm binds a node's one task to what the job has there, which a topology
      * query wants to know. */
-    if (task->plan)
+    if (task->launch)
         words_split(words, "--overcommit --cpu-bind=none", ' ');
-    if (task->step_options)
-        words_add_copies(words, task->step_options);
+    if (task->launch)
+        words_add_copies(words, task->launch->options->step_options.list);
     return host_count < 0 ? -1 : 0;
 }
+
+/* Slurm delivers any signal to all processes of a step. scancel is not waited for, so that a slow
+ * controller delays no other signal. */
+static bool signal_ranks(const struct engine *engine, pid_t pid, const char *step, int signal)
+{
+    (void)pid;
+    if (signal == SIGKILL)
+        return false;
+    struct engine quiet = *engine;
+    quiet.verbose = false;
+    char *option = alloc_printf("--signal=%d", signal);
+    struct engine_command command =
+        engine_tool(engine, (const char *[]){"scancel", option, step, NULL});
+    struct error ignored;
+    engine_start(&quiet, &command, -1, -1, &ignored);
+    engine_command_clear(&command);
+    free(option);
+    return true;
+}
+
+static bool copy_file(const struct engine *engine, const char *from, const char *to)
+{
+    struct engine_command command =
+        engine_tool(engine, (const char *[]){"sbcast", "--force", "--compress", from, to, NULL});
+    return engine_capture_succeeds(engine_capture(engine, &command, -1), stderr);
+}
+
+static char *step_name(void)
+{
+    return alloc_printf("%s.%s", getenv("SLURM_JOB_ID"), getenv("SLURM_STEP_ID"));
+}
+
+static void signal_own_step(const char *step, int signal)
+{
+    char *option = alloc_printf("--signal=%d", signal),
+         *words[] = {"scancel", "--quiet", option, (char *)step, NULL};
+    pid_t pid;
+    if (posix_spawnp(&pid, words[0], NULL, NULL, words, environ) == 0)
+        waitpid(pid, NULL, 0);
+    free(option);
+}
+
+/* srun waits for ever for a slurmstepd that has died. So one agent of the node pings the step, and
+ * the launcher sees who does not answer. If no other node is left to answer, the step is killed. */
+static void report_dead_daemon(const char *step)
+{
+    enum { PING_SECONDS = 10 };
+    char *name = alloc_printf("rankseat-alarm-%s-%s", step, getenv("SLURMD_NODENAME"));
+    struct error taken;
+    bool first_on_node = listener_open(name, &taken) >= 0;
+    free(name);
+    if (!first_on_node)
+        return;
+    int nothing = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nothing, STDOUT_FILENO);
+    dup2(nothing, STDERR_FILENO);
+    signal_own_step(step, SIGNAL_PING);
+    sleep(PING_SECONDS);
+    signal_own_step(step, SIGKILL);
+}
+
+const struct engine_ops srun_ops = {
+    .program = "srun",
+    .choice = ENGINE_SLURM,
+    .when_missing = "Slurm's srun is not on the PATH; install it (slurm-client on Debian), or use "
+                    "--engine prrte",
+    .check_available = check_available,
+    .prepare = prepare,
+    .withholds = withholds,
+    .signal = signal_ranks,
+    .copy_file = copy_file,
+    .rank_variables = (const char *const[]){"SLURM_HOSTFILE", NULL},
+    .passes_environment = true,
+    .rank_variable = "SLURM_PROCID",
+    .host_variable = "SLURMD_NODENAME",
+    .step_name = step_name,
+    .report_dead_daemon = report_dead_daemon,
+};

@@ -34,7 +34,7 @@ static void on_frame(void *context, int rank, enum frame_kind kind, const char *
     struct asking *asking = context;
     const char *host =
         rank < 0 ? NULL : cluster_name(asking->task.cluster, asking->task.hosts[rank]);
-    if (kind == FRAME_CHATTER)
+    if (kind == FRAME_ENGINE_TEXT)
         fprintf(stderr, "%s\n", text);
     else if (kind == FRAME_REFUSED)
         fprintf(stderr, "rankseat: %s: %s\n", host, text);
@@ -62,14 +62,14 @@ static int listen_to_engine(struct asking *asking, const struct engine *engine,
     struct frame_reader *reader = frame_reader_create(asking->task.size, on_frame, asking);
     struct pollfd speaking = {answers[0], POLLIN};
     int ready;
-    while ((ready = TEMP_FAILURE_RETRY(poll(&speaking, 1, engine->patience_ms))) > 0 &&
+    while ((ready = TEMP_FAILURE_RETRY(poll(&speaking, 1, engine->query_timeout_ms))) > 0 &&
            frame_reader_read(reader, answers[0]))
         ;
     frame_reader_destroy(reader);
     close(answers[0]);
     if (pid > 1 && ready == 0) {
         fprintf(stderr, "rankseat: %s has been silent for %d s\n", engine_name(engine),
-                engine->patience_ms / 1000);
+                engine->query_timeout_ms / 1000);
         kill(-pid, SIGTERM);
     }
     if (pid > 0)
