@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/sets.h"
 #include "launcher/hosts/allocation.h"
 #include "launcher/hosts/hosts.h"
 #include "launcher/job/scratch.h"
@@ -18,7 +17,6 @@ static struct {
     struct site site;
     struct allocation *allocation;
     struct plan *plan;
-    char *messages, *description;
 } last;
 
 static struct scratch folder;
@@ -31,8 +29,6 @@ static void forget_last(void)
     invocation_clear(&last.invocation);
     words_clear(&last.words);
     free(last.argv);
-    free(last.messages);
-    free(last.description);
     memset(&last, 0, sizeof last);
 }
 
@@ -55,14 +51,6 @@ int planning_stop(void **state)
     forget_last();
     scratch_remove(&folder);
     return 0;
-}
-
-void write_file(const char *name, const char *text)
-{
-    FILE *file = fopen(name, "w");
-    assert_non_null(file);
-    fputs(text, file);
-    fclose(file);
 }
 
 static void split_command(const char *line)
@@ -113,112 +101,11 @@ const struct plan *try_plan(const char *format, ...)
     struct warnings warnings = {0};
     struct error error = {0};
     plan_command(&warnings, &error);
-    size_t length;
-    FILE *messages = open_memstream(&last.messages, &length);
-    for (int i = 0; i < warnings.count; i++)
-        fprintf(messages, "%s\n", warnings.list[i].text);
-    fputs(last.plan ? "" : error.text, messages);
-    fclose(messages);
-    warnings_clear(&warnings);
+    keep_messages(&warnings, last.plan ? NULL : &error);
     return last.plan;
 }
 
 const struct invocation *last_invocation(void)
 {
     return &last.invocation;
-}
-
-const char *last_messages(void)
-{
-    return last.messages;
-}
-
-static const char *describe(const struct plan *plan,
-                            void (*write_seat)(const struct seat *, FILE *))
-{
-    if (!plan)
-        fail_msg("refused: %s", last.messages);
-    size_t length;
-    free(last.description);
-    FILE *out = open_memstream(&last.description, &length);
-    for (int rank = 0; rank < plan_size(plan); rank++) {
-        fputs(rank ? " " : "", out);
-        write_seat(plan_seat(plan, rank), out);
-    }
-    fclose(out);
-    return last.description;
-}
-
-static void write_cpus(const struct seat *seat, FILE *out)
-{
-    fputs(set_brief(seat->binding->cpus).text, out);
-}
-
-static void write_host(const struct seat *seat, FILE *out)
-{
-    fputs(cluster_name(plan_cluster(last.plan), seat->host), out);
-}
-
-static void write_gpus(const struct seat *seat, FILE *out)
-{
-    fputs(seat->binding->gpus ? set_brief(seat->binding->gpus).text : "-", out);
-}
-
-static void write_memory(const struct seat *seat, FILE *out)
-{
-    fprintf(out, "%s:%s", memory_policy_name(seat->binding->policy),
-            set_brief(seat->binding->memory).text);
-}
-
-static void write_app(const struct seat *seat, FILE *out)
-{
-    fprintf(out, "%d", seat->app);
-}
-
-static void write_set(const struct seat *seat, FILE *out)
-{
-    fprintf(out, "%d", seat->resource_set);
-}
-
-const char *cpus_of(const struct plan *plan)
-{
-    return describe(plan, write_cpus);
-}
-
-const char *hosts_of(const struct plan *plan)
-{
-    return describe(plan, write_host);
-}
-
-const char *gpus_of(const struct plan *plan)
-{
-    return describe(plan, write_gpus);
-}
-
-const char *memory_of(const struct plan *plan)
-{
-    return describe(plan, write_memory);
-}
-
-const char *apps_of(const struct plan *plan)
-{
-    return describe(plan, write_app);
-}
-
-const char *sets_of(const struct plan *plan)
-{
-    return describe(plan, write_set);
-}
-
-void assert_mentions(const char *text)
-{
-    if (!strstr(last.messages, text))
-        fail_msg("expected \"%s\" in: %s", text, last.messages);
-}
-
-void assert_refused(const struct plan *plan, const char *text)
-{
-    if (plan)
-        fail_msg("expected a refusal with \"%s\", but got: %s", text, cpus_of(plan));
-    assert_mentions(text);
 }

@@ -1,11 +1,12 @@
 # "make check" runs cmocka programs that mirror the folders, and bats files that launch real jobs.
 # docs/testing.md describes these and the rest.
 UNIT_TESTS = tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
-	tests/launcher/ledger_files tests/launcher/options tests/launcher/site tests/moab/rules \
-	tests/placement/erf tests/placement/gpus tests/placement/lsf tests/placement/mpirun \
-	tests/placement/mpirun_recorded tests/placement/node tests/placement/properties \
-	tests/placement/resource_sets tests/placement/step tests/pmix-server/line \
-	tests/pmix-server/tuning tests/shim/files tests/shim/shim
+	tests/launcher/ledger_files tests/launcher/mpirun tests/launcher/mpirun_recorded \
+	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
+	tests/moab/rules tests/placement/erf tests/placement/gpus tests/placement/lsf \
+	tests/placement/mpirun tests/placement/node tests/placement/resource_sets \
+	tests/placement/step tests/pmix-server/line tests/pmix-server/tuning tests/shim/files \
+	tests/shim/shim
 LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launch/ending.bats \
 	tests/launch/engine.bats tests/launch/foreign.bats tests/launch/gpus.bats \
 	tests/launch/includes.bats tests/launch/languages.bats \
@@ -27,7 +28,7 @@ TEST_PRELOADS = tests/programs/early.so tests/programs/large_kernel.so tests/pro
 if CAN_TEST
 TESTS = $(UNIT_TESTS) $(LAUNCH_TESTS)
 check_PROGRAMS = $(UNIT_TESTS) $(TEST_TOOLS)
-check_LIBRARIES = libplanning.a
+check_LIBRARIES = libfixture.a libplanning.a libresults.a
 check_DATA = $(MPI_PROBES) $(TEST_PRELOADS)
 installcheck-local:
 	PREFIX='$(prefix)' $(BATS) $(srcdir)/tests/install/installation.bats
@@ -47,7 +48,17 @@ AM_TESTS_ENVIRONMENT = export BUILD='$(abs_builddir)';
 # A test program links the whole launcher, unless it says otherwise here.
 AM_CPPFLAGS += $(CMOCKA_CFLAGS) -DTEST_TOPOLOGIES='"$(abs_srcdir)/tests/topologies"'
 libplanning_a_SOURCES = tests/planning.c tests/planning.h
-LDADD = libplanning.a $(LAUNCHER_LIBS) $(CMOCKA_LIBS)
+libresults_a_SOURCES = tests/results.c tests/results.h
+libfixture_a_SOURCES = tests/placement/fixture.c tests/placement/fixture.h
+LDADD = libplanning.a libresults.a $(LAUNCHER_LIBS) $(CMOCKA_LIBS)
+PLANNER_TEST_LIBS = libfixture.a libresults.a $(PLACEMENT_LIBS) $(CMOCKA_LIBS)
+tests_placement_erf_LDADD = $(PLANNER_TEST_LIBS)
+tests_placement_gpus_LDADD = $(PLANNER_TEST_LIBS)
+tests_placement_lsf_LDADD = $(PLANNER_TEST_LIBS)
+tests_placement_mpirun_LDADD = $(PLANNER_TEST_LIBS)
+tests_placement_node_LDADD = $(PLANNER_TEST_LIBS)
+tests_placement_resource_sets_LDADD = $(PLANNER_TEST_LIBS)
+tests_placement_step_LDADD = $(PLANNER_TEST_LIBS)
 tests_moab_rules_LDADD = libmoab.a $(LDADD)
 tests_moab_storm_LDADD =
 tests_pmix_server_client_LDADD = $(PMIX_LIBS) $(HWLOC_LIBS)

@@ -94,7 +94,7 @@ TEST(the_queue_goes_by_priority_and_then_by_age)
     assert_true(place_compare(&(struct place){true, 0, 101, 1}, &twin) > 0);
 }
 
-TEST(an_entry_counts_until_its_files_are_closed_and_then_its_bell_rings)
+TEST(an_entry_counts_until_its_files_are_closed_and_then_its_fifo_wakes_others)
 {
     struct folder ledger = open_ledger("lives");
     struct entry entry;
@@ -189,7 +189,7 @@ int main(void)
         cmocka_unit_test(a_record_is_read_as_it_was_written_but_for_what_a_terminal_would_act_on),
         cmocka_unit_test(a_damaged_record_is_passed_over),
         cmocka_unit_test(the_queue_goes_by_priority_and_then_by_age),
-        cmocka_unit_test(an_entry_counts_until_its_files_are_closed_and_then_its_bell_rings),
+        cmocka_unit_test(an_entry_counts_until_its_files_are_closed_and_then_its_fifo_wakes_others),
         cmocka_unit_test(links_fifos_and_folders_are_neither_followed_nor_waited_for),
         cmocka_unit_test(a_huge_entry_is_not_read),
         cmocka_unit_test(a_private_folder_that_others_may_write_to_is_refused),

@@ -1,22 +1,16 @@
 #include <string.h>
 
 #include "base/sets.h"
-#include "tests/planning.h"
-
-static const struct plan *erf_on(const char *options, const char *text)
-{
-    write_file("job.erf", text);
-    return try_plan("jsrun --erf_input job.erf %s", options);
-}
+#include "tests/placement/fixture.h"
 
 static const struct plan *plan_erf(const char *text)
 {
-    return erf_on(TWO_BY_FOUR_SMT "--hosts n[1-2]", text);
+    return ERF(TWO_BY_FOUR_SMT, .hosts = "n[1-2]", .erf = text);
 }
 
 static const struct plan *gpu_erf(const char *text)
 {
-    return erf_on(TOPOLOGY("gpus"), text);
+    return ERF(TOPOLOGY("gpus"), .erf = text);
 }
 
 TEST(ranks_take_the_groups_in_the_order_written)
@@ -43,7 +37,7 @@ TEST(hosts_are_ids_names_ranges_or_all)
 
 TEST(on_one_machine_hosts_0_and_1_are_checked_as_one)
 {
-    assert_refused(erf_on(TWO_BY_FOUR "--hosts n0", "1 : {host: 0,1; cpu: 0}"), "overlaps");
+    assert_refused(ERF(TWO_BY_FOUR, .hosts = "n0", .erf = "1 : {host: 0,1; cpu: 0}"), "overlaps");
 }
 
 TEST(distributions_deal_over_the_sets_and_skip_full_ones)
@@ -51,8 +45,9 @@ TEST(distributions_deal_over_the_sets_and_skip_full_ones)
     const char *sets =
         "1 : {host: 1; cpu: 0}\n4 : {host: 2; cpu: 0,1,2,3}\n3 : {host: 0; cpu: 0,1,2}\n";
     assert_string_equal(sets_of(plan_erf(sets)), "0 1 1 1 1 2 2 2");
-    assert_string_equal(sets_of(erf_on(TWO_BY_FOUR "--hosts n[1-2] -d cyclic", sets)),
-                        "0 1 2 1 2 1 2 1");
+    assert_string_equal(
+        sets_of(ERF(TWO_BY_FOUR, .hosts = "n[1-2]", .dealing = "cyclic", .erf = sets)),
+        "0 1 2 1 2 1 2 1");
     assert_string_equal(
         sets_of(plan_erf("launch_distribution: plane:2\n3 : {host: *; cpu: 0,1,2}")),
         "0 0 1 1 0 1");
@@ -60,11 +55,11 @@ TEST(distributions_deal_over_the_sets_and_skip_full_ones)
 
 TEST(logical_numbers_close_the_gaps_that_physical_ones_keep)
 {
-    assert_string_equal(cpus_of(erf_on(TOPOLOGY("uneven"), "2 : {host: 1; cpu: {1:2},{5-6}}")),
+    assert_string_equal(cpus_of(ERF(TOPOLOGY("uneven"), .erf = "2 : {host: 1; cpu: {1:2},{5-6}}")),
                         "1,8 5,13");
-    assert_string_equal(
-        cpus_of(erf_on(TOPOLOGY("uneven"), "cpu_index_using: physical\n1 : {host: 1; cpu: {2:3}}")),
-        "2,5,8");
+    assert_string_equal(cpus_of(ERF(TOPOLOGY("uneven"),
+                                    .erf = "cpu_index_using: physical\n1 : {host: 1; cpu: {2:3}}")),
+                        "2,5,8");
 }
 
 TEST(memory_ranges_bind_to_the_nodes_that_they_touch)
@@ -97,10 +92,12 @@ TEST(app_lines_are_split_as_a_shell_would)
 
 TEST(app_0_may_come_from_the_command_line_but_not_differ_from_it)
 {
-    const struct plan *plan = erf_on(TWO_BY_FOUR "first", "app 1: second\n1 : {host: 1; cpu: 0}");
+    const struct plan *plan =
+        ERF(TWO_BY_FOUR, .program = "first", .erf = "app 1: second\n1 : {host: 1; cpu: 0}");
     assert_string_equal(plan_app(plan, 0)->list[0], "first");
-    assert_refused(erf_on(TWO_BY_FOUR "other", "app 0: first\n1 : {host: 1; cpu: 0}"),
-                   "job.erf:1:8:");
+    assert_refused(
+        ERF(TWO_BY_FOUR, .program = "other", .erf = "app 0: first\n1 : {host: 1; cpu: 0}"),
+        "job.erf:1:8:");
 }
 
 TEST(a_file_reads_the_same_however_it_was_saved)
