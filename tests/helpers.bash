@@ -17,8 +17,8 @@ launcher=0
 export MY_CPUS='sed -n "s/^Cpus_allowed_list:\t//p" /proc/self/status'
 
 enter_empty_folder() {
-    # Tracing each line of each helper is a third of a small test's time. "bats --trace" keeps it.
-    ((${BATS_TRACE_LEVEL:-0} > 0)) || set +T
+    # Noting each line of each .bash file is a third of a small test's time. "bats --trace" keeps it.
+    ((${BATS_TRACE_LEVEL:-0} > 0)) || trap '[[ $BASH_SOURCE == *.bash ]] || bats_debug_trap "$BASH_SOURCE"' DEBUG
     cd "$BATS_TEST_TMPDIR" || return
     export RANKSEAT_RUNTIME_DIR=$BATS_TEST_TMPDIR/ledger
     unset RANKSEAT_{BOOKING,CONFIG,SEATS} {CUDA,HIP,ROCR}_VISIBLE_DEVICES
