@@ -9,28 +9,27 @@ libplacement_a_SOURCES = \
 	placement/lsf/selection.c placement/lsf/selection.h \
 	placement/lsf/site.c \
 	placement/mappers/deal.c placement/mappers/deal.h \
-	placement/mappers/erf/claims.c placement/mappers/erf/claims.h \
 	placement/mappers/erf/erf.h \
 	placement/mappers/erf/findings.c placement/mappers/erf/findings.h \
+	placement/mappers/erf/host_usage.c placement/mappers/erf/host_usage.h \
 	placement/mappers/erf/mapper.c \
+	placement/mappers/erf/ranges.c placement/mappers/erf/ranges.h \
 	placement/mappers/erf/reader.c \
 	placement/mappers/erf/resources.c placement/mappers/erf/resources.h \
 	placement/mappers/erf/scanner.c placement/mappers/erf/scanner.h \
-	placement/mappers/erf/tenancy.c placement/mappers/erf/tenancy.h \
 	placement/mappers/erf/tree.h \
 	placement/mappers/erf/units.c placement/mappers/erf/units.h \
 	placement/mappers/gpu/hold.c placement/mappers/gpu/hold.h \
 	placement/mappers/gpu/review.c placement/mappers/gpu/review.h \
 	placement/mappers/gpu/share.c placement/mappers/gpu/share.h \
-	placement/mappers/jsrun/carve.c placement/mappers/jsrun/carve.h \
+	placement/mappers/jsrun/partition.c placement/mappers/jsrun/partition.h \
 	placement/mappers/jsrun/resource_sets.c \
 	placement/mappers/jsrun/syntax.c placement/mappers/jsrun/syntax.h \
 	placement/mappers/mappers.h \
 	placement/mappers/memory_binding.c placement/mappers/memory_binding.h \
-	placement/mappers/mpirun/dealer.c placement/mappers/mpirun/dealer.h \
+	placement/mappers/mpirun/assignment.c placement/mappers/mpirun/assignment.h \
 	placement/mappers/mpirun/mapper.c \
 	placement/mappers/mpirun/mapping.h \
-	placement/mappers/mpirun/numbering.c placement/mappers/mpirun/numbering.h \
 	placement/mappers/mpirun/policy.c placement/mappers/mpirun/policy.h \
 	placement/mappers/mpirun/rank_file.c placement/mappers/mpirun/rank_file.h \
 	placement/mappers/mpirun/rank_file_mapper.c \
@@ -70,14 +69,13 @@ libplacement_a_SOURCES = \
 	placement/model/request.c placement/model/request.h \
 	placement/model/resource_sets.h \
 	placement/model/step.h \
+	placement/output/diagram.c placement/output/diagram.h \
+	placement/output/diagram_drawing.c \
 	placement/output/erf_writer.c placement/output/erf_writer.h \
-	placement/output/floor.c placement/output/floor.h \
-	placement/output/floor_drawing.c placement/output/floor_drawing.h \
 	placement/output/json.c placement/output/json.h \
 	placement/output/node_view.c placement/output/node_view.h \
 	placement/output/picture.c placement/output/picture.h \
 	placement/output/rank_lines.c placement/output/rank_lines.h \
 	placement/output/svg.c placement/output/svg.h \
 	placement/output/table.c placement/output/table.h \
-	placement/output/totals.c placement/output/totals.h \
 	placement/planner.c placement/planner.h

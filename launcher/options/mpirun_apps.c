@@ -179,7 +179,8 @@ int mpirun_finish(struct parse *parse, char **words)
     else
         count_apps(&invocation->request.mapping);
     drop_default_binding(parse, &invocation->request.mapping);
-    invocation->request.oversubscribe = invocation->request.mapping.oversubscribe == LEAVE_GIVEN;
+    invocation->request.oversubscribe =
+        invocation->request.mapping.oversubscribe == PERMISSION_GIVEN;
     if (mpirun_pass_listed_variables(invocation, parse->error) < 0)
         return -1;
     return gather_hosts(invocation, parse->error);

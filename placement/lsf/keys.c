@@ -8,7 +8,7 @@
 #include "base/bounds.h"
 #include "base/numbers.h"
 
-static const char *const key_names[KEY_COUNT] = {
+const char *const lsf_key_names[KEY_COUNT] = {
     [KEY_NUM] = "num",       [KEY_MODE] = "mode",
     [KEY_MPS] = "mps",       [KEY_J_EXCLUSIVE] = "j_exclusive",
     [KEY_GMEM] = "gmem",     [KEY_GMODEL] = "gmodel",
@@ -17,15 +17,10 @@ static const char *const key_names[KEY_COUNT] = {
     [KEY_MIG] = "mig",       [KEY_AFF] = "aff",
     [KEY_BLOCK] = "block",   [KEY_GPACK] = "gpack"};
 
-const char *lsf_key_name(enum lsf_key key)
-{
-    return key_names[key];
-}
-
 int lsf_key_find(const char *name)
 {
     for (int key = 0; key < KEY_COUNT; key++)
-        if (strcasecmp(name, key_names[key]) == 0)
+        if (strcasecmp(name, lsf_key_names[key]) == 0)
             return key;
     return -1;
 }
@@ -41,7 +36,7 @@ static int add_value(struct lsf_values *values, char *item, struct error *error)
             "j_exclusive, gmem, gmodel, gtile, glink, nvlink, gvendor, aff, block and gpack",
             name);
     if (values->of[key])
-        return error_set(error, "%s stands twice; keep one", key_names[key]);
+        return error_set(error, "%s stands twice; keep one", lsf_key_names[key]);
     values->of[key] = alloc_string(words_trim(item));
     return 0;
 }
@@ -241,7 +236,8 @@ int lsf_key_apply(const struct lsf_reader *reader, enum lsf_key key, const char 
     if (key > KEY_J_EXCLUSIVE && reader->site->syntax != LSF_EXTEND)
         return error_set(reader->error,
                          "%s needs LSB_GPU_NEW_SYNTAX=extend, which the site has not set",
-                         key_names[key]);
-    return apply(reader, key, value, need) < 0 ? error_prefix(reader->error, "%s", key_names[key])
-                                               : 0;
+                         lsf_key_names[key]);
+    return apply(reader, key, value, need) < 0
+               ? error_prefix(reader->error, "%s", lsf_key_names[key])
+               : 0;
 }

@@ -35,7 +35,7 @@ struct lsf_reader {
     struct error *error;
 };
 
-const char *lsf_key_name(enum lsf_key key);
+extern const char *const lsf_key_names[KEY_COUNT];
 /* Returns -1 for no key. */
 int lsf_key_find(const char *name);
 

@@ -17,7 +17,7 @@ struct level {
 struct resolver {
     struct lsf_reader reader;
     struct level levels[LEVEL_COUNT];
-    const struct level *givers[KEY_COUNT]; /* the level whose value counts, or NULL */
+    const struct level *sources[KEY_COUNT]; /* the level whose value counts, or NULL */
 };
 
 static void record(const struct resolver *resolver, const char *key, const char *value,
@@ -50,20 +50,20 @@ static int find_profile(struct resolver *resolver, enum lsf_profile_kind kind, c
     return -1;
 }
 
-/* Without GPU_REQ_MERGE the strongest string that says anything wins whole. */
+/* Without GPU_REQ_MERGE, all keys come from the strongest level that sets any. */
 static int merge_gpu_strings(struct resolver *resolver)
 {
     bool settled = false;
     for (struct level *level = resolver->levels; level != resolver->levels + LEVEL_COUNT; level++) {
         if (level->gpu && lsf_values_parse(&level->values, level->gpu, resolver->reader.error) < 0)
             return error_prefix(resolver->reader.error, "the %s's GPU request", level->origin);
-        bool speaks = false;
+        bool has_values = false;
         for (int key = 0; key < KEY_COUNT && !settled; key++) {
-            speaks |= level->values.of[key] != NULL;
-            if (level->values.of[key] && !resolver->givers[key])
-                resolver->givers[key] = level;
+            has_values |= level->values.of[key] != NULL;
+            if (level->values.of[key] && !resolver->sources[key])
+                resolver->sources[key] = level;
         }
-        settled |= speaks && !resolver->reader.site->merge_keys;
+        settled |= has_values && !resolver->reader.site->merge_keys;
     }
     return 0;
 }
@@ -85,7 +85,8 @@ static void add_resource_string(struct resolver *resolver, char **merged, const 
     *merged = longer;
 }
 
-/* Simple strings merge, the later over the earlier; any other stands alone. */
+/* Simple strings merge, and later values win. A compound or alternative string replaces all before
+ * it. */
 static int read_resource_strings(struct resolver *resolver, const struct lsf_job *job)
 {
     for (int i = 0; i < job->resources.count; i++)
@@ -126,7 +127,7 @@ static bool repeats_count(const struct resolver *resolver, const char *value)
            need.per_job == given->per_job;
 }
 
-static int refuse_rival_keys(const struct resolver *resolver)
+static int refuse_conflicting_keys(const struct resolver *resolver)
 {
     for (const struct level *level = resolver->levels; level != resolver->levels + CLUSTER; level++)
         for (int key = 0; key < KEY_COUNT; key++)
@@ -136,7 +137,7 @@ static int refuse_rival_keys(const struct resolver *resolver)
                     resolver->reader.error,
                     "the %s's %s=%s cannot stand beside a request for GPUs in -R or RES_REQ, "
                     "as only mode, mps and j_exclusive can; move it there",
-                    level->origin, lsf_key_name(key), level->values.of[key]);
+                    level->origin, lsf_key_names[key], level->values.of[key]);
     return 0;
 }
 
@@ -145,21 +146,21 @@ static int apply_keys(struct resolver *resolver, bool counted_by_resources, stru
     static const char *const defaults[KEY_COUNT] = {
         [KEY_NUM] = "1", [KEY_MODE] = "shared", [KEY_MPS] = "no", [KEY_J_EXCLUSIVE] = "no"};
     /* nvlink is glink's old name, so only the stronger level's counts. */
-    const struct level **glink = &resolver->givers[KEY_GLINK],
-                       **nvlink = &resolver->givers[KEY_NVLINK];
+    const struct level **glink = &resolver->sources[KEY_GLINK],
+                       **nvlink = &resolver->sources[KEY_NVLINK];
     if (*glink && *nvlink)
         *(*glink < *nvlink ? nvlink : glink) = NULL;
 
     for (int key = 0; key < KEY_COUNT; key++) {
-        const struct level *giver = resolver->givers[key];
-        const char *value = giver ? giver->values.of[key] : defaults[key],
-                   *origin = giver ? giver->origin : "default";
+        const struct level *source = resolver->sources[key];
+        const char *value = source ? source->values.of[key] : defaults[key],
+                   *origin = source ? source->origin : "default";
         if (!value || (counted_by_resources && !goes_beside_resources(key)))
             continue;
         if (lsf_key_apply(&resolver->reader, key, value, need) < 0)
             return error_prefix(resolver->reader.error, "the %s's GPU request", origin);
         bool forced = key == KEY_J_EXCLUSIVE && resolver->reader.request->exclusive_process;
-        record(resolver, lsf_key_name(key), forced ? "yes" : value,
+        record(resolver, lsf_key_names[key], forced ? "yes" : value,
                forced ? "mode=exclusive_process" : origin);
     }
     return 0;
@@ -203,7 +204,7 @@ static void note_idle_keys(const struct resolver *resolver)
     free(list);
 }
 
-static void settle_standing(const struct resolver *resolver)
+static void resolve_preemption(const struct resolver *resolver)
 {
     const struct lsf_site *site = resolver->reader.site;
     struct gpu_request *request = resolver->reader.request;
@@ -220,11 +221,12 @@ static void settle_standing(const struct resolver *resolver)
     bool enabled = site->gpus_preemptable && site->syntax != LSF_LEGACY && request->stated;
     bool rerunnable = merged.rerunnable == LSF_YES,
          reruns = rerunnable || merged.requeue == LSF_YES;
-    bool gives_way = site->syntax == LSF_BASIC ? !request->shared && merged.migrates && rerunnable
-                                               : merged.migrates || reruns;
+    bool may_be_preempted = site->syntax == LSF_BASIC
+                                ? !request->shared && merged.migrates && rerunnable
+                                : merged.migrates || reruns;
     request->standing = (struct gpu_standing){.priority = merged.priority - 1,
                                               .preempts = enabled,
-                                              .preemptible = enabled && gives_way,
+                                              .preemptible = enabled && may_be_preempted,
                                               .reruns = reruns};
 }
 
@@ -261,7 +263,7 @@ static int resolve(struct resolver *resolver, const struct lsf_job *job)
 
     struct gpu_need need = {.together = true};
     if (merge_gpu_strings(resolver) < 0 ||
-        (counted_by_resources && refuse_rival_keys(resolver) < 0) ||
+        (counted_by_resources && refuse_conflicting_keys(resolver) < 0) ||
         apply_keys(resolver, counted_by_resources, &need) < 0)
         return -1;
     return complete_terms(request, counted_by_resources ? NULL : &need, error);
@@ -278,7 +280,7 @@ int lsf_resolve(const struct lsf_site *site, const struct lsf_job *job, struct g
                    [CLUSTER] = {alloc_string("cluster"), site->cluster.gpu, &site->cluster}}};
     int status = resolve(&resolver, job);
     if (status == 0)
-        settle_standing(&resolver);
+        resolve_preemption(&resolver);
     for (int level = 0; level < LEVEL_COUNT; level++) {
         free(resolver.levels[level].origin);
         lsf_values_clear(&resolver.levels[level].values);

@@ -105,7 +105,7 @@ static int read_span(const struct lsf_reader *reader, const char *name, const ch
 typedef int item_reader(const struct lsf_reader *reader, const char *name, const char *value,
                         struct gpu_term *term);
 
-/* Commas and colons part the items, and real scripts leave some empty. */
+/* Commas and colons separate the items. Real scripts have empty items. */
 static int read_items(const struct lsf_reader *reader, char *body, item_reader *read_item,
                       struct gpu_term *term)
 {

@@ -7,7 +7,7 @@
 /* Adds the string's alternatives to the reader's request. */
 int lsf_resources_parse(const struct lsf_reader *reader, const char *text);
 
-/* Whether it has sections alone, and so can be merged with others by writing one after another. */
+/* Whether the string has no "{" or "||". Such strings are merged by concatenation. */
 bool lsf_resources_simple(const char *text);
 
 #endif

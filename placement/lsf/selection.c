@@ -10,8 +10,8 @@
 
 enum { DEEPEST_NESTING = 64 };
 
-/* Reads and judges in one pass. */
-struct judge {
+/* Parses a condition and evaluates it in one pass. */
+struct parser {
     const char *at;
     const struct node *node;
     const char *host;
@@ -29,26 +29,26 @@ struct attribute {
     const struct gpu *gpu; /* NULL when the host lacks it */
 };
 
-static bool fail(struct judge *judge, const char *expectation, const char *at)
+static bool fail(struct parser *parser, const char *expectation, const char *at)
 {
-    if (!judge->failed) {
-        lsf_unexpected(at, expectation, judge->error);
-        error_prefix(judge->error, "select[]");
+    if (!parser->failed) {
+        lsf_unexpected(at, expectation, parser->error);
+        error_prefix(parser->error, "select[]");
     }
-    judge->failed = true;
+    parser->failed = true;
     return false;
 }
 
-static char *read_word(struct judge *judge)
+static char *read_word(struct parser *parser)
 {
-    const char *start = source_skip_blanks(judge->at);
+    const char *start = source_skip_blanks(parser->at);
     bool quoted = *start == '\'' || *start == '"';
     size_t length = strcspn(start + quoted, quoted ? (char[]){*start, '\0'} : " \t()&|!<>=");
-    judge->at = start + quoted + length;
-    if (quoted && *judge->at)
-        judge->at++;
+    parser->at = start + quoted + length;
+    if (quoted && *parser->at)
+        parser->at++;
     else if (quoted || length == 0)
-        fail(judge, quoted ? "a closing quote" : "a name or a number", start);
+        fail(parser, quoted ? "a closing quote" : "a name or a number", start);
     return alloc_checked(strndup(start + quoted, length));
 }
 
@@ -86,20 +86,20 @@ static bool find_attribute(const struct node *node, const char *name, struct att
 }
 
 /* Below, at or above 0 as the attribute is less than, the same as or more than the value. */
-static int compare(struct judge *judge, const struct attribute *attribute, const char *value)
+static int compare(struct parser *parser, const struct attribute *attribute, const char *value)
 {
     if (attribute->kind == HOST_NAME)
-        return !host_name_same(judge->host, value);
+        return !host_name_same(parser->host, value);
     if (attribute->kind == MODEL)
         return !attribute->gpu || !gpu_is_model(attribute->gpu, value);
     const char *end = value;
     long long number = attribute->kind == SIZE ? lsf_scan_mib(&end, 'M') : number_scan(&end);
     if (number < 0 || *end)
-        fail(judge, "a number", value);
+        fail(parser, "a number", value);
     return (attribute->number > number) - (attribute->number < number);
 }
 
-static bool read_comparison(struct judge *judge)
+static bool read_comparison(struct parser *parser)
 {
     static const struct {
         const char *mark;
@@ -108,75 +108,76 @@ static bool read_comparison(struct judge *judge)
                      {"<=", true, true, false},  {">=", false, true, true},
                      {"=", false, true, false},  {"<", true, false, false},
                      {">", false, false, true}};
-    const char *start = source_skip_blanks(judge->at);
-    char *name = read_word(judge);
+    const char *start = source_skip_blanks(parser->at);
+    char *name = read_word(parser);
     struct attribute attribute;
-    bool known = find_attribute(judge->node, name, &attribute);
+    bool known = find_attribute(parser->node, name, &attribute);
     free(name);
     if (!known)
-        return fail(judge, "ngpus, gpuhost, gpu_modelN, gpu_mtotalN, mem, ncpus or hname", start);
+        return fail(parser, "ngpus, gpuhost, gpu_modelN, gpu_mtotalN, mem, ncpus or hname", start);
 
     for (int i = 0; i < LENGTH(operators); i++) {
-        if (!source_accept(&judge->at, operators[i].mark))
+        if (!source_accept(&parser->at, operators[i].mark))
             continue;
         if (attribute.kind >= MODEL && operators[i].less != operators[i].more)
-            return fail(judge, "== or != after a name", start);
-        char *value = read_word(judge);
-        int order = compare(judge, &attribute, value);
+            return fail(parser, "== or != after a name", start);
+        char *value = read_word(parser);
+        int order = compare(parser, &attribute, value);
         free(value);
         return order < 0 ? operators[i].less : order > 0 ? operators[i].more : operators[i].equal;
     }
-    return attribute.kind >= MODEL ? fail(judge, "== or != after a name", start)
+    return attribute.kind >= MODEL ? fail(parser, "== or != after a name", start)
                                    : attribute.number > 0;
 }
 
-static bool read_any(struct judge *judge);
+static bool read_any(struct parser *parser);
 
-static bool read_factor(struct judge *judge)
+static bool read_factor(struct parser *parser)
 {
     bool negated = false;
-    while (source_accept(&judge->at, "!"))
+    while (source_accept(&parser->at, "!"))
         negated = !negated;
-    if (!source_accept(&judge->at, "("))
-        return read_comparison(judge) != negated;
-    if (++judge->depth > DEEPEST_NESTING)
-        return fail(judge, "fewer parentheses", judge->at);
-    bool holds = read_any(judge);
-    judge->depth--;
-    return source_accept(&judge->at, ")") ? holds != negated : fail(judge, "\")\"", judge->at);
+    if (!source_accept(&parser->at, "("))
+        return read_comparison(parser) != negated;
+    if (++parser->depth > DEEPEST_NESTING)
+        return fail(parser, "fewer parentheses", parser->at);
+    bool holds = read_any(parser);
+    parser->depth--;
+    return source_accept(&parser->at, ")") ? holds != negated : fail(parser, "\")\"", parser->at);
 }
 
-static bool read_all(struct judge *judge)
+static bool read_all(struct parser *parser)
 {
-    bool holds = read_factor(judge);
-    while (!judge->failed && source_accept(&judge->at, "&&"))
-        holds &= read_factor(judge);
+    bool holds = read_factor(parser);
+    while (!parser->failed && source_accept(&parser->at, "&&"))
+        holds &= read_factor(parser);
     return holds;
 }
 
-static bool read_any(struct judge *judge)
+static bool read_any(struct parser *parser)
 {
-    bool holds = read_all(judge);
-    while (!judge->failed && source_accept(&judge->at, "||"))
-        holds |= read_all(judge);
+    bool holds = read_all(parser);
+    while (!parser->failed && source_accept(&parser->at, "||"))
+        holds |= read_all(parser);
     return holds;
 }
 
 int lsf_selection_check(const char *condition, struct error *error)
 {
     static const struct machine bare_machine;
-    struct judge judge = {.at = condition,
-                          .node = &(struct node){.machine = &bare_machine},
-                          .host = "",
-                          .error = error};
-    read_any(&judge);
-    if (*source_skip_blanks(judge.at))
-        fail(&judge, "&& or ||", judge.at);
-    return judge.failed ? -1 : 0;
+    struct parser parser = {.at = condition,
+                            .node = &(struct node){.machine = &bare_machine},
+                            .host = "",
+                            .error = error};
+    read_any(&parser);
+    if (*source_skip_blanks(parser.at))
+        fail(&parser, "&& or ||", parser.at);
+    return parser.failed ? -1 : 0;
 }
 
 bool lsf_selects(const char *condition, const struct node *node, const char *host)
 {
     struct error unused;
-    return read_any(&(struct judge){.at = condition, .node = node, .host = host, .error = &unused});
+    return read_any(
+        &(struct parser){.at = condition, .node = node, .host = host, .error = &unused});
 }

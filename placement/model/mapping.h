@@ -37,7 +37,7 @@ enum numbering {
     NUMBER_DEALT,
 };
 
-enum leave { LEAVE_UNSTATED, LEAVE_GIVEN, LEAVE_DENIED };
+enum permission { PERMISSION_UNSTATED, PERMISSION_GIVEN, PERMISSION_DENIED };
 
 struct mapped_app {
     int ranks;
@@ -70,8 +70,8 @@ struct mapping {
     enum numbering numbering;
     enum level numbering_level; /* that of the mapping, unless stated */
 
-    enum leave oversubscribe; /* to exceed the slots */
-    enum leave overload;      /* to bind more ranks to an object than it has units */
+    enum permission oversubscribe; /* to exceed the slots */
+    enum permission overload;      /* to bind more ranks to an object than it has units */
 };
 
 #endif

@@ -10,7 +10,7 @@
 #include "placement/model/request.h"
 #include "placement/output/rank_lines.h"
 
-/* What the plan does that a reader refuses unless told, or that the language lacks. */
+/* What a plan does that an ERF must allow in its preamble, or cannot express. */
 struct traits {
     bool shared_cpus, shared_gpus, overlapping_cpus, bound_memory, past_slots;
     bool other_policy, unsized_memory, untouched_gpus;

@@ -6,7 +6,7 @@
 #include "placement/model/gpu_visibility.h"
 #include "placement/model/request.h"
 #include "placement/output/rank_lines.h"
-#include "placement/output/totals.h"
+#include "placement/output/table.h"
 
 enum { FORMAT_VERSION = 1 };
 

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "placement/model/hostlist.h"
-#include "placement/output/floor_drawing.h"
+#include "placement/output/diagram.h"
 #include "placement/output/node_view.h"
 
 enum {
@@ -45,19 +45,20 @@ static void add_line(struct page *page, enum svg_font font, char *text)
     free(text);
 }
 
-static void add_floor(struct page *page, const struct node *node, const int *ranks, int count)
+static void add_diagram(struct page *page, const struct node *node, const int *ranks, int count)
 {
-    struct floor floor = floor_create(node);
-    floor_seat(&floor, page->canvas.plan, ranks, count);
-    struct box taken = floor_draw(&page->canvas, &floor, (struct box){MARGIN, page->y + 8, ROOM});
+    struct diagram diagram = diagram_create(node);
+    diagram_add_ranks(&diagram, page->canvas.plan, ranks, count);
+    struct box taken =
+        diagram_draw(&page->canvas, &diagram, (struct box){MARGIN, page->y + 8, ROOM});
     advance(page, taken.width, 8 + taken.height + 14);
-    floor_clear(&floor);
+    diagram_clear(&diagram);
 }
 
 /* Takes over title. */
 static void page_write(struct page *page, char *title, FILE *out)
 {
-    struct box key = floor_draw_key(&page->canvas, (struct box){MARGIN, page->y, page->width});
+    struct box key = diagram_draw_key(&page->canvas, (struct box){MARGIN, page->y, page->width});
     char *drawing = text_close(&page->drawing);
     svg_write_page(out, page->width + 2 * MARGIN, page->y + key.height + MARGIN - 4, title,
                    drawing);
@@ -71,7 +72,7 @@ void node_write_svg(const struct node *node, const char *host, FILE *out)
     page_open(&page, NULL);
     add_line(&page, FONT_TITLE, alloc_string(host));
     add_line(&page, FONT_NOTE, node_summary(node));
-    add_floor(&page, node, NULL, 0);
+    add_diagram(&page, node, NULL, 0);
     page_write(&page, alloc_printf("The cores, NUMA nodes and GPUs of %s", host), out);
 }
 
@@ -108,7 +109,7 @@ static void join_kind(struct kind *kind, const char *name, const int *ranks)
     words_add(&kind->names, alloc_string(name));
 }
 
-/* Returns how many hosts are of none of the kinds that there is room for. */
+/* Groups the hosts into at most MOST_KINDS kinds. Returns how many hosts are left over. */
 static int sort_hosts(const struct plan *plan, const int *ranks, struct kind *kinds, int *count)
 {
     const struct cluster *cluster = plan_cluster(plan);
@@ -148,23 +149,23 @@ static char *describe_kind(const struct kind *kind)
 static void add_apps(struct page *page, const struct kind *kind)
 {
     const struct plan *plan = page->canvas.plan;
-    struct owners *runners = NEW(struct owners, plan_app_count(plan));
+    struct owners *app_ranks = NEW(struct owners, plan_app_count(plan));
     for (int i = 0; i < kind->rank_count && plan_app_count(plan) > 1; i++)
-        owners_add(&runners[plan_seat(plan, kind->ranks[i])->app], kind->ranks[i]);
+        owners_add(&app_ranks[plan_seat(plan, kind->ranks[i])->app], kind->ranks[i]);
     int apps = 0;
     for (int app = 0; app < plan_app_count(plan); app++) {
-        if (runners[app].count == 0 || ++apps > MOST_APPS)
+        if (app_ranks[app].count == 0 || ++apps > MOST_APPS)
             continue;
         char *command = words_join(plan_app(plan, app));
         add_line(page, FONT_NOTE,
-                 alloc_printf("app %d, %s%s%s", app, owners_phrase(&runners[app]).text,
+                 alloc_printf("app %d, %s%s%s", app, owners_phrase(&app_ranks[app]).text,
                               *command ? ": " : "", command));
         free(command);
     }
     if (apps > MOST_APPS)
         add_line(page, FONT_NOTE,
                  alloc_printf("and %d more app%s", apps - MOST_APPS, plural(apps - MOST_APPS)));
-    free(runners);
+    free(app_ranks);
 }
 
 void plan_write_svg(const struct plan *plan, FILE *out)
@@ -179,8 +180,8 @@ void plan_write_svg(const struct plan *plan, FILE *out)
         add_line(&page, FONT_TITLE, hostlist_compress(&kind->names));
         add_line(&page, FONT_NOTE, describe_kind(kind));
         add_apps(&page, kind);
-        add_floor(&page, cluster_node(plan_cluster(plan), kind->host), kind->ranks,
-                  kind->rank_count);
+        add_diagram(&page, cluster_node(plan_cluster(plan), kind->host), kind->ranks,
+                    kind->rank_count);
         words_clear(&kind->names);
     }
     if (left_out > 0) {

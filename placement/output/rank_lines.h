@@ -1,5 +1,5 @@
-/* What the writers of a line for each rank share, so that a million lines cost little more than
- * their bytes: a buffer without printf, and the words for a binding made once for all its ranks. */
+/* Fast output of one line for each rank. It buffers without printf, and formats each binding once
+ * for all the ranks that have it. */
 #ifndef PLACEMENT_RANK_LINES_H
 #define PLACEMENT_RANK_LINES_H
 

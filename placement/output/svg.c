@@ -70,7 +70,7 @@ static bool starts_character(char byte)
     return (byte & 0xC0) != 0x80;
 }
 
-/* Takes over text. What XML cannot hold, which is more than UTF-8 cannot, becomes "?". */
+/* Takes over text, and puts "?" for bytes that are not valid in XML. */
 static char *make_printable(char *text)
 {
     for (char *at = text_force_utf8(text); *at; at++) {
@@ -115,7 +115,7 @@ void svg_rect(FILE *out, struct box box, int radius, const char *style)
             style, box.x, box.y, box.width, box.height, radius);
 }
 
-void svg_slab(FILE *out, struct box box, int left, int right, const char *style)
+void svg_bar(FILE *out, struct box box, int left, int right, const char *style)
 {
     if (left == right) {
         svg_rect(out, box, left, style);

@@ -20,7 +20,7 @@ void svg_write_page(FILE *out, int width, int height, const char *title, const c
 
 void svg_rect(FILE *out, struct box box, int radius, const char *style);
 /* The same, with a radius for each end. */
-void svg_slab(FILE *out, struct box box, int left, int right, const char *style);
+void svg_bar(FILE *out, struct box box, int left, int right, const char *style);
 
 /* What is drawn between the two shows the text when it is pointed at. */
 void svg_open_tip(FILE *out, const char *format, ...) PRINTF_LIKE(2);

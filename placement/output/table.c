@@ -7,7 +7,6 @@
 #include "base/sets.h"
 #include "placement/model/request.h"
 #include "placement/output/rank_lines.h"
-#include "placement/output/totals.h"
 
 void table_write(table_row *fill, const void *context, int row_count, FILE *out)
 {
@@ -118,6 +117,21 @@ static void write_ranks(const struct plan *plan, FILE *out)
         rank_lines_add(&lines, "\n");
     }
     rank_lines_close(&lines);
+}
+
+struct totals plan_totals(const struct plan *plan)
+{
+    const struct cluster *cluster = plan_cluster(plan);
+    struct totals totals = {0};
+    for (int host = 0; host < cluster_host_count(cluster); host++) {
+        const struct node *node = cluster_node(cluster, host);
+        if (plan_ranks_on(plan, host) == 0)
+            continue;
+        totals.usable_cpus += node->cpu_count;
+        totals.charged_cpus += node->charged_cpus;
+        totals.reserved_cpus += hwloc_bitmap_weight(node->reserved);
+    }
+    return totals;
 }
 
 void plan_write_table(const struct plan *plan, FILE *out)

@@ -15,4 +15,11 @@ void table_write(table_row *fill, const void *context, int row_count, FILE *out)
 void plan_table_row(const void *plan, int rank, struct words *cells);
 void plan_write_table(const struct plan *plan, FILE *out);
 
+/* Sums over the hosts that a plan uses. */
+struct totals {
+    long long usable_cpus, charged_cpus, reserved_cpus;
+};
+
+struct totals plan_totals(const struct plan *plan);
+
 #endif

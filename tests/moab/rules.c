@@ -5,7 +5,7 @@
 #include "base/sets.h"
 #include "base/text.h"
 #include "moab/directives.h"
-#include "moab/seating.h"
+#include "moab/inventory.h"
 #include "moab/wiki.h"
 #include "tests/planning.h"
 
@@ -98,13 +98,13 @@ static void assert_seats(const char *held_cpus, const char *lent, const char *he
                          int processors, int gpus, const char *expected)
 {
     write_file("site.conf", "GPU0-1=vendor=nvidia cpus=0-3\nGPU2-3=vendor=nvidia cpus=4-7\n");
-    char *line = stock_encode(plan_node(try_plan("run -n 1" TWO_BY_FOUR), 0), false), got[200];
-    struct stock stock = stock_decode(line);
+    char *line = inventory_encode(plan_node(try_plan("run -n 1" TWO_BY_FOUR), 0), false), got[200];
+    struct inventory inventory = inventory_decode(line);
     struct usage held = usage_create(), chosen = usage_create();
     hwloc_bitmap_list_sscanf(held.cpus, held_cpus);
     hwloc_bitmap_list_sscanf(held.lent, lent);
     hwloc_bitmap_list_sscanf(held.gpus, held_gpus);
-    if (stock_choose(&stock, &held, processors, gpus, &chosen, &error) == 0)
+    if (inventory_choose(&inventory, &held, processors, gpus, &chosen, &error) == 0)
         snprintf(got, sizeof got, "%s %s", set_brief(chosen.cpus).text,
                  set_brief(chosen.gpus).text);
     else
@@ -112,7 +112,7 @@ static void assert_seats(const char *held_cpus, const char *lent, const char *he
     assert_string_equal(got, expected);
     usage_clear(&held);
     usage_clear(&chosen);
-    stock_clear(&stock);
+    inventory_clear(&inventory);
     free(line);
 }
 

@@ -13,9 +13,9 @@ TEST(more_ranks_than_cores_is_a_warning_and_leaves_them_unbound)
     assert_string_equal(cpus_of(MPIRUN(.topology = "core:2 pu:1", .ranks = 3, .bind_to = "core")),
                         "0 0 1");
     assert_mentions("--oversubscribe");
-    assert_non_null(MPIRUN(TWO_BY_FOUR, .ranks = 9, .mapping.oversubscribe = LEAVE_GIVEN));
+    assert_non_null(MPIRUN(TWO_BY_FOUR, .ranks = 9, .mapping.oversubscribe = PERMISSION_GIVEN));
     assert_silent();
-    assert_refused(MPIRUN(TWO_BY_FOUR, .ranks = 9, .mapping.oversubscribe = LEAVE_DENIED),
+    assert_refused(MPIRUN(TWO_BY_FOUR, .ranks = 9, .mapping.oversubscribe = PERMISSION_DENIED),
                    "n1 gets 9 ranks");
     assert_refused(MPIRUN(TWO_BY_FOUR, .hosts = "n1:9", .bind_to = "core:no-overload"),
                    "room for 8 of 9");
@@ -28,7 +28,7 @@ TEST(more_ranks_than_slots_fill_the_slots_and_then_spread_evenly)
     assert_string_equal(cpus_of(plan), "0 1 2 3 4 0 1");
     assert_mentions("a gets 5 ranks, which is more than its slots");
     assert_string_equal(hosts_of(MPIRUN(TWO_BY_FOUR, .hosts = "a:2,b:2", .ranks = 4,
-                                        .mapping.oversubscribe = LEAVE_GIVEN)),
+                                        .mapping.oversubscribe = PERMISSION_GIVEN)),
                         "a a b b");
     assert_string_equal(hosts_of(MPIRUN(TWO_BY_FOUR, .hosts = "a:1,b:1", .map_by = "ppr:2:node")),
                         "a a b b");
@@ -98,7 +98,7 @@ TEST(a_rank_file_is_read_as_people_type_it)
     assert_string_equal(cpus_of(MPIRUN(TWO_BY_FOUR, .rank_file = "ranks")), "1,7 4-5 0-7");
     assert_silent();
     assert_string_equal(cpus_of(MPIRUN(TWO_BY_FOUR, .rank_file = "ranks", .ranks = 1,
-                                       .mapping.oversubscribe = LEAVE_GIVEN)),
+                                       .mapping.oversubscribe = PERMISSION_GIVEN)),
                         "1,7");
     assert_true(request_is_explicit(last_request()));
     assert_string_equal(

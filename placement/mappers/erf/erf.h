@@ -12,6 +12,5 @@ enum erf_numbering { ERF_LOGICAL, ERF_PHYSICAL };
 struct erf *erf_parse(struct source *source, struct error *error);
 void erf_destroy(struct erf *erf);
 bool erf_uses_launch_host(const struct erf *erf, const struct cluster *cluster);
-bool erf_names_gpus(const struct erf *erf);
 
 #endif

@@ -1,4 +1,5 @@
-/* What the checks of an ERF find, turned into an error or one warning a check, as the file asks. */
+/* The results of an ERF's checks. The file's policy makes each an error, one warning, or nothing.
+ */
 #ifndef ERF_FINDINGS_H
 #define ERF_FINDINGS_H
 
@@ -22,7 +23,7 @@ struct findings {
 int findings_add(struct findings *findings, enum erf_check check, const struct erf_line *line,
                  int at, const char *format, ...) PRINTF_LIKE(5);
 
-/* Whether findings_add would have nothing new to say, so that the work to phrase it is spared. */
+/* True when findings_add would say nothing, so that the caller need not build the message. */
 bool findings_settled(struct findings *findings, enum erf_check check, const struct erf_line *line);
 
 void findings_finish(struct findings *findings, struct warnings *warnings);

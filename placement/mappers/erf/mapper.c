@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "placement/mappers/deal.h"
-#include "placement/mappers/erf/tenancy.h"
+#include "placement/mappers/erf/host_usage.h"
 #include "placement/mappers/erf/units.h"
 #include "placement/mappers/mappers.h"
 #include "placement/model/draft.h"
@@ -16,7 +16,7 @@ struct mapper {
     struct resources **reused; /* by line, for those that land on several hosts */
 };
 
-static int adopt_apps(struct plan *plan, const struct request *request, struct error *error)
+static int set_apps(struct plan *plan, const struct request *request, struct error *error)
 {
     const struct erf *erf = request->erf.file;
     const struct words *typed = request->app_count ? &request->apps[0] : NULL;
@@ -46,7 +46,7 @@ static int set_size(struct plan *plan, const struct request *request, int size, 
     return draft_set_size(plan, size, error);
 }
 
-/* The file's word on sharing CPUs is taken for slots too: on jsrun's machines those count cores. */
+/* The policy oversubscribe-cpu also covers slots, since on jsrun's machines a slot is a core. */
 static int check_slots(const struct mapper *mapper, struct warnings *warnings, struct error *error)
 {
     const struct erf *erf = mapper->erf;
@@ -83,8 +83,8 @@ static bool line_has_more_units(const struct units *units, int index)
            (index + 1 < units->count && units->list[index + 1].line == line);
 }
 
-/* For now a seat's resource set is named by the index of the set's first unit. */
-static int seat_unit(struct mapper *mapper, struct tenancy *tenancy, int index)
+/* Until number_sets runs, a seat's resource_set is the index of the set's first unit. */
+static int seat_unit(struct mapper *mapper, struct host_usage *usage, int index)
 {
     const struct unit *unit = &mapper->units.list[index];
     const struct erf_line *line = &mapper->erf->lines[unit->line];
@@ -101,7 +101,7 @@ static int seat_unit(struct mapper *mapper, struct tenancy *tenancy, int index)
         set = resources_resolve(resources, mapper->plan, line, unit->host, &mapper->findings);
     }
     if (set == 0)
-        set = tenancy_add(tenancy, resources, index);
+        set = host_usage_add(usage, resources, index);
     for (int slot = 0; set >= 0 && slot < line->rank_count; slot++)
         mapper->plan->seats[mapper->units.ranks[unit->first_slot + slot]] =
             (struct seat){.binding = resources_binding(resources, slot),
@@ -129,13 +129,13 @@ static int seat_hosts(struct mapper *mapper)
         int host = units->list[i].host;
         if (first[host] != i + 1)
             continue;
-        struct tenancy *tenancy = tenancy_create(cluster_name(cluster, host),
-                                                 cluster_node(cluster, host), &mapper->findings);
+        struct host_usage *usage = host_usage_create(
+            cluster_name(cluster, host), cluster_node(cluster, host), &mapper->findings);
         for (int link = first[host]; link && status == 0; link = next[link - 1])
-            status = seat_unit(mapper, tenancy, link - 1);
+            status = seat_unit(mapper, usage, link - 1);
         if (status == 0)
-            status = tenancy_finish(tenancy);
-        tenancy_destroy(tenancy);
+            status = host_usage_finish(usage);
+        host_usage_destroy(usage);
     }
     free(first);
     free(next);
@@ -165,7 +165,7 @@ static int map(struct plan *plan, const struct request *request, struct warnings
     int block = request->dealt_block ? request->dealt_block : erf->dealt_block;
 
     bool mapped =
-        adopt_apps(plan, request, error) == 0 &&
+        set_apps(plan, request, error) == 0 &&
         units_find(&mapper.units, erf, plan->cluster, block ? block : DEAL_PACKED, error) == 0 &&
         set_size(plan, request, mapper.units.rank_count, error) == 0 &&
         check_slots(&mapper, warnings, error) == 0 && seat_hosts(&mapper) == 0;
@@ -190,7 +190,10 @@ static void clear(struct request *request)
 
 static bool asks_for_gpus(const struct request *request)
 {
-    return erf_names_gpus(request->erf.file);
+    for (int i = 0; i < request->erf.file->line_count; i++)
+        if (request->erf.file->lines[i].gpus.count > 0)
+            return true;
+    return false;
 }
 
 static bool names_cpus(const struct request *request)

@@ -358,11 +358,3 @@ void erf_destroy(struct erf *erf)
     source_clear(&erf->source);
     free(erf);
 }
-
-bool erf_names_gpus(const struct erf *erf)
-{
-    for (int i = 0; i < erf->line_count; i++)
-        if (erf->lines[i].gpus.count > 0)
-            return true;
-    return false;
-}

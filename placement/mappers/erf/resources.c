@@ -129,8 +129,7 @@ static int resolve_memory(const struct resolver *resolver, struct groups *groups
         hwloc_nodeset_t nodes = group_of(groups, span);
         if (span->kind == SPAN_ALL)
             continue;
-        APPEND(resources->ranges, resources->range_count,
-               (struct memory_range){span->first, span->last, groups->count - 1});
+        ranges_add(&resources->memory, span->first, span->last, groups->count - 1, NULL);
         for (const struct memory_node *node = memory->nodes; node != memory->nodes + memory->count;
              node++)
             if (node->mib > 0 && span->first < node->address + node->mib &&
@@ -195,6 +194,6 @@ void resources_clear(struct resources *resources)
 {
     free(resources->bindings);
     free(resources->cpu_group_at);
-    free(resources->ranges);
+    ranges_clear(&resources->memory);
     *resources = (struct resources){0};
 }

@@ -5,12 +5,7 @@
 #include <assert.h>
 
 #include "placement/mappers/erf/findings.h"
-
-/* MiB of the node's memory. */
-struct memory_range {
-    int first, last;
-    int group;
-};
+#include "placement/mappers/erf/ranges.h"
 
 struct resources {
     const struct erf_line *line;
@@ -18,8 +13,8 @@ struct resources {
 
     const struct binding **bindings; /* the line's ranks take these in turn */
     int *cpu_group_at;               /* where each CPU group was written */
-    struct memory_range *ranges;     /* as written; "*" adds none */
-    int binding_count, cpu_group_count, range_count, memory_group_count;
+    struct ranges memory;            /* as written, each owned by its group; "*" adds none */
+    int binding_count, cpu_group_count, memory_group_count;
 };
 
 int resources_resolve(struct resources *resources, struct plan *plan, const struct erf_line *line,

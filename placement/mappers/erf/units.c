@@ -7,7 +7,7 @@
 #include "placement/mappers/deal.h"
 #include "placement/model/hostlist.h"
 
-/* Shows the hosts of lines, until the visitor returns -1. */
+/* Visits the hosts of each line, until the visitor returns -1. */
 struct walk {
     const struct erf *erf;
     const struct cluster *cluster;
@@ -77,7 +77,7 @@ static int add_unit(const struct walk *walk, int host)
     return 0;
 }
 
-/* place[rank] becomes one more than where the rank is written. */
+/* Sets place[rank] to one more than the offset at which the file names the rank. */
 static int take_named_ranks(struct units *units, const struct erf *erf, int *place,
                             struct error *error)
 {

@@ -6,7 +6,7 @@
 
 struct unit {
     int line, host;
-    int first_slot; /* its ranks are the line's count of them from here */
+    int first_slot; /* index of its first rank in units.ranks */
 };
 
 /* Line by line, then by host as written. */

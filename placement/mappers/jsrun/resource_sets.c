@@ -5,14 +5,14 @@
 
 #include "base/bounds.h"
 #include "placement/mappers/deal.h"
-#include "placement/mappers/jsrun/carve.h"
+#include "placement/mappers/jsrun/partition.h"
 #include "placement/mappers/mappers.h"
 #include "placement/model/draft.h"
 #include "placement/model/request.h"
 
 struct placed_set {
     int host;
-    int index; /* in the carving of the host's node */
+    int index; /* in the partition of the host's node */
 };
 
 struct mapper {
@@ -20,34 +20,34 @@ struct mapper {
     const struct resource_sets *request;
     struct error *error;
 
-    const struct node *node; /* the latest that was carved */
-    struct carving carving;
+    const struct node *node; /* the latest that was partitioned */
+    struct partition partition;
 
     struct placed_set *sets;
     int set_count;
     bool cores_shared;
 };
 
-static const struct carving *carving_of(struct mapper *mapper, int host)
+static const struct partition *partition_of(struct mapper *mapper, int host)
 {
     const struct node *node = cluster_node(mapper->plan->cluster, host);
     if (node != mapper->node) {
-        carving_clear(&mapper->carving);
-        mapper->carving = carve_node(mapper->request, node);
+        partition_clear(&mapper->partition);
+        mapper->partition = partition_node(mapper->request, node);
         mapper->node = node;
     }
-    return &mapper->carving;
+    return &mapper->partition;
 }
 
 /* How many of the host's sets its allotment holds. Each takes a slot, and its cores' CPUs. */
 static int sets_allotted(struct mapper *mapper, int host)
 {
-    const struct carving *carving = carving_of(mapper, host);
+    const struct partition *partition = partition_of(mapper, host);
     const struct cluster *cluster = mapper->plan->cluster;
     int cpus = cluster_allotment(cluster, host).cpus, count = 0;
     int most = cluster_rank_limit(cluster, host, 1, false);
-    for (int taken = 0; count < carving->count && count < most; count++) {
-        FOR_EACH_ID (core, carving->sets[count].cores)
+    for (int taken = 0; count < partition->count && count < most; count++) {
+        FOR_EACH_ID (core, partition->sets[count].cores)
             taken += cluster_node(cluster, host)->cores[core].cpu_count;
         if (cpus && taken > cpus)
             break;
@@ -57,11 +57,11 @@ static int sets_allotted(struct mapper *mapper, int host)
 
 static int explain_shortage(struct mapper *mapper, int host)
 {
-    const struct carving *carving = carving_of(mapper, host);
+    const struct partition *partition = partition_of(mapper, host);
     const struct node *node = cluster_node(mapper->plan->cluster, host);
     int gpus = node->machine->gpus.count;
-    error_add(mapper->error, "a set takes %d core%s, %d GPU%s and %d MiB", carving->cores,
-              plural(carving->cores), carving->gpus, plural(carving->gpus),
+    error_add(mapper->error, "a set takes %d core%s, %d GPU%s and %d MiB", partition->cores,
+              plural(partition->cores), partition->gpus, plural(partition->gpus),
               mapper->request->memory_mib);
     error_add(mapper->error, "%s has %d core%s on %d socket%s, %d GPU%s and %lld MiB",
               cluster_name(mapper->plan->cluster, host), node->core_count, plural(node->core_count),
@@ -69,7 +69,7 @@ static int explain_shortage(struct mapper *mapper, int host)
               node->usable_mib);
     struct allotment allotment = cluster_allotment(mapper->plan->cluster, host);
     int allotted = allotment.cpus ? allotment.cpus : allotment.slots;
-    if (sets_allotted(mapper, host) < carving->count)
+    if (sets_allotted(mapper, host) < partition->count)
         error_add(mapper->error, "the job has %d %s%s there", allotted,
                   allotment.cpus ? "CPU" : "slot", plural(allotted));
 
@@ -97,11 +97,11 @@ static int place_sets(struct mapper *mapper, const int *hosts, int host_count)
     int asked = sets_asked_for(request);
     int enough = asked ? asked : request->tasks ? request->tasks : MAX_RANKS + 1;
     for (int i = 0; i < host_count && mapper->set_count < enough; i++) {
-        const struct carving *carving = carving_of(mapper, hosts[i]);
+        const struct partition *partition = partition_of(mapper, hosts[i]);
         int count = sets_allotted(mapper, hosts[i]);
-        if (count < carving->wanted && count < enough - mapper->set_count) {
+        if (count < partition->wanted && count < enough - mapper->set_count) {
             error_set(mapper->error, "%d resource set%s a host cannot be had on %s",
-                      carving->wanted, plural(carving->wanted),
+                      partition->wanted, plural(partition->wanted),
                       cluster_name(mapper->plan->cluster, hosts[i]));
             return explain_shortage(mapper, hosts[i]);
         }
@@ -124,7 +124,7 @@ struct pieces {
     int count;
 };
 
-static struct pieces cut_pieces(const struct mapper *mapper, const struct carved_set *set)
+static struct pieces cut_pieces(const struct mapper *mapper, const struct resource_set *set)
 {
     struct pieces pieces = {0};
     FOR_EACH_ID (index, set->cores) {
@@ -154,7 +154,7 @@ static int seat_set(struct mapper *mapper, int number, const int *ranks, int tas
 {
     const struct resource_sets *request = mapper->request;
     const struct placed_set *placed = &mapper->sets[number];
-    const struct carved_set *set = &carving_of(mapper, placed->host)->sets[placed->index];
+    const struct resource_set *set = &partition_of(mapper, placed->host)->sets[placed->index];
     struct pieces pieces = cut_pieces(mapper, set);
     bool whole = request->binding == TASKS_WHOLE_SET || request->binding == TASKS_UNBOUND;
     int width = whole ? pieces.count : request->binding_width ? request->binding_width : 1;
@@ -196,7 +196,7 @@ static int seat_tasks(struct mapper *mapper, int dealt_block)
     if (request->tasks_per_set && request->tasks > room)
         return error_shortage(mapper->error, "%d tasks do not fit in %d resource set%s of %d",
                               request->tasks, sets, plural(sets), request->tasks_per_set);
-    /* The dealing goes through all the room, so that is what the limit is about. */
+    /* deal_ranks fills every set to its size, so the limit applies to that total. */
     long long size = request->tasks && room <= MAX_RANKS ? request->tasks : room;
     if (draft_set_size(mapper->plan, size, mapper->error) < 0)
         return -1;
@@ -241,7 +241,7 @@ static int map(struct plan *plan, const struct request *request, struct warnings
     if (mapped && mapper.cores_shared)
         error_set(warnings_add(warnings), "tasks share a core, since a resource set has too few "
                                           "for them; raise -c");
-    carving_clear(&mapper.carving);
+    partition_clear(&mapper.partition);
     free(mapper.sets);
     free(hosts);
     return mapped ? 0 : -1;

@@ -1,10 +1,11 @@
-/* Tries a mapping with ever more concessions, and seats the first outcome that fits. */
+/* The mapper for mpirun. It tries a mapping strictly, then with ranks that span packages, then with
+ * ranks that share cores, and seats the first that fits. */
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/bounds.h"
 #include "placement/mappers/mappers.h"
-#include "placement/mappers/mpirun/numbering.h"
+#include "placement/mappers/mpirun/assignment.h"
 #include "placement/mappers/mpirun/rank_file.h"
 #include "placement/model/draft.h"
 #include "placement/model/host_slots.h"
@@ -14,7 +15,7 @@ struct attempt {
     const struct cluster *cluster;
     const bool *usable; /* for each host */
     bool across_packages;
-    struct dealer dealer;
+    struct assignment assignment;
     struct shape **shapes;
     int shape_count;
     int *app_ends; /* one past each app's last rank */
@@ -25,10 +26,10 @@ static void attempt_clear(struct attempt *attempt)
     for (int i = 0; i < attempt->shape_count; i++)
         shape_destroy(attempt->shapes[i]);
     for (int host = 0; host < cluster_compute_count(attempt->cluster); host++)
-        free(attempt->dealer.hosts[host].object_ranks);
+        free(attempt->assignment.hosts[host].object_ranks);
     free(attempt->shapes);
-    free(attempt->dealer.hosts);
-    free(attempt->dealer.ranks);
+    free(attempt->assignment.hosts);
+    free(attempt->assignment.ranks);
     free(attempt->app_ends);
 }
 
@@ -39,7 +40,7 @@ static struct shape *shape_for(struct attempt *attempt, int host, struct error *
         if (attempt->shapes[i]->node == node)
             return attempt->shapes[i];
     struct shape *shape =
-        shape_create(node, attempt->dealer.policy, attempt->across_packages, error);
+        shape_create(node, attempt->assignment.policy, attempt->across_packages, error);
     if (shape)
         APPEND(attempt->shapes, attempt->shape_count, shape);
     else
@@ -53,7 +54,7 @@ static int offer_host(struct attempt *attempt, struct app_hosts *choice, int ind
 {
     if (!attempt->usable[index])
         return 0;
-    struct dealt_host *host = &attempt->dealer.hosts[index];
+    struct assigned_host *host = &attempt->assignment.hosts[index];
     if (!host->shape && !(host->shape = shape_for(attempt, index, error)))
         return -1;
     if (!host->offered) {
@@ -90,19 +91,19 @@ static int choose_hosts(struct attempt *attempt, const struct mapped_app *app,
             return -1;
     }
     for (int i = 0; i < choice->count; i++)
-        attempt->dealer.hosts[choice->list[i]].offered = false;
+        attempt->assignment.hosts[choice->list[i]].offered = false;
     return choice->count
                ? 0
                : error_set(error, "every host is excluded, by nolocal or by other launches");
 }
 
-static int explain_no_room(const struct dealer *dealer, struct app_hosts choice, int count,
+static int explain_no_room(const struct assignment *assignment, struct app_hosts choice, int count,
                            int placed, struct error *error)
 {
-    const struct mapping *rules = &dealer->policy->rules;
+    const struct mapping *rules = &assignment->policy->rules;
     bool at_limit = true, placeless = true;
     for (int i = 0; i < choice.count; i++) {
-        const struct dealt_host *host = &dealer->hosts[choice.list[i]];
+        const struct assigned_host *host = &assignment->hosts[choice.list[i]];
         at_limit &= host->ranks >= host->limit;
         placeless &= host->shape->place_count == 0;
     }
@@ -119,45 +120,45 @@ static int explain_no_room(const struct dealer *dealer, struct app_hosts choice,
                    plural(rules->units_per_rank));
     if (rules->level != LEVEL_HOST && rules->units_per_rank > 1)
         error_add(error, "a rank's %ss all come from one %s", unit, level_name(rules->level));
-    if (placed > 0 && !dealer->may_crowd && rules->overload != LEAVE_DENIED)
+    if (placed > 0 && !assignment->may_overload && rules->overload != PERMISSION_DENIED)
         error_add(error, "--oversubscribe lets ranks share them");
     return -1;
 }
 
-static int deal_app(struct dealer *dealer, const struct mapped_app *app, struct app_hosts choice,
-                    struct error *error)
+static int assign_app(struct assignment *assignment, const struct mapped_app *app,
+                      struct app_hosts choice, struct error *error)
 {
-    const struct mapping *rules = &dealer->policy->rules;
-    long long count = app->ranks ? app->ranks : dealer_default_count(dealer, choice);
-    if (dealer->rank_count + count > MAX_RANKS)
-        return error_set(error, "%lld ranks are past the limit of %d", dealer->rank_count + count,
-                         MAX_RANKS);
-    if (rules->scheme == SCHEME_PATTERN && count > dealer_pattern_size(dealer, choice))
+    const struct mapping *rules = &assignment->policy->rules;
+    long long count = app->ranks ? app->ranks : assignment_default_count(assignment, choice);
+    if (assignment->rank_count + count > MAX_RANKS)
+        return error_set(error, "%lld ranks are past the limit of %d",
+                         assignment->rank_count + count, MAX_RANKS);
+    if (rules->scheme == SCHEME_PATTERN && count > assignment_pattern_size(assignment, choice))
         return error_shortage(error,
                               "%d rank%s for each %s make%s %lld on these hosts, not %lld; leave "
                               "out -n, or add hosts",
                               rules->ranks_per_object, plural(rules->ranks_per_object),
                               level_name(rules->level), rules->ranks_per_object == 1 ? "s" : "",
-                              dealer_pattern_size(dealer, choice), count);
-    int first = dealer->rank_count, left = dealer_deal(dealer, choice, (int)count);
+                              assignment_pattern_size(assignment, choice), count);
+    int first = assignment->rank_count, left = assignment_add(assignment, choice, (int)count);
     if (left > 0)
-        return explain_no_room(dealer, choice, (int)count, (int)count - left, error);
-    numbering_apply(dealer, first);
+        return explain_no_room(assignment, choice, (int)count, (int)count - left, error);
+    assignment_number(assignment, first);
     return 0;
 }
 
-static int deal_apps(struct attempt *attempt, struct error *error)
+static int assign_apps(struct attempt *attempt, struct error *error)
 {
-    const struct mapping *rules = &attempt->dealer.policy->rules;
-    attempt->dealer.hosts = NEW(struct dealt_host, cluster_compute_count(attempt->cluster));
+    const struct mapping *rules = &attempt->assignment.policy->rules;
+    attempt->assignment.hosts = NEW(struct assigned_host, cluster_compute_count(attempt->cluster));
     attempt->app_ends = NEW(int, rules->app_count);
     int status = 0;
     for (int app = 0; app < rules->app_count && status == 0; app++) {
         struct app_hosts choice = {0};
         status = choose_hosts(attempt, &rules->apps[app], &choice, error);
         if (status == 0)
-            status = deal_app(&attempt->dealer, &rules->apps[app], choice, error);
-        attempt->app_ends[app] = attempt->dealer.rank_count;
+            status = assign_app(&attempt->assignment, &rules->apps[app], choice, error);
+        attempt->app_ends[app] = attempt->assignment.rank_count;
         free(choice.list);
     }
     return status;
@@ -165,12 +166,12 @@ static int deal_apps(struct attempt *attempt, struct error *error)
 
 static void describe_excess(const struct attempt *attempt, int index, struct error *message)
 {
-    const struct dealt_host *host = &attempt->dealer.hosts[index];
-    const struct mapping *rules = &attempt->dealer.policy->rules;
+    const struct assigned_host *host = &attempt->assignment.hosts[index];
+    const struct mapping *rules = &attempt->assignment.policy->rules;
     const char *name = cluster_name(attempt->cluster, index);
     const char *unit = unit_name(rules);
     int units = host->shape->unit_count;
-    if (!host->crowded)
+    if (!host->overloaded)
         error_set(message, "%s gets %d ranks, which is more than its slots", name, host->ranks);
     else if (host->ranks > units)
         error_set(message, "%s gets %d ranks, but has %d %s%s for them", name, host->ranks, units,
@@ -181,30 +182,30 @@ static void describe_excess(const struct attempt *attempt, int index, struct err
 
 static bool passes_slots(const struct attempt *attempt, int index)
 {
-    const struct dealt_host *host = &attempt->dealer.hosts[index];
+    const struct assigned_host *host = &attempt->assignment.hosts[index];
     if (cluster_allotment(attempt->cluster, index).cpus == 0 &&
-        attempt->dealer.policy->rules.scheme == SCHEME_ROUNDS)
+        attempt->assignment.policy->rules.scheme == SCHEME_ROUNDS)
         return false;
     return host->ranks > cluster_rank_limit(attempt->cluster, index, 1, false) ||
            (host->over_slots && !cluster_allotment(attempt->cluster, index).slots_yield);
 }
 
-/* Open MPI refuses what this warns of. */
+/* Warns of oversubscription, where Open MPI would refuse it. */
 static int review(const struct attempt *attempt, struct warnings *warnings, struct error *error)
 {
-    const struct mapping *rules = &attempt->dealer.policy->rules;
+    const struct mapping *rules = &attempt->assignment.policy->rules;
     int excess = -1, count = 0;
     for (int i = 0; i < cluster_compute_count(attempt->cluster); i++) {
-        const struct dealt_host *host = &attempt->dealer.hosts[i];
+        const struct assigned_host *host = &attempt->assignment.hosts[i];
         bool over_slots = passes_slots(attempt, i);
-        if (over_slots && rules->oversubscribe == LEAVE_DENIED) {
+        if (over_slots && rules->oversubscribe == PERMISSION_DENIED) {
             describe_excess(attempt, i, error);
             error->shortage = true;
             return error_add(error, "start fewer ranks, or leave out nooversubscribe");
         }
-        bool worth_a_word =
-            (host->crowded && rules->overload != LEAVE_GIVEN) || (over_slots && host->slots);
-        if (worth_a_word && rules->oversubscribe != LEAVE_GIVEN && count++ == 0)
+        bool warns = (host->overloaded && rules->overload != PERMISSION_GIVEN) ||
+                     (over_slots && host->slots);
+        if (warns && rules->oversubscribe != PERMISSION_GIVEN && count++ == 0)
             excess = i;
     }
     if (count == 0)
@@ -219,49 +220,49 @@ static int review(const struct attempt *attempt, struct warnings *warnings, stru
 
 static int seat_ranks(struct plan *plan, const struct attempt *attempt, struct error *error)
 {
-    const struct dealer *dealer = &attempt->dealer;
-    const struct policy *policy = dealer->policy;
-    if (draft_set_size(plan, dealer->rank_count, error) < 0)
+    const struct assignment *assignment = &attempt->assignment;
+    const struct policy *policy = assignment->policy;
+    if (draft_set_size(plan, assignment->rank_count, error) < 0)
         return -1;
     enum level level = policy_binding(policy, plan->size);
-    for (int rank = 0, app = 0; rank < dealer->rank_count; rank++) {
+    for (int rank = 0, app = 0; rank < assignment->rank_count; rank++) {
         app += rank == attempt->app_ends[app];
-        struct dealt_rank dealt = dealer->ranks[rank];
-        const struct dealt_host *host = &dealer->hosts[dealt.host];
-        bool unbound = host->loose || (host->crowded && policy->binding_implied &&
-                                       policy->rules.overload != LEAVE_GIVEN);
+        struct assigned_rank assigned = assignment->ranks[rank];
+        const struct assigned_host *host = &assignment->hosts[assigned.host];
+        bool unbound = host->unbound || (host->overloaded && policy->binding_implied &&
+                                         policy->rules.overload != PERMISSION_GIVEN);
         plan->seats[rank] = (struct seat){
-            .binding = shape_binding(host->shape, dealt.place, unbound ? LEVEL_HOST : level,
+            .binding = shape_binding(host->shape, assigned.place, unbound ? LEVEL_HOST : level,
                                      policy->rules.units_per_rank, plan),
-            .host = dealt.host,
+            .host = assigned.host,
             .app = app,
             .resource_set = rank};
     }
     return 0;
 }
 
-static bool may_crowd(const struct mapping *rules)
+static bool may_overload(const struct mapping *rules)
 {
     if (rules->overload)
-        return rules->overload == LEAVE_GIVEN;
-    return rules->units_per_rank == 1 || rules->oversubscribe == LEAVE_GIVEN;
+        return rules->overload == PERMISSION_GIVEN;
+    return rules->units_per_rank == 1 || rules->oversubscribe == PERMISSION_GIVEN;
 }
 
-static int try_concessions(struct plan *plan, const struct policy *policy, const bool *usable,
-                           struct warnings *warnings, struct error *error)
+static int try_relaxing(struct plan *plan, const struct policy *policy, const bool *usable,
+                        struct warnings *warnings, struct error *error)
 {
-    for (int crowd = 0; crowd <= may_crowd(&policy->rules); crowd++) {
+    for (int overload = 0; overload <= may_overload(&policy->rules); overload++) {
         for (int across = 0; across <= (policy->rules.units_per_rank > 1); across++) {
             struct attempt attempt = {.cluster = plan->cluster,
                                       .usable = usable,
                                       .across_packages = across,
-                                      .dealer = {.policy = policy, .may_crowd = crowd}};
+                                      .assignment = {.policy = policy, .may_overload = overload}};
             error->shortage = false;
-            bool dealt = deal_apps(&attempt, error) == 0;
-            bool seated = dealt && review(&attempt, warnings, error) == 0 &&
+            bool assigned = assign_apps(&attempt, error) == 0;
+            bool seated = assigned && review(&attempt, warnings, error) == 0 &&
                           seat_ranks(plan, &attempt, error) == 0;
             attempt_clear(&attempt);
-            if (dealt || !error->shortage)
+            if (assigned || !error->shortage)
                 return seated ? 0 : -1;
         }
     }
@@ -290,7 +291,7 @@ static int map(struct plan *plan, const struct request *request, struct warnings
     for (int i = 0; i < count; i++)
         usable[hosts[i]] =
             !mapping->avoids_launch_host || hosts[i] != cluster_launch_host(plan->cluster);
-    int status = try_concessions(plan, &policy, usable, warnings, error);
+    int status = try_relaxing(plan, &policy, usable, warnings, error);
     free(usable);
     free(hosts);
     return status;

@@ -76,7 +76,7 @@ static void settle_binding(struct policy *policy, const struct mapping *stated)
         rules->binding = LEVEL_HOST;
     } else if (stated->binding) {
         policy->unbound = stated->binding == LEVEL_HOST;
-    } else if (stated->oversubscribe == LEAVE_GIVEN ||
+    } else if (stated->oversubscribe == PERMISSION_GIVEN ||
                (stated->in_rounds && !stated->scheme && !stated->units_per_rank)) {
         rules->binding = LEVEL_HOST;
         policy->unbound = true;

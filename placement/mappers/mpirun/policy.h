@@ -7,7 +7,7 @@
 struct policy {
     /* With its scheme, levels, numbering and units stated. It borrows from the original. */
     struct mapping rules;
-    bool binding_implied; /* by no more than the defaults, so that a crowded host drops it */
+    bool binding_implied; /* by the defaults alone, so an overloaded host drops it */
     bool unbound;
 };
 

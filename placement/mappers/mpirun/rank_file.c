@@ -68,7 +68,7 @@ static int read_line(const struct source *source, const char *at, struct rank_li
     if (!(skip(&at, "slots") || skip(&at, "slot")) || !skip(&at, "="))
         return expected(source, at, "\"slot=\"", error);
     line->slots = at;
-    return slot_list_check(source, at, error);
+    return slot_list_read(source, at, NULL, false, NULL, error);
 }
 
 static int compare_lines(const void *a, const void *b)

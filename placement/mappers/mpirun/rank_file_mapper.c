@@ -63,9 +63,10 @@ static int seat_rank(struct plan *plan, const struct mapping *mapping, int rank,
         return -1;
     const struct node *node = cluster_node(plan->cluster, seat->host);
     bool threads = mapping->thread_units || mapping->thread_slots;
+    hwloc_bitmap_zero(cpus);
     if (!line->slots || mapping->binding == LEVEL_HOST)
         hwloc_bitmap_copy(cpus, node->cpus);
-    else if (slot_list_cpus(&file->source, line->slots, node, threads, cpus, error) < 0)
+    else if (slot_list_read(&file->source, line->slots, node, threads, cpus, error) < 0)
         return -1;
     seat->binding = draft_share(plan, node, (struct binding){.cpus = cpus});
     seat->resource_set = rank;
@@ -97,8 +98,9 @@ static int review_overlap(const struct plan *plan, const struct mapping *mapping
                           struct warnings *warnings, struct error *error)
 {
     const struct rank_file *file = mapping->rank_file;
-    bool denied = mapping->overload == LEAVE_DENIED;
-    bool meant = mapping->overload == LEAVE_GIVEN || mapping->oversubscribe == LEAVE_GIVEN;
+    bool denied = mapping->overload == PERMISSION_DENIED;
+    bool meant =
+        mapping->overload == PERMISSION_GIVEN || mapping->oversubscribe == PERMISSION_GIVEN;
     int rank = mapping->binding == LEVEL_HOST || (meant && !denied) ? -1 : find_overlap(plan, file);
     if (rank < 0)
         return 0;
@@ -116,7 +118,7 @@ static int review_slots(const struct plan *plan, const struct mapping *mapping,
     int *ranks = NEW(int, cluster_compute_count(cluster)), status = 0;
     for (int rank = 0; rank < plan->size; rank++)
         ranks[plan->seats[rank].host]++;
-    bool denied = mapping->oversubscribe == LEAVE_DENIED, warns = !mapping->oversubscribe;
+    bool denied = mapping->oversubscribe == PERMISSION_DENIED, warns = !mapping->oversubscribe;
     for (int host = 0; host < cluster_compute_count(cluster) && status == 0; host++) {
         status = cluster_check_limit(cluster, host, ranks[host], 1, !denied, error);
         if (warns && ranks[host] > cluster_rank_limit(cluster, host, 1, false)) {

@@ -32,8 +32,8 @@ struct shape *shape_create(const struct node *node, const struct policy *policy,
                            bool across_packages, struct error *error);
 void shape_destroy(struct shape *shape);
 
-/* The objects of a level that hold a place's units. A shape is asked about one level, and about
- * LEVEL_HOST. */
+/* The CPUs of the objects at `level` that hold a place's units. The result is cached, so one shape
+ * must always be asked about the same level, or about LEVEL_HOST. */
 const struct binding *shape_binding(struct shape *shape, int place, enum level level, int width,
                                     struct plan *plan);
 

@@ -35,8 +35,8 @@ static bool scan_range(const char **at, struct item *item)
     return item->first >= 0 && item->last >= item->first;
 }
 
-/* An item counts what the one before it counted, unless a ";" parts them. Returns 1 when another
- * follows, 0 after the last, or -1. */
+/* An item counts the same things as the one before it, unless a ";" separates them. Returns 1 when
+ * another item follows, 0 after the last, or -1. */
 static int scan_item(const struct source *source, const char **at, struct item *item,
                      struct error *error)
 {
@@ -57,22 +57,6 @@ static int scan_item(const struct source *source, const char **at, struct item *
         return 1;
     return source_error(source, valid ? *at : item->start, error,
                         "expected cores such as 0-2,5, or PACKAGE:CORES such as 1:0-2 or 1:*");
-}
-
-static void skip_separator(const char **at, struct item *item)
-{
-    if (**at == ';')
-        item->counts = COUNTS_UNITS;
-    skip_one_of(at, ",;");
-}
-
-int slot_list_check(const struct source *source, const char *at, struct error *error)
-{
-    struct item item = {0};
-    int more;
-    while ((more = scan_item(source, &at, &item, error)) > 0)
-        skip_separator(&at, &item);
-    return more;
 }
 
 static int add_item(const struct item *item, const struct node *node, bool threads,
@@ -109,15 +93,16 @@ static int add_item(const struct item *item, const struct node *node, bool threa
     return 0;
 }
 
-int slot_list_cpus(const struct source *source, const char *at, const struct node *node,
+int slot_list_read(const struct source *source, const char *at, const struct node *node,
                    bool threads, hwloc_cpuset_t cpus, struct error *error)
 {
-    hwloc_bitmap_zero(cpus);
-    for (struct item item = {0};; skip_separator(&at, &item)) {
+    for (struct item item = {0};; skip_one_of(&at, ",;")) {
         int more = scan_item(source, &at, &item, error);
-        if (more >= 0 && add_item(&item, node, threads, cpus, error) < 0)
+        if (more >= 0 && node && add_item(&item, node, threads, cpus, error) < 0)
             return source_locate(source, item.start, error);
         if (more <= 0)
             return more;
+        if (*at == ';')
+            item.counts = COUNTS_UNITS;
     }
 }

@@ -6,10 +6,9 @@
 #include "base/source.h"
 #include "placement/model/node.h"
 
-/* The list is the rest of the line. */
-int slot_list_check(const struct source *source, const char *at, struct error *error);
-/* With `threads`, numbers outside a package count hardware threads. */
-int slot_list_cpus(const struct source *source, const char *at, const struct node *node,
+/* Reads the rest of the line, and adds its CPUs to cpus. With `threads`, numbers outside a package
+ * count hardware threads. With no node, checks only the syntax. */
+int slot_list_read(const struct source *source, const char *at, const struct node *node,
                    bool threads, hwloc_cpuset_t cpus, struct error *error);
 
 #endif

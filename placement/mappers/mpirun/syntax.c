@@ -45,7 +45,7 @@ static enum level object_named(const char *text)
     return abbreviates(text, "thread", 2) ? LEVEL_THREAD : LEVEL_UNSTATED;
 }
 
-/* Open MPI 4 also parts modifiers with commas, which a list of CPUs and a path may hold. */
+/* Open MPI 4 also separates modifiers with commas, but a list of CPUs or a path may hold commas. */
 static void split_fields(struct words *fields, const char *text)
 {
     do {
@@ -63,11 +63,12 @@ static int contradiction(const char *what, struct error *error)
                      what);
 }
 
-static int set_leave(enum leave *leave, enum leave value, const char *what, struct error *error)
+static int set_permission(enum permission *permission, enum permission value, const char *what,
+                          struct error *error)
 {
-    if (*leave && *leave != value)
+    if (*permission && *permission != value)
         return error_set(error, "%s is both allowed and forbidden; keep one", what);
-    *leave = value;
+    *permission = value;
     return 0;
 }
 
@@ -198,9 +199,9 @@ static int parse_mapping_modifier(struct mapping *mapping, const char *text, str
     if (value_of(text, "file"))
         return mapping_read_rank_file(mapping, value_of(text, "file"), error);
     if (abbreviates(text, "oversubscribe", 2))
-        return set_leave(&mapping->oversubscribe, LEAVE_GIVEN, "oversubscribing", error);
+        return set_permission(&mapping->oversubscribe, PERMISSION_GIVEN, "oversubscribing", error);
     if (abbreviates(text, "nooversubscribe", 3))
-        return set_leave(&mapping->oversubscribe, LEAVE_DENIED, "oversubscribing", error);
+        return set_permission(&mapping->oversubscribe, PERMISSION_DENIED, "oversubscribing", error);
     if (abbreviates(text, "inherit", 2) || abbreviates(text, "noinherit", 3))
         return error_set(error, "%s is not supported, since ranks cannot spawn further jobs", text);
 
@@ -284,9 +285,9 @@ static int parse_binding_modifier(struct mapping *mapping, const char *text, boo
         return mapping->binding >= LEVEL_CORE ? set_width(mapping, text, error)
                                               : check_hydra_count(text, error);
     if (abbreviates(text, "overload-allowed", 2))
-        return set_leave(&mapping->overload, LEAVE_GIVEN, "overloading", error);
+        return set_permission(&mapping->overload, PERMISSION_GIVEN, "overloading", error);
     if (abbreviates(text, "no-overload", 2))
-        return set_leave(&mapping->overload, LEAVE_DENIED, "overloading", error);
+        return set_permission(&mapping->overload, PERMISSION_DENIED, "overloading", error);
 
     if (abbreviates(text, "report", 2))
         *report = true;

@@ -1,4 +1,5 @@
-#include "placement/output/floor_drawing.h"
+/* Draws one node: sockets around NUMA nodes around cores and GPUs. */
+#include "placement/output/diagram.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -52,7 +53,7 @@ static struct box grid_cell(const struct grid *grid, int x, int y, int index)
 struct drawing {
     struct canvas *canvas;
     FILE *out;
-    const struct floor *floor;
+    const struct diagram *diagram;
     struct grid cores, domains, sockets;
 };
 
@@ -61,9 +62,9 @@ static void mark(const struct drawing *drawing, enum mark mark)
     drawing->canvas->marks |= 1u << mark;
 }
 
-/* In a stripe for each rank, or in grey for a crowd. */
+/* One stripe for each rank, or plain grey for more than MOST_STRIPES. */
 static void paint(const struct drawing *drawing, struct box box, int radius,
-                  const struct owners *owners, const char *manner)
+                  const struct owners *owners, const char *variant)
 {
     char style[32];
     int stripes = owners->count > MOST_STRIPES ? 1 : owners->count;
@@ -71,11 +72,11 @@ static void paint(const struct drawing *drawing, struct box box, int radius,
         int colour = plan_seat(drawing->canvas->plan, owners->lowest[i])->local_rank % SVG_COLOURS;
         int from = box.width * i / stripes, to = box.width * (i + 1) / stripes;
         if (owners->count > MOST_STRIPES)
-            snprintf(style, sizeof style, "crowd%s", manner);
+            snprintf(style, sizeof style, "crowd%s", variant);
         else
-            snprintf(style, sizeof style, "c%d%s", colour, manner);
-        svg_slab(drawing->out, (struct box){box.x + from, box.y, to - from, box.height},
-                 i == 0 ? radius : 0, i + 1 == stripes ? radius : 0, style);
+            snprintf(style, sizeof style, "c%d%s", colour, variant);
+        svg_bar(drawing->out, (struct box){box.x + from, box.y, to - from, box.height},
+                i == 0 ? radius : 0, i + 1 == stripes ? radius : 0, style);
     }
 }
 
@@ -89,9 +90,9 @@ static void draw_band(const struct drawing *drawing, struct box box, const struc
     struct owners_text phrase = owners_phrase(owners), numbers = owners_numbers(owners);
     svg_open_tip(drawing->out, "%s", phrase.text);
     paint(drawing, box, 3, owners, "");
-    bool has_air = box.width > WIDEST_CORE && fits(phrase.text, box.width - PADDING);
-    if (has_air || fits(numbers.text, box.width))
-        svg_text(drawing->out, box, FONT_LABEL, "%s", has_air ? phrase.text : numbers.text);
+    bool has_room = box.width > WIDEST_CORE && fits(phrase.text, box.width - PADDING);
+    if (has_room || fits(numbers.text, box.width))
+        svg_text(drawing->out, box, FONT_LABEL, "%s", has_room ? phrase.text : numbers.text);
     else
         svg_text(drawing->out, box, FONT_LABEL, box.width > WIDEST_CORE ? "%d ranks" : "×%d",
                  owners->count);
@@ -103,10 +104,10 @@ static int corner_radius(bool efficiency)
     return efficiency ? CPU_HEIGHT / 2 : 2;
 }
 
-static void draw_cpu(const struct drawing *drawing, struct box box, const struct floor_core *core,
-                     const struct floor_cpu *cpu)
+static void draw_cpu(const struct drawing *drawing, struct box box, const struct diagram_core *core,
+                     const struct diagram_cpu *cpu)
 {
-    const struct node *node = drawing->floor->node;
+    const struct node *node = drawing->diagram->node;
     int radius = corner_radius(core->efficiency);
     if (!hwloc_bitmap_isset(node->cpus, cpu->id)) {
         bool reserved = hwloc_bitmap_isset(node->reserved, cpu->id);
@@ -137,12 +138,12 @@ static void draw_cpu(const struct drawing *drawing, struct box box, const struct
         mark(drawing, MARK_EFFICIENCY);
 }
 
-static void draw_cores(const struct drawing *drawing, const struct floor_domain *domain, int x,
+static void draw_cores(const struct drawing *drawing, const struct diagram_domain *domain, int x,
                        int y)
 {
     const struct grid *grid = &drawing->cores;
     for (int i = 0, run = 0; i < domain->core_count; i++) {
-        const struct floor_core *core = &domain->cores[i];
+        const struct diagram_core *core = &domain->cores[i];
         struct box cell = grid_cell(grid, x, y, i), band = grid_cell(grid, x, y, run);
         band.width = cell.x + cell.width - band.x;
         band.height = BAND;
@@ -164,8 +165,8 @@ static void draw_cores(const struct drawing *drawing, const struct floor_domain 
 
 static void draw_gpu(const struct drawing *drawing, struct box box, int index)
 {
-    const struct gpu *gpu = &drawing->floor->node->machine->gpus.list[index];
-    const struct owners *owners = &drawing->floor->gpus[index].owners;
+    const struct gpu *gpu = &drawing->diagram->node->machine->gpus.list[index];
+    const struct owners *owners = &drawing->diagram->gpus[index].owners;
     const char *model = *gpu->model ? gpu->model : gpu_vendor_name(gpu->vendor);
     struct box name = {box.x + PADDING, box.y, box.width - 2 * PADDING, box.height};
     int band_width = MIN(svg_text_width(FONT_LABEL, owners_phrase(owners).text) + 2 * PADDING,
@@ -185,25 +186,24 @@ static void draw_gpu(const struct drawing *drawing, struct box box, int index)
                   owners);
 }
 
-/* The grid of the GPUs that belong to a part, stretched over its width; its height is what the
- * part must add below its other contents. */
-static struct grid gpu_grid(const struct floor *floor, struct floor_gpu place, int width)
+/* The grid of a part's GPUs, stretched over its width. The part grows by the grid's height. */
+static struct grid gpu_grid(const struct diagram *diagram, struct diagram_gpu place, int width)
 {
     int count = 0;
-    for (int i = 0; i < floor->node->machine->gpus.count; i++)
-        count += floor->gpus[i].domain == place.domain && floor->gpus[i].socket == place.socket;
+    for (int i = 0; i < diagram->node->machine->gpus.count; i++)
+        count += diagram->gpus[i].domain == place.domain && diagram->gpus[i].socket == place.socket;
     struct grid grid = grid_for(count, NARROWEST_GPU, GPU_HEIGHT, PADDING, PADDING, width);
     grid.cell_width = (width + PADDING) / grid.columns - PADDING;
     grid.height += count ? PADDING : 0;
     return grid;
 }
 
-static void draw_gpus(const struct drawing *drawing, struct floor_gpu place, struct box above)
+static void draw_gpus(const struct drawing *drawing, struct diagram_gpu place, struct box above)
 {
-    const struct floor *floor = drawing->floor;
-    struct grid grid = gpu_grid(floor, place, above.width);
-    for (int i = 0, drawn = 0; i < floor->node->machine->gpus.count; i++)
-        if (floor->gpus[i].domain == place.domain && floor->gpus[i].socket == place.socket)
+    const struct diagram *diagram = drawing->diagram;
+    struct grid grid = gpu_grid(diagram, place, above.width);
+    for (int i = 0, drawn = 0; i < diagram->node->machine->gpus.count; i++)
+        if (diagram->gpus[i].domain == place.domain && diagram->gpus[i].socket == place.socket)
             draw_gpu(drawing, grid_cell(&grid, above.x, above.y + above.height + PADDING, drawn++),
                      i);
 }
@@ -221,8 +221,8 @@ static struct box draw_frame(const struct drawing *drawing, struct box box, cons
     return inside;
 }
 
-/* Names all the memory that hangs where the domain's own does. */
-static char *domain_heading(const struct node *node, const struct floor_domain *domain)
+/* Names the domain's memory, and any HBM that is local to the same CPUs. */
+static char *domain_heading(const struct node *node, const struct diagram_domain *domain)
 {
     struct text heading;
     FILE *out = text_open(&heading);
@@ -240,88 +240,88 @@ static char *domain_heading(const struct node *node, const struct floor_domain *
 
 static void draw_socket(const struct drawing *drawing, struct box box, int index)
 {
-    const struct floor_socket *socket = &drawing->floor->sockets[index];
+    const struct diagram_socket *socket = &drawing->diagram->sockets[index];
     struct box inside = draw_frame(drawing, box, "socket", 8, alloc_printf("Socket %d", index));
     for (int i = 0; i < socket->domain_count; i++) {
-        const struct floor_domain *domain = &socket->domains[i];
+        const struct diagram_domain *domain = &socket->domains[i];
         struct box cores = draw_frame(drawing, grid_cell(&drawing->domains, inside.x, inside.y, i),
-                                      "numa", 6, domain_heading(drawing->floor->node, domain));
+                                      "numa", 6, domain_heading(drawing->diagram->node, domain));
         draw_cores(drawing, domain, cores.x, cores.y);
         cores.height = drawing->cores.height;
-        draw_gpus(drawing, (struct floor_gpu){.domain = domain}, cores);
+        draw_gpus(drawing, (struct diagram_gpu){.domain = domain}, cores);
     }
     inside.height = drawing->domains.height;
-    draw_gpus(drawing, (struct floor_gpu){.socket = socket}, inside);
+    draw_gpus(drawing, (struct diagram_gpu){.socket = socket}, inside);
 }
 
-/* Wide enough for the numbers in it and, within reason, for those of ranks that it alone has. */
-static int core_width(const struct floor *floor)
+/* Wide enough for a core's CPU numbers and, up to WIDEST_CORE, for its ranks' numbers. */
+static int core_width(const struct diagram *diagram)
 {
     int width = NARROWEST_CORE;
-    for (int i = 0; i < floor->core_count; i++) {
-        const struct floor_core *core = &floor->cores[i];
+    for (int i = 0; i < diagram->core_count; i++) {
+        const struct diagram_core *core = &diagram->cores[i];
         struct owners_text numbers = owners_numbers(&core->owners);
         if (!fits(numbers.text, WIDEST_CORE - 2 * GAP))
             sprintf(numbers.text, "×%d", core->owners.count);
         bool in_run = (i > 0 && owners_equal(&core->owners, &core[-1].owners)) ||
-                      (i + 1 < floor->core_count && owners_equal(&core->owners, &core[1].owners));
+                      (i + 1 < diagram->core_count && owners_equal(&core->owners, &core[1].owners));
         if (core->owners.count == 1 || !in_run)
             width = MAX(width, svg_text_width(FONT_LABEL, numbers.text) + 2 * GAP);
     }
-    for (int i = 0; i < floor->cpu_count; i++)
-        if (floor->cpus[i].id > 999)
+    for (int i = 0; i < diagram->cpu_count; i++)
+        if (diagram->cpus[i].id > 999)
             return MAX(width, svg_text_width(FONT_CPU, "65535") + GAP);
     return width;
 }
 
 static void measure(struct drawing *drawing, int room)
 {
-    const struct floor *floor = drawing->floor;
+    const struct diagram *diagram = drawing->diagram;
     int cpus = 0, cores = 0, domains = 0, gpu_height = 0;
-    for (int i = 0; i < floor->core_count; i++)
-        cpus = MAX(cpus, floor->cores[i].cpu_count);
-    for (int i = 0; i < floor->domain_count; i++)
-        cores = MAX(cores, floor->domains[i].core_count);
-    for (int i = 0; i < floor->socket_count; i++)
-        domains = MAX(domains, floor->sockets[i].domain_count);
+    for (int i = 0; i < diagram->core_count; i++)
+        cpus = MAX(cpus, diagram->cores[i].cpu_count);
+    for (int i = 0; i < diagram->domain_count; i++)
+        cores = MAX(cores, diagram->domains[i].core_count);
+    for (int i = 0; i < diagram->socket_count; i++)
+        domains = MAX(domains, diagram->sockets[i].domain_count);
 
-    drawing->cores = grid_for(cores, core_width(floor), BAND + GAP + cpus * (CPU_HEIGHT + 1) - 1,
+    drawing->cores = grid_for(cores, core_width(diagram), BAND + GAP + cpus * (CPU_HEIGHT + 1) - 1,
                               GAP, PADDING, room - 4 * PADDING);
     int width = MAX(drawing->cores.width, NARROWEST_DOMAIN);
     drawing->cores.cell_width = MIN((width + GAP) / drawing->cores.columns - GAP, WIDEST_CORE);
-    for (int i = 0; i < floor->domain_count; i++)
-        gpu_height =
-            MAX(gpu_height,
-                gpu_grid(floor, (struct floor_gpu){.domain = &floor->domains[i]}, width).height);
+    for (int i = 0; i < diagram->domain_count; i++)
+        gpu_height = MAX(
+            gpu_height,
+            gpu_grid(diagram, (struct diagram_gpu){.domain = &diagram->domains[i]}, width).height);
     drawing->domains = grid_for(domains, width + 2 * PADDING,
                                 HEADING + drawing->cores.height + gpu_height + PADDING, PADDING,
                                 PADDING, room - 2 * PADDING);
 
     width = drawing->domains.width;
     gpu_height = 0;
-    for (int i = 0; i < floor->socket_count; i++)
-        gpu_height =
-            MAX(gpu_height,
-                gpu_grid(floor, (struct floor_gpu){.socket = &floor->sockets[i]}, width).height);
+    for (int i = 0; i < diagram->socket_count; i++)
+        gpu_height = MAX(
+            gpu_height,
+            gpu_grid(diagram, (struct diagram_gpu){.socket = &diagram->sockets[i]}, width).height);
     drawing->sockets =
-        grid_for(floor->socket_count, width + 2 * PADDING,
+        grid_for(diagram->socket_count, width + 2 * PADDING,
                  HEADING + drawing->domains.height + gpu_height + PADDING, PADDING, PADDING, room);
 }
 
-struct box floor_draw(struct canvas *canvas, const struct floor *floor, struct box room)
+struct box diagram_draw(struct canvas *canvas, const struct diagram *diagram, struct box room)
 {
-    struct drawing drawing = {canvas, canvas->out, floor};
+    struct drawing drawing = {canvas, canvas->out, diagram};
     measure(&drawing, room.width);
-    for (int i = 0; i < floor->socket_count; i++)
+    for (int i = 0; i < diagram->socket_count; i++)
         draw_socket(&drawing, grid_cell(&drawing.sockets, room.x, room.y, i), i);
 
     struct box taken = {room.x, room.y, drawing.sockets.width, drawing.sockets.height};
-    draw_gpus(&drawing, (struct floor_gpu){0}, taken);
-    taken.height += gpu_grid(floor, (struct floor_gpu){0}, taken.width).height;
+    draw_gpus(&drawing, (struct diagram_gpu){0}, taken);
+    taken.height += gpu_grid(diagram, (struct diagram_gpu){0}, taken.width).height;
     return taken;
 }
 
-struct box floor_draw_key(const struct canvas *canvas, struct box room)
+struct box diagram_draw_key(const struct canvas *canvas, struct box room)
 {
     static const struct {
         const char *meaning, *style;

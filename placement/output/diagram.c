@@ -1,4 +1,4 @@
-#include "placement/output/floor.h"
+#include "placement/output/diagram.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,46 +50,47 @@ struct owners_text owners_phrase(const struct owners *owners)
     return phrase;
 }
 
-static void add_core(struct floor *floor, hwloc_obj_t cpu, hwloc_const_cpuset_t performance)
+static void add_core(struct diagram *diagram, hwloc_obj_t cpu, hwloc_const_cpuset_t performance)
 {
-    floor->cores[floor->core_count++] =
-        (struct floor_core){.cpus = &floor->cpus[floor->cpu_count],
-                            .index = -1,
-                            .efficiency = !hwloc_bitmap_isset(performance, cpu->os_index)};
-    floor->domains[floor->domain_count - 1].core_count++;
+    diagram->cores[diagram->core_count++] =
+        (struct diagram_core){.cpus = &diagram->cpus[diagram->cpu_count],
+                              .index = -1,
+                              .efficiency = !hwloc_bitmap_isset(performance, cpu->os_index)};
+    diagram->domains[diagram->domain_count - 1].core_count++;
 }
 
-static void add_parts(struct floor *floor)
+static void add_parts(struct diagram *diagram)
 {
-    const struct machine *machine = floor->node->machine;
+    const struct machine *machine = diagram->node->machine;
     hwloc_cpuset_t performance = machine_performance_cpus(machine);
     int usable_cores = 0;
     FOR_EACH_OBJECT (cpu, machine, HWLOC_OBJ_PU) {
         hwloc_obj_t before = cpu->prev_cousin, home = memory_home_of(machine, cpu);
         bool new_socket = !before || machine_package_of(before) != machine_package_of(cpu);
-        bool new_domain = new_socket || home != floor->domains[floor->domain_count - 1].home;
+        bool new_domain = new_socket || home != diagram->domains[diagram->domain_count - 1].home;
         if (new_socket)
-            floor->sockets[floor->socket_count++].domains = &floor->domains[floor->domain_count];
+            diagram->sockets[diagram->socket_count++].domains =
+                &diagram->domains[diagram->domain_count];
         if (new_domain) {
-            floor->domains[floor->domain_count++] =
-                (struct floor_domain){home, &floor->cores[floor->core_count]};
-            floor->sockets[floor->socket_count - 1].domain_count++;
+            diagram->domains[diagram->domain_count++] =
+                (struct diagram_domain){home, &diagram->cores[diagram->core_count]};
+            diagram->sockets[diagram->socket_count - 1].domain_count++;
         }
         if (new_domain || machine_core_of(before) != machine_core_of(cpu))
-            add_core(floor, cpu, performance);
+            add_core(diagram, cpu, performance);
 
-        struct floor_core *core = &floor->cores[floor->core_count - 1];
-        if (core->index < 0 && hwloc_bitmap_isset(floor->node->cpus, cpu->os_index))
+        struct diagram_core *core = &diagram->cores[diagram->core_count - 1];
+        if (core->index < 0 && hwloc_bitmap_isset(diagram->node->cpus, cpu->os_index))
             core->index = usable_cores++;
         core->cpu_count++;
-        floor->cpus_by_id[cpu->os_index] = &floor->cpus[floor->cpu_count];
-        floor->cpus[floor->cpu_count++] =
-            (struct floor_cpu){(int)cpu->os_index, floor->core_count - 1};
+        diagram->cpus_by_id[cpu->os_index] = &diagram->cpus[diagram->cpu_count];
+        diagram->cpus[diagram->cpu_count++] =
+            (struct diagram_cpu){(int)cpu->os_index, diagram->core_count - 1};
     }
     hwloc_bitmap_free(performance);
 }
 
-static bool touches(const struct floor_domain *domain, hwloc_const_cpuset_t cpus)
+static bool touches(const struct diagram_domain *domain, hwloc_const_cpuset_t cpus)
 {
     for (int core = 0; core < domain->core_count; core++)
         for (int cpu = 0; cpu < domain->cores[core].cpu_count; cpu++)
@@ -98,16 +99,16 @@ static bool touches(const struct floor_domain *domain, hwloc_const_cpuset_t cpus
     return false;
 }
 
-static struct floor_gpu locate_gpu(const struct floor *floor, const struct gpu *gpu)
+static struct diagram_gpu locate_gpu(const struct diagram *diagram, const struct gpu *gpu)
 {
-    struct floor_gpu place = {0};
-    for (const struct floor_socket *socket = floor->sockets;
-         socket != floor->sockets + floor->socket_count; socket++) {
+    struct diagram_gpu place = {0};
+    for (const struct diagram_socket *socket = diagram->sockets;
+         socket != diagram->sockets + diagram->socket_count; socket++) {
         for (int i = 0; i < socket->domain_count; i++) {
             if (!touches(&socket->domains[i], gpu->reach[REACH_NEXT_TO]))
                 continue;
             if (place.socket && place.socket != socket)
-                return (struct floor_gpu){0};
+                return (struct diagram_gpu){0};
             place.domain = place.socket ? NULL : &socket->domains[i];
             place.socket = socket;
         }
@@ -116,42 +117,42 @@ static struct floor_gpu locate_gpu(const struct floor *floor, const struct gpu *
     return place;
 }
 
-struct floor floor_create(const struct node *node)
+struct diagram diagram_create(const struct node *node)
 {
     const struct gpus *gpus = &node->machine->gpus;
     int cpus = hwloc_get_nbobjs_by_type(node->machine->topology, HWLOC_OBJ_PU);
     int highest = hwloc_bitmap_last(hwloc_get_root_obj(node->machine->topology)->cpuset);
-    struct floor floor = {.node = node,
-                          .sockets = NEW(struct floor_socket, cpus),
-                          .domains = NEW(struct floor_domain, cpus),
-                          .cores = NEW(struct floor_core, cpus),
-                          .cpus = NEW(struct floor_cpu, cpus),
-                          .cpus_by_id = NEW(struct floor_cpu *, highest + 1),
-                          .gpus = NEW(struct floor_gpu, gpus->count)};
-    add_parts(&floor);
+    struct diagram diagram = {.node = node,
+                              .sockets = NEW(struct diagram_socket, cpus),
+                              .domains = NEW(struct diagram_domain, cpus),
+                              .cores = NEW(struct diagram_core, cpus),
+                              .cpus = NEW(struct diagram_cpu, cpus),
+                              .cpus_by_id = NEW(struct diagram_cpu *, highest + 1),
+                              .gpus = NEW(struct diagram_gpu, gpus->count)};
+    add_parts(&diagram);
     for (int i = 0; i < gpus->count; i++)
-        floor.gpus[i] = locate_gpu(&floor, &gpus->list[i]);
-    return floor;
+        diagram.gpus[i] = locate_gpu(&diagram, &gpus->list[i]);
+    return diagram;
 }
 
-/* Seats ranks that have one binding together, so that its CPUs are gone through once. */
-static void seat_party(struct floor *floor, const struct binding *binding,
-                       const struct owners *party)
+/* Adds all the ranks of one binding at once, so that its CPUs are visited once. */
+static void add_binding(struct diagram *diagram, const struct binding *binding,
+                        const struct owners *ranks_bound)
 {
     hwloc_bitmap_t cores = set_new();
     FOR_EACH_ID (id, binding->set_cpus) {
-        struct floor_cpu *cpu = floor->cpus_by_id[id];
+        struct diagram_cpu *cpu = diagram->cpus_by_id[id];
         bool bound = hwloc_bitmap_isset(binding->cpus, id);
-        owners_merge(bound ? &cpu->owners : &cpu->set_owners, party);
+        owners_merge(bound ? &cpu->owners : &cpu->set_owners, ranks_bound);
         if (bound)
             hwloc_bitmap_set(cores, cpu->core);
     }
     FOR_EACH_ID (core, cores)
-        owners_merge(&floor->cores[core].owners, party);
+        owners_merge(&diagram->cores[core].owners, ranks_bound);
     hwloc_bitmap_free(cores);
     if (binding->gpus)
         FOR_EACH_ID (gpu, binding->gpus)
-            owners_merge(&floor->gpus[gpu].owners, party);
+            owners_merge(&diagram->gpus[gpu].owners, ranks_bound);
 }
 
 static int compare_by_binding(const void *a, const void *b, void *plan)
@@ -161,7 +162,8 @@ static int compare_by_binding(const void *a, const void *b, void *plan)
     return (left > right) - (left < right);
 }
 
-void floor_seat(struct floor *floor, const struct plan *plan, const int *ranks, int count)
+void diagram_add_ranks(struct diagram *diagram, const struct plan *plan, const int *ranks,
+                       int count)
 {
     int *sorted = NEW(int, count);
     for (int i = 0; i < count; i++)
@@ -169,20 +171,20 @@ void floor_seat(struct floor *floor, const struct plan *plan, const int *ranks, 
     qsort_r(sorted, count, sizeof *sorted, compare_by_binding, (void *)plan);
     for (int i = 0; i < count;) {
         const struct binding *binding = plan_seat(plan, sorted[i])->binding;
-        struct owners party = {0};
+        struct owners ranks_bound = {0};
         while (i < count && plan_seat(plan, sorted[i])->binding == binding)
-            owners_add(&party, sorted[i++]);
-        seat_party(floor, binding, &party);
+            owners_add(&ranks_bound, sorted[i++]);
+        add_binding(diagram, binding, &ranks_bound);
     }
     free(sorted);
 }
 
-void floor_clear(struct floor *floor)
+void diagram_clear(struct diagram *diagram)
 {
-    free(floor->sockets);
-    free(floor->domains);
-    free(floor->cores);
-    free(floor->cpus);
-    free(floor->cpus_by_id);
-    free(floor->gpus);
+    free(diagram->sockets);
+    free(diagram->domains);
+    free(diagram->cores);
+    free(diagram->cpus);
+    free(diagram->cpus_by_id);
+    free(diagram->gpus);
 }
