@@ -60,14 +60,14 @@ static void audit(struct observation *observation)
 static int world_size(void)
 {
     int (*comm_size)(uintptr_t, int *) = symbol_find("PMPI_Comm_size"), size = 0;
-    /* The program may hold the copy of this object that counts. */
+    /* A copy relocation may have moved this object into the program, so search from the start. */
     void *world = dlsym(RTLD_DEFAULT, "ompi_mpi_comm_world");
     if (comm_size && (world || symbol_find("MPIR_Dup_fn")))
         comm_size(world ? (uintptr_t)world : MPICH_COMM_WORLD, &size);
     return size;
 }
 
-static void tell(enum stage stage, int abort_code)
+static void report_stage(enum stage stage, int abort_code)
 {
     struct checks checks;
     if (own_seat_has_duty(DUTY_ATTENDANCE) && begin(&checks, stage)) {
@@ -78,7 +78,7 @@ static void tell(enum stage stage, int abort_code)
 
 void checks_before_init(struct checks *checks)
 {
-    tell(STAGE_JOINING, 0);
+    report_stage(STAGE_JOINING, 0);
     begin(checks, STAGE_MPI_INIT);
     if (checks->seated)
         own_seat_restore(&checks->seat, &checks->observation);
@@ -126,11 +126,11 @@ void checks_before_finalize(void)
 
 void checks_before_abort(int code)
 {
-    /* An engine that hears of it first drops the output that is still on its way. */
+    /* An engine that learns of the abort first would drop output that is still on its way. */
     bool awaits = own_seat_has_duty(DUTY_AWAIT_END);
     if (awaits)
         fflush(NULL);
-    tell(STAGE_ABORT, code);
+    report_stage(STAGE_ABORT, code);
     if (awaits)
         sleep(AWAITED_SECONDS);
 }

@@ -7,7 +7,7 @@
 /* Their names, and then NULL. */
 extern const char *const gpu_list_variables[];
 
-/* planned is "NAME=LIST;NAME=LIST". A choice among the planned GPUs stands. */
+/* planned is "NAME=LIST;NAME=LIST". A program that has narrowed a list keeps its choice. */
 void gpu_visibility_restore(const char *planned, struct observation *observation);
 
 /* A copy of the list that a GPU runtime in this process would read; NULL for none. */

@@ -12,10 +12,10 @@ typedef uintptr_t handle;
 
 /* One hook may lead to another: a profiler's MPI_Init calls PMPI_Init. */
 static _Thread_local int depth;
-/* The world and the sessions. The first to open and the last to close are checked. */
+/* Counts MPI_Init and the open sessions. The first to open and the last to close are checked. */
 static atomic_int openings;
 
-static struct checks arrive(void)
+static struct checks before_init(void)
 {
     struct checks checks = {0};
     if (depth++ == 0 && openings++ == 0)
@@ -23,7 +23,7 @@ static struct checks arrive(void)
     return checks;
 }
 
-static int leave(struct checks *checks, bool world, int result)
+static int after_init(struct checks *checks, bool world, int result)
 {
     int saved_errno = errno;
     checks_after_init(checks, world && result == 0);
@@ -35,22 +35,22 @@ static int leave(struct checks *checks, bool world, int result)
 static int init(const char *name, int *argc, char ***argv)
 {
     int (*next)(int *, char ***) = symbol_require(name);
-    struct checks checks = arrive();
-    return leave(&checks, true, next(argc, argv));
+    struct checks checks = before_init();
+    return after_init(&checks, true, next(argc, argv));
 }
 
 static int init_thread(const char *name, int *argc, char ***argv, int required, int *provided)
 {
     int (*next)(int *, char ***, int, int *) = symbol_require(name);
-    struct checks checks = arrive();
-    return leave(&checks, true, next(argc, argv, required, provided));
+    struct checks checks = before_init();
+    return after_init(&checks, true, next(argc, argv, required, provided));
 }
 
 static int session_init(const char *name, handle info, handle error_handler, void *session)
 {
     int (*next)(handle, handle, void *) = symbol_require(name);
-    struct checks checks = arrive();
-    return leave(&checks, false, next(info, error_handler, session));
+    struct checks checks = before_init();
+    return after_init(&checks, false, next(info, error_handler, session));
 }
 
 /* MPI_Finalize has no session. */

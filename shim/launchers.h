@@ -24,9 +24,9 @@ const struct launcher *launchers_find(void);
 /* Whether a program of this name starts ranks, and so is none itself. */
 bool launchers_include(const char *program);
 
-/* Leaves word for the rank's later programs that "rankseat exec" has dealt with it. */
+/* Sets a variable that tells the rank's later programs that "rankseat exec" has already run. */
 int launchers_remember(const struct launcher *launcher, int rank, int local_rank);
-/* False unless that word was left for this very rank. */
+/* Reads that variable. False if it is unset, or was inherited from another rank. */
 bool launchers_recall(int *rank, int *local_rank);
 
 #endif

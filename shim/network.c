@@ -28,7 +28,7 @@ static bool usable(const struct search *search, const char *name)
     return up;
 }
 
-static enum nearness judge(const struct search *search, const char *name)
+static enum nearness nearness_of(const struct search *search, const char *name)
 {
     if (*name == '.' || !usable(search, name))
         return UNUSABLE;
@@ -54,11 +54,11 @@ static char *search_class(const struct search *search, int turn)
     int count = scandir(folder, &devices, NULL, versionsort), equals = 0;
     free(folder);
 
-    /* The best so far gather at the front. */
+    /* Move the nearest devices to the front. */
     enum nearness best = ELSEWHERE;
     for (int i = 0; i < count; i++) {
         struct dirent *device = devices[i];
-        enum nearness nearness = judge(search, device->d_name);
+        enum nearness nearness = nearness_of(search, device->d_name);
         if (nearness < best)
             continue;
         equals = nearness > best ? 0 : equals;

@@ -13,7 +13,8 @@ enum stage {
     STAGE_EXEC,
     STAGE_MPI_INIT,
     STAGE_MPI_FINALIZE,
-    /* These tell of no seat. They stand in for a server of our own, where an engine has the job. */
+    /* These carry no binding. Under an engine, they report what our own PMIx server would have
+       seen. */
     STAGE_JOINING,
     STAGE_ABORT,
 };
@@ -44,7 +45,7 @@ void observation_note(struct observation *observation, enum verdict verdict, con
                       ...) __attribute__((format(printf, 3, 4)));
 void observation_clear(struct observation *observation);
 
-/* Fails silently: a rank has nobody to tell. */
+/* Ignores errors, since a rank has nowhere to report them. */
 void observation_send(const struct observation *observation);
 /* For the caller to free; NULL when out of memory. */
 char *observation_format(const struct observation *observation);

@@ -116,8 +116,8 @@ void own_seat_take(const struct own_seat *seat, struct observation *observation)
     free(nodes);
 }
 
-/* A helper thread may straddle the seat and its spare CPUs; a main thread that does has merely
- * lost its binding. */
+/* A helper thread may use the seat and its spare CPUs together. A main thread on both has lost its
+ * binding. */
 static bool seated(const struct own_seat *seat, pid_t thread, const struct mask *cpus,
                    const struct mask *reach)
 {
@@ -126,56 +126,45 @@ static bool seated(const struct own_seat *seat, pid_t thread, const struct mask 
     return mask_within(cpus, seat->cpus) || mask_within(cpus, seat->spare_cpus);
 }
 
-/* One pass over the process's threads. */
-struct round {
-    const struct own_seat *seat; /* or NULL */
-    bool moves;
-    struct mask *reach, *all, *cpus;
-    struct observation *observation;
-};
-
-static void deal_with_stray(struct round *round, pid_t thread)
+/* Moves back or counts a thread that is on `cpus`, outside the seat. */
+static void handle_stray(const struct own_seat *seat, bool moves, pid_t thread, struct mask *cpus,
+                         struct observation *observation)
 {
-    char *found = mask_list(round->cpus);
-    if (round->moves) {
-        if (bind_cpus(round->seat, thread, round->cpus, round->observation) && found && *found)
-            observation_note(round->observation, VERDICT_CORRECTED, "a thread was on CPUs %s",
-                             found);
+    char *found = mask_list(cpus);
+    if (moves) {
+        if (bind_cpus(seat, thread, cpus, observation) && found && *found)
+            observation_note(observation, VERDICT_CORRECTED, "a thread was on CPUs %s", found);
     } else if (found && *found) {
-        round->observation->strays++;
-        observation_note(round->observation, VERDICT_DRIFT,
-                         "at MPI_Finalize a thread was on CPUs %s", found);
+        observation->strays++;
+        observation_note(observation, VERDICT_DRIFT, "at MPI_Finalize a thread was on CPUs %s",
+                         found);
     }
     free(found);
 }
 
-static void visit_thread(pid_t thread, void *argument)
-{
-    struct round *round = argument;
-    bool read = mask_get_affinity(thread, round->cpus) == 0;
-    if (round->seat && (!read || !seated(round->seat, thread, round->cpus, round->reach)))
-        deal_with_stray(round, thread);
-    mask_add(round->all, round->cpus);
-    round->observation->threads += mask_weight(round->cpus) > 0;
-}
-
 static void visit_threads(const struct own_seat *seat, bool moves, struct observation *observation)
 {
-    struct round round = {seat,       moves, mask_for_cpus(), mask_for_cpus(), mask_for_cpus(),
-                          observation};
+    struct mask *reach = mask_for_cpus(), *all = mask_for_cpus(), *cpus = mask_for_cpus();
     if (seat) {
-        mask_add(round.reach, seat->cpus);
-        mask_add(round.reach, seat->spare_cpus);
+        mask_add(reach, seat->cpus);
+        mask_add(reach, seat->spare_cpus);
     }
     observation->threads = 0;
-    threads_visit(visit_thread, &round);
+    struct threads threads = {0};
+    for (pid_t thread; (thread = threads_next(&threads));) {
+        bool read = mask_get_affinity(thread, cpus) == 0;
+        if (seat && (!read || !seated(seat, thread, cpus, reach)))
+            handle_stray(seat, moves, thread, cpus, observation);
+        mask_add(all, cpus);
+        observation->threads += mask_weight(cpus) > 0;
+    }
 
-    if (seat && moves && !mask_equal(round.all, seat->cpus))
+    if (seat && moves && !mask_equal(all, seat->cpus))
         observation_note(observation, VERDICT_OK, "the program's own choice of CPUs stands");
-    replace(&observation->cpus, mask_list(round.all));
-    free(round.reach);
-    free(round.all);
-    free(round.cpus);
+    replace(&observation->cpus, mask_list(all));
+    free(reach);
+    free(all);
+    free(cpus);
 }
 
 /* The kernel lets a thread set no policy but its own. */

@@ -17,7 +17,6 @@ libseat_la_SOURCES = \
 
 # The preload. Nothing links it, so it has no version.
 librankseat_shim_la_SOURCES = \
-	shim/adoption.c shim/adoption.h \
 	shim/checks.c shim/checks.h \
 	shim/hooks.c \
 	shim/loading.c \

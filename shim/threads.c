@@ -1,43 +1,37 @@
 #include "shim/threads.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "shim/kernel_file.h"
 
-void threads_visit(void (*visit)(pid_t thread, void *argument), void *argument)
+pid_t threads_next(struct threads *threads)
 {
-    DIR *tasks = opendir("/proc/self/task");
-    if (!tasks) {
-        visit(gettid(), argument);
-        return;
+    if (!threads->started) {
+        *threads = (struct threads){opendir("/proc/self/task"), true};
+        if (!threads->tasks)
+            return gettid();
     }
-    for (struct dirent *task; (task = readdir(tasks));)
+    if (!threads->tasks)
+        return 0;
+    for (struct dirent *task; (task = readdir(threads->tasks));)
         if (task->d_name[0] != '.')
-            visit((pid_t)strtol(task->d_name, NULL, 10), argument);
-    closedir(tasks);
-}
-
-struct namesakes {
-    char *name;
-    int count;
-};
-
-static void count_namesake(pid_t thread, void *argument)
-{
-    struct namesakes *namesakes = argument;
-    char *name = kernel_file_line("/proc/self/task/%d/comm", thread);
-    namesakes->count += name && strcmp(name, namesakes->name) == 0;
-    free(name);
+            return (pid_t)strtol(task->d_name, NULL, 10);
+    closedir(threads->tasks);
+    return 0;
 }
 
 int threads_count_unnamed(void)
 {
-    struct namesakes namesakes = {.name = kernel_file_line("/proc/self/comm")};
-    if (namesakes.name)
-        threads_visit(count_namesake, &namesakes);
-    free(namesakes.name);
-    return namesakes.count;
+    char *own_name = kernel_file_line("/proc/self/comm");
+    struct threads threads = {0};
+    int count = 0;
+    for (pid_t thread; own_name && (thread = threads_next(&threads));) {
+        char *name = kernel_file_line("/proc/self/task/%d/comm", thread);
+        count += name && strcmp(name, own_name) == 0;
+        free(name);
+    }
+    free(own_name);
+    return count;
 }

@@ -2,12 +2,20 @@
 #ifndef SHIM_THREADS_H
 #define SHIM_THREADS_H
 
+#include <dirent.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
-/* Without /proc, the calling thread alone. */
-void threads_visit(void (*visit)(pid_t thread, void *argument), void *argument);
+/* Starts zeroed, and must be read to its end. */
+struct threads {
+    DIR *tasks;
+    bool started;
+};
 
-/* Those that bear the process's name. GPU runtimes and drivers give theirs another. */
+/* Returns 0 after the last. Without /proc, gives only the calling thread. */
+pid_t threads_next(struct threads *threads);
+
+/* Counts the threads that have the process's name. GPU runtimes and drivers rename theirs. */
 int threads_count_unnamed(void);
 
 #endif
