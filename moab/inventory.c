@@ -1,4 +1,4 @@
-#include "moab/seating.h"
+#include "moab/inventory.h"
 
 #include <stdlib.h>
 
@@ -6,7 +6,7 @@
 #include "base/sets.h"
 #include "moab/message.h"
 
-char *stock_encode(const struct node *node, bool threads_are_processors)
+char *inventory_encode(const struct node *node, bool threads_are_processors)
 {
     struct words message = message_create("stock");
     for (const struct core *core = node->cores; core < node->cores + node->core_count; core++) {
@@ -36,31 +36,31 @@ static hwloc_cpuset_t read_cpus(const char *list)
     return cpus;
 }
 
-struct stock stock_decode(const char *line)
+struct inventory inventory_decode(const char *line)
 {
     struct words message = message_decode(line);
-    struct stock stock = {0};
+    struct inventory inventory = {0};
     const char *text;
     for (int i = 0; (text = message_next(&message, "processor", &i));) {
         int domain = (int)number_scan(&text);
-        APPEND(stock.processors, stock.processor_count,
+        APPEND(inventory.processors, inventory.processor_count,
                (struct processor){domain, read_cpus(text + (*text == ':'))});
     }
     for (int i = 0; (text = message_next(&message, "gpu", &i));)
-        APPEND(stock.gpus, stock.gpu_count, read_cpus(text));
+        APPEND(inventory.gpus, inventory.gpu_count, read_cpus(text));
     words_clear(&message);
-    return stock;
+    return inventory;
 }
 
-void stock_clear(struct stock *stock)
+void inventory_clear(struct inventory *inventory)
 {
-    for (int i = 0; i < stock->processor_count; i++)
-        hwloc_bitmap_free(stock->processors[i].cpus);
-    for (int i = 0; i < stock->gpu_count; i++)
-        hwloc_bitmap_free(stock->gpus[i]);
-    free(stock->processors);
-    free(stock->gpus);
-    *stock = (struct stock){0};
+    for (int i = 0; i < inventory->processor_count; i++)
+        hwloc_bitmap_free(inventory->processors[i].cpus);
+    for (int i = 0; i < inventory->gpu_count; i++)
+        hwloc_bitmap_free(inventory->gpus[i]);
+    free(inventory->processors);
+    free(inventory->gpus);
+    *inventory = (struct inventory){0};
 }
 
 struct usage usage_create(void)
@@ -77,41 +77,41 @@ void usage_clear(struct usage *usage)
 }
 
 /* The processors that touch no CPU of taken, and some CPU of within, if that is given. */
-static int count_free(const struct stock *stock, hwloc_const_cpuset_t taken,
+static int count_free(const struct inventory *inventory, hwloc_const_cpuset_t taken,
                       hwloc_const_cpuset_t within)
 {
     int count = 0;
-    for (int i = 0; i < stock->processor_count; i++)
-        count += !hwloc_bitmap_intersects(stock->processors[i].cpus, taken) &&
-                 (!within || hwloc_bitmap_intersects(stock->processors[i].cpus, within));
+    for (int i = 0; i < inventory->processor_count; i++)
+        count += !hwloc_bitmap_intersects(inventory->processors[i].cpus, taken) &&
+                 (!within || hwloc_bitmap_intersects(inventory->processors[i].cpus, within));
     return count;
 }
 
-int stock_free_processors(const struct stock *stock, const struct usage *held)
+int inventory_free_processors(const struct inventory *inventory, const struct usage *held)
 {
-    return count_free(stock, held->cpus, NULL);
+    return count_free(inventory, held->cpus, NULL);
 }
 
-int stock_free_gpus(const struct stock *stock, const struct usage *held)
+int inventory_free_gpus(const struct inventory *inventory, const struct usage *held)
 {
     int count = 0;
-    for (int gpu = 0; gpu < stock->gpu_count; gpu++)
+    for (int gpu = 0; gpu < inventory->gpu_count; gpu++)
         count += !hwloc_bitmap_isset(held->gpus, gpu);
     return count;
 }
 
 /* First a GPU with enough free processors beside it, then its neighbours. */
-static void choose_gpus(const struct stock *stock, const struct usage *held, int processors,
+static void choose_gpus(const struct inventory *inventory, const struct usage *held, int processors,
                         int gpus, hwloc_bitmap_t chosen, hwloc_cpuset_t beside)
 {
     for (int wanted = gpus; wanted > 0; wanted--) {
         int best = -1, best_score = -1;
-        for (int gpu = 0; gpu < stock->gpu_count; gpu++) {
+        for (int gpu = 0; gpu < inventory->gpu_count; gpu++) {
             if (hwloc_bitmap_isset(held->gpus, gpu) || hwloc_bitmap_isset(chosen, gpu))
                 continue;
-            int near = count_free(stock, held->cpus, stock->gpus[gpu]);
+            int near = count_free(inventory, held->cpus, inventory->gpus[gpu]);
             int score = 2 * (near < processors ? near : processors) +
-                        hwloc_bitmap_intersects(stock->gpus[gpu], beside);
+                        hwloc_bitmap_intersects(inventory->gpus[gpu], beside);
             if (score > best_score) {
                 best = gpu;
                 best_score = score;
@@ -120,20 +120,20 @@ static void choose_gpus(const struct stock *stock, const struct usage *held, int
         if (best < 0)
             return;
         hwloc_bitmap_set(chosen, best);
-        hwloc_bitmap_or(beside, beside, stock->gpus[best]);
+        hwloc_bitmap_or(beside, beside, inventory->gpus[best]);
     }
 }
 
 struct choice {
-    const struct stock *stock;
+    const struct inventory *inventory;
     hwloc_cpuset_t taken, chosen;
     int wanted;
 };
 
 static void take_within(struct choice *choice, hwloc_const_cpuset_t within, int most)
 {
-    for (int i = 0; i < choice->stock->processor_count && most > 0 && choice->wanted > 0; i++) {
-        hwloc_const_cpuset_t cpus = choice->stock->processors[i].cpus;
+    for (int i = 0; i < choice->inventory->processor_count && most > 0 && choice->wanted > 0; i++) {
+        hwloc_const_cpuset_t cpus = choice->inventory->processors[i].cpus;
         if (hwloc_bitmap_intersects(cpus, choice->taken) || !hwloc_bitmap_intersects(cpus, within))
             continue;
         hwloc_bitmap_or(choice->taken, choice->taken, cpus);
@@ -147,19 +147,19 @@ static void take_within(struct choice *choice, hwloc_const_cpuset_t within, int 
  * jobs; or else the emptiest. False when nothing is free. */
 static bool find_domain(const struct choice *choice, hwloc_cpuset_t best)
 {
-    const struct stock *stock = choice->stock;
+    const struct inventory *inventory = choice->inventory;
     hwloc_cpuset_t domain = set_new(), seen = set_new();
     int best_room = 0;
-    for (int first = 0; first < stock->processor_count; first++) {
-        if (hwloc_bitmap_intersects(stock->processors[first].cpus, seen))
+    for (int first = 0; first < inventory->processor_count; first++) {
+        if (hwloc_bitmap_intersects(inventory->processors[first].cpus, seen))
             continue;
         hwloc_bitmap_zero(domain);
-        for (int i = first; i < stock->processor_count; i++)
-            if (stock->processors[i].domain == stock->processors[first].domain)
-                hwloc_bitmap_or(domain, domain, stock->processors[i].cpus);
+        for (int i = first; i < inventory->processor_count; i++)
+            if (inventory->processors[i].domain == inventory->processors[first].domain)
+                hwloc_bitmap_or(domain, domain, inventory->processors[i].cpus);
         hwloc_bitmap_or(seen, seen, domain);
 
-        int room = count_free(stock, choice->taken, domain);
+        int room = count_free(inventory, choice->taken, domain);
         if (best_room < choice->wanted ? room > best_room
                                        : room >= choice->wanted && room < best_room) {
             best_room = room;
@@ -177,7 +177,7 @@ static void take_processors(struct choice *choice, hwloc_const_bitmap_t gpus)
     for (int before = 0; choice->wanted != before;) {
         before = choice->wanted;
         FOR_EACH_ID (gpu, gpus)
-            take_within(choice, choice->stock->gpus[gpu], 1);
+            take_within(choice, choice->inventory->gpus[gpu], 1);
     }
     hwloc_cpuset_t domain = set_new();
     while (choice->wanted > 0 && find_domain(choice, domain))
@@ -185,22 +185,22 @@ static void take_processors(struct choice *choice, hwloc_const_bitmap_t gpus)
     hwloc_bitmap_free(domain);
 }
 
-int stock_choose(const struct stock *stock, const struct usage *held, int processors, int gpus,
-                 struct usage *chosen, struct error *error)
+int inventory_choose(const struct inventory *inventory, const struct usage *held, int processors,
+                     int gpus, struct usage *chosen, struct error *error)
 {
-    if (processors > stock_free_processors(stock, held))
+    if (processors > inventory_free_processors(inventory, held))
         return error_set(error, "the job needs %d processor%s, and %d of %d are free", processors,
-                         plural(processors), stock_free_processors(stock, held),
-                         stock->processor_count);
-    if (gpus > stock_free_gpus(stock, held))
+                         plural(processors), inventory_free_processors(inventory, held),
+                         inventory->processor_count);
+    if (gpus > inventory_free_gpus(inventory, held))
         return error_set(error, "the job needs %d GPU%s, and %d of %d are free", gpus, plural(gpus),
-                         stock_free_gpus(stock, held), stock->gpu_count);
+                         inventory_free_gpus(inventory, held), inventory->gpu_count);
 
     hwloc_cpuset_t beside = set_new();
-    choose_gpus(stock, held, processors, gpus, chosen->gpus, beside);
+    choose_gpus(inventory, held, processors, gpus, chosen->gpus, beside);
     hwloc_bitmap_free(beside);
 
-    struct choice choice = {stock, set_new(), chosen->cpus, processors};
+    struct choice choice = {inventory, set_new(), chosen->cpus, processors};
     hwloc_bitmap_or(choice.taken, held->cpus, held->lent);
     take_processors(&choice, chosen->gpus);
     hwloc_bitmap_or(choice.taken, held->cpus, chosen->cpus);

@@ -1,11 +1,12 @@
-/* Moab says how many processors a job has on a node. This says which. Numbers are the kernel's. */
-#ifndef MOAB_SEATING_H
-#define MOAB_SEATING_H
+/* Moab says how many processors a job gets on a node, and this chooses which. Numbers are the
+ * kernel's. */
+#ifndef MOAB_INVENTORY_H
+#define MOAB_INVENTORY_H
 
 #include "placement/model/node.h"
 
-/* What a node has to give. */
-struct stock {
+/* A node's processors and GPUs. */
+struct inventory {
     struct processor {
         int domain;
         hwloc_cpuset_t cpus;
@@ -14,10 +15,11 @@ struct stock {
     int processor_count, gpu_count;
 };
 
-/* A node writes its stock as a line, for the caller to free, and Moab's machine reads it back. */
-char *stock_encode(const struct node *node, bool threads_are_processors);
-struct stock stock_decode(const char *line);
-void stock_clear(struct stock *stock);
+/* A node writes its inventory as a line, for the caller to free, and Moab's machine reads it back.
+ */
+char *inventory_encode(const struct node *node, bool threads_are_processors);
+struct inventory inventory_decode(const char *line);
+void inventory_clear(struct inventory *inventory);
 
 /* What one job, or all of them, have of a node. */
 struct usage {
@@ -29,11 +31,11 @@ struct usage {
 struct usage usage_create(void);
 void usage_clear(struct usage *usage);
 
-int stock_free_processors(const struct stock *stock, const struct usage *held);
-int stock_free_gpus(const struct stock *stock, const struct usage *held);
+int inventory_free_processors(const struct inventory *inventory, const struct usage *held);
+int inventory_free_gpus(const struct inventory *inventory, const struct usage *held);
 
 /* Takes processors beside the GPUs, in as few NUMA nodes as it can, and lent ones last. */
-int stock_choose(const struct stock *stock, const struct usage *held, int processors, int gpus,
-                 struct usage *chosen, struct error *error);
+int inventory_choose(const struct inventory *inventory, const struct usage *held, int processors,
+                     int gpus, struct usage *chosen, struct error *error);
 
 #endif

@@ -15,7 +15,7 @@
 #include "base/bounds.h"
 #include "placement/model/hostlist.h"
 
-/* Of a line that never ends, as from a program that is no remote shell. */
+/* The limit on an unfinished line, in case the remote shell is some other program. */
 enum { MAX_UNREAD_BYTES = 16 << 20 };
 
 struct link {
@@ -140,15 +140,15 @@ void links_close(struct links *links)
     free(links);
 }
 
-struct words links_first_order(const char *kind, const char *host)
+struct words links_first_rpc(const char *kind, const char *host)
 {
-    struct words order = message_create(kind);
-    message_add(&order, "node", host);
-    message_add(&order, "site_file", getenv(SITE_FILE_VARIABLE));
-    return order;
+    struct words rpc = message_create(kind);
+    message_add(&rpc, "node", host);
+    message_add(&rpc, "site_file", getenv(SITE_FILE_VARIABLE));
+    return rpc;
 }
 
-/* A link that cannot be written may still have its last words to be read. */
+/* A failed write does not close the link, which may still have a message to read. */
 static void flush_link(struct link *link)
 {
     size_t length = evbuffer_get_length(link->output);
@@ -163,33 +163,33 @@ void links_send(struct links *links, int node, struct words message)
     words_clear(&message);
 }
 
-static bool find_news(struct links *links, struct link_news *news)
+static bool find_event(struct links *links, struct link_event *event)
 {
-    for (news->node = 0; news->node < links->count; news->node++) {
-        struct link *link = &links->list[news->node];
+    for (event->node = 0; event->node < links->count; event->node++) {
+        struct link *link = &links->list[event->node];
         if (link->dropped)
             continue;
-        news->kind = LINK_MESSAGE;
-        if (message_take(link->input, &news->message, &link->remark))
+        event->kind = LINK_MESSAGE;
+        if (message_take(link->input, &event->message, &link->remark))
             return true;
-        news->kind = LINK_CLOSED;
+        event->kind = LINK_CLOSED;
         if (link->socket < 0) {
-            links_drop(links, news->node);
+            links_drop(links, event->node);
             return true;
         }
     }
     return false;
 }
 
-/* Returns whether the bell has rung. */
-static bool exchange(struct links *links, long long wait_ms, int bell)
+/* Returns whether the wakeup descriptor is readable. */
+static bool exchange(struct links *links, long long wait_ms, int wakeup)
 {
     for (int node = 0; node < links->count; node++) {
         const struct link *link = &links->list[node];
         short events = evbuffer_get_length(link->output) > 0 ? POLLIN | POLLOUT : POLLIN;
         links->watched[node] = (struct pollfd){link->socket, events};
     }
-    links->watched[links->count] = (struct pollfd){bell, POLLIN};
+    links->watched[links->count] = (struct pollfd){wakeup, POLLIN};
     poll(links->watched, links->count + 1, wait_ms < INT_MAX ? (int)wait_ms : INT_MAX);
 
     for (int node = 0; node < links->count; node++) {
@@ -205,19 +205,19 @@ static bool exchange(struct links *links, long long wait_ms, int bell)
     return links->watched[links->count].revents;
 }
 
-struct link_news links_hear(struct links *links, long long deadline, int bell)
+struct link_event links_wait(struct links *links, long long deadline, int wakeup)
 {
-    struct link_news news = {0};
+    struct link_event event = {0};
     /* What has arrived by the deadline counts, even if this process was slow to look. */
-    for (bool late = false; !find_news(links, &news);) {
+    for (bool late = false; !find_event(links, &event);) {
         if (late)
-            return (struct link_news){LINK_SILENCE};
+            return (struct link_event){LINK_TIMEOUT};
         long long left = deadline - monotonic_ms();
         late = left <= 0;
-        if (exchange(links, late ? 0 : left, bell))
-            return (struct link_news){LINK_BELL};
+        if (exchange(links, late ? 0 : left, wakeup))
+            return (struct link_event){LINK_WAKEUP};
     }
-    return news;
+    return event;
 }
 
 int links_explain(const struct links *links, int node, struct error *error)

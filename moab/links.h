@@ -13,23 +13,23 @@ struct links;
 struct links *links_open(const struct moab *moab, const struct words *hosts);
 void links_close(struct links *links);
 
-/* An order that also tells an agent which node it is, and which site file to read. */
-struct words links_first_order(const char *kind, const char *host);
+/* The first RPC on a link. It tells the agent which node it is, and which site file to read. */
+struct words links_first_rpc(const char *kind, const char *host);
 /* Does not wait either, and clears the message. */
 void links_send(struct links *links, int node, struct words message);
-/* Closes one link, of which no more is heard. */
+/* Closes one link, which then gives no more events. */
 void links_drop(struct links *links, int node);
 bool links_is_open(const struct links *links, int node);
 
-struct link_news {
-    enum { LINK_MESSAGE, LINK_CLOSED, LINK_BELL, LINK_SILENCE } kind;
+struct link_event {
+    enum { LINK_MESSAGE, LINK_CLOSED, LINK_WAKEUP, LINK_TIMEOUT } kind;
     int node;
     struct words message; /* for the caller to clear */
 };
 
-/* Waits for news until a time of monotonic_ms. LINK_BELL says that the file bell, unless it is -1,
- * can be read. */
-struct link_news links_hear(struct links *links, long long deadline, int bell);
+/* Waits for an event until a time of monotonic_ms. LINK_WAKEUP means that the descriptor `wakeup`
+ * is readable; pass -1 for none. */
+struct link_event links_wait(struct links *links, long long deadline, int wakeup);
 
 /* Says that a node does not answer, with the last thing that its remote shell printed. */
 int links_explain(const struct links *links, int node, struct error *error);

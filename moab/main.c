@@ -13,7 +13,6 @@
 #include "base/complain.h"
 #include "moab/node/agent.h"
 #include "moab/run/supervisor.h"
-#include "moab/run/sweep.h"
 #include "moab/store/store.h"
 #include "moab/verbs/verbs.h"
 
@@ -45,7 +44,7 @@ static const struct command {
     {"--help", print_help, ADMINISTRATORS, 0, ANY, ""},
     {"-h", print_help, ADMINISTRATORS, 0, ANY, ""},
     {"supervise", supervisor_main, OWN, 1, 1, " ID"},
-    {"sweep", sweep_main, OWN, 2, ANY, " COOKIE USER NODE..."},
+    {"sweep", clean_up_main, OWN, 2, ANY, " COOKIE USER NODE..."},
     {"agent", agent_main, OWN, 0, 0, ""},
 };
 
@@ -157,7 +156,8 @@ static int run_command(struct moab *moab, char **arguments)
     return command->run(moab, arguments);
 }
 
-/* Nothing that Moab has left open or ignored may reach a job, or hold up Moab's own wait. */
+/* Closes the descriptors and resets the signals inherited from Moab. They must not reach a job, and
+ * an open pipe would keep Moab waiting. */
 static int start_clean(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

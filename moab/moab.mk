@@ -3,32 +3,30 @@ noinst_LIBRARIES += libmoab.a
 libmoab_a_SOURCES = \
 	moab/account.c moab/account.h \
 	moab/directives.c moab/directives.h \
+	moab/inventory.c moab/inventory.h \
 	moab/links.c moab/links.h \
 	moab/message.c moab/message.h \
 	moab/moab.c moab/moab.h \
 	moab/node/agent.c moab/node/agent.h \
 	moab/node/environment.c moab/node/environment.h \
 	moab/node/facts.c moab/node/facts.h \
+	moab/node/node_job.c moab/node/node_job.h \
 	moab/node/output.c moab/node/output.h \
 	moab/node/processes.c moab/node/processes.h \
 	moab/node/script.c moab/node/script.h \
-	moab/node/tenant.c moab/node/tenant.h \
-	moab/run/orders.c moab/run/orders.h \
+	moab/run/rpcs.c moab/run/rpcs.h \
 	moab/run/supervisor.c moab/run/supervisor.h \
-	moab/run/sweep.c moab/run/sweep.h \
 	moab/run/task_list.c moab/run/task_list.h \
-	moab/seating.c moab/seating.h \
-	moab/store/bell.c moab/store/bell.h \
 	moab/store/jobs.c moab/store/jobs.h \
 	moab/store/nodes.c moab/store/nodes.h \
 	moab/store/schema.h \
 	moab/store/store.c moab/store/store.h \
+	moab/store/wakeup.c moab/store/wakeup.h \
 	moab/verbs/changes.c moab/verbs/changes.h \
 	moab/verbs/cluster_query.c \
 	moab/verbs/control.c \
 	moab/verbs/modify.c \
 	moab/verbs/node_changes.c \
-	moab/verbs/spool.c moab/verbs/spool.h \
 	moab/verbs/start.c \
 	moab/verbs/submit.c \
 	moab/verbs/verbs.h \

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The format has no escape for these. */
-static char stand_in(char byte)
+static char printable(char byte)
 {
     if (iscntrl((unsigned char)byte) || byte == '"' || byte == '\\')
         return '?';
@@ -22,7 +22,7 @@ static void write_pair(FILE *out, const char *name, const char *value, bool is_l
     for (const char *at = value; *at; at++) {
         if (*at == '#' || *at == ';' || (*at == ':' && !is_list))
             putc_unlocked('\\', out);
-        putc_unlocked(stand_in(*at), out);
+        putc_unlocked(printable(*at), out);
     }
     fputs_unlocked(quote, out);
 }

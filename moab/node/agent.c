@@ -14,13 +14,13 @@
 #include "moab/node/processes.h"
 #include "moab/node/script.h"
 
-enum { LOOK_AGAIN_US = 20000, SUSPEND_PATIENCE_MS = 2000 };
+enum { LOOK_AGAIN_US = 20000, SUSPEND_TIMEOUT_MS = 2000 };
 
 struct agent {
     struct moab *moab;
-    struct tenant tenant; /* once a job is adopted */
-    struct words run;     /* the order, once it has come */
-    pid_t script;         /* until it has ended */
+    struct node_job job; /* once a job is adopted */
+    struct words run;    /* the order, once it has come */
+    pid_t script;        /* until it has ended */
     int silence_limit_s;
 };
 
@@ -41,22 +41,23 @@ static void reap(struct agent *agent)
         if (pid != agent->script)
             continue;
         agent->script = 0;
-        struct words news = message_create("exited");
-        message_printf(&news, "code", "%d",
+        struct words event = message_create("exited");
+        message_printf(&event, "code", "%d",
                        WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
-        answer(news);
+        answer(event);
     }
 }
 
 static int signal_job(const struct agent *agent, int signal)
 {
-    return processes_signal(agent->tenant.account.uid, agent->tenant.mark, signal);
+    return processes_signal(agent->job.account.uid, agent->job.mark, signal);
 }
 
-/* A process may fork while it is being found. One that waits for a device stops when it wakes. */
+/* Repeats, since a process may fork during the search. One that waits for a device stops when it
+ * wakes. */
 static void suspend_job(const struct agent *agent)
 {
-    long long deadline = monotonic_ms() + SUSPEND_PATIENCE_MS;
+    long long deadline = monotonic_ms() + SUSPEND_TIMEOUT_MS;
     while (signal_job(agent, SIGSTOP) > 0 && monotonic_ms() < deadline)
         usleep(LOOK_AGAIN_US);
 }
@@ -73,14 +74,14 @@ static void end_job(struct agent *agent, const char *reason)
     }
     reap(agent);
     if (reason && agent->run.count > 0)
-        script_tell_user(&agent->tenant, &agent->run, reason);
-    tenant_remove_folder(&agent->tenant);
-    tenant_clear(&agent->tenant);
+        script_tell_user(&agent->job, &agent->run, reason);
+    node_job_remove_folder(&agent->job);
+    node_job_clear(&agent->job);
 }
 
-static int read_site(struct moab *moab, const struct words *order)
+static int read_site(struct moab *moab, const struct words *rpc)
 {
-    const char *file = message_text(order, "site_file");
+    const char *file = message_text(rpc, "site_file");
     if (file)
         setenv(SITE_FILE_VARIABLE, file, 1);
     else
@@ -90,11 +91,11 @@ static int read_site(struct moab *moab, const struct words *order)
     return status;
 }
 
-static int describe(struct moab *moab, const struct words *order)
+static int describe(struct moab *moab, const struct words *rpc)
 {
     struct words facts = message_create("facts");
-    if (read_site(moab, order) < 0 ||
-        facts_gather(&facts, &moab->site, message_text(order, "node"), &moab->error) < 0) {
+    if (read_site(moab, rpc) < 0 ||
+        facts_gather(&facts, &moab->site, message_text(rpc, "node"), &moab->error) < 0) {
         words_clear(&facts);
         return -1;
     }
@@ -102,40 +103,40 @@ static int describe(struct moab *moab, const struct words *order)
     return 0;
 }
 
-/* Once adopting has failed, the supervisor knows why, and there is no job to act on. */
-static int act_on_job(struct agent *agent, const struct words *order)
+/* If "adopt" has failed, later RPCs do nothing. The supervisor has been told why. */
+static int act_on_job(struct agent *agent, const struct words *rpc)
 {
     struct moab *moab = agent->moab;
-    if (message_is(order, "adopt")) {
-        agent->silence_limit_s = (int)message_number(order, "lost_after", 0);
-        return read_site(moab, order) < 0 ? -1 : tenant_adopt(&agent->tenant, moab, order);
+    if (message_is(rpc, "adopt")) {
+        agent->silence_limit_s = (int)message_number(rpc, "lost_after", 0);
+        return read_site(moab, rpc) < 0 ? -1 : node_job_init(&agent->job, moab, rpc);
     }
-    if (!agent->tenant.mark)
+    if (!agent->job.mark)
         return 0;
-    if (message_is(order, "prepare"))
-        return tenant_make_folder(&agent->tenant, order, &moab->error);
-    if (message_is(order, "run")) {
-        words_add_copies(&agent->run, order->list);
-        agent->script = script_start(&agent->tenant, moab, order);
+    if (message_is(rpc, "prepare"))
+        return node_job_make_folder(&agent->job, rpc, &moab->error);
+    if (message_is(rpc, "run")) {
+        words_add_copies(&agent->run, rpc->list);
+        agent->script = script_start(&agent->job, moab, rpc);
         return agent->script < 0 ? -1 : 0;
     }
-    if (message_is(order, "suspend"))
+    if (message_is(rpc, "suspend"))
         suspend_job(agent);
-    else if (message_is(order, "resume"))
+    else if (message_is(rpc, "resume"))
         signal_job(agent, SIGCONT);
-    else if (message_is(order, "end"))
-        end_job(agent, message_text(order, "reason"));
+    else if (message_is(rpc, "end"))
+        end_job(agent, message_text(rpc, "reason"));
     return 0;
 }
 
-static void obey(struct agent *agent, const struct words *order)
+static void handle_rpc(struct agent *agent, const struct words *rpc)
 {
-    bool describes = message_is(order, "describe");
-    if (message_is(order, "ping")) {
+    bool describes = message_is(rpc, "describe");
+    if (message_is(rpc, "ping")) {
         answer(message_create("alive"));
         return;
     }
-    if ((describes ? describe(agent->moab, order) : act_on_job(agent, order)) < 0) {
+    if ((describes ? describe(agent->moab, rpc) : act_on_job(agent, rpc)) < 0) {
         struct words failure = message_create("failed");
         message_add(&failure, "reason", agent->moab->error.text);
         answer(failure);
@@ -145,7 +146,7 @@ static void obey(struct agent *agent, const struct words *order)
 }
 
 /* False when the agent is to end. */
-static bool wait_for_orders(struct agent *agent, struct evbuffer *orders, int signals)
+static bool wait_for_rpcs(struct agent *agent, struct evbuffer *rpcs, int signals)
 {
     long long deadline = monotonic_ms() + 1000LL * agent->silence_limit_s;
     for (;;) {
@@ -154,7 +155,7 @@ static bool wait_for_orders(struct agent *agent, struct evbuffer *orders, int si
         if (poll(watched, LENGTH(watched), left > 0 ? (int)left : 0) <= 0)
             return false;
         if (watched[0].revents)
-            return evbuffer_read(orders, STDIN_FILENO, -1) > 0;
+            return evbuffer_read(rpcs, STDIN_FILENO, -1) > 0;
         struct signalfd_siginfo signal;
         if (read(signals, &signal, sizeof signal) < 0 || signal.ssi_signo != SIGCHLD)
             return false;
@@ -176,18 +177,18 @@ int agent_main(struct moab *moab, char **arguments)
         return error_set(&moab->error, "cannot watch over processes: %s", strerror(errno));
 
     struct agent agent = {.moab = moab, .silence_limit_s = 60};
-    struct evbuffer *orders = alloc_checked(evbuffer_new());
+    struct evbuffer *rpcs = alloc_checked(evbuffer_new());
     char *remark = NULL;
-    while (wait_for_orders(&agent, orders, signals))
-        for (struct words order; message_take(orders, &order, &remark); words_clear(&order))
-            obey(&agent, &order);
-    /* What the script gives from here on is not its own result. */
+    while (wait_for_rpcs(&agent, rpcs, signals))
+        for (struct words rpc; message_take(rpcs, &rpc, &remark); words_clear(&rpc))
+            handle_rpc(&agent, &rpc);
+    /* The script is about to be killed, so its exit status is not reported. */
     agent.script = 0;
-    if (agent.tenant.mark)
+    if (agent.job.mark)
         end_job(&agent, "its first node was shutting down, or lost touch with its supervisor");
 
     words_clear(&agent.run);
-    evbuffer_free(orders);
+    evbuffer_free(rpcs);
     free(remark);
     return 0;
 }

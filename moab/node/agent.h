@@ -1,14 +1,14 @@
-/* The part that runs on a node. It takes orders on stdin and answers on stdout:
+/* The part that runs on a node. It reads RPCs on stdin and answers on stdout:
  *
- *   describe   "facts": the node's attributes and its stock
- *   adopt      says whose job this is; the orders below concern that job
+ *   describe   answers "facts": the node's attributes and its inventory
+ *   ping       answers "alive"
+ *   adopt      names the job and its user; the RPCs below concern that job
  *   prepare    makes the job's folder, with its node file and seats
- *   run        starts the script, which later gives "exited"
- *   suspend, resume, end    reach all of the job's processes on this node
- *   ping       "alive"
+ *   run        starts the script, and later sends "exited"
+ *   suspend, resume, end    signal all of the job's processes on this node
  *
- * The others are answered by "done". Any may give "failed", with a reason, before its answer. The
- * agent ends the job by itself when its stdin closes or falls silent. */
+ * From "adopt" on, the answer is "done". Any RPC may send "failed", with a reason, before its
+ * answer. The agent ends the job by itself when its stdin closes or stays silent too long. */
 #ifndef NODE_AGENT_H
 #define NODE_AGENT_H
 

@@ -10,11 +10,11 @@
 #include "pmix-server/export.h"
 
 /* The first value counts, as for any directive. */
-static void put_users_variables(const struct words *order)
+static void put_users_variables(const struct words *rpc)
 {
-    for (int i = order->count - 1; i >= 0; i--)
-        if (strncmp(order->list[i], "variable=", strlen("variable=")) == 0)
-            putenv(alloc_string(order->list[i] + strlen("variable=")));
+    for (int i = rpc->count - 1; i >= 0; i--)
+        if (strncmp(rpc->list[i], "variable=", strlen("variable=")) == 0)
+            putenv(alloc_string(rpc->list[i] + strlen("variable=")));
 }
 
 /* An account that cannot log in may still run jobs. */
@@ -45,10 +45,10 @@ static void put_path(const char *program)
     free(found);
 }
 
-void environment_of_job(const struct tenant *tenant, const struct words *order, const char *program)
+void environment_of_job(const struct node_job *job, const struct words *rpc, const char *program)
 {
-    const struct account *account = &tenant->account;
-    const char *site_file = getenv(SITE_FILE_VARIABLE), *shell = message_text(order, "shell");
+    const struct account *account = &job->account;
+    const char *site_file = getenv(SITE_FILE_VARIABLE), *shell = message_text(rpc, "shell");
     char *site = site_file && access(site_file, R_OK) == 0
                      ? alloc_printf(SITE_FILE_VARIABLE "=%s", site_file)
                      : NULL;
@@ -61,18 +61,18 @@ void environment_of_job(const struct tenant *tenant, const struct words *order, 
     setenv("LOGNAME", account->name, 1);
     setenv("SHELL", shell ? shell : shell_of(account), 1);
     endusershell();
-    putenv(alloc_printf("TMPDIR=%s/tmp", tenant->folder));
-    put_users_variables(order);
+    putenv(alloc_printf("TMPDIR=%s/tmp", job->folder));
+    put_users_variables(rpc);
 
     const char *setting;
-    for (int i = 0; (setting = message_next(order, "setting", &i));)
+    for (int i = 0; (setting = message_next(rpc, "setting", &i));)
         putenv(alloc_string(setting));
     setenv("PBS_O_HOME", account->home, 1);
     setenv("PBS_O_LOGNAME", account->name, 1);
-    putenv(alloc_printf("PBS_NODEFILE=%s/nodes", tenant->folder));
-    putenv(alloc_printf("PBS_GPUFILE=%s/gpus", tenant->folder));
-    putenv(alloc_printf("RANKSEAT_SEATS=%s/seats", tenant->folder));
-    putenv(tenant->mark);
+    putenv(alloc_printf("PBS_NODEFILE=%s/nodes", job->folder));
+    putenv(alloc_printf("PBS_GPUFILE=%s/gpus", job->folder));
+    putenv(alloc_printf("RANKSEAT_SEATS=%s/seats", job->folder));
+    putenv(job->mark);
 }
 
 void environment_show_gpus(const struct gpus *gpus, const char *list)

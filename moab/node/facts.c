@@ -6,8 +6,8 @@
 #include <sys/utsname.h>
 
 #include "launcher/hosts/hardware.h"
+#include "moab/inventory.h"
 #include "moab/message.h"
-#include "moab/seating.h"
 
 struct machine *facts_machine(const struct site *site, const char *name, struct core_spec *spec,
                               struct error *error)
@@ -69,9 +69,9 @@ int facts_gather(struct words *facts, const struct site *site, const char *name,
     struct node *node = machine ? node_create(machine, &spec, error) : NULL;
     int status = -1;
     if (node && add_memory(facts, node, error) == 0) {
-        char *stock = stock_encode(node, site->moab.threads_are_processors);
-        message_add(facts, "stock", stock);
-        free(stock);
+        char *inventory = inventory_encode(node, site->moab.threads_are_processors);
+        message_add(facts, "stock", inventory);
+        free(inventory);
         status = add_system(facts, site->moab.job_folder, error);
     }
     node_destroy(node);

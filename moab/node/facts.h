@@ -8,7 +8,7 @@
 struct machine *facts_machine(const struct site *site, const char *name, struct core_spec *spec,
                               struct error *error);
 
-/* Adds "stock", and Moab's attributes under their own names, which are in capitals. */
+/* Adds the inventory as "stock", and Moab's attributes under their own names, in capitals. */
 int facts_gather(struct words *facts, const struct site *site, const char *name,
                  struct error *error);
 

@@ -1,4 +1,4 @@
-#include "moab/node/tenant.h"
+#include "moab/node/node_job.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,33 +10,33 @@
 #include "base/complain.h"
 #include "launcher/job/scratch.h"
 
-int tenant_adopt(struct tenant *tenant, struct moab *moab, const struct words *order)
+int node_job_init(struct node_job *job, struct moab *moab, const struct words *rpc)
 {
-    const char *cookie = message_text(order, "cookie");
-    if (account_find(&tenant->account, message_text(order, "user"), message_text(order, "group"),
+    const char *cookie = message_text(rpc, "cookie");
+    if (account_find(&job->account, message_text(rpc, "user"), message_text(rpc, "group"),
                      moab->site.moab.allow_root, &moab->error) < 0) {
-        tenant_clear(tenant);
+        node_job_clear(job);
         return -1;
     }
-    tenant->node = alloc_string(message_text(order, "node"));
-    tenant->folder = alloc_printf("%s/rankseat-job.%s", moab->site.moab.job_folder, cookie);
-    tenant->mark = alloc_printf("PBS_JOBCOOKIE=%s", cookie);
+    job->node = alloc_string(message_text(rpc, "node"));
+    job->folder = alloc_printf("%s/rankseat-job.%s", moab->site.moab.job_folder, cookie);
+    job->mark = alloc_printf("PBS_JOBCOOKIE=%s", cookie);
     return 0;
 }
 
-void tenant_clear(struct tenant *tenant)
+void node_job_clear(struct node_job *job)
 {
-    account_clear(&tenant->account);
-    free(tenant->node);
-    free(tenant->folder);
-    free(tenant->mark);
-    *tenant = (struct tenant){0};
+    account_clear(&job->account);
+    free(job->node);
+    free(job->folder);
+    free(job->mark);
+    *job = (struct node_job){0};
 }
 
-char *tenant_write(const struct tenant *tenant, const char *name, const char *text, mode_t mode,
-                   struct error *error)
+char *node_job_write(const struct node_job *job, const char *name, const char *text, mode_t mode,
+                     struct error *error)
 {
-    char *path = alloc_printf("%s/%s", tenant->folder, name);
+    char *path = alloc_printf("%s/%s", job->folder, name);
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, mode);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
     if (file)
@@ -55,23 +55,23 @@ static bool is_own_folder(const char *path)
     return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 
-struct furnishing {
-    const struct tenant *tenant;
-    const struct words *order;
+struct folder_contents {
+    const struct node_job *job;
+    const struct words *rpc;
 };
 
 /* Nodes may share the JobFolder. Then each of them writes the same. */
-static int furnish(const void *context, struct error *error)
+static int fill_folder(const void *context, struct error *error)
 {
     static const char *const files[] = {"nodes", "gpus", "seats"};
-    const struct furnishing *work = context;
-    const char *folder = work->tenant->folder;
+    const struct folder_contents *work = context;
+    const char *folder = work->job->folder;
     if ((mkdir(folder, 0700) < 0 && (errno != EEXIST || !is_own_folder(folder))) ||
         chdir(folder) < 0 || (mkdir("tmp", 0700) < 0 && errno != EEXIST))
         return error_set(error, "cannot make %s: %s", folder, strerror(errno));
     for (int i = 0; i < LENGTH(files); i++) {
         char *path =
-            tenant_write(work->tenant, files[i], message_text(work->order, files[i]), 0600, error);
+            node_job_write(work->job, files[i], message_text(work->rpc, files[i]), 0600, error);
         if (!path)
             return -1;
         free(path);
@@ -79,9 +79,9 @@ static int furnish(const void *context, struct error *error)
     return 0;
 }
 
-int tenant_make_folder(const struct tenant *tenant, const struct words *order, struct error *error)
+int node_job_make_folder(const struct node_job *job, const struct words *rpc, struct error *error)
 {
-    return account_run(&tenant->account, furnish, &(struct furnishing){tenant, order}, error);
+    return account_run(&job->account, fill_folder, &(struct folder_contents){job, rpc}, error);
 }
 
 static int remove_folder(const void *folder, struct error *error)
@@ -92,8 +92,8 @@ static int remove_folder(const void *folder, struct error *error)
     return 0;
 }
 
-void tenant_remove_folder(const struct tenant *tenant)
+void node_job_remove_folder(const struct node_job *job)
 {
-    struct error unheard;
-    account_run(&tenant->account, remove_folder, tenant->folder, &unheard);
+    struct error unused;
+    account_run(&job->account, remove_folder, job->folder, &unused);
 }

@@ -64,9 +64,9 @@ static void expand(const char *at, FILE *out)
 }
 
 /* letter is o or e. */
-static char *path_of(const struct words *order, char letter)
+static char *path_of(const struct words *rpc, char letter)
 {
-    const char *said = message_text(order, letter == 'o' ? "output" : "errors");
+    const char *said = message_text(rpc, letter == 'o' ? "output" : "errors");
     struct text path;
     FILE *out = text_open(&path);
     expand(said ? said : ".", out);
@@ -80,12 +80,12 @@ static char *path_of(const struct words *order, char letter)
     return text_close(&path);
 }
 
-static int open_stream(const struct words *order, char letter, struct error *error)
+static int open_stream(const struct words *rpc, char letter, struct error *error)
 {
-    const char *join = message_text(order, "join");
+    const char *join = message_text(rpc, "join");
     if (join && strlen(join) == 2)
         letter = (char)tolower((unsigned char)*join);
-    char *path = path_of(order, letter);
+    char *path = path_of(rpc, letter);
     /* A FIFO that nobody reads fails, rather than holding up the agent. */
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_NONBLOCK | O_CLOEXEC, 0666);
     if (fd < 0)
@@ -94,22 +94,22 @@ static int open_stream(const struct words *order, char letter, struct error *err
     return fd;
 }
 
-int output_open_errors(const struct words *order, struct error *error)
+int output_open_errors(const struct words *rpc, struct error *error)
 {
-    return open_stream(order, 'e', error);
+    return open_stream(rpc, 'e', error);
 }
 
-int output_redirect(const struct words *order, struct error *error)
+int output_redirect(const struct words *rpc, struct error *error)
 {
     int streams[] = {open("/dev/null", O_RDONLY | O_CLOEXEC), -1, -1};
     /* First, so that /dev/stdout and the like cannot name the agent's link. */
     for (int fd = 0; fd < LENGTH(streams); fd++)
         dup2(streams[STDIN_FILENO], fd);
-    if ((streams[STDOUT_FILENO] = open_stream(order, 'o', error)) < 0 ||
-        (streams[STDERR_FILENO] = open_stream(order, 'e', error)) < 0)
+    if ((streams[STDOUT_FILENO] = open_stream(rpc, 'o', error)) < 0 ||
+        (streams[STDERR_FILENO] = open_stream(rpc, 'e', error)) < 0)
         return -1;
 
-    bool afresh = message_number(order, "earlier_runs", 0) == 0;
+    bool afresh = message_number(rpc, "earlier_runs", 0) == 0;
     for (int fd = STDOUT_FILENO; fd < LENGTH(streams); fd++) {
         /* A device or a FIFO has no length. */
         if ((afresh && ftruncate(streams[fd], 0) < 0 && errno != EINVAL) ||

@@ -5,9 +5,9 @@
 #include "moab/message.h"
 
 /* Empties neither file unless both can be opened, nor when the job has run before. */
-int output_redirect(const struct words *order, struct error *error);
+int output_redirect(const struct words *rpc, struct error *error);
 
 /* Where stderr goes, open for appending; or -1. */
-int output_open_errors(const struct words *order, struct error *error);
+int output_open_errors(const struct words *rpc, struct error *error);
 
 #endif

@@ -14,8 +14,8 @@
 #include "shim/masks.h"
 
 struct start {
-    const struct tenant *tenant;
-    const struct words *order;
+    const struct node_job *job;
+    const struct words *rpc;
     const char *program, *reason;
     const struct gpus *gpus;
 };
@@ -38,11 +38,11 @@ static int enter(const char *folder, struct error *error)
 }
 
 /* Relative names start from where the job was submitted. */
-static int take_up_surroundings(const struct start *start, struct error *error)
+static int enter_job_context(const struct start *start, struct error *error)
 {
-    umask((mode_t)message_number(start->order, "umask", 022));
-    environment_of_job(start->tenant, start->order, start->program);
-    return enter(message_text(start->order, "iwd"), error);
+    umask((mode_t)message_number(start->rpc, "umask", 022));
+    environment_of_job(start->job, start->rpc, start->program);
+    return enter(message_text(start->rpc, "iwd"), error);
 }
 
 /* The #! line is read here as the kernel reads it, since the JobFolder may be mounted noexec. */
@@ -70,20 +70,20 @@ static void reset_signals(void)
 static int become_script(const void *context, struct error *error)
 {
     const struct start *start = context;
-    const struct words *order = start->order;
+    const struct words *rpc = start->rpc;
     setsid();
     reset_signals();
-    if (take_up_surroundings(start, error) < 0 || output_redirect(order, error) < 0 ||
-        enter(message_text(order, "folder"), error) < 0 ||
-        bind_to(message_text(order, "cpus"), error) < 0)
+    if (enter_job_context(start, error) < 0 || output_redirect(rpc, error) < 0 ||
+        enter(message_text(rpc, "folder"), error) < 0 ||
+        bind_to(message_text(rpc, "cpus"), error) < 0)
         return -1;
-    environment_show_gpus(start->gpus, message_text(order, "gpus"));
+    environment_show_gpus(start->gpus, message_text(rpc, "gpus"));
     const char *note;
-    for (int i = 0; (note = message_next(order, "note", &i));)
+    for (int i = 0; (note = message_next(rpc, "note", &i));)
         fprintf(stderr, "rankseat: warning: %s\n", note);
 
-    const char *script = message_text(order, "script");
-    char *path = tenant_write(start->tenant, "script", script, 0700, error);
+    const char *script = message_text(rpc, "script");
+    char *path = node_job_write(start->job, "script", script, 0700, error);
     if (!path)
         return -1;
     struct words command = interpreter_of(script);
@@ -94,14 +94,14 @@ static int become_script(const void *context, struct error *error)
     return -1;
 }
 
-pid_t script_start(const struct tenant *tenant, struct moab *moab, const struct words *order)
+pid_t script_start(const struct node_job *job, struct moab *moab, const struct words *rpc)
 {
     struct core_spec spec;
-    struct machine *machine = facts_machine(&moab->site, tenant->node, &spec, &moab->error);
+    struct machine *machine = facts_machine(&moab->site, job->node, &spec, &moab->error);
     if (!machine)
         return -1;
-    struct start start = {tenant, order, moab->program, .gpus = &machine->gpus};
-    pid_t script = account_start(&tenant->account, become_script, &start, &moab->error);
+    struct start start = {job, rpc, moab->program, .gpus = &machine->gpus};
+    pid_t script = account_start(&job->account, become_script, &start, &moab->error);
     machine_destroy(machine);
     return script;
 }
@@ -109,16 +109,15 @@ pid_t script_start(const struct tenant *tenant, struct moab *moab, const struct 
 static int write_reason(const void *context, struct error *error)
 {
     const struct start *start = context;
-    int fd = take_up_surroundings(start, error) < 0 ? -1 : output_open_errors(start->order, error);
+    int fd = enter_job_context(start, error) < 0 ? -1 : output_open_errors(start->rpc, error);
     if (fd < 0)
         return -1;
     dprintf(fd, "rankseat: job %s was ended: %s\n", getenv("PBS_JOBID"), start->reason);
     return close(fd);
 }
 
-void script_tell_user(const struct tenant *tenant, const struct words *order, const char *reason)
+void script_tell_user(const struct node_job *job, const struct words *rpc, const char *reason)
 {
-    struct error unheard;
-    account_run(&tenant->account, write_reason, &(struct start){tenant, order, .reason = reason},
-                &unheard);
+    struct error unused;
+    account_run(&job->account, write_reason, &(struct start){job, rpc, .reason = reason}, &unused);
 }

@@ -2,12 +2,12 @@
 #ifndef NODE_SCRIPT_H
 #define NODE_SCRIPT_H
 
-#include "moab/node/tenant.h"
+#include "moab/node/node_job.h"
 
-/* order is "run". Returns the script's pid, or -1 if anything before its first line has failed. */
-pid_t script_start(const struct tenant *tenant, struct moab *moab, const struct words *order);
+/* Takes the RPC "run". Returns the script's pid, or -1 if it could not be started. */
+pid_t script_start(const struct node_job *job, struct moab *moab, const struct words *rpc);
 
 /* Says in the job's error file why it was ended, if the user can write that file. */
-void script_tell_user(const struct tenant *tenant, const struct words *order, const char *reason);
+void script_tell_user(const struct node_job *job, const struct words *rpc, const char *reason);
 
 #endif

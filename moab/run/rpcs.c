@@ -1,4 +1,4 @@
-#include "moab/run/orders.h"
+#include "moab/run/rpcs.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,14 +8,14 @@
 #include "moab/links.h"
 #include "moab/run/task_list.h"
 
-struct words order_to_adopt(const struct moab *moab, const struct batch_job *job, const char *node)
+struct words rpc_attach(const struct moab *moab, const struct batch_job *job, const char *node)
 {
-    struct words order = links_first_order("adopt", node);
-    message_add(&order, "cookie", job->cookie);
-    message_add(&order, "user", job->user);
-    message_add(&order, "group", job->group);
-    message_printf(&order, "lost_after", "%d", moab->site.moab.lost_after);
-    return order;
+    struct words rpc = links_first_rpc("adopt", node);
+    message_add(&rpc, "cookie", job->cookie);
+    message_add(&rpc, "user", job->user);
+    message_add(&rpc, "group", job->group);
+    message_printf(&rpc, "lost_after", "%d", moab->site.moab.lost_after);
+    return rpc;
 }
 
 static struct task_list tasks_of(const struct batch_job *job)
@@ -29,13 +29,13 @@ static struct task_list tasks_of(const struct batch_job *job)
     return list;
 }
 
-static void add_and_free(struct words *order, const char *key, char *value)
+static void add_and_free(struct words *rpc, const char *key, char *value)
 {
-    message_add(order, key, value);
+    message_add(rpc, key, value);
     free(value);
 }
 
-struct words order_to_prepare(struct moab *moab, const struct batch_job *job)
+struct words rpc_prepare(struct moab *moab, const struct batch_job *job)
 {
     struct text seats, gpu_lines;
     text_open(&seats);
@@ -53,21 +53,20 @@ struct words order_to_prepare(struct moab *moab, const struct batch_job *job)
     }
     hwloc_bitmap_free(gpus);
 
-    struct words order = message_create("prepare");
+    struct words rpc = message_create("prepare");
     struct task_list tasks = tasks_of(job);
     char *nodes = task_list_spell(&tasks, '\n');
-    message_printf(&order, "nodes", "%s\n", nodes);
-    add_and_free(&order, "seats", text_close(&seats));
-    add_and_free(&order, "gpus", text_close(&gpu_lines));
+    message_printf(&rpc, "nodes", "%s\n", nodes);
+    add_and_free(&rpc, "seats", text_close(&seats));
+    add_and_free(&rpc, "gpus", text_close(&gpu_lines));
     free(nodes);
     task_list_clear(&tasks);
-    return order;
+    return rpc;
 }
 
-static void add_settings(struct words *order, const struct moab *moab, const struct batch_job *job)
+static void add_settings(struct words *rpc, const struct moab *moab, const struct batch_job *job)
 {
-    const char *queue = job->queue ? job->queue : "batch",
-               *workdir = message_text(order, "workdir");
+    const char *queue = job->queue ? job->queue : "batch", *workdir = message_text(rpc, "workdir");
     const char *const texts[][2] = {
         {"PBS_ENVIRONMENT", "PBS_BATCH"},
         {"PBS_JOBID", job->id},
@@ -84,21 +83,21 @@ static void add_settings(struct words *order, const struct moab *moab, const str
     };
     for (int i = 0; i < LENGTH(texts); i++)
         if (texts[i][1])
-            message_printf(order, "setting", "%s=%s", texts[i][0], texts[i][1]);
+            message_printf(rpc, "setting", "%s=%s", texts[i][0], texts[i][1]);
 
     struct task_list tasks = tasks_of(job);
-    message_printf(order, "setting", "PBS_NP=%d", tasks.task_count);
-    message_printf(order, "setting", "PBS_NUM_NODES=%d", tasks.nodes.count);
-    message_printf(order, "setting", "PBS_NUM_PPN=%d", tasks.tasks ? tasks.tasks[0] : 0);
+    message_printf(rpc, "setting", "PBS_NP=%d", tasks.task_count);
+    message_printf(rpc, "setting", "PBS_NUM_NODES=%d", tasks.nodes.count);
+    message_printf(rpc, "setting", "PBS_NUM_PPN=%d", tasks.tasks ? tasks.tasks[0] : 0);
     if (job->wall_limit > 0)
-        message_printf(order, "setting", "PBS_WALLTIME=%d", job->wall_limit);
+        message_printf(rpc, "setting", "PBS_WALLTIME=%d", job->wall_limit);
     task_list_clear(&tasks);
 }
 
-struct words order_to_run(struct moab *moab, const struct batch_job *job)
+struct words rpc_run(struct moab *moab, const struct batch_job *job)
 {
-    struct words order = message_create("run"), directives = jobs_directives(moab, job);
-    words_add_copies(&order, directives.list);
+    struct words rpc = message_create("run"), directives = jobs_directives(moab, job);
+    words_add_copies(&rpc, directives.list);
     words_clear(&directives);
 
     sqlite3_stmt *rows = store_select(moab->store,
@@ -107,9 +106,9 @@ struct words order_to_run(struct moab *moab, const struct batch_job *job)
                                       "l", job->serial);
     while (store_next(moab->store, rows))
         for (int column = 0; column < sqlite3_column_count(rows); column++)
-            message_add(&order, sqlite3_column_name(rows, column), store_text(rows, column));
-    message_add(&order, "iwd", job->folder);
-    message_printf(&order, "earlier_runs", "%d", job->earlier_runs);
-    add_settings(&order, moab, job);
-    return order;
+            message_add(&rpc, sqlite3_column_name(rows, column), store_text(rows, column));
+    message_add(&rpc, "iwd", job->folder);
+    message_printf(&rpc, "earlier_runs", "%d", job->earlier_runs);
+    add_settings(&rpc, moab, job);
+    return rpc;
 }

@@ -7,10 +7,9 @@
 #include "base/bounds.h"
 #include "launcher/job/supervisor.h"
 #include "moab/links.h"
-#include "moab/run/orders.h"
-#include "moab/run/sweep.h"
+#include "moab/run/rpcs.h"
 
-enum { BELL = STDIN_FILENO, PINGS_BEFORE_LOSS = 5, STORE_PATIENCE_S = 3600 };
+enum { WAKEUP = STDIN_FILENO, PINGS_BEFORE_LOSS = 5, STORE_TIMEOUT_S = 3600 };
 
 struct contact {
     int answers_owed;
@@ -23,7 +22,7 @@ struct run {
     struct words nodes, lost_nodes;
     struct contact *contacts;
     struct links *links;
-    bool rung;
+    bool woken;
 
     /* Times of monotonic_ms. The wall clock stands still while the job is suspended. */
     long long next_ping, launched_at, suspended_at, suspended_for;
@@ -72,7 +71,7 @@ static void take_message(struct run *run, int node, const struct words *message)
 }
 
 /* A node that loses power closes no connection. */
-static void keep_in_touch(struct run *run)
+static void ping_nodes(struct run *run)
 {
     long long now = monotonic_ms(), limit = 1000LL * run->moab->site.moab.lost_after;
     run->next_ping = now + limit / PINGS_BEFORE_LOSS;
@@ -86,40 +85,41 @@ static void keep_in_touch(struct run *run)
     }
 }
 
-/* Deals with one piece of news. False once the deadline has passed without any. */
+/* Handles one event. Returns false if the deadline passes first. */
 static bool listen_until(struct run *run, long long deadline)
 {
     long long until = deadline < run->next_ping ? deadline : run->next_ping;
-    struct link_news news = links_hear(run->links, until, BELL);
-    char rings[256];
-    if (news.kind == LINK_MESSAGE)
-        take_message(run, news.node, &news.message);
-    else if (news.kind == LINK_CLOSED)
-        lose_node(run, news.node);
-    else if (news.kind == LINK_BELL)
-        run->rung |= read(BELL, rings, sizeof rings) > 0;
+    struct link_event event = links_wait(run->links, until, WAKEUP);
+    char bytes[256];
+    if (event.kind == LINK_MESSAGE)
+        take_message(run, event.node, &event.message);
+    else if (event.kind == LINK_CLOSED)
+        lose_node(run, event.node);
+    else if (event.kind == LINK_WAKEUP)
+        run->woken |= read(WAKEUP, bytes, sizeof bytes) > 0;
     else if (until < deadline)
-        keep_in_touch(run);
-    words_clear(&news.message);
-    return news.kind != LINK_SILENCE || until < deadline;
+        ping_nodes(run);
+    words_clear(&event.message);
+    return event.kind != LINK_TIMEOUT || until < deadline;
 }
 
-static void order_node(struct run *run, int node, struct words order)
+static void call_node(struct run *run, int node, struct words rpc)
 {
     run->contacts[node].answers_owed += links_is_open(run->links, node);
-    links_send(run->links, node, order);
+    links_send(run->links, node, rpc);
 }
 
-/* Clears order. Waits for the nodes' answers, for NodeTimeout and so many seconds more. */
-static void order_all(struct run *run, struct words order, int more_s)
+/* Sends an RPC to every node and clears it. Waits for the answers for NodeTimeout + more_s seconds.
+ */
+static void call_all(struct run *run, struct words rpc, int more_s)
 {
     long long deadline = monotonic_ms() + 1000LL * (run->moab->site.moab.node_timeout + more_s);
     for (int node = 0; node < run->nodes.count; node++) {
         struct words copy = {0};
-        words_add_copies(&copy, order.list);
-        order_node(run, node, copy);
+        words_add_copies(&copy, rpc.list);
+        call_node(run, node, copy);
     }
-    words_clear(&order);
+    words_clear(&rpc);
     for (int node = 0; node < run->nodes.count; node++)
         while (run->contacts[node].answers_owed > 0 && listen_until(run, deadline))
             ;
@@ -133,7 +133,7 @@ static void lose_silent_nodes(struct run *run)
 }
 
 /* Begins a transaction, and reads the job afresh. */
-static void consult_store(struct run *run)
+static void reload_job(struct run *run)
 {
     struct batch_job job = {0};
     store_begin(run->moab->store);
@@ -143,9 +143,9 @@ static void consult_store(struct run *run)
     }
     batch_job_clear(&run->job);
     run->job = job;
-    if (job.wish == WISH_CANCEL)
+    if (job.action == ACTION_CANCEL)
         conclude(run, JOB_REMOVED, EXIT_REMOVED, "it was cancelled");
-    else if (job.wish == WISH_REQUEUE)
+    else if (job.action == ACTION_REQUEUE)
         conclude(run, JOB_IDLE, EXIT_REMOVED, "it was requeued");
 }
 
@@ -157,10 +157,10 @@ static void commit(struct run *run)
 
 static void launch(struct run *run)
 {
-    consult_store(run);
-    struct words order = {0};
+    reload_job(run);
+    struct words rpc = {0};
     if (!run->over) {
-        order = order_to_run(run->moab, &run->job);
+        rpc = rpc_run(run->moab, &run->job);
         store_run(run->moab->store, "UPDATE jobs SET launched = 1 WHERE serial = ?", "l",
                   run->job.serial);
     }
@@ -168,17 +168,17 @@ static void launch(struct run *run)
     run->job.launched = !run->over;
     run->launched_at = monotonic_ms();
     if (run->job.launched)
-        order_node(run, 0, order);
+        call_node(run, 0, rpc);
     else
-        words_clear(&order);
+        words_clear(&rpc);
 }
 
-static void follow_wish(struct run *run)
+static void take_action(struct run *run)
 {
-    run->rung = false;
-    consult_store(run);
+    run->woken = false;
+    reload_job(run);
     commit(run);
-    bool suspend = run->job.wish == WISH_SUSPEND;
+    bool suspend = run->job.action == ACTION_SUSPEND;
     if (run->over || suspend == (run->job.state == JOB_SUSPENDED))
         return;
 
@@ -186,7 +186,7 @@ static void follow_wish(struct run *run)
         run->suspended_at = monotonic_ms();
     else
         run->suspended_for += monotonic_ms() - run->suspended_at;
-    order_all(run, message_create(suspend ? "suspend" : "resume"), 0);
+    call_all(run, message_create(suspend ? "suspend" : "resume"), 0);
     run->job.state = suspend ? JOB_SUSPENDED : JOB_RUNNING;
     store_begin(run->moab->store);
     store_run(run->moab->store, "UPDATE jobs SET state = ?, suspended_for = ? WHERE serial = ?",
@@ -200,63 +200,98 @@ static void watch(struct run *run)
         long long limit = run->job.wall_limit > 0 && run->job.state == JOB_RUNNING
                               ? run->launched_at + run->suspended_for + 1000LL * run->job.wall_limit
                               : LLONG_MAX;
-        if (run->rung)
-            follow_wish(run);
+        if (run->woken)
+            take_action(run);
         else if (!listen_until(run, limit))
             conclude(run, JOB_REMOVED, EXIT_TIME_LIMIT, "its wall-clock limit has passed");
     }
 }
 
-static void wind_up(struct run *run)
+/* Starts new agents to end the job's processes and remove its folder, since the old ones may have
+ * died. Nodes that do not answer are skipped. */
+static void clean_up_nodes(const struct moab *moab, const struct batch_job *job,
+                           const struct words *nodes)
 {
-    struct words order = message_create("end");
-    message_add(&order, "reason", run->reason);
-    order_all(run, order, run->moab->site.moab.grace);
+    const struct moab_settings *settings = &moab->site.moab;
+    long long deadline = monotonic_ms() + 1000LL * (settings->node_timeout + settings->grace);
+    struct links *links = links_open(moab, nodes);
+    for (int node = 0; node < nodes->count; node++) {
+        links_send(links, node, rpc_attach(moab, job, nodes->list[node]));
+        links_send(links, node, message_create("end"));
+        links_send(links, node, message_create("ping"));
+    }
+    for (int awaited = nodes->count; awaited > 0;) {
+        struct link_event event = links_wait(links, deadline, -1);
+        if (event.kind == LINK_TIMEOUT)
+            break;
+        if (event.kind == LINK_CLOSED || message_is(&event.message, "alive")) {
+            links_drop(links, event.node);
+            awaited--;
+        }
+        words_clear(&event.message);
+    }
+    links_close(links);
+}
+
+int clean_up_main(struct moab *moab, char **arguments)
+{
+    struct words nodes = {0};
+    words_add_copies(&nodes, arguments + 2);
+    clean_up_nodes(moab, &(struct batch_job){.cookie = arguments[0], .user = arguments[1]}, &nodes);
+    words_clear(&nodes);
+    return 0;
+}
+
+static void finish_run(struct run *run)
+{
+    struct words rpc = message_create("end");
+    message_add(&rpc, "reason", run->reason);
+    call_all(run, rpc, run->moab->site.moab.grace);
     lose_silent_nodes(run);
     links_close(run->links);
     if (run->job.launched)
-        sweep_nodes(run->moab, &run->job, &run->lost_nodes);
+        clean_up_nodes(run->moab, &run->job, &run->lost_nodes);
 
-    /* Without its bell, the store has been removed. */
-    consult_store(run);
-    if (bell_is_current(BELL))
+    /* If the FIFO is gone, the store was removed, and a new store must not be changed. */
+    reload_job(run);
+    if (wakeup_is_current(WAKEUP))
         jobs_settle(run->moab, &run->job, run->outcome, run->exit_code, run->reason);
     commit(run);
 }
 
-static void see_through(struct run *run, struct words preparation)
+static void supervise_run(struct run *run, struct words preparation)
 {
     run->contacts = NEW(struct contact, run->nodes.count);
     run->links = links_open(run->moab, &run->nodes);
     for (int node = 0; node < run->nodes.count; node++) {
         run->contacts[node].last_heard = monotonic_ms();
-        order_node(run, node, order_to_adopt(run->moab, &run->job, run->nodes.list[node]));
+        call_node(run, node, rpc_attach(run->moab, &run->job, run->nodes.list[node]));
     }
-    order_all(run, preparation, 0);
+    call_all(run, preparation, 0);
     lose_silent_nodes(run);
     launch(run);
     watch(run);
-    wind_up(run);
+    finish_run(run);
 }
 
 int supervisor_main(struct moab *moab, char **arguments)
 {
-    if (!bell_is_current(BELL))
+    if (!wakeup_is_current(WAKEUP))
         return error_set(&moab->error, "only job-start starts a supervisor");
-    if (!(moab->store = store_open(STORE_PATIENCE_S, &moab->error)))
+    if (!(moab->store = store_open(STORE_TIMEOUT_S, &moab->error)))
         return -1;
 
     struct run run = {.moab = moab};
     struct words preparation = {0};
     store_begin(moab->store);
     bool started = jobs_find(moab, arguments[0], &run.job) == 0 && batch_job_is_active(&run.job) &&
-                   bell_is_current(BELL);
+                   wakeup_is_current(WAKEUP);
     if (started) {
         jobs_nodes(moab, &run.job, &run.nodes);
-        preparation = order_to_prepare(moab, &run.job);
+        preparation = rpc_prepare(moab, &run.job);
     }
     if (store_commit(moab->store, &moab->error) == 0 && started)
-        see_through(&run, preparation);
+        supervise_run(&run, preparation);
     else
         words_clear(&preparation);
 

@@ -5,10 +5,10 @@
 #include <time.h>
 
 /* Less than the 30 seconds that Moab gives a verb. */
-enum { VERB_PATIENCE_S = 20 };
+enum { VERB_TIMEOUT_S = 20 };
 
 static const char *const STATES[] = {"Idle", "Running", "Suspended", "Completed", "Removed"};
-static const char *const WISHES[] = {"run", "suspend", "requeue", "cancel"};
+static const char *const ACTIONS[] = {"run", "suspend", "requeue", "cancel"};
 
 static int index_of(const char *name, const char *const *names, int count)
 {
@@ -62,7 +62,7 @@ int jobs_load(struct moab *moab, long long serial, struct batch_job *job)
             *texts[column] = store_copy(rows, column);
         job->serial = serial;
         job->state = index_of(store_text(rows, column++), STATES, LENGTH(STATES));
-        job->wish = index_of(store_text(rows, column++), WISHES, LENGTH(WISHES));
+        job->action = index_of(store_text(rows, column++), ACTIONS, LENGTH(ACTIONS));
         job->launched = sqlite3_column_int(rows, column++);
         job->wall_limit = sqlite3_column_int(rows, column++);
         job->earlier_runs = sqlite3_column_int(rows, column);
@@ -72,7 +72,7 @@ int jobs_load(struct moab *moab, long long serial, struct batch_job *job)
 
 int jobs_find(struct moab *moab, const char *id, struct batch_job *job)
 {
-    long long serial = store_number(moab->store, "SELECT serial FROM jobs WHERE id = ?", "t", id);
+    long long serial = store_run(moab->store, "SELECT serial FROM jobs WHERE id = ?", "t", id);
     if (jobs_load(moab, serial, job) < 0)
         return error_set(&moab->error, "there is no job \"%s\"", id);
     return 0;
@@ -96,9 +96,9 @@ void jobs_nodes(struct moab *moab, const struct batch_job *job, struct words *no
         words_add(nodes, store_copy(rows, 0));
 }
 
-void jobs_wish(struct moab *moab, const struct batch_job *job, enum job_wish wish)
+void jobs_set_action(struct moab *moab, const struct batch_job *job, enum job_action action)
 {
-    store_run(moab->store, "UPDATE jobs SET wish = ? WHERE serial = ?", "tl", WISHES[wish],
+    store_run(moab->store, "UPDATE jobs SET wish = ? WHERE serial = ?", "tl", ACTIONS[action],
               job->serial);
 }
 
@@ -106,7 +106,7 @@ void jobs_settle(struct moab *moab, const struct batch_job *job, enum job_state 
                  int exit_code, const char *message)
 {
     struct store *store = moab->store;
-    if (state == JOB_IDLE && job->wish == WISH_CANCEL)
+    if (state == JOB_IDLE && job->action == ACTION_CANCEL)
         state = JOB_REMOVED;
     store_run(store, "DELETE FROM seats WHERE job = ?", "l", job->serial);
     store_run(store,
@@ -123,22 +123,22 @@ void jobs_settle(struct moab *moab, const struct batch_job *job, enum job_state 
                   (long long)time(NULL), exit_code, job->serial);
         store_run(store, "DELETE FROM scripts WHERE job = ?", "l", job->serial);
     }
-    bell_remove(moab, job->serial);
+    wakeup_remove(moab, job->serial);
 }
 
-/* Its agents end the job when their links close. The sweep is for those that have died too. */
+/* Its agents end the job when their links close. The clean-up is for agents that have died too. */
 static int settle_orphan(struct moab *moab, long long serial)
 {
     struct batch_job job = {0};
     if (jobs_load(moab, serial, &job) < 0)
         return -1;
-    struct words sweep = {0};
-    words_add_copies(&sweep, (char *[]){"sweep", job.cookie, job.user, NULL});
-    jobs_nodes(moab, &job, &sweep);
-    int status = moab_detach(moab, sweep.list, -1);
-    words_clear(&sweep);
+    struct words clean_up = {0};
+    words_add_copies(&clean_up, (char *[]){"sweep", job.cookie, job.user, NULL});
+    jobs_nodes(moab, &job, &clean_up);
+    int status = moab_detach(moab, clean_up.list, -1);
+    words_clear(&clean_up);
 
-    bool may_run_again = !job.launched || job.wish == WISH_REQUEUE;
+    bool may_run_again = !job.launched || job.action == ACTION_REQUEUE;
     jobs_settle(moab, &job, may_run_again ? JOB_IDLE : JOB_REMOVED, EXIT_REMOVED,
                 "its supervisor was killed, or Moab's machine was restarted");
     batch_job_clear(&job);
@@ -147,7 +147,7 @@ static int settle_orphan(struct moab *moab, long long serial)
 
 int jobs_begin(struct moab *moab)
 {
-    if (!moab->store && !(moab->store = store_open(VERB_PATIENCE_S, &moab->error)))
+    if (!moab->store && !(moab->store = store_open(VERB_TIMEOUT_S, &moab->error)))
         return -1;
     store_begin(moab->store);
 
@@ -156,7 +156,7 @@ int jobs_begin(struct moab *moab)
     sqlite3_stmt *rows = store_select(
         moab->store, "SELECT serial FROM jobs WHERE state IN ('Running', 'Suspended')", "");
     while (store_next(moab->store, rows))
-        if (!bell_is_held(moab, sqlite3_column_int64(rows, 0)))
+        if (!wakeup_is_held(moab, sqlite3_column_int64(rows, 0)))
             APPEND(orphans, count, sqlite3_column_int64(rows, 0));
     for (int i = 0; i < count && status == 0; i++)
         status = settle_orphan(moab, orphans[i]);

@@ -1,17 +1,17 @@
-/* The jobs in the store, and how they leave the states Running and Suspended.
+/* The jobs in the store.
  *
- * A job in one of those has a supervisor, which alone changes its state. A verb records a wish and
- * rings the job's bell. */
+ * A Running or Suspended job has a supervisor, which alone changes its state. A verb records the
+ * action that it wants (the column "wish") and wakes the supervisor. */
 #ifndef STORE_JOBS_H
 #define STORE_JOBS_H
 
 #include "moab/message.h"
-#include "moab/store/bell.h"
 #include "moab/store/store.h"
+#include "moab/store/wakeup.h"
 
 enum job_state { JOB_IDLE, JOB_RUNNING, JOB_SUSPENDED, JOB_COMPLETED, JOB_REMOVED };
-/* From WISH_REQUEUE on, a wish gives way only to a later one. */
-enum job_wish { WISH_RUN, WISH_SUSPEND, WISH_REQUEUE, WISH_CANCEL };
+/* A pending requeue can be replaced only by a cancel, and a pending cancel by nothing. */
+enum job_action { ACTION_RUN, ACTION_SUSPEND, ACTION_REQUEUE, ACTION_CANCEL };
 
 /* The exit code of a job whose script gave none. */
 enum { EXIT_REMOVED = -1 };
@@ -20,7 +20,7 @@ enum { EXIT_REMOVED = -1 };
 struct batch_job {
     long long serial;
     enum job_state state;
-    enum job_wish wish;
+    enum job_action action;
     bool launched;
     int wall_limit; /* 0 for none */
     int earlier_runs;
@@ -46,7 +46,7 @@ struct words jobs_directives(struct moab *moab, const struct batch_job *job);
 /* Adds the nodes of an active job. */
 void jobs_nodes(struct moab *moab, const struct batch_job *job, struct words *nodes);
 
-void jobs_wish(struct moab *moab, const struct batch_job *job, enum job_wish wish);
+void jobs_set_action(struct moab *moab, const struct batch_job *job, enum job_action action);
 
 /* Frees the job's seats and makes it Completed, Removed or Idle; but never Idle once it has been
  * cancelled. message may be NULL. */

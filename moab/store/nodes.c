@@ -43,15 +43,15 @@ struct words *nodes_query(struct moab *moab, const struct words *names)
     long long deadline = monotonic_ms() + 1000LL * moab->site.moab.node_timeout;
     struct links *links = links_open(moab, names);
     for (int node = 0; node < names->count; node++)
-        links_send(links, node, links_first_order("describe", names->list[node]));
+        links_send(links, node, links_first_rpc("describe", names->list[node]));
 
     struct words *answers = NEW(struct words, names->count);
     for (int awaited = names->count; awaited > 0; awaited--) {
-        struct link_news news = links_hear(links, deadline, -1);
-        if (news.kind == LINK_SILENCE)
+        struct link_event event = links_wait(links, deadline, -1);
+        if (event.kind == LINK_TIMEOUT)
             break;
-        answers[news.node] = news.message;
-        links_drop(links, news.node);
+        answers[event.node] = event.message;
+        links_drop(links, event.node);
     }
     for (int node = 0; node < names->count; node++) {
         if (answers[node].count > 0)
@@ -65,24 +65,24 @@ struct words *nodes_query(struct moab *moab, const struct words *names)
     return answers;
 }
 
-void nodes_keep_stock(struct moab *moab, const char *name, const struct words *facts)
+void nodes_keep_inventory(struct moab *moab, const char *name, const struct words *facts)
 {
-    const char *stock = message_text(facts, "stock");
-    if (stock)
+    const char *inventory = message_text(facts, "stock");
+    if (inventory)
         store_run(moab->store,
                   "INSERT INTO nodes (name, stock) VALUES (?1, ?2)"
                   " ON CONFLICT (name) DO UPDATE SET stock = ?2 WHERE stock IS NOT ?2",
-                  "tt", name, stock);
+                  "tt", name, inventory);
 }
 
-struct stock nodes_stock(struct moab *moab, const char *name)
+struct inventory nodes_inventory(struct moab *moab, const char *name)
 {
-    struct stock stock = {0};
+    struct inventory inventory = {0};
     sqlite3_stmt *rows = store_select(
         moab->store, "SELECT stock FROM nodes WHERE name = ? AND stock IS NOT NULL", "t", name);
     while (store_next(moab->store, rows))
-        stock = stock_decode(store_text(rows, 0));
-    return stock;
+        inventory = inventory_decode(store_text(rows, 0));
+    return inventory;
 }
 
 static void add_list(hwloc_bitmap_t set, const char *list)

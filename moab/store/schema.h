@@ -29,7 +29,7 @@ static const char SCHEMA[] =
     "  PRIMARY KEY (job, position));"
     "CREATE INDEX seats_by_node ON seats (node);"
 
-    /* stock is from the node's last answer; created, from resource-create. */
+    /* stock is the inventory in the node's last answer. created is set by resource-create. */
     "CREATE TABLE nodes ("
     "  name TEXT PRIMARY KEY COLLATE NOCASE, stock TEXT, created INTEGER NOT NULL DEFAULT 0);"
     "CREATE TABLE node_attributes ("

@@ -59,10 +59,10 @@ static int make_private_folder(char *path, struct error *error)
 
 static int check_schema(struct store *store, struct error *error)
 {
-    long long version = store_number(store, "PRAGMA user_version", "");
+    long long version = store_run(store, "PRAGMA user_version", "");
     if (version == 0) {
         store_begin(store);
-        if (store_number(store, "PRAGMA user_version", "") == 0) {
+        if (store_run(store, "PRAGMA user_version", "") == 0) {
             char *sql = alloc_printf("%s PRAGMA user_version = %d", SCHEMA, SCHEMA_VERSION);
             execute(store, sql);
             free(sql);
@@ -75,7 +75,7 @@ static int check_schema(struct store *store, struct error *error)
     return 0;
 }
 
-struct store *store_open(int patience_s, struct error *error)
+struct store *store_open(int timeout_s, struct error *error)
 {
     const char *parent = getenv(STORE_VARIABLE);
     struct store *store = NEW(struct store, 1);
@@ -85,7 +85,7 @@ struct store *store_open(int patience_s, struct error *error)
     if (make_private_folder(store->folder, error) == 0) {
         int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
         check(store, sqlite3_open_v2(store->path, &store->database, flags, NULL));
-        sqlite3_busy_timeout(store->database, patience_s * 1000);
+        sqlite3_busy_timeout(store->database, timeout_s * 1000);
         /* EXTRA: what a verb has acknowledged must also survive a loss of power. */
         execute(store, "PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA");
         if (check_schema(store, error) == 0)
@@ -165,29 +165,16 @@ bool store_next(struct store *store, sqlite3_stmt *rows)
     return false;
 }
 
-static long long first_number(struct store *store, sqlite3_stmt *rows)
+long long store_run(struct store *store, const char *sql, const char *types, ...)
 {
+    va_list values;
+    va_start(values, types);
+    sqlite3_stmt *rows = prepare(store, sql, types, values);
+    va_end(values);
     if (!store_next(store, rows))
         return 0;
     long long number = sqlite3_column_int64(rows, 0);
     sqlite3_finalize(rows);
-    return number;
-}
-
-void store_run(struct store *store, const char *sql, const char *types, ...)
-{
-    va_list values;
-    va_start(values, types);
-    first_number(store, prepare(store, sql, types, values));
-    va_end(values);
-}
-
-long long store_number(struct store *store, const char *sql, const char *types, ...)
-{
-    va_list values;
-    va_start(values, types);
-    long long number = first_number(store, prepare(store, sql, types, values));
-    va_end(values);
     return number;
 }
 

@@ -14,7 +14,7 @@
 struct store;
 
 /* Makes it if need be. Waits that long, at any one time, for other processes to finish with it. */
-struct store *store_open(int patience_s, struct error *error);
+struct store *store_open(int timeout_s, struct error *error);
 void store_close(struct store *store);
 const char *store_folder(const struct store *store);
 
@@ -24,10 +24,9 @@ int store_commit(struct store *store, struct error *error);
 /* Fills error if the store has failed. */
 int store_check(const struct store *store, struct error *error);
 
-/* types has a letter for each parameter: t for text or NULL, i for int, l for long long. */
-void store_run(struct store *store, const char *sql, const char *types, ...);
-/* The first column of the first row, or 0. */
-long long store_number(struct store *store, const char *sql, const char *types, ...);
+/* Runs a statement, and returns the first column of its first row, or 0. types has a letter for
+ * each parameter: t for text or NULL, i for int, l for long long. */
+long long store_run(struct store *store, const char *sql, const char *types, ...);
 sqlite3_stmt *store_select(struct store *store, const char *sql, const char *types, ...);
 /* Moves to the next row. Frees rows when there is none, so they must be read to their end. */
 bool store_next(struct store *store, sqlite3_stmt *rows);

@@ -1,4 +1,4 @@
-#include "moab/store/bell.h"
+#include "moab/store/wakeup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,58 +10,58 @@
 
 #include "moab/store/store.h"
 
-static char *bell_path(const struct moab *moab, long long serial)
+static char *wakeup_path(const struct moab *moab, long long serial)
 {
     return alloc_printf("%s/bell.%lld", store_folder(moab->store), serial);
 }
 
-void bell_remove(struct moab *moab, long long serial)
+void wakeup_remove(struct moab *moab, long long serial)
 {
-    char *path = bell_path(moab, serial);
+    char *path = wakeup_path(moab, serial);
     unlink(path);
     free(path);
 }
 
-int bell_create(struct moab *moab, long long serial)
+int wakeup_create(struct moab *moab, long long serial)
 {
-    char *path = bell_path(moab, serial);
+    char *path = wakeup_path(moab, serial);
     unlink(path);
-    int bell = mkfifo(path, 0600) < 0 ? -1 : open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    if (bell < 0)
+    int wakeup = mkfifo(path, 0600) < 0 ? -1 : open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (wakeup < 0)
         error_set(&moab->error, "cannot make %s: %s", path, strerror(errno));
     free(path);
-    return bell;
+    return wakeup;
 }
 
-bool bell_is_current(int bell)
+bool wakeup_is_current(int wakeup)
 {
     struct stat status;
-    return fstat(bell, &status) == 0 && S_ISFIFO(status.st_mode) && status.st_nlink > 0;
+    return fstat(wakeup, &status) == 0 && S_ISFIFO(status.st_mode) && status.st_nlink > 0;
 }
 
 /* Fails with ENXIO when nobody holds it. */
-static int open_to_ring(struct moab *moab, long long serial)
+static int open_to_write(struct moab *moab, long long serial)
 {
-    char *path = bell_path(moab, serial);
-    int bell = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    char *path = wakeup_path(moab, serial);
+    int wakeup = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
     free(path);
-    return bell;
+    return wakeup;
 }
 
-bool bell_is_held(struct moab *moab, long long serial)
+bool wakeup_is_held(struct moab *moab, long long serial)
 {
-    int bell = open_to_ring(moab, serial);
-    if (bell >= 0)
-        close(bell);
+    int wakeup = open_to_write(moab, serial);
+    if (wakeup >= 0)
+        close(wakeup);
     /* Any other failure is this process's own, and no reason to give up a job. */
-    return bell >= 0 || (errno != ENXIO && errno != ENOENT);
+    return wakeup >= 0 || (errno != ENXIO && errno != ENOENT);
 }
 
-void bell_ring(struct moab *moab, long long serial)
+void wakeup_send(struct moab *moab, long long serial)
 {
-    int bell = open_to_ring(moab, serial);
-    if (bell < 0)
+    int wakeup = open_to_write(moab, serial);
+    if (wakeup < 0)
         return;
-    dprintf(bell, "!");
-    close(bell);
+    dprintf(wakeup, "!");
+    close(wakeup);
 }

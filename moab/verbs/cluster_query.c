@@ -13,7 +13,7 @@
 
 /* Each of these adds attributes to a record. The first value of an attribute is reported. */
 
-static void add_administrators_word(struct words *record, struct store *store, const char *node)
+static void add_stored_attributes(struct words *record, struct store *store, const char *node)
 {
     sqlite3_stmt *rows = store_select(
         store, "SELECT name, value FROM node_attributes WHERE node = ? ORDER BY name", "t", node);
@@ -23,19 +23,20 @@ static void add_administrators_word(struct words *record, struct store *store, c
 
 static void add_use(struct words *record, struct moab *moab, const char *node, bool answers)
 {
-    struct stock stock = nodes_stock(moab, node);
+    struct inventory inventory = nodes_inventory(moab, node);
     struct usage held = usage_create();
     int jobs = nodes_usage(moab, node, 0, &held);
-    int processors = answers ? stock_free_processors(&stock, &held) : 0;
+    int processors = answers ? inventory_free_processors(&inventory, &held) : 0;
     message_add(record, "STATE", jobs == 0 ? "Idle" : processors > 0 ? "Running" : "Busy");
-    message_printf(record, "CPROC", "%d", stock.processor_count);
+    message_printf(record, "CPROC", "%d", inventory.processor_count);
     message_printf(record, "APROC", "%d", processors);
-    if (stock.gpu_count > 0) {
-        message_printf(record, "CRES", "gpus:%d", stock.gpu_count);
-        message_printf(record, "ARES", "gpus:%d", answers ? stock_free_gpus(&stock, &held) : 0);
+    if (inventory.gpu_count > 0) {
+        message_printf(record, "CRES", "gpus:%d", inventory.gpu_count);
+        message_printf(record, "ARES", "gpus:%d",
+                       answers ? inventory_free_gpus(&inventory, &held) : 0);
     }
     usage_clear(&held);
-    stock_clear(&stock);
+    inventory_clear(&inventory);
 }
 
 static void write_record(FILE *out, const char *node, const struct words *record)
@@ -59,8 +60,8 @@ static void describe_node(FILE *out, struct moab *moab, const char *node, const 
         message_add(&record, "STATE", "Down");
         message_add(&record, "MESSAGE", message_text(facts, "reason"));
     }
-    nodes_keep_stock(moab, node, facts);
-    add_administrators_word(&record, moab->store, node);
+    nodes_keep_inventory(moab, node, facts);
+    add_stored_attributes(&record, moab->store, node);
     add_use(&record, moab, node, answers);
     words_add_copies(&record, facts->list);
     message_add(&record, "NAME", node);

@@ -1,4 +1,5 @@
-/* Cancel, requeue, suspend and resume. Each records a wish, and waits for it to come true. */
+/* Cancel, requeue, suspend and resume. Each records an action, and waits for the supervisor to take
+ * it. */
 #include <string.h>
 #include <unistd.h>
 
@@ -6,8 +7,8 @@
 #include "moab/store/nodes.h"
 #include "moab/verbs/verbs.h"
 
-/* Less than the 30 seconds that Moab gives a verb. The wish outlasts the wait. */
-enum { PATIENCE_MS = 15000, LOOK_AGAIN_US = 10000 };
+/* Less than the 30 seconds that Moab gives a verb. The action stays pending after that. */
+enum { TIMEOUT_MS = 15000, LOOK_AGAIN_US = 10000 };
 
 /* Moab may have started other jobs on the processors of a suspended one. */
 static int check_seats_are_back(struct moab *moab, const struct batch_job *job)
@@ -28,42 +29,43 @@ static int check_seats_are_back(struct moab *moab, const struct batch_job *job)
     return status;
 }
 
-static int make_wish(struct moab *moab, const struct batch_job *job, enum job_wish wish)
+static int request_action(struct moab *moab, const struct batch_job *job, enum job_action action)
 {
-    if (wish == WISH_CANCEL && job->state == JOB_IDLE)
+    if (action == ACTION_CANCEL && job->state == JOB_IDLE)
         jobs_settle(moab, job, JOB_REMOVED, EXIT_REMOVED, "it was cancelled");
     if (!batch_job_is_active(job)) {
-        if (wish == WISH_CANCEL || (wish == WISH_REQUEUE && job->state == JOB_IDLE))
+        if (action == ACTION_CANCEL || (action == ACTION_REQUEUE && job->state == JOB_IDLE))
             return 0;
         return error_set(&moab->error, "%s is %s", job->id, job_state_name(job->state));
     }
-    if (job->wish >= WISH_REQUEUE && wish < job->wish)
+    if (job->action >= ACTION_REQUEUE && action < job->action)
         return error_set(&moab->error, "%s is already ending", job->id);
-    if (wish == WISH_RUN && check_seats_are_back(moab, job) < 0)
+    if (action == ACTION_RUN && check_seats_are_back(moab, job) < 0)
         return -1;
-    jobs_wish(moab, job, wish);
-    /* The supervisor hears this at once, but reads the wish only after the commit. */
-    bell_ring(moab, job->serial);
+    jobs_set_action(moab, job, action);
+    /* The supervisor wakes at once, but can read the action only after the commit. */
+    wakeup_send(moab, job->serial);
     return 0;
 }
 
-static bool is_pending(const struct batch_job *job, enum job_wish wish)
+static bool is_pending(const struct batch_job *job, enum job_action action)
 {
-    return batch_job_is_active(job) && job->wish == wish &&
-           !(wish == WISH_RUN && job->state == JOB_RUNNING) &&
-           !(wish == WISH_SUSPEND && job->state == JOB_SUSPENDED);
+    return batch_job_is_active(job) && job->action == action &&
+           !(action == ACTION_RUN && job->state == JOB_RUNNING) &&
+           !(action == ACTION_SUSPEND && job->state == JOB_SUSPENDED);
 }
 
-static int control(struct moab *moab, const char *id, enum job_wish wish)
+static int control(struct moab *moab, const char *id, enum job_action action)
 {
     struct batch_job job = {0};
     int status = -1;
-    if (jobs_begin(moab) == 0 && jobs_find(moab, id, &job) == 0 && make_wish(moab, &job, wish) == 0)
+    if (jobs_begin(moab) == 0 && jobs_find(moab, id, &job) == 0 &&
+        request_action(moab, &job, action) == 0)
         status = store_commit(moab->store, &moab->error);
 
-    long long serial = job.serial, deadline = monotonic_ms() + PATIENCE_MS;
-    while (status == 0 && jobs_load(moab, serial, &job) == 0 && is_pending(&job, wish) &&
-           bell_is_held(moab, serial) && monotonic_ms() < deadline)
+    long long serial = job.serial, deadline = monotonic_ms() + TIMEOUT_MS;
+    while (status == 0 && jobs_load(moab, serial, &job) == 0 && is_pending(&job, action) &&
+           wakeup_is_held(moab, serial) && monotonic_ms() < deadline)
         usleep(LOOK_AGAIN_US);
     batch_job_clear(&job);
     return status;
@@ -71,20 +73,20 @@ static int control(struct moab *moab, const char *id, enum job_wish wish)
 
 int verb_job_cancel(struct moab *moab, char **arguments)
 {
-    return control(moab, arguments[0], WISH_CANCEL);
+    return control(moab, arguments[0], ACTION_CANCEL);
 }
 
 int verb_job_requeue(struct moab *moab, char **arguments)
 {
-    return control(moab, arguments[0], WISH_REQUEUE);
+    return control(moab, arguments[0], ACTION_REQUEUE);
 }
 
 int verb_job_suspend(struct moab *moab, char **arguments)
 {
-    return control(moab, arguments[0], WISH_SUSPEND);
+    return control(moab, arguments[0], ACTION_SUSPEND);
 }
 
 int verb_job_resume(struct moab *moab, char **arguments)
 {
-    return control(moab, arguments[0], WISH_RUN);
+    return control(moab, arguments[0], ACTION_RUN);
 }

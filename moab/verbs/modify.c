@@ -44,8 +44,8 @@ static int change_wall_limit(struct moab *moab, struct batch_job *job, const str
 static bool releases_hold(const char *value)
 {
     bool held = true;
-    struct error unheard;
-    switch_parse(value, &held, &unheard);
+    struct error unused;
+    switch_parse(value, &held, &unused);
     return !held || strcasecmp(value, "None") == 0;
 }
 
@@ -80,7 +80,7 @@ static int modify(struct moab *moab, struct batch_job *job, const struct changes
     for (int i = 0; i < changes->count; i++)
         if (change_job(moab, job, &changes->list[i]) < 0)
             return error_prefix(&moab->error, "%s", changes->list[i].name);
-    bell_ring(moab, job->serial);
+    wakeup_send(moab, job->serial);
     return store_commit(moab->store, &moab->error);
 }
 

@@ -78,10 +78,10 @@ static void change_node(struct moab *moab, const char *node, const struct change
 
 static int remove_node(struct moab *moab, const char *node)
 {
-    if (!store_number(moab->store, "SELECT created FROM nodes WHERE name = ?", "t", node))
+    if (!store_run(moab->store, "SELECT created FROM nodes WHERE name = ?", "t", node))
         return error_set(&moab->error, "%s comes from the site file, and must be removed there",
                          node);
-    if (store_number(moab->store, "SELECT count(*) FROM seats WHERE node = ?", "t", node))
+    if (store_run(moab->store, "SELECT count(*) FROM seats WHERE node = ?", "t", node))
         return error_set(&moab->error, "%s still has jobs", node);
     store_run(moab->store, "DELETE FROM nodes WHERE name = ?", "t", node);
     store_run(moab->store, "DELETE FROM node_attributes WHERE node = ?", "t", node);

@@ -41,33 +41,33 @@ static int read_task_list(struct moab *moab, struct start *start, const char *li
     return status;
 }
 
-/* Moab has queried the cluster before it starts a job, so as a rule no node needs asking. If one
- * does, the transaction is given up meanwhile. */
-static int meet_strangers(struct moab *moab, const struct words *nodes)
+/* Moab queries the cluster before it starts a job, so every node is usually known. If one is not,
+ * the transaction is committed while the node is asked, and a new one begun. */
+static int query_unknown_nodes(struct moab *moab, const struct words *nodes)
 {
-    struct words strangers = {0};
+    struct words unknown = {0};
     for (int i = 0; i < nodes->count; i++)
-        if (!store_number(moab->store, "SELECT stock IS NOT NULL FROM nodes WHERE name = ?", "t",
-                          nodes->list[i]))
-            words_add(&strangers, alloc_string(nodes->list[i]));
-    if (strangers.count == 0)
+        if (!store_run(moab->store, "SELECT stock IS NOT NULL FROM nodes WHERE name = ?", "t",
+                       nodes->list[i]))
+            words_add(&unknown, alloc_string(nodes->list[i]));
+    if (unknown.count == 0)
         return 0;
 
     store_commit(moab->store, &moab->error);
-    struct words *answers = nodes_query(moab, &strangers);
+    struct words *answers = nodes_query(moab, &unknown);
     int status = jobs_begin(moab);
-    for (int i = 0; i < strangers.count; i++) {
+    for (int i = 0; i < unknown.count; i++) {
         if (status == 0 && message_is(&answers[i], "failed"))
             status = error_set(&moab->error, "%s", message_text(&answers[i], "reason"));
-        nodes_keep_stock(moab, strangers.list[i], &answers[i]);
+        nodes_keep_inventory(moab, unknown.list[i], &answers[i]);
         words_clear(&answers[i]);
     }
     free(answers);
-    words_clear(&strangers);
+    words_clear(&unknown);
     return status;
 }
 
-/* Returns 1 if the job has been started so before. */
+/* Returns 1 if the job was already started with the same task list. */
 static int check_job(struct moab *moab, struct start *start)
 {
     struct batch_job *job = &start->job;
@@ -76,7 +76,7 @@ static int check_job(struct moab *moab, struct start *start)
         return -1;
     if (strcmp(start->user, job->user) != 0)
         return error_set(error, "%s belongs to %s, not to \"%s\"", job->id, job->user, start->user);
-    if (job->wish == WISH_REQUEUE)
+    if (job->action == ACTION_REQUEUE)
         return error_set(error, "%s is still ending, since it was requeued", job->id);
     if (job->task_list && strcmp(job->task_list, start->task_list) == 0)
         return 1;
@@ -101,15 +101,15 @@ static int check_user(struct moab *moab, const struct batch_job *job)
 static int seat_on_node(struct moab *moab, const struct start *start, int position, int gpus)
 {
     const char *node = start->tasks.nodes.list[position];
-    if (store_number(moab->store, "SELECT 1 FROM node_attributes WHERE node = ? AND name = 'STATE'",
-                     "t", node))
+    if (store_run(moab->store, "SELECT 1 FROM node_attributes WHERE node = ? AND name = 'STATE'",
+                  "t", node))
         return error_set(&moab->error, "system-modify has taken %s out of service", node);
 
-    struct stock stock = nodes_stock(moab, node);
+    struct inventory inventory = nodes_inventory(moab, node);
     struct usage held = usage_create(), chosen = usage_create();
     nodes_usage(moab, node, 0, &held);
-    int status =
-        stock_choose(&stock, &held, start->tasks.tasks[position], gpus, &chosen, &moab->error);
+    int status = inventory_choose(&inventory, &held, start->tasks.tasks[position], gpus, &chosen,
+                                  &moab->error);
     char *cpu_list = set_list(chosen.cpus), *gpu_list = set_list(chosen.gpus);
     store_run(moab->store, "INSERT INTO seats VALUES (?, ?, ?, ?, ?)", "littt", start->job.serial,
               position, node, cpu_list, gpu_list);
@@ -117,7 +117,7 @@ static int seat_on_node(struct moab *moab, const struct start *start, int positi
     free(gpu_list);
     usage_clear(&held);
     usage_clear(&chosen);
-    stock_clear(&stock);
+    inventory_clear(&inventory);
     return status < 0 ? error_prefix(&moab->error, "%s", node) : 0;
 }
 
@@ -145,18 +145,19 @@ static int hand_to_supervisor(struct moab *moab, const struct start *start)
               "ltll", (long long)cookie, start->task_list, (long long)time(NULL),
               start->job.serial);
 
-    int bell = bell_create(moab, start->job.serial);
-    if (bell < 0)
+    int wakeup = wakeup_create(moab, start->job.serial);
+    if (wakeup < 0)
         return -1;
-    int status = moab_detach(moab, (char *[]){"supervise", start->job.id, NULL}, bell);
-    close(bell);
+    int status = moab_detach(moab, (char *[]){"supervise", start->job.id, NULL}, wakeup);
+    close(wakeup);
     return status;
 }
 
 static int start_job(struct moab *moab, struct start *start, const char *task_list)
 {
     if (jobs_begin(moab) < 0 || jobs_find(moab, start->id, &start->job) < 0 ||
-        read_task_list(moab, start, task_list) < 0 || meet_strangers(moab, &start->tasks.nodes) < 0)
+        read_task_list(moab, start, task_list) < 0 ||
+        query_unknown_nodes(moab, &start->tasks.nodes) < 0)
         return -1;
     int repeated = check_job(moab, start);
     if (repeated < 0 ||
