@@ -21,7 +21,7 @@ static bool begin(struct checks *checks, enum stage stage)
 {
     *checks = (struct checks){.observation = {.stage = stage, .near_share = -1}};
     struct observation *observation = &checks->observation;
-    if (own_seat_has_duty(DUTY_AUDIT))
+    if (shim_has_flag(SHIM_AUDIT))
         return checks->audited = launchers_recall(&observation->rank, &observation->local_rank);
     checks->seated = own_seat_load(&checks->seat);
     observation->rank = checks->seat.rank;
@@ -33,7 +33,7 @@ static void end(struct checks *checks)
 {
     struct observation *observation = &checks->observation;
     observation_send(observation);
-    if (observation->verdict == VERDICT_DRIFT && own_seat_has_duty(DUTY_ENFORCE)) {
+    if (observation->verdict == VERDICT_DRIFT && shim_has_flag(SHIM_EXIT_ON_DRIFT)) {
         fprintf(stderr, "rankseat: --strict: rank %d is not where the plan says: %s\n",
                 observation->rank, observation->remark ? observation->remark : "");
         fflush(NULL);
@@ -70,7 +70,7 @@ static int world_size(void)
 static void report_stage(enum stage stage, int abort_code)
 {
     struct checks checks;
-    if (own_seat_has_duty(DUTY_ATTENDANCE) && begin(&checks, stage)) {
+    if (shim_has_flag(SHIM_REPORT_STAGES) && begin(&checks, stage)) {
         checks.observation.abort_code = abort_code;
         end(&checks);
     }
@@ -96,7 +96,7 @@ void checks_after_init(struct checks *checks, bool has_world)
     } else {
         return;
     }
-    if (has_world && own_seat_has_duty(DUTY_ATTENDANCE))
+    if (has_world && shim_has_flag(SHIM_REPORT_STAGES))
         checks->observation.world_size = world_size();
     end(checks);
 }
@@ -119,7 +119,7 @@ void checks_before_finalize(void)
         audit(&checks.observation);
     else
         own_seat_inspect(&checks.seat, &checks.observation);
-    if (checks.seated && own_seat_has_duty(DUTY_REPORT))
+    if (checks.seated && shim_has_flag(SHIM_FULL_REPORT))
         count_pages(&checks);
     end(&checks);
 }
@@ -127,7 +127,7 @@ void checks_before_finalize(void)
 void checks_before_abort(int code)
 {
     /* An engine that learns of the abort first would drop output that is still on its way. */
-    bool awaits = own_seat_has_duty(DUTY_AWAIT_END);
+    bool awaits = shim_has_flag(SHIM_WAIT_ON_ABORT);
     if (awaits)
         fflush(NULL);
     report_stage(STAGE_ABORT, code);

@@ -121,7 +121,7 @@ __attribute__((constructor)) static void on_loading(void)
     if (getenv(OPTIONS_VARIABLE) && launchers_find() &&
         !launchers_include(program_invocation_short_name) && !launchers_recall(&rank, &local_rank))
         exec_rankseat();
-    if (!getenv(SEAT_DUTIES))
+    if (!getenv(SEAT_SHIM_FLAGS))
         return;
     if (is_container_runtime(program_invocation_short_name))
         stay_out_of_container();

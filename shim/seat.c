@@ -49,9 +49,9 @@ void own_seat_clear(struct own_seat *seat)
     free(seat->memory);
 }
 
-bool own_seat_has_duty(enum duty duty)
+bool shim_has_flag(enum shim_flag flag)
 {
-    return strtol(variable(SEAT_DUTIES), NULL, 10) & duty;
+    return strtol(variable(SEAT_SHIM_FLAGS), NULL, 10) & flag;
 }
 
 static void replace(char **text, char *fresh)

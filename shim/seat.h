@@ -17,14 +17,14 @@
 #define SEAT_SPARE_CPUS "RANKSEAT_SPARE_CPUS"         /* of its resource set, and no rank's */
 #define SEAT_MEMORY_POLICY "RANKSEAT_MEMORY_POLICY"   /* over SEAT_NUMA_NODES */
 #define SEAT_GPU_VISIBILITY "RANKSEAT_GPU_VISIBILITY" /* NAME=LIST, with ";" between vendors */
-#define SEAT_DUTIES "RANKSEAT_DUTIES"                 /* the sum of some of these: */
+#define SEAT_SHIM_FLAGS "RANKSEAT_DUTIES"             /* the sum of some of these: */
 
-enum duty {
-    DUTY_REPORT = 1,     /* also do what takes time and serves only a report */
-    DUTY_ATTENDANCE = 2, /* tell of joining and aborting */
-    DUTY_ENFORCE = 4,    /* exit on drift, since no launcher of ours will end the job */
-    DUTY_AUDIT = 8,      /* there is no seat: look, and move nothing */
-    DUTY_AWAIT_END = 16, /* leave it to the launcher to end a job that aborts */
+enum shim_flag {
+    SHIM_FULL_REPORT = 1,    /* also make the slow measurements that only a report needs */
+    SHIM_REPORT_STAGES = 2,  /* report the start of MPI_Init, and MPI_Abort */
+    SHIM_EXIT_ON_DRIFT = 4,  /* exit on drift, since no launcher of ours will end the job */
+    SHIM_AUDIT = 8,          /* there is no seat: look, and move nothing */
+    SHIM_WAIT_ON_ABORT = 16, /* leave it to the launcher to end a job that aborts */
 };
 
 struct own_seat {
@@ -36,7 +36,7 @@ struct own_seat {
 /* False when the process has no seat. */
 bool own_seat_load(struct own_seat *seat);
 void own_seat_clear(struct own_seat *seat);
-bool own_seat_has_duty(enum duty duty);
+bool shim_has_flag(enum shim_flag flag);
 
 /* Binds a process that has one thread, which must then have exactly the seat. */
 void own_seat_take(const struct own_seat *seat, struct observation *observation);

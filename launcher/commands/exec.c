@@ -62,7 +62,7 @@ static int audit_and_run(struct task *task, struct error *error)
     const struct world *world = &task->job.world;
     if (host_audit_arrange(&task->job, error) < 0)
         return -1;
-    export_number(SEAT_DUTIES, DUTY_AUDIT | DUTY_ATTENDANCE);
+    export_number(SEAT_SHIM_FLAGS, SHIM_AUDIT | SHIM_REPORT_STAGES);
     if (task->shim)
         rank_preload(task->shim);
     struct observation seen = {world->rank, world->local_rank, STAGE_EXEC};
@@ -134,10 +134,10 @@ static int seat_and_run(struct task *task, struct warnings *warnings, struct err
     if (reports(task->job.options) && host_report_arrange(&task->job, &layout, error) < 0)
         return -1;
 
-    struct seat_map_terms terms = {task->job.options, layout.plan,
-                                   layout.whole ? NULL : &layout.excerpt,
-                                   .duties = (task->job.options->strict ? DUTY_ENFORCE : 0) |
-                                             (reports(task->job.options) ? DUTY_ATTENDANCE : 0)};
+    struct seat_map_terms terms = {
+        task->job.options, layout.plan, layout.whole ? NULL : &layout.excerpt,
+        .shim_flags = (task->job.options->strict ? SHIM_EXIT_ON_DRIFT : 0) |
+                      (reports(task->job.options) ? SHIM_REPORT_STAGES : 0)};
     struct seat_map *seat_map = seat_map_create(&terms, error);
     char *path = seat_map ? seat_map_keep_open(seat_map, error) : NULL;
     if (!path)

@@ -73,8 +73,9 @@ static seat_map_ref store_job_variables(struct drawing *drawing, int size)
     if (terms->edits && terms->edits->count > 0)
         words_add_copies(&edits, terms->edits->list);
     edits_number(&edits, "RANKSEAT_SIZE", size);
-    edits_number(&edits, SEAT_DUTIES,
-                 terms->duties | (options->report_table || options->report_path ? DUTY_REPORT : 0));
+    edits_number(&edits, SEAT_SHIM_FLAGS,
+                 terms->shim_flags |
+                     (options->report_table || options->report_path ? SHIM_FULL_REPORT : 0));
     if (options->manners == MANNERS_SRUN)
         slurm_variables_of_job(terms->options, terms->plan, terms->real_slurm_step, &edits);
     return seat_map_take_list(&drawing->pages, &edits);

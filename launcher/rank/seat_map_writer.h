@@ -19,7 +19,7 @@ struct seat_map_terms {
     const struct excerpt *excerpt; /* or NULL */
     const struct words *edits;     /* for every rank, before all others */
     const char *folder;            /* where ranks start; NULL for where they are */
-    int duties;                    /* of the shim, beside those that the options imply */
+    int shim_flags;                /* in addition to those that the options imply */
     bool real_slurm_step;
     bool vouches_for_cpus; /* the topologies claim to be the hosts' own */
 };

@@ -89,7 +89,7 @@ void rank_take_seat(struct observation *observation)
     observation->stage = STAGE_EXEC;
     own_seat_take(&seat, observation);
     own_seat_clear(&seat);
-    if (observation->verdict == VERDICT_DRIFT || own_seat_has_duty(DUTY_REPORT))
+    if (observation->verdict == VERDICT_DRIFT || shim_has_flag(SHIM_FULL_REPORT))
         observation_send(observation);
 }
 

@@ -62,7 +62,7 @@ static struct seat_map *draw(const struct launch *launch, const struct engine *e
                                    launch->plan,
                                    .edits = &edits,
                                    .folder = folder,
-                                   .duties = DUTY_ATTENDANCE | DUTY_AWAIT_END,
+                                   .shim_flags = SHIM_REPORT_STAGES | SHIM_WAIT_ON_ABORT,
                                    .real_slurm_step = engine->ops->choice == ENGINE_SLURM,
                                    .vouches_for_cpus = !launch->topology_given};
     struct seat_map *seat_map = seat_map_create(&terms, error);
