@@ -47,7 +47,8 @@ field_of() {
     mkdir .openmpi
     echo "btl = self,vader" >.openmpi/mca-params.conf
     HOME=$PWD OMPI_MCA_mtl=^ofi find_settings
-    same "$settings" "OMPI_MCA_mtl=^ofi"
+    # Debian 13's Open MPI links UCX, whose setting is another matter.
+    same "$(grep ^OMPI_ <<<"$settings")" "OMPI_MCA_mtl=^ofi"
 }
 
 @test "a program behind a wrapper is left to probe, as its library is unknown" {
