@@ -40,6 +40,7 @@ liblauncher_a_SOURCES = \
 	launcher/hosts/scheduler.c launcher/hosts/scheduler.h \
 	launcher/hosts/seats_file.c launcher/hosts/seats_file.h \
 	launcher/hosts/site.c launcher/hosts/site.h \
+	launcher/hosts/slurm_conf.c launcher/hosts/slurm_conf.h \
 	launcher/io/file_pattern.c launcher/io/file_pattern.h \
 	launcher/io/input.c launcher/io/input.h \
 	launcher/io/relay.c launcher/io/relay.h \

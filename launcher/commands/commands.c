@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/complain.h"
+#include "placement/mappers/mappers.h"
 
 int command_parse(struct command *command, const struct dialect *dialect, char **argv)
 {
@@ -56,7 +57,11 @@ static int query_hosts(struct command *command, enum machine_detail detail)
 
 int command_discover(struct command *command, enum machine_detail detail)
 {
-    const struct invocation *invocation = &command->invocation;
+    struct invocation *invocation = &command->invocation;
+    bool in_slurm = hosts_scheduler() == SCHEDULER_SLURM;
+    bool is_step = invocation->request.mapper == &step_mapper;
+    if (in_slurm && !(invocation->dry_run && invocation->hosts.topology))
+        slurm_settings_learn(&command->site.slurm, &command->warnings);
     command->allocation = allocation_create(&invocation->hosts, &invocation->request,
                                             &command->site, &command->warnings, &command->error);
     if (!command->allocation || query_hosts(command, detail) < 0)
@@ -69,6 +74,8 @@ int command_discover(struct command *command, enum machine_detail detail)
             topology_query_answer(&command->topology_query, cluster_name(cluster, host));
     int status = allocation_load_nodes(command->allocation, descriptions, detail, &command->error);
     free(descriptions);
+    if (status == 0 && in_slurm && is_step)
+        invocation->request.step.job_threads_per_core = allocation_threads_per_core(command->allocation);
     return status;
 }
 

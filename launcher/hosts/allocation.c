@@ -147,6 +147,20 @@ const struct cluster *allocation_cluster(const struct allocation *allocation)
     return allocation->cluster;
 }
 
+int allocation_threads_per_core(const struct allocation *allocation)
+{
+    /* Only a node that Slurm has narrowed shows which cores the job has. */
+    bool more_threads = false;
+    for (int host = 0; host < cluster_compute_count(allocation->cluster); host++) {
+        const struct node *node = cluster_node(allocation->cluster, host);
+        if (allocation->options->topology || allocation->settings[host].topology ||
+            cluster_allotment(allocation->cluster, host).cpus != node->core_count)
+            return 0;
+        more_threads |= node->cpu_count > node->core_count;
+    }
+    return more_threads;
+}
+
 static int check_seat(const struct machine *machine, const struct plan *plan, int rank,
                       struct error *error)
 {

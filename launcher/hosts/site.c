@@ -79,20 +79,18 @@ static int read_heading(struct reader *reader, char *inside)
     return status;
 }
 
-static int read_scheduler_parameters(struct reader *reader, const char *value)
+/* False for a key that is not one of slurm.conf's lists of parameters. */
+static bool read_slurm_parameters(struct reader *reader, const char *key, const char *value)
 {
-    struct words parameters = {0};
-    words_split(&parameters, value, ',');
-    for (int i = 0; i < parameters.count; i++) {
-        const char *parameter = source_skip_blanks(parameters.list[i]);
-        if (strcasecmp(parameter, "spec_cores_first") == 0)
-            reader->site->first_cores = true;
-        else if (*parameter)
-            source_error(&reader->source, reader->line, warnings_add(reader->warnings),
-                         "warning: %s has no effect; only spec_cores_first has", parameter);
-    }
-    words_clear(&parameters);
-    return 0;
+    struct words unused = {0};
+    bool known = slurm_settings_read(&reader->site->slurm, key, value, &unused);
+    for (int i = 0; i < unused.count; i++)
+        source_error(&reader->source, reader->line, warnings_add(reader->warnings),
+                     "warning: %s has no effect; only spec_cores_first, l3cache_as_socket, "
+                     "numa_node_as_socket and CR_CORE_DEFAULT_DIST_BLOCK have, each under its key",
+                     unused.list[i]);
+    words_clear(&unused);
+    return known;
 }
 
 /* A relative name of a file is taken from the folder of the site file. */
@@ -211,14 +209,15 @@ static int read_key(struct reader *reader, const char *key, const char *value)
         return switch_parse(value, &site->jobs_may_specialize, reader->error);
     if (strcasecmp(key, "ConstrainCores") == 0)
         return switch_parse(value, &site->constrain, reader->error);
-    if (strcasecmp(key, "SchedulerParameters") == 0)
-        return read_scheduler_parameters(reader, value);
+    if (read_slurm_parameters(reader, key, value))
+        return 0;
     if (strcasecmp(key, "RemoteShell") == 0)
         return read_remote_shell(reader, value);
     return error_set(reader->error,
                      "no such key; the keys are CoreSpecCount, CpuSpecList, MemSpecLimit, "
                      "Topology, GPU0, AllowSpecResourcesUsage, SchedulerParameters, "
-                     "ConstrainCores, RemoteShell, and LSF's for GPUs, such as LSB_GPU_REQ");
+                     "SelectTypeParameters, SlurmdParameters, "
+ "ConstrainCores, RemoteShell, and LSF's for GPUs, such as LSB_GPU_REQ");
 }
 
 static int read_setting(struct reader *reader, char *text)
@@ -329,7 +328,8 @@ struct host_settings *site_settings(const struct site *site, const struct cluste
     int host_count = cluster_host_count(cluster);
     struct host_settings *settings = NEW(struct host_settings, host_count);
     for (int host = 0; host < host_count; host++) {
-        settings[host].spec.first_cores = site->first_cores;
+        settings[host].spec = (struct core_spec){.first_cores = site->slurm.first_cores,
+ .socket_unit = site->slurm.socket_unit, .fills_sockets = site->slurm.fills_sockets};
         apply_section(&site->sections[0], &settings[host]);
     }
     for (const struct site_section *section = site->sections + 1;

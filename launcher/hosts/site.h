@@ -2,6 +2,7 @@
 #ifndef HOSTS_SITE_H
 #define HOSTS_SITE_H
 
+#include "launcher/hosts/slurm_conf.h"
 #include "placement/lsf/lsf.h"
 #include "placement/model/cluster.h"
 #include "placement/model/gpu_description.h"
@@ -24,7 +25,7 @@ struct moab_settings {
 struct site {
     bool jobs_may_specialize; /* AllowSpecResourcesUsage */
     bool constrain;           /* ConstrainCores: whether a cgroup may be used */
-    bool first_cores;
+    struct slurm_settings slurm;
     struct words remote_shell; /* empty when not said */
     struct moab_settings moab;
     struct lsf_site lsf;

@@ -61,6 +61,7 @@ static int take(const struct option_row *row, struct use use)
 {
     if (row->fidelity == REFUSED)
         return error_set(use.error, "not supported: %s", row->help);
+    use.row = row;
     use.field = (char *)use.invocation + row->field;
     return row->take ? row->take(&use) : 0;
 }
@@ -77,7 +78,10 @@ static struct use use_of(struct parse *parse, const char *value)
 static int take_typed(struct parse *parse, const struct option_row *row, struct use use)
 {
     const char *dashes = option_dashes(row);
-    if (take(row, use) < 0)
+    int status = take(row, use);
+    if (status == VALUE_UNUSED)
+        return 0;
+    if (status < 0)
         return row->letter ? error_prefix(parse->error, "-%c, %s%s", row->letter, dashes, row->name)
                            : error_prefix(parse->error, "%s%s", dashes, row->name);
     if (row->fidelity == NOTED && !parse_given(parse, row->name))
@@ -258,8 +262,11 @@ static void note_idle_options(const struct parse *parse)
     if (parse->noted.count == 0)
         return;
     char *list = words_join(&parse->noted);
-    error_set(warnings_add(parse->warnings), "only %s can honour these, so they have no effect: %s",
-              dialect_honoured_by(parse->dialect), list);
+    bool may_reach_slurm =
+        parse->invocation->job.step_options.count > 0 && hosts_scheduler() == SCHEDULER_SLURM;
+    error_set(warnings_add(parse->warnings), "only %s can honour these, so they have no effect%s: %s",
+              dialect_honoured_by(parse->dialect),
+              may_reach_slurm ? " unless Slurm's srun starts the ranks" : "", list);
     free(list);
 }
 

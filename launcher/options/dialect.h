@@ -8,11 +8,13 @@
 #include "launcher/options/invocation.h"
 
 struct parse;
+struct option_row;
 
 /* One option as it was given. */
 struct use {
     struct parse *parse;
     struct invocation *invocation;
+    const struct option_row *row;
     void *field;        /* the member of the invocation that the option's row names */
     const char *value;  /* NULL when there is none */
     const char *second; /* the VALUE of "NAME VALUE" */
@@ -27,6 +29,10 @@ enum fidelity {
     NOTED,   /* only a scheduler, or the like, can honour it: accepted with a note */
     REFUSED, /* the help text gives the reason */
 };
+
+/* A handler returns 0, -1, or this for a value that says nothing to rankseat. The option then does
+ * not count as given, and so no variable gives way to it. */
+enum { VALUE_UNUSED = 2 };
 
 /* A table of these ends with a zeroed one. */
 struct option_row {
@@ -108,6 +114,7 @@ struct parse {
     struct words given; /* the names of the options on the command line */
     struct words noted;
     const char *layout_option;
+    const char *slurm_option; /* the last that only Slurm's srun can carry out */
     struct option_default *defaults;
     int default_count;
 };

@@ -25,6 +25,7 @@ struct invocation {
     const char *config;
     struct lsf_job lsf;
     const char *erf_input, *app_file, *default_host_file;
+    const char *tres_per_task;
     bool states_layout;
 
     struct words kept; /* text that options borrow, where it is not the command line's */

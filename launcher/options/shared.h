@@ -12,6 +12,12 @@ extern const struct option_row node_options[];     /* which hosts there are, and
 extern const struct option_row borrowed_options[]; /* what mpirun and jsrun take over from run */
 extern const struct option_row help_options[];
 
+/* Handlers of step_options that srun's own options use too. */
+int take_gpu_count(const struct use *use);
+int take_gpu_bind(const struct use *use);
+/* Warns of each item in a list of Slurm's resources that is not about GPUs, or about CPUs. */
+int note_other_resources(const struct use *use, char separator, bool cpus_too);
+
 #define NO_HOOKS "rankseat runs nothing but the ranks; call the script from a wrapper"
 
 /* clang-format off */

@@ -1,4 +1,4 @@
-/* Slurm 22.05's srun, as a step whose allocation is the job's hosts. */
+/* Slurm's srun, as a step whose allocation is the job's hosts. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +7,7 @@
 #include "launcher/hosts/scheduler.h"
 #include "launcher/options/shared.h"
 #include "placement/mappers/slurm/multi_prog.h"
+#include "placement/mappers/slurm/syntax.h"
 #include "placement/model/hostlist.h"
 
 /* MINUTES, MINUTES:SECONDS, HOURS:MINUTES:SECONDS or DAYS-HOURS[:MINUTES[:SECONDS]]. */
@@ -123,11 +124,80 @@ static int take_open_mode(const struct use *use)
     return 0;
 }
 
-#define NO_DAEMON "it instructs Slurm's daemons, and none takes part"
+/* The counts are taken in finish, where it is known which of -c and its kin were typed. */
+static int take_tres_per_task(const struct use *use)
+{
+    use->invocation->tres_per_task = use->value;
+    return note_other_resources(use, ',', true);
+}
+
+static int take_tres_bind(const struct use *use)
+{
+    struct words items = {0};
+    words_split(&items, use->value, '+');
+    int status = note_other_resources(use, '+', false) < 0 ? -1 : VALUE_UNUSED;
+    for (int i = 0; i < items.count && status >= 0; i++) {
+        if (!slurm_is_resource(items.list[i], "gpu"))
+            continue;
+        const char *colon = strchr(strcasestr(items.list[i], "gpu"), ':');
+        struct use binding = *use;
+        binding.value = colon ? colon + 1 : "";
+        status = take_gpu_bind(&binding);
+    }
+    words_clear(&items);
+    return status;
+}
+
+/* The others are about choosing a job's nodes, about shares of a GPU, or about Slurm's device
+ * cgroup for each task, which rankseat does not make. */
+static int take_gres_flags(const struct use *use)
+{
+    static const char *const flags[] = {"enforce-binding",      "disable-binding",
+                                        "allow-task-sharing",   "one-task-per-sharing",
+                                        "multiple-tasks-per-sharing", NULL};
+    struct words items = {0};
+    words_split(&items, use->value, ',');
+    int flag = 0;
+    for (int i = 0; i < items.count && flag >= 0; i++) {
+        struct use item = *use;
+        item.value = items.list[i];
+        flag = choose(&item, flags);
+        use->invocation->request.gpus.near_cores_only |= flag == 0;
+    }
+    words_clear(&items);
+    return flag < 0 ? -1 : 0;
+}
+
+static int pass_to_slurm(const struct use *use)
+{
+    words_add(&use->invocation->job.step_options,
+              use->value ? alloc_printf("--%s=%s", use->row->name, use->value)
+                         : alloc_printf("--%s", use->row->name));
+    return 0;
+}
+
+static int take_job_name(const struct use *use)
+{
+    use->invocation->job.name = use->value;
+    return pass_to_slurm(use);
+}
+
+static int take_slurm_only(const struct use *use)
+{
+    if (hosts_scheduler() != SCHEDULER_SLURM)
+        return error_set(use->error, "not supported outside a Slurm job, since only Slurm can carry it out");
+    use->parse->slurm_option = use->row->name;
+    return pass_to_slurm(use);
+}
+
+#define NOT_THE_PROGRAM "Slurm would apply it to rankseat's agent, not to the program; use Slurm's srun with \"rankseat exec\"", .fidelity = REFUSED
+#define SLURM_ONLY "only Slurm can carry it out, so its srun starts the ranks; refused outside a Slurm job", take_slurm_only, .fidelity = DIFFERENT
 #define NO_OTHER_USER "ranks run as the user who starts them"
 #define NO_HET_JOBS                                                                                \
     "there are no heterogeneous jobs; use --multi-prog, or \"rankseat run\" with \":\""
-#define SCHEDULER "", .fidelity = NOTED
+#define SCHEDULER "", pass_to_slurm, .fidelity = NOTED
+/* These would move the engine's step out of the job or shrink it, or Slurm has dropped them. */
+#define NOT_PASSED_ON "", .fidelity = NOTED
 
 static int take_verbose(const struct use *use)
 {
@@ -140,7 +210,7 @@ static const struct option_row own_options[] = {
     {'x', "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.hosts.excluded)},
     {'F', "nodefile", "FILE", "--nodelist from a file", take_host_file, FIELD(request.hosts.wanted)},
     {'r', "relative", "N", "start at the Nth host", take_index, FIELD(request.hosts.first)},
-    {0, "exclusive", "[=user|mcs]", "as --exact",
+    {0, "exclusive", "[=WHOM]", "as --exact",
      take_flag, FIELD(request.step.exact), .variables = "SLURM_EXCLUSIVE",
      .yields_to = "whole"},
     {0, "whole", NULL, "use all of each host's cores, also with -c", take_flag, FIELD(request.step.whole)},
@@ -156,6 +226,16 @@ static const struct option_row own_options[] = {
     {0, "mem-per-cpu", "SIZE", "as --mem, for each CPU that the ranks ask for",
      take_mib, FIELD(request.step.mib_per_cpu), .fidelity = DIFFERENT, .variables = "SLURM_MEM_PER_CPU",
      .yields_to = "mem"},
+    {0, "cpus-per-gpu", "N", "CPUs for each GPU of the step, shared out among a host's ranks; implies --exact",
+     take_node_count, FIELD(request.step.cpus_per_gpu), .variables = "SLURM_CPUS_PER_GPU",
+     .yields_to = "cpus-per-task"},
+    {0, "tres-per-task", "LIST", "cpu=N as -c, and gres/gpu[:TYPE]=N as --gpus-per-task; other resources are left to Slurm",
+     take_tres_per_task, .variables = "SLURM_TRES_PER_TASK"},
+    {0, "tres-bind", "LIST", "gres/gpu:TYPE as --gpu-bind; other resources are left to Slurm",
+     take_tres_bind, .fidelity = DIFFERENT, .variables = "SLURM_TRES_BIND", .yields_to = "gpu-bind"},
+    {0, "gres-flags", "LIST", "enforce-binding refuses a step that its GPUs' sockets cannot hold; "
+     "allow-task-sharing is always so; the other flags do not move a step",
+     take_gres_flags, .fidelity = DIFFERENT, .variables = "SLURM_GRES_FLAGS"},
     {0, "multi-prog", NULL, "PROGRAM is a file of \"RANKS PROGRAM ARGS\" lines; %t and %o are replaced "
      "also between quotes, and each line is an MPI app",
      take_flag, FIELD(request.multi_prog), .fidelity = DIFFERENT},
@@ -193,74 +273,94 @@ static const struct option_row own_options[] = {
 
     {'A', "account", "NAME", SCHEDULER},
     {0, "acctg-freq", "LIST", SCHEDULER},
+    {0, "bb", "SPEC", SCHEDULER},
+    {0, "bbf", "FILE", SCHEDULER},
     {'b', "begin", "TIME", SCHEDULER},
     {0, "cluster-constraint", "LIST", SCHEDULER},
-    {'M', "clusters", "LIST", SCHEDULER},
+    {'M', "clusters", "LIST", NOT_PASSED_ON},
     {0, "comment", "TEXT", SCHEDULER},
+    {0, "consolidate-segments", NULL, SCHEDULER},
     {'C', "constraint", "LIST", SCHEDULER},
     {0, "contiguous", NULL, SCHEDULER},
     {0, "deadline", "TIME", SCHEDULER},
     {0, "delay-boot", "MINUTES", SCHEDULER},
     {'d', "dependency", "LIST", SCHEDULER},
+    {0, "extra", "TEXT", SCHEDULER},
+    {0, "gpus-per-socket", "N", NOT_PASSED_ON},
     {'H', "hold", NULL, SCHEDULER},
-    {'J', "job-name", "NAME", "", take_text, FIELD(job.name), .fidelity = NOTED},
-    {0, "jobid", "ID", SCHEDULER},
+    {'J', "job-name", "NAME", "", take_job_name, .fidelity = NOTED},
+    {0, "jobid", "ID", NOT_PASSED_ON},
     {'L', "licenses", "LIST", SCHEDULER},
     {0, "mail-type", "TYPE", SCHEDULER},
     {0, "mail-user", "USER", SCHEDULER},
     {0, "mcs-label", "LABEL", SCHEDULER},
+    {0, "mem-per-gpu", "SIZE", SCHEDULER},
+    {0, "mem-update", "SPEC", SCHEDULER},
     {0, "msg-timeout", "SECONDS", SCHEDULER},
     {0, "network", "TYPE", SCHEDULER},
     {0, "nice", "[=N]", SCHEDULER},
     {'k', "no-kill", "[=off]", SCHEDULER},
+    {0, "oom-kill-step", "[=0|1]", SCHEDULER},
     {'s', "oversubscribe", NULL, SCHEDULER},
+    {0, "parsable", NULL, SCHEDULER},
     {'p', "partition", "NAME", SCHEDULER},
-    {0, "power", "FLAGS", SCHEDULER},
+    {0, "power", "FLAGS", NOT_PASSED_ON},
     {0, "prefer", "LIST", SCHEDULER},
     {0, "priority", "VALUE", SCHEDULER},
     {0, "profile", "LIST", SCHEDULER},
     {'q', "qos", "NAME", SCHEDULER},
     {0, "reboot", NULL, SCHEDULER},
     {0, "reservation", "NAME", SCHEDULER},
+    {0, "resources", "LIST", SCHEDULER},
     {0, "resv-ports", "[=N]", SCHEDULER},
+    {0, "segment", "N", SCHEDULER},
+    {0, "signal", "SIGNAL", SCHEDULER},
+    {0, "slurmd-debug", "LEVEL", SCHEDULER},
     {0, "spread-job", NULL, SCHEDULER},
+    {0, "spread-segments", NULL, SCHEDULER},
+    {0, "stepmgr", NULL, SCHEDULER},
     {0, "switches", "N", SCHEDULER},
     {'T', "threads", "N", SCHEDULER},
     {0, "time-min", "TIME", SCHEDULER},
     {0, "tmp", "SIZE", SCHEDULER},
+    {0, "treewidth", "N", SCHEDULER},
     {0, "use-min-nodes", NULL, SCHEDULER},
     {0, "wckey", "KEY", SCHEDULER},
 
-    {0, "accel-bind", "TYPE", "use --gpu-bind=closest; network cards are not bound", .fidelity = REFUSED},
-    {0, "cpus-per-gpu", "N", "give the CPUs of a rank with -c", .fidelity = REFUSED},
-    {0, "gpus-per-socket", "N", "use --gpus-per-node, or gtile in \"rankseat run --gpu\"", .fidelity = REFUSED},
-    {0, "gres-flags", "TYPE", "use --gpu-bind=closest, or aff in \"rankseat run --gpu\"", .fidelity = REFUSED},
-    {0, "mem-per-gpu", "SIZE", "give the memory of a host with --mem", .fidelity = REFUSED},
-    {0, "bb", "SPEC", NO_DAEMON, .fidelity = REFUSED},
-    {0, "bbf", "FILE", NO_DAEMON, .fidelity = REFUSED},
-    {0, "bcast", "[=PATH]", NO_DAEMON, .fidelity = REFUSED},
-    {0, "bcast-exclude", "LIST", NO_DAEMON, .fidelity = REFUSED},
-    {0, "compress", "[=TYPE]", NO_DAEMON, .fidelity = REFUSED},
-    {0, "container", "PATH", NO_DAEMON, .fidelity = REFUSED},
-    {0, "cpu-freq", "SPEC", NO_DAEMON, .fidelity = REFUSED},
-    {0, "gpu-freq", "SPEC", NO_DAEMON, .fidelity = REFUSED},
-    {'Z', "no-allocate", NULL, NO_DAEMON, .fidelity = REFUSED},
-    {0, "send-libs", "[=yes|no]", NO_DAEMON, .fidelity = REFUSED},
-    {0, "slurmd-debug", "LEVEL", NO_DAEMON, .fidelity = REFUSED},
-    {0, "x11", "[=WHICH]", NO_DAEMON, .fidelity = REFUSED},
-    {0, "prolog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED, .variables = "SLURM_PROLOG"},
-    {0, "epilog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED, .variables = "SLURM_EPILOG"},
-    {0, "task-prolog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED, .variables = "SLURM_TASK_PROLOG"},
-    {0, "task-epilog", "PROGRAM", NO_HOOKS, .fidelity = REFUSED, .variables = "SLURM_TASK_EPILOG"},
+    {0, "cpu-freq", "SPEC", SLURM_ONLY},
+    {0, "gpu-freq", "SPEC", SLURM_ONLY},
+    {0, "prolog", "PROGRAM", SLURM_ONLY, .variables = "SLURM_PROLOG"},
+    {0, "epilog", "PROGRAM", SLURM_ONLY, .variables = "SLURM_EPILOG"},
+    {0, "task-prolog", "PROGRAM", SLURM_ONLY, .variables = "SLURM_TASK_PROLOG"},
+    {0, "task-epilog", "PROGRAM", SLURM_ONLY, .variables = "SLURM_TASK_EPILOG"},
+    {0, "propagate", "[=LIST]", SLURM_ONLY},
+    {'W', "wait", "SECONDS", SLURM_ONLY, .variables = "SLURM_WAIT"},
+    {0, "wait-for-children", NULL, SLURM_ONLY},
+    {0, "x11", "[=WHICH]", SLURM_ONLY},
+
+    {0, "accel-bind", "TYPE", "use --gpu-bind=closest", .fidelity = REFUSED},
+    {0, "async", NULL, "rankseat stays with its ranks; start it in the background", .fidelity = REFUSED},
+    {0, "external-launcher", NULL, "it starts another launcher's daemons; use Slurm's srun", .fidelity = REFUSED},
+    {0, "ignore-signals", "LIST", "signals always reach the ranks; have the program ignore them", .fidelity = REFUSED},
+    {'Z', "no-allocate", NULL, "name the hosts with --hosts, outside a job", .fidelity = REFUSED},
+    {0, "bcast", "[=PATH]", NOT_THE_PROGRAM},
+    {0, "bcast-exclude", "LIST", NOT_THE_PROGRAM},
+    {0, "compress", "[=TYPE]", NOT_THE_PROGRAM},
+    {0, "send-libs", "[=yes|no]", NOT_THE_PROGRAM},
+    {0, "container", "PATH", NOT_THE_PROGRAM},
+    {0, "container-id", "ID", NOT_THE_PROGRAM},
+    {0, "container-type", "TYPE", NOT_THE_PROGRAM},
+    {0, "runtime", "NAME", NOT_THE_PROGRAM},
+    {0, "container-image", "IMAGE", NOT_THE_PROGRAM},
+    {0, "container-mounts", "LIST", NOT_THE_PROGRAM},
+    {0, "container-name", "NAME", NOT_THE_PROGRAM},
+    {0, "container-workdir", "FOLDER", NOT_THE_PROGRAM},
+    {0, "environment", "FILE", NOT_THE_PROGRAM},
+    {0, "uenv", "IMAGE", NOT_THE_PROGRAM},
     {0, "uid", "USER", NO_OTHER_USER, .fidelity = REFUSED},
     {0, "gid", "GROUP", NO_OTHER_USER, .fidelity = REFUSED},
     {0, "het-group", "LIST", NO_HET_JOBS, .fidelity = REFUSED},
-    {0, "propagate", "[=LIST]", "ranks always inherit every resource limit", .fidelity = REFUSED},
     {0, "pty", NULL, "a rank gets no controlling terminal; start the shell directly", .fidelity = REFUSED},
-    {0, "signal", "SIGNAL", "the ranks get SIGTERM at the time limit, and --grace seconds to act on it",
-     .fidelity = REFUSED},
-    {'W', "wait", "SECONDS", "no time limit starts when the first rank ends; use -K or --time",
-     .fidelity = REFUSED, .variables = "SLURM_WAIT"},
     {0},
 };
 
@@ -302,13 +402,17 @@ static int read_host_file(const struct parse *parse, struct step *step)
 static void loosen_inherited_counts(const struct parse *parse, struct step *step)
 {
     struct host_choice *hosts = &parse->invocation->request.hosts;
-    /* The batch job's counts give way to a list of hosts, and to packing. */
+    /* The batch job's counts give way to a list of hosts, to packing, and to -N beside a count
+     * for each host. */
     if (step->distribution.hosts == HOSTS_ARBITRARY && !parse_given(parse, "ntasks"))
         step->ranks = 0;
     if (step->distribution.hosts == HOSTS_ARBITRARY && !parse_given(parse, "nodes"))
         hosts->max = 0;
     if (step->distribution.pack && !parse_given(parse, "nodes"))
         hosts->min = 0;
+
+    if (step->ranks_per_host && parse_given(parse, "nodes") && !parse_given(parse, "ntasks"))
+        step->ranks = 0;
 
     /* So does its count of hosts, in a rank and to --hosts, which leave fewer. */
     bool narrowed =
@@ -329,17 +433,74 @@ static int settle_sharing(const struct parse *parse, const struct step *step)
     return 0;
 }
 
+/* One resource of --tres-per-task, as the option `twin`. What was typed outranks a variable, and of
+ * two variables the twin's counts. `rival` is an option that cannot stand beside the twin. */
+static int take_tres_count(struct parse *parse, const char *resource, const char *twin,
+                           const char *rival, int (*take)(const struct use *), int *count)
+{
+    char *value = slurm_find_resource(parse->invocation->tres_per_task, resource);
+    const char *other = parse_given(parse, twin) ? twin : parse_given(parse, rival) ? rival : NULL;
+    bool typed = parse_given(parse, "tres-per-task");
+    int status = 0;
+    if (value && typed && other)
+        status = error_set(parse->error, "its %s cannot stand beside --%s; keep one", resource, other);
+    else if (value && !other && (typed || !*count))
+        status = take(&(struct use){.invocation = parse->invocation,
+                                    .field = count,
+                                    .value = value,
+                                    .error = parse->error});
+    free(value);
+    return status < 0 ? error_prefix(parse->error, "%s",
+                                     typed ? "--tres-per-task" : "the variable SLURM_TRES_PER_TASK")
+                      : 0;
+}
+
+static int settle_resources(struct parse *parse, struct step *step, struct gpu_request *gpus)
+{
+    bool typed = parse_given(parse, "tres-per-task");
+    bool gpus_typed = parse_given(parse, "gpus") || parse_given(parse, "gpus-per-node") ||
+                      parse_given(parse, "gres");
+    if (parse->invocation->tres_per_task &&
+        (take_tres_count(parse, "cpu", "cpus-per-task", "cpus-per-gpu", take_node_count,
+                         &step->cpus_per_rank) < 0 ||
+         ((typed || !gpus_typed) &&
+          take_tres_count(parse, "gpu", "gpus-per-task", "ntasks-per-gpu", take_gpu_count,
+                          &gpus->need.per_rank) < 0)))
+        return -1;
+
+    if (step->cpus_per_rank && parse_given(parse, "cpus-per-gpu"))
+        return error_set(parse->error, "-c and --cpus-per-gpu exclude each other; keep one");
+    if (step->cpus_per_rank)
+        step->cpus_per_gpu = 0;
+    gpus->stated |= step->cpus_per_gpu > 0;
+    step->exact |= step->cpus_per_gpu && !step->whole;
+    return 0;
+}
+
+static int choose_engine(const struct parse *parse)
+{
+    struct invocation *invocation = parse->invocation;
+    enum engine_choice *engine = &invocation->job.engine;
+    if (parse->slurm_option && *engine != ENGINE_AUTO && *engine != ENGINE_SLURM)
+        return error_set(parse->error, "only Slurm can carry out --%s; leave out --engine",
+                         parse->slurm_option);
+    /* A dry run would ask that engine about the hosts. */
+    if (parse->slurm_option && (!invocation->dry_run || invocation->job.verbose))
+        *engine = ENGINE_SLURM;
+    return 0;
+}
+
 static int finish(struct parse *parse, char **words)
 {
     struct request *request = &parse->invocation->request;
     struct step *step = &request->step;
-    if (read_host_file(parse, step) < 0)
+    if (read_host_file(parse, step) < 0 || settle_resources(parse, step, &request->gpus) < 0 || choose_engine(parse) < 0)
         return -1;
 
     loosen_inherited_counts(parse, step);
 
-    /* SLURM_HINT gives way to a binding, but not to a bare --cpu-bind=verbose. */
-    if (step->bind && !parse_given(parse, "hint"))
+    /* SLURM_HINT gives way to a binding and to counts for a core, but not to a bare --cpu-bind=verbose. */
+    if ((step->bind || step->threads_per_core || step->ranks_per_core) && !parse_given(parse, "hint"))
         step->hint = HINT_NONE;
     if (step->mib_per_host && step->mib_per_cpu)
         return error_set(parse->error, "--mem and --mem-per-cpu exclude each other; keep one");

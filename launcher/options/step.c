@@ -1,4 +1,8 @@
 /* Slurm's placement options, which `run` and `srun` share. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
 #include "launcher/options/shared.h"
 #include "placement/mappers/slurm/syntax.h"
 
@@ -32,15 +36,45 @@ static int take_cpu_bind(const struct use *use)
     return status;
 }
 
-static int take_gpu_count(const struct use *use)
+int take_gpu_count(const struct use *use)
 {
-    return slurm_parse_gpu_count(&use->invocation->request.gpus, use->field, use->value,
-                                 use->error);
+    struct gpu_request *gpus = &use->invocation->request.gpus;
+    gpus->need.model_is_label = hosts_scheduler() == SCHEDULER_SLURM;
+    return slurm_parse_gpu_count(gpus, use->field, use->value, use->error);
+}
+
+int note_other_resources(const struct use *use, char separator, bool cpus_too)
+{
+    struct words items = {0};
+    words_split(&items, use->value, separator);
+    int status = 0;
+    for (int i = 0; i < items.count && status == 0; i++) {
+        const char *item = items.list[i];
+        if (!isalpha((unsigned char)*item))
+            status = error_set(use->error, "expected the name of a resource, such as gpu, not \"%s\"", item);
+        else if (!slurm_is_resource(item, "gpu") && !(cpus_too && slurm_is_resource(item, "cpu")))
+            error_set(warnings_add(use->warnings),
+                      "--%s: %s is left to Slurm; the ranks share what the job has of it",
+                      use->row->name, item);
+    }
+    words_clear(&items);
+    return status;
 }
 
 static int take_gres(const struct use *use)
 {
-    return slurm_parse_gres(&use->invocation->request.gpus, use->value, use->error);
+    struct use count = *use;
+    if (strcasecmp(use->value, "none") == 0) {
+        count.value = "0";
+        return take_gpu_count(&count);
+    }
+    if (note_other_resources(use, ',', false) < 0)
+        return -1;
+    char *gpus = slurm_find_resource(use->value, "gpu");
+    count.value = gpus;
+    int status = gpus ? take_gpu_count(&count) : VALUE_UNUSED;
+    free(gpus);
+    return status;
 }
 
 static int take_ranks_per_gpu(const struct use *use)
@@ -49,7 +83,7 @@ static int take_ranks_per_gpu(const struct use *use)
     return take_count(use);
 }
 
-static int take_gpu_bind(const struct use *use)
+int take_gpu_bind(const struct use *use)
 {
     return slurm_parse_gpu_bind(&use->invocation->request.gpus, use->value,
                                 &use->invocation->job.report_table, use->error);
@@ -67,12 +101,14 @@ const struct option_row step_options[] = {
     {'w', "nodelist", "LIST", "use these hosts; they alone are used unless -N asks for more",
      take_hosts, FIELD(request.hosts.wanted), .shapes_layout = true, .fidelity = DIFFERENT},
     {'c', "cpus-per-task", "N", "CPUs for each rank; ranks that Slurm would leave unbound get their own",
-     take_node_count, STEP(cpus_per_rank), .fidelity = DIFFERENT, .variables = "SRUN_CPUS_PER_TASK"},
+     take_node_count, STEP(cpus_per_rank), .fidelity = DIFFERENT, .variables = "SRUN_CPUS_PER_TASK SLURM_CPUS_PER_TASK",
+     .yields_to = "cpus-per-gpu"},
     {0, "ntasks-per-node", "N", "ranks on each host", take_count, STEP(ranks_per_host),
      .alias = "tasks-per-node", .variables = "SLURM_NTASKS_PER_NODE", .yields_to = "ntasks"},
     {0, "ntasks-per-socket", "N", "ranks on a socket before :block or a plane uses the next; binds to sockets",
      take_node_count, STEP(ranks_per_socket)},
-    {0, "ntasks-per-core", "N", "ranks on a core; binds to cores", take_node_count, STEP(ranks_per_core)},
+    {0, "ntasks-per-core", "N", "ranks on a core; binds to cores, or under srun to threads if N is above 1",
+     take_node_count, STEP(ranks_per_core), .variables = "SLURM_NTASKS_PER_CORE", .yields_to = "hint"},
     {'m', "distribution", "LEVELS",
      "block, cyclic, arbitrary or plane=N across hosts, then :block, :cyclic or :fcyclic across sockets "
      "and again across cores, then ,Pack; a plane that overflows wraps round the cores",
@@ -107,17 +143,18 @@ const struct option_row step_options[] = {
      .yields_to = "gpus gpus-per-node gres ntasks-per-gpu"},
     {0, "gpus-per-node", "[TYPE:]N", "GPUs on each host", take_gpu_count, GPUS(need.per_host),
      .variables = "SLURM_GPUS_PER_NODE", .yields_to = "gpus gpus-per-task gres"},
-    {'G', "gpus", "[TYPE:]N", "GPUs in all, which must fit when spread evenly over the hosts",
-     take_gpu_count, GPUS(need.per_job), .fidelity = DIFFERENT, .variables = "SLURM_GPUS",
+    {'G', "gpus", "[TYPE:]N", "GPUs in all; run spreads them evenly over the hosts, and srun fills the first",
+     take_gpu_count, GPUS(need.per_job), .variables = "SLURM_GPUS",
      .yields_to = "gpus-per-node gpus-per-task gres"},
-    {0, "gres", "gpu[:TYPE][:N]", "as --gpus-per-node, or none; there is no other resource",
-     take_gres, .shapes_layout = true, .fidelity = DIFFERENT, .variables = "SLURM_STEP_GRES SLURM_GRES",
+    {0, "gres", "gpu[:TYPE][:N]", "as --gpus-per-node, or none; other resources in the list are left to Slurm",
+     take_gres, GPUS(need.per_host), .fidelity = DIFFERENT, .variables = "SLURM_STEP_GRES SLURM_GRES",
      .yields_to = "gpus gpus-per-node gpus-per-task"},
     {0, "ntasks-per-gpu", "N", "ranks that share each GPU", take_ranks_per_gpu, GPUS(ranks_per_gpu),
-     .variables = "SLURM_NTASKS_PER_GPU", .yields_to = "gpus-per-task"},
-    {0, "gpu-bind", "TYPE", "closest, single:N, per_task:N, none, or map_gpu: or mask_gpu: with a list; "
+     .variables = "SLURM_NTASKS_PER_GPU SLURM_NTASKS_PER_TRES", .yields_to = "gpus-per-task"},
+    {0, "gpu-bind", "TYPE", "closest, single:N, per_task:N, none, or map:, mask:, map_gpu: or mask_gpu: with a list; "
      "it holds for a single rank too, and verbose prints the table of --report",
-     take_gpu_bind, .shapes_layout = true, .fidelity = DIFFERENT, .variables = "SLURM_GPU_BIND"},
+     take_gpu_bind, .shapes_layout = true, .fidelity = DIFFERENT, .variables = "SLURM_GPU_BIND",
+     .yields_to = "tres-bind"},
     {'S', "core-spec", "N", "keep N cores of each host for the system; honoured for a step too",
      take_core_spec, .fidelity = DIFFERENT, .variables = "SLURM_CORE_SPEC", .yields_to = "thread-spec"},
     {0, "thread-spec", "N", "the same for N hardware threads",

@@ -33,13 +33,13 @@ static struct candidate *order_cores(const struct core_spec *spec, const struct 
             cores[*count - 1].unlisted = false;
     }
 
-    hwloc_obj_t package = NULL;
+    hwloc_obj_t socket = NULL;
     for (int position = 0, turn = 0; position < *count; position++, turn++) {
         int index = spec->first_cores ? position : *count - 1 - position;
         struct candidate *candidate = &cores[index];
-        if (machine_package_of(candidate->core) != package)
+        if (machine_socket_of(candidate->core, spec->socket_unit) != socket)
             turn = 0;
-        package = machine_package_of(candidate->core);
+        socket = machine_socket_of(candidate->core, spec->socket_unit);
         candidate->turn = candidate->unlisted ? turn : 0;
         candidate->position = candidate->unlisted ? position : index;
     }

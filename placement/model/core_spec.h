@@ -12,6 +12,8 @@ struct core_spec {
     hwloc_const_bitmap_t threads; /* CpuSpecList, in topology order; or NULL */
     bool first_cores;             /* spec_cores_first */
     long long memory_mib;         /* MemSpecLimit */
+    enum socket_unit socket_unit; /* SlurmdParameters */
+    bool fills_sockets;           /* CR_CORE_DEFAULT_DIST_BLOCK */
 
     /* What the job asks for in their place. */
     enum core_spec_unit job_unit;

@@ -14,6 +14,7 @@ struct gpu_need {
 
     unsigned vendors; /* a bit for each that will do */
     char model[96];
+    bool model_is_label; /* a scheduler's name for GPUs that it has granted, which may match none */
     long long mib;
     int tile; /* GPUs a socket */
     bool linked;
@@ -75,6 +76,7 @@ struct gpu_request {
     int bind_count;
     struct id_map bind_map;
     enum gpu_affinity affinity;
+    bool near_cores_only; /* Slurm's enforce-binding */
 
     bool reordered; /* a rank sees its peers' GPUs after its own */
     bool exclusive_process;

@@ -33,6 +33,11 @@ hwloc_cpuset_t machine_performance_cpus(const struct machine *machine);
 hwloc_obj_t machine_core_of(hwloc_obj_t cpu);
 hwloc_obj_t machine_package_of(hwloc_obj_t cpu);
 
+/* What Slurm counts as a socket: a package, unless the site's SlurmdParameters say otherwise. */
+enum socket_unit { SOCKET_PACKAGE, SOCKET_NUMA_NODE, SOCKET_L3 };
+/* The package, where the topology has no such unit. */
+hwloc_obj_t machine_socket_of(hwloc_obj_t cpu, enum socket_unit unit);
+
 #define FOR_EACH_OBJECT(object, machine, type)                                                     \
     for (hwloc_obj_t object = NULL;                                                                \
          ((object) = hwloc_get_next_obj_by_type((machine)->topology, type, object));)

@@ -23,6 +23,18 @@ static int domain_index(struct node *node, hwloc_obj_t cpu)
     return node->domain_count - 1;
 }
 
+/* Adds a CPU to the last package or socket of a list, or to a new one if its holder differs. */
+static void add_to_holder(struct package **list, int *count, hwloc_obj_t holder, hwloc_obj_t cpu,
+                          int core)
+{
+    if (*count == 0 || (*list)[*count - 1].all_cpus != holder->cpuset)
+        APPEND(*list, *count,
+               (struct package){.cpus = set_new(), .first_core = core, .all_cpus = holder->cpuset});
+    struct package *last = &(*list)[*count - 1];
+    hwloc_bitmap_set(last->cpus, cpu->os_index);
+    last->core_count = core + 1 - last->first_core;
+}
+
 static void list_cpus(struct node *node)
 {
     hwloc_cpuset_t performance = machine_performance_cpus(node->machine);
@@ -30,24 +42,24 @@ static void list_cpus(struct node *node)
     FOR_EACH_OBJECT (cpu, node->machine, HWLOC_OBJ_PU) {
         if (!hwloc_bitmap_isset(node->cpus, cpu->os_index))
             continue;
-        if (!previous || machine_package_of(cpu) != machine_package_of(previous))
-            APPEND(node->packages, node->package_count,
-                   (struct package){.cpus = set_new(), .first_core = node->core_count});
-        struct package *package = &node->packages[node->package_count - 1];
-        if (!previous || machine_core_of(cpu) != machine_core_of(previous)) {
+        bool new_core = !previous || machine_core_of(cpu) != machine_core_of(previous);
+        int index = node->core_count - !new_core;
+        add_to_holder(&node->packages, &node->package_count, machine_package_of(cpu), cpu, index);
+        add_to_holder(&node->sockets, &node->socket_count,
+                      machine_socket_of(cpu, node->socket_unit), cpu, index);
+        if (new_core) {
             struct core core = {.cpus = set_new(),
                                 .first_cpu = node->cpu_count,
                                 .package = node->package_count - 1,
+ .socket = node->socket_count - 1,
                                 .domain = domain_index(node, cpu),
                                 .performance = hwloc_bitmap_isset(performance, cpu->os_index)};
             APPEND(node->cores, node->core_count, core);
-            package->core_count++;
             node->performance_core_count += core.performance;
         }
         struct core *core = &node->cores[node->core_count - 1];
         core->cpu_count++;
         hwloc_bitmap_set(core->cpus, cpu->os_index);
-        hwloc_bitmap_set(package->cpus, cpu->os_index);
         hwloc_bitmap_set(node->domains[core->domain].cpus, cpu->os_index);
         APPEND(node->logical_cpus, node->cpu_count, (int)cpu->os_index);
         previous = cpu;
@@ -100,7 +112,7 @@ struct node *node_create(const struct machine *machine, const struct core_spec *
 {
     struct node *node = NEW(struct node, 1);
     *node = (struct node){
-        .machine = machine, .cpus = set_new(), .reserved = set_new(), .default_memory = set_new()};
+        .machine = machine, .cpus = set_new(), .reserved = set_new(), .default_memory = set_new(), .socket_unit = spec->socket_unit, .fills_sockets = spec->fills_sockets};
     if (reserve_cpus(node, spec, error) < 0 || find_memory(node, spec, error) < 0) {
         node_destroy(node);
         return NULL;
@@ -119,7 +131,7 @@ struct node *node_part(const struct node *node, hwloc_const_cpuset_t cpus)
                           .default_memory = set_copy(node->default_memory),
                           .usable_mib = node->usable_mib,
                           .reserved_mib = node->reserved_mib,
-                          .gpu_uses = node->gpu_uses};
+                          .socket_unit = node->socket_unit, .fills_sockets = node->fills_sockets, .gpu_uses = node->gpu_uses};
     list_cpus(part);
     return part;
 }
@@ -132,11 +144,14 @@ void node_destroy(struct node *node)
         hwloc_bitmap_free(node->cores[i].cpus);
     for (int i = 0; i < node->package_count; i++)
         hwloc_bitmap_free(node->packages[i].cpus);
+    for (int i = 0; i < node->socket_count; i++)
+        hwloc_bitmap_free(node->sockets[i].cpus);
     for (int i = 0; i < node->domain_count; i++)
         hwloc_bitmap_free(node->domains[i].cpus);
     free(node->logical_cpus);
     free(node->cores);
     free(node->packages);
+    free(node->sockets);
     free(node->domains);
     free(node->memory.nodes);
     hwloc_bitmap_free(node->cpus);
@@ -151,6 +166,12 @@ int node_cores_touched(const struct node *node, hwloc_const_cpuset_t cpus)
     for (int i = 0; i < node->core_count; i++)
         count += hwloc_bitmap_intersects(node->cores[i].cpus, cpus);
     return count;
+}
+
+bool node_gpu_on_socket(const struct node *node, int gpu, int socket)
+{
+    return hwloc_bitmap_intersects(node->machine->gpus.list[gpu].reach[REACH_NEXT_TO],
+                                   node->sockets[socket].all_cpus);
 }
 
 void node_memory_near(const struct node *node, hwloc_const_cpuset_t cpus, hwloc_nodeset_t nodes)

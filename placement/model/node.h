@@ -9,13 +9,14 @@
 struct core {
     hwloc_cpuset_t cpus;
     int first_cpu, cpu_count; /* its part of the node's logical CPUs */
-    int package, domain;      /* indices into the node's lists */
+    int package, socket, domain; /* indices into the node's lists */
     bool performance;
 };
 
 struct package {
     hwloc_cpuset_t cpus;
     int first_core, core_count;
+    hwloc_const_cpuset_t all_cpus; /* also those that the job lacks */
 };
 
 /* The CPUs of one NUMA node. */
@@ -42,8 +43,11 @@ struct node {
     int *logical_cpus; /* logical number -> the kernel's */
     struct core *cores;
     struct package *packages;
+    struct package *sockets; /* as Slurm counts them */
     struct domain *domains;
-    int cpu_count, core_count, package_count, domain_count;
+    int cpu_count, core_count, package_count, socket_count, domain_count;
+    enum socket_unit socket_unit;
+    bool fills_sockets; /* the site's default for the second level of -m is block */
     int performance_core_count;
 
     struct memory memory;
@@ -68,6 +72,9 @@ static inline struct gpu_use node_gpu_use(const struct node *node, int gpu)
 
 /* How many of its cores have one of the CPUs. */
 int node_cores_touched(const struct node *node, hwloc_const_cpuset_t cpus);
+
+/* Whether a GPU belongs to a socket, as Slurm counts sockets. */
+bool node_gpu_on_socket(const struct node *node, int gpu, int socket);
 
 /* Sets nodes to the main memory nearest to some CPUs. */
 void node_memory_near(const struct node *node, hwloc_const_cpuset_t cpus, hwloc_nodeset_t nodes);

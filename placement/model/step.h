@@ -37,7 +37,7 @@ enum hint { HINT_NONE, HINT_MULTITHREAD, HINT_NO_MULTITHREAD, HINT_WHOLE_CORES }
 /* A zero field means that nothing was said. */
 struct step {
     enum step_defaults defaults;
-    int ranks, cpus_per_rank;
+    int ranks, cpus_per_rank, cpus_per_gpu;
     int ranks_per_host, ranks_per_socket, ranks_per_core;
     bool exact, whole;
 
@@ -46,6 +46,7 @@ struct step {
 
     struct distribution distribution;
     int threads_per_core;
+    int job_threads_per_core; /* that the scheduler has granted; unlike the above, implies no binding */
     enum hint hint;
     enum cpu_bind bind;
     enum cpu_bind shape_bind; /* the last level that -B names */
@@ -58,6 +59,7 @@ struct step {
     const struct gpu_term *terms; /* of the alternative that is being tried */
     int term_count;
     bool follows_gpus; /* ranks are to sit beside their GPUs */
+    hwloc_const_bitmap_t host_gpus; /* that srun's step holds on the host being laid out, or NULL */
 };
 
 static inline int step_width(const struct step *step)

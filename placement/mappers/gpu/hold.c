@@ -11,17 +11,27 @@
 
 enum likeness { SAME_MODEL = 1, SAME_FABRIC = 2, SAME_SOCKET = 4 };
 
+/* "volta" or "h100-80" need not be part of any model's name, and then it rules out no GPU. */
+static bool model_counts(const struct gpu_need *need, const struct gpus *gpus)
+{
+    bool known = !need->model_is_label;
+    for (int i = 0; i < gpus->count && *need->model && !known; i++)
+        known = gpu_is_model(&gpus->list[i], need->model);
+    return *need->model && known;
+}
+
 hwloc_bitmap_t gpus_eligible(const struct gpu_need *need, const struct node *node,
                              hwloc_const_bitmap_t taken)
 {
     const struct gpus *gpus = &node->machine->gpus;
     hwloc_bitmap_t eligible = set_new();
+    bool by_model = model_counts(need, gpus);
     for (int i = 0; i < gpus->count; i++) {
         const struct gpu *gpu = &gpus->list[i];
         struct gpu_use use = node_gpu_use(node, i);
         if ((!need->vendors || need->vendors & 1U << gpu->vendor) && !use.closed &&
             (!need->mib || gpu->mib - use.reserved_mib >= need->mib) &&
-            (!*need->model || gpu_is_model(gpu, need->model)) &&
+            (!by_model || gpu_is_model(gpu, need->model)) &&
             !(taken && hwloc_bitmap_isset(taken, i)))
             hwloc_bitmap_set(eligible, i);
     }
@@ -180,7 +190,7 @@ int gpus_explain_shortage(const struct gpu_need *need, long long count, const st
     for (int vendor = 0; vendor < GPU_VENDOR_COUNT; vendor++)
         if (need->vendors & 1U << vendor)
             fprintf(out, " from %s", gpu_vendor_name(vendor));
-    if (*need->model)
+    if (model_counts(need, &node->machine->gpus))
         fprintf(out, " of the model %s", need->model);
     if (need->mib)
         fprintf(out, " with %lld MiB", need->mib);

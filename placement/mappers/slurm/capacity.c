@@ -42,7 +42,7 @@ static int cpu_capacity(const struct step *step, const struct node *node)
 {
     int ranks = width_capacity(step, node);
     if (step->defaults == DEFAULTS_RUN && step->ranks_per_socket)
-        ranks = (int)MIN(ranks, (long long)step->ranks_per_socket * node->package_count);
+        ranks = (int)MIN(ranks, (long long)step->ranks_per_socket * node->socket_count);
     if (step->defaults == DEFAULTS_RUN && step->ranks_per_core)
         ranks = (int)MIN(ranks, (long long)step->ranks_per_core * node->core_count);
     return ranks;
@@ -92,7 +92,7 @@ int step_default_ranks(const struct step *step, const struct cluster *cluster, i
     }
     if (step->ranks_per_socket || step->ranks_per_core) {
         long long ranks = step->ranks_per_socket
-                              ? (long long)step->ranks_per_socket * node->package_count
+                              ? (long long)step->ranks_per_socket * node->socket_count
                               : (long long)step->ranks_per_core * node->core_count;
         return (int)MAX(MIN(ranks, limit), 1);
     }
@@ -147,7 +147,7 @@ static int explain_overflow(const struct step *step, const struct node *node, co
         error,
         "%d ranks of %d CPU%s do not fit on %s, which has %d CPU%s on %d core%s and %d socket%s%s",
         ranks, width, plural(width), host, cpus, plural(cpus), node->core_count,
-        plural(node->core_count), node->package_count, plural(node->package_count),
+        plural(node->core_count), node->socket_count, plural(node->socket_count),
         hwloc_bitmap_iszero(node->reserved) ? "" : " beside the reserved ones");
     return error_add(error, "to let ranks share CPUs, add -O");
 }
@@ -155,18 +155,19 @@ static int explain_overflow(const struct step *step, const struct node *node, co
 static int check_ranks_per_host(const struct step *step, const struct host_loads *loads,
                                 struct warnings *warnings, struct error *error)
 {
-    long long room = (long long)step->ranks_per_host * loads->count;
-    if (step->defaults == DEFAULTS_SRUN && room && room != loads->rank_count)
+    bool exceeded = false;
+    for (int i = 0; i < loads->count && step->ranks_per_host; i++)
+        exceeded |= loads->sizes[i] > step->ranks_per_host;
+    if (exceeded && step->defaults == DEFAULTS_RUN)
+        return error_shortage(error, "%d ranks do not fit on %d host%s at %d a host",
+                              loads->rank_count, loads->count, plural(loads->count),
+                              step->ranks_per_host);
+    if (exceeded)
         error_set(warnings_add(warnings),
                   "--ntasks-per-node=%d does not match %d rank%s on %d host%s; "
                   "as in Slurm, it is dropped",
                   step->ranks_per_host, loads->rank_count, plural(loads->rank_count), loads->count,
                   plural(loads->count));
-    for (int i = 0; i < loads->count && room && step->defaults == DEFAULTS_RUN; i++)
-        if (loads->sizes[i] > step->ranks_per_host)
-            return error_shortage(error, "%d ranks do not fit on %d host%s at %d a host",
-                                  loads->rank_count, loads->count, plural(loads->count),
-                                  step->ranks_per_host);
     return 0;
 }
 
@@ -181,6 +182,17 @@ static int check_allotment(const struct step *step, const struct cluster *cluste
     if (cluster_check_limit(cluster, host, ranks, step_width(step), step->overcommit, error) == 0)
         return 0;
     return step->overcommit ? -1 : error_add(error, "to start more all the same, add -O");
+}
+
+int step_check_width(const struct step *step, const struct cluster *cluster, int host, int ranks,
+                     struct error *error)
+{
+    const struct node *node = cluster_node(cluster, host);
+    if (check_allotment(step, cluster, host, ranks, error) < 0)
+        return -1;
+    if (step->overcommit || ranks <= cpu_capacity(step, node))
+        return 0;
+    return explain_overflow(step, node, cluster_name(cluster, host), ranks, error);
 }
 
 int step_check_fit(const struct step *step, const struct host_loads *loads,
@@ -200,8 +212,8 @@ int step_check_fit(const struct step *step, const struct host_loads *loads,
             continue;
         if (check_node(step, node, loads->sizes[i], error) < 0)
             return error_prefix(error, "%s", name);
-        too_small |= step->min_sockets > node->package_count ||
-                     step->min_cores_per_socket > node->packages[0].core_count;
+        too_small |= step->min_sockets > node->socket_count ||
+                     step->min_cores_per_socket > node->sockets[0].core_count;
         if (step->overcommit || loads->sizes[i] <= cpu_capacity(step, node))
             continue;
         if (step->distribution.hosts != HOSTS_PLANE)

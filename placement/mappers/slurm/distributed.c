@@ -69,7 +69,7 @@ static bool lane_open(const struct walk *walk, struct lane *lane)
 
 static void next_lane(struct walk *walk)
 {
-    walk->current = (walk->current + 1) % walk->node->package_count;
+    walk->current = (walk->current + 1) % walk->node->socket_count;
 }
 
 /* A walk that goes round the cores comes back for the threads that it skipped. Any other has run
@@ -78,7 +78,7 @@ static void start_over(struct walk *walk)
 {
     bool comes_back = walk->step->distribution.cores == SPREAD_CYCLIC && walk->untaken > 0;
     walk->untaken = 0;
-    for (struct lane *lane = walk->lanes; lane != walk->lanes + walk->node->package_count; lane++) {
+    for (struct lane *lane = walk->lanes; lane != walk->lanes + walk->node->socket_count; lane++) {
         lane->next = lane->ranks = 0;
         for (int i = 0; i < lane->count; i++) {
             lane->slots[i].taken &= comes_back;
@@ -93,7 +93,7 @@ static struct slot take_slot(struct walk *walk)
 {
     for (int tried = 1; !lane_open(walk, &walk->lanes[walk->current]); tried++) {
         next_lane(walk);
-        if (tried == walk->node->package_count)
+        if (tried == walk->node->socket_count)
             start_over(walk);
     }
     struct lane *lane = &walk->lanes[walk->current];
@@ -104,7 +104,7 @@ static struct slot take_slot(struct walk *walk)
 
 static void skip_started_cores(struct walk *walk)
 {
-    for (struct lane *lane = walk->lanes; lane != walk->lanes + walk->node->package_count; lane++)
+    for (struct lane *lane = walk->lanes; lane != walk->lanes + walk->node->socket_count; lane++)
         while (lane->next > 0 && lane->next < lane->count &&
                lane->slots[lane->next].core == lane->slots[lane->next - 1].core)
             lane->next++;
@@ -115,7 +115,7 @@ static void add_unit(const struct walk *walk, struct slot slot, hwloc_cpuset_t c
     if (walk->unit == BIND_CORES)
         hwloc_bitmap_or(cpus, cpus, slot.core->cpus);
     else if (walk->unit == BIND_SOCKETS)
-        hwloc_bitmap_or(cpus, cpus, walk->node->packages[slot.core->package].cpus);
+        hwloc_bitmap_or(cpus, cpus, walk->node->sockets[slot.core->socket].cpus);
     else if (walk->unit == BIND_DOMAINS)
         hwloc_bitmap_or(cpus, cpus, walk->node->domains[slot.core->domain].cpus);
     else
@@ -157,10 +157,10 @@ static hwloc_cpuset_t cpus_of(const struct node *node, hwloc_const_bitmap_t core
 static int whole_sockets(const struct node *node, hwloc_const_cpuset_t cpus)
 {
     int count = 0;
-    for (int i = 0; i < node->package_count; i++) {
-        if (hwloc_bitmap_isincluded(node->packages[i].cpus, cpus))
+    for (int i = 0; i < node->socket_count; i++) {
+        if (hwloc_bitmap_isincluded(node->sockets[i].cpus, cpus))
             count++;
-        else if (hwloc_bitmap_intersects(node->packages[i].cpus, cpus))
+        else if (hwloc_bitmap_intersects(node->sockets[i].cpus, cpus))
             return 0;
     }
     return count;
@@ -192,12 +192,12 @@ static void walk_cpus(struct walk *walk, hwloc_const_bitmap_t cores, int ranks,
 {
     const struct step *step = walk->step;
     const struct node *node = walk->node;
-    walk->sockets = step->distribution.sockets ? step->distribution.sockets : SPREAD_CYCLIC;
+    walk->sockets = step_socket_spread(step, node);
     if (step->distribution.hosts == HOSTS_PLANE)
         walk->sockets = SPREAD_BLOCK;
-    walk->lanes = NEW(struct lane, node->package_count);
-    for (int i = 0; i < node->package_count; i++)
-        fill_lane(&walk->lanes[i], walk, &node->packages[i], cores);
+    walk->lanes = NEW(struct lane, node->socket_count);
+    for (int i = 0; i < node->socket_count; i++)
+        fill_lane(&walk->lanes[i], walk, &node->sockets[i], cores);
     start_over(walk);
 
     /* srun narrows overcommitted ranks for as long as that keeps them apart. */
@@ -212,7 +212,7 @@ static void walk_cpus(struct walk *walk, hwloc_const_bitmap_t cores, int ranks,
     }
 
     hwloc_bitmap_free(seat);
-    for (int i = 0; i < node->package_count; i++)
+    for (int i = 0; i < node->socket_count; i++)
         free(walk->lanes[i].slots);
     free(walk->lanes);
 }

@@ -6,6 +6,8 @@
 #include "placement/mappers/slurm/capacity.h"
 #include "placement/mappers/slurm/gpu_counts.h"
 #include "placement/mappers/slurm/layout.h"
+#include "placement/mappers/slurm/step_cores.h"
+#include "placement/mappers/slurm/task_gpus.h"
 #include "placement/model/draft.h"
 
 struct host {
@@ -19,6 +21,7 @@ struct host {
     struct set_pool *pool;
     hwloc_const_cpuset_t *cpus;
     hwloc_bitmap_t *gpus;
+    hwloc_bitmap_t held; /* the job's GPUs here */
     struct error *error;
 };
 
@@ -81,16 +84,18 @@ static hwloc_bitmap_t hold(const struct host *host, const struct gpu_need *need,
 }
 
 static int give_gpus(const struct host *host, const struct gpu_term *term, int first, int count,
-                     enum pass pass, hwloc_bitmap_t taken)
+                     enum pass pass)
 {
     const struct step *step = host->step;
+    bool as_slurm = step->defaults == DEFAULTS_SRUN;
     struct gpu_sharing sharing = sharing_of(step, &term->need, pass);
     bool near = step->gpus->affinity != AFFINITY_NONE;
     struct gpu_takers takers = {
         host->node, count,
         near && pass != BEFORE_CPUS ? (const hwloc_cpuset_t *)host->cpus + first : NULL};
     struct gpu_takers choosers = takers;
-    if (pass != AFTER_CPUS_SETTLED || sharing.bind == GPU_BIND_MAP)
+    bool lowest_first = as_slurm || sharing.bind == GPU_BIND_MAP;
+    if (pass != AFTER_CPUS_SETTLED || lowest_first)
         choosers.cpus = NULL;
 
     long long wanted =
@@ -98,7 +103,7 @@ static int give_gpus(const struct host *host, const struct gpu_term *term, int f
     hwloc_bitmap_t held =
         wanted <= host->node->machine->gpus.count
             ? hold(host, &term->need, (int)wanted, &choosers,
-                   pass != AFTER_CPUS_SETTLED && sharing.bind != GPU_BIND_MAP, taken)
+                   pass != AFTER_CPUS_SETTLED && !lowest_first, host->held)
             : NULL;
     if (!held)
         return gpus_explain_shortage(&term->need, wanted, host->node, host->name, host->error);
@@ -107,9 +112,11 @@ static int give_gpus(const struct host *host, const struct gpu_term *term, int f
     if ((long long)count * term->need.per_rank > wanted || (sharers && count > wanted * sharers))
         status = error_shortage(host->error, "%d rank%s more GPUs than the %lld asked for the host",
                                 count, count == 1 ? " needs" : "s need", wanted);
+    else if (as_slurm)
+        status = task_gpus_share(&sharing, held, &takers, host->gpus + first, host->error);
     else
         status = gpus_share(&sharing, held, &takers, host->gpus + first, host->error);
-    hwloc_bitmap_or(taken, taken, held);
+    hwloc_bitmap_or(host->held, host->held, held);
     hwloc_bitmap_free(held);
     return status < 0 ? error_prefix(host->error, "%s", host->name) : 0;
 }
@@ -117,16 +124,15 @@ static int give_gpus(const struct host *host, const struct gpu_term *term, int f
 /* The ranks of each term are consecutive, and take their GPUs from what earlier terms have left. */
 static int give_all_gpus(const struct host *host, enum pass pass)
 {
-    hwloc_bitmap_t taken = set_new();
+    hwloc_bitmap_zero(host->held);
     int status = 0;
     for (int first = 0, end; first < host->count && status == 0; first = end) {
         const struct gpu_term *term = step_term_of(host->step, host->ranks[first]);
         for (end = first + 1;
              end < host->count && step_term_of(host->step, host->ranks[end]) == term;)
             end++;
-        status = give_gpus(host, term, first, end - first, pass, taken);
+        status = give_gpus(host, term, first, end - first, pass);
     }
-    hwloc_bitmap_free(taken);
     return status;
 }
 
@@ -140,8 +146,19 @@ static int lay_out(const struct host *host)
         if (layout_beside_gpus(step, host->node, host->count, host->gpus, host->pool, host->cpus))
             return by_cpus ? give_all_gpus(host, AFTER_CPUS_FOLLOWED) : 0;
     }
+
+    /* Slurm gives a step its GPUs first, and then the cores near them. */
+    struct step with_gpus = *step;
+    if (step->gpus->stated && step->defaults == DEFAULTS_SRUN) {
+        if (give_all_gpus(host, BEFORE_CPUS) < 0)
+            return -1;
+        with_gpus.host_gpus = host->held;
+        if (step->gpus->near_cores_only &&
+            step_check_near_cores(&with_gpus, host->node, host->count, host->error) < 0)
+            return error_prefix(host->error, "%s", host->name);
+    }
     if (step->bind < BIND_RANK)
-        layout_by_rule(step, host->node, host->count, host->pool, host->cpus);
+        layout_by_rule(&with_gpus, host->node, host->count, host->pool, host->cpus);
     else if (layout_listed(step, host->node, host->count, host->pool, host->cpus, host->error) < 0)
         return error_prefix(host->error, "%s", host->name);
     return step->gpus->stated ? give_all_gpus(host, AFTER_CPUS_SETTLED) : 0;
@@ -161,7 +178,8 @@ int step_seat_host(struct plan *plan, const struct step *step, const struct host
                         .pool = &plan->sets,
                         .cpus = NEW(hwloc_const_cpuset_t, count),
                         .gpus = NEW(hwloc_bitmap_t, count),
-                        .error = error};
+                        .held = set_new(),
+ .error = error};
     for (int i = 0; i < count && step->gpus->stated; i++)
         host.gpus[i] = set_new();
 
@@ -172,6 +190,7 @@ int step_seat_host(struct plan *plan, const struct step *step, const struct host
                 plan, host.node, (struct binding){.cpus = host.cpus[i], .gpus = host.gpus[i]});
         hwloc_bitmap_free(host.gpus[i]);
     }
+    hwloc_bitmap_free(host.held);
     free(host.cpus);
     free(host.gpus);
     return status;

@@ -1,9 +1,12 @@
 /* The mapper for Slurm's job steps. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/bounds.h"
 #include "placement/mappers/mappers.h"
 #include "placement/mappers/slurm/capacity.h"
+#include "placement/mappers/gpu/hold.h"
+#include "placement/mappers/slurm/gpu_counts.h"
 #include "placement/mappers/slurm/host_seats.h"
 #include "placement/model/draft.h"
 
@@ -26,8 +29,14 @@ static enum cpu_bind implied_bind(const struct step *step)
     if (step->threads_per_core)
         return BIND_THREADS;
     if (step->ranks_per_core)
-        return BIND_CORES;
+        return step->ranks_per_core > 1 && step->defaults == DEFAULTS_SRUN ? BIND_THREADS : BIND_CORES;
     return step->ranks_per_socket ? BIND_SOCKETS : BIND_UNSTATED;
+}
+
+/* Under --cpus-per-gpu, the ranks share out their GPUs' CPUs, and each gets at least one. */
+static int width_for_gpus(const struct step *step, long long gpus, int ranks)
+{
+    return (int)MAX(MIN(gpus * step->cpus_per_gpu / ranks, MAX_CPUS + 1), 1);
 }
 
 /* Spells out what some options imply for others. The copy borrows the original's lists. */
@@ -43,14 +52,20 @@ static struct step settle(const struct request *request, struct warnings *warnin
         apply_hint(&step, warnings);
     if (step.defaults == DEFAULTS_SRUN) {
         step.exact |= step.cpus_per_rank && !step.whole && !step.overcommit;
+        if (step.cpus_per_gpu && step.gpus->need.per_rank)
+            step.cpus_per_rank = width_for_gpus(&step, step.gpus->need.per_rank, 1);
+        else if (step.cpus_per_gpu && step.gpus->ranks_per_gpu)
+            step.cpus_per_rank = width_for_gpus(&step, 1, step.gpus->ranks_per_gpu);
         if (step.distribution.cores)
             error_set(warnings_add(warnings),
-                      "as in Slurm 22.05, the third level of -m moves no rank "
+                      "as in Slurm, the third level of -m moves no rank "
                       "under srun; \"rankseat run\" carries it out");
         step.distribution.cores = SPREAD_UNSTATED;
     }
     if (!step.bind)
         step.bind = implied_bind(&step);
+    if (!step.threads_per_core && step.hint != HINT_MULTITHREAD)
+        step.threads_per_core = step.job_threads_per_core;
     return step;
 }
 
@@ -82,14 +97,40 @@ static bool shares_unasked(const struct plan *plan, const struct step *step,
     return shared;
 }
 
+/* Seats one host's ranks, after settling the counts that srun's step leaves to each host. Of a
+ * count of GPUs for the job, a host takes all that it can, but leaves one for each later host. */
+static int seat_host(struct plan *plan, struct step step, const struct host_loads *loads, int index,
+                     const int *ranks, int *gpus_left, struct error *error)
+{
+    const struct node *node = cluster_node(plan->cluster, loads->hosts[index]);
+    int count = loads->sizes[index], later_hosts = loads->count - 1 - index;
+    struct gpu_term term = step.terms[0];
+    if (step.defaults == DEFAULTS_SRUN && term.need.per_job && !term.need.per_host &&
+        !term.need.per_rank && !step.gpus->ranks_per_gpu) {
+        term.need.per_host = *gpus_left - later_hosts;
+        if (later_hosts > 0)
+            term.need.per_host = MIN(term.need.per_host, gpus_count_eligible(&term.need, node));
+        *gpus_left -= term.need.per_host;
+        step.terms = &term;
+    }
+    if (step.cpus_per_gpu && !step.cpus_per_rank) {
+        long long gpus = step_gpus_wanted(&step, &term.need, node, count, index, loads->count);
+        step.cpus_per_rank = width_for_gpus(&step, gpus, count);
+        if (step_check_width(&step, plan->cluster, loads->hosts[index], count, error) < 0)
+            return error_prefix(error, "--cpus-per-gpu=%d", step.cpus_per_gpu);
+    }
+    return step_seat_host(plan, &step, loads, index, ranks, error);
+}
+
 static int seat_hosts(struct plan *plan, const struct step *step, const struct host_loads *loads,
                       struct warnings *warnings, struct error *error)
 {
     const int *ranks = loads->ranks;
     bool warned = false;
+    int gpus_left = step->terms[0].need.per_job;
     for (int i = 0; i < loads->count; ranks += loads->sizes[i++]) {
         bool copy = like_previous(plan, step, loads, i);
-        if (!copy && step_seat_host(plan, step, loads, i, ranks, error) < 0)
+        if (!copy && seat_host(plan, *step, loads, i, ranks, &gpus_left, error) < 0)
             return -1;
         if (!copy && !warned &&
             shares_unasked(plan, step, cluster_node(plan->cluster, loads->hosts[i]), ranks,
@@ -144,7 +185,7 @@ static int adopt_terms(struct step *step, struct error *error)
     if (term->need.per_rank && step->gpus->ranks_per_gpu)
         return error_set(error,
                          "--gpus-per-task and --ntasks-per-gpu exclude each other; keep one");
-    if (term->need.per_job && term->need.per_host)
+    if (term->need.per_job && term->need.per_host && step->defaults == DEFAULTS_RUN)
         return error_set(error, "GPUs are counted both for the job and for each host; keep one");
 
     /* A count of GPUs for the job may stand for a count of ranks. */

@@ -9,7 +9,9 @@
 static long long cores_needed(const struct step *step, const struct node *node, int ranks)
 {
     int threads = step_core_cpus(step, &node->cores[0]), width = step_width(step);
-    if (width > threads || step->bind == BIND_CORES)
+    bool own_cores = step->bind == BIND_CORES || step->ranks_per_core == 1 ||
+                     (width > threads && step->defaults == DEFAULTS_RUN);
+    if (own_cores)
         return (long long)ranks * howmany(width, threads);
     return howmany((long long)ranks * width, threads);
 }
@@ -22,6 +24,67 @@ static bool cores_alike(const struct step *step, const struct node *node)
     return true;
 }
 
+enum spread step_socket_spread(const struct step *step, const struct node *node)
+{
+    if (step->distribution.sockets)
+        return step->distribution.sockets;
+    return node->fills_sockets ? SPREAD_BLOCK : SPREAD_CYCLIC;
+}
+
+/* The order in which Slurm tries sockets. */
+enum nearness { NEAR_ALL_GPUS, NEAR_SOME_GPU, NEAR_NO_GPU };
+
+static enum nearness nearness_of(const struct step *step, const struct node *node, int socket)
+{
+    if (!step->host_gpus)
+        return NEAR_ALL_GPUS;
+    int near = 0;
+    FOR_EACH_ID (gpu, step->host_gpus)
+        near += node_gpu_on_socket(node, gpu, socket);
+    if (near == hwloc_bitmap_weight(step->host_gpus))
+        return NEAR_ALL_GPUS;
+    return near ? NEAR_SOME_GPU : NEAR_NO_GPU;
+}
+
+int step_check_near_cores(const struct step *step, const struct node *node, int ranks,
+                          struct error *error)
+{
+    int near = 0;
+    for (int socket = 0; socket < node->socket_count; socket++)
+        if (nearness_of(step, node, socket) != NEAR_NO_GPU)
+            near += node->sockets[socket].core_count;
+    long long needed = cores_needed(step, node, ranks);
+    if (needed <= near || step->overcommit)
+        return 0;
+    return error_shortage(error,
+                          "the ranks need %lld cores, but --gres-flags=enforce-binding allows only "
+                          "the %d on the sockets of their GPUs",
+                          needed, near);
+}
+
+/* Each socket of that nearness in turn gives up to `turn` cores. Returns how many are still
+ * needed. */
+static long long take_cores(const struct step *step, const struct node *node,
+                            enum nearness nearness, long long turn, long long needed,
+                            hwloc_bitmap_t cores)
+{
+    int *taken = NEW(int, node->socket_count);
+    long long in_turn = 0;
+    for (long long before = 0; needed > 0 && needed != before;) {
+        before = needed;
+        for (int i = 0; i < node->socket_count; i++) {
+            const struct package *socket = &node->sockets[i];
+            bool giving = nearness_of(step, node, i) == nearness;
+            for (; giving && needed > 0 && taken[i] < socket->core_count; needed--) {
+                hwloc_bitmap_set(cores, socket->first_core + taken[i]++);
+                giving = ++in_turn % turn != 0;
+            }
+        }
+    }
+    free(taken);
+    return needed;
+}
+
 hwloc_bitmap_t step_cores(const struct step *step, const struct node *node, int ranks)
 {
     hwloc_bitmap_t cores = set_new();
@@ -32,25 +95,10 @@ hwloc_bitmap_t step_cores(const struct step *step, const struct node *node, int 
         return cores;
     }
 
-    /* Each socket in turn gives a rank's worth. Ranks narrower than a core fill them in order. */
-    long long turn = needed / ranks;
-    if (step->distribution.sockets == SPREAD_FCYCLIC)
-        turn = 1;
-    else if (step->distribution.sockets == SPREAD_BLOCK || turn == 0)
-        turn = needed;
-
-    int *taken = NEW(int, node->package_count);
-    for (int socket = 0, in_turn = 0; needed > 0;) {
-        const struct package *package = &node->packages[socket];
-        bool exhausted = taken[socket] == package->core_count;
-        if (!exhausted) {
-            hwloc_bitmap_set(cores, package->first_core + taken[socket]++);
-            needed--;
-            in_turn = (int)((in_turn + 1) % turn);
-        }
-        if (exhausted || in_turn == 0)
-            socket = (socket + 1) % node->package_count;
-    }
-    free(taken);
+    long long turn = howmany(needed, ranks);
+    if (step_socket_spread(step, node) != SPREAD_CYCLIC)
+        turn = step_socket_spread(step, node) == SPREAD_BLOCK ? needed : 1;
+    for (enum nearness nearness = NEAR_ALL_GPUS; nearness <= NEAR_NO_GPU; nearness++)
+        needed = take_cores(step, node, nearness, turn, needed, cores);
     return cores;
 }

@@ -272,6 +272,7 @@ int slurm_parse_gpu_bind(struct gpu_request *gpus, const char *text, bool *verbo
         {"none", GPU_BIND_NONE}, {"closest", GPU_BIND_CLOSEST}, {0}};
     static const struct spelling lists[] = {{"map_gpu", GPU_BIND_MAP},
                                             {"mask_gpu", GPU_BIND_MAP},
+ {"map", GPU_BIND_MAP}, {"mask", GPU_BIND_MAP},
                                             {"single", GPU_BIND_SINGLE},
                                             {"per_task", GPU_BIND_PER_RANK},
                                             {0}};
@@ -293,38 +294,80 @@ int slurm_parse_gpu_bind(struct gpu_request *gpus, const char *text, bool *verbo
     return 0;
 }
 
+/* One "[TYPE:]N", which is added to the count. */
+static int add_gpu_count(struct gpu_need *need, int *count, const char *text, struct error *error)
+{
+    const char *colon = strrchr(text, ':');
+    int length = colon ? (int)(colon - text) : 0, more;
+    bool other_type = colon && *need->model && ((int)strlen(need->model) != length ||
+                                                strncasecmp(need->model, text, length) != 0);
+    if (other_type && !need->model_is_label)
+        return error_set(error, "another option asks for the type %s; keep one type", need->model);
+    if (other_type)
+        SET_TEXT(need->model, "+"); /* a label that matches no model, so that all GPUs will do */
+    else if (colon)
+        snprintf(need->model, sizeof need->model, "%.*s", length, text);
+    if (number_parse(colon ? colon + 1 : text, 0, MAX_RANKS - *count, &more, error) < 0)
+        return -1;
+    *count += more;
+    return 0;
+}
+
 int slurm_parse_gpu_count(struct gpu_request *gpus, int *count, const char *text,
                           struct error *error)
 {
-    if (strchr(text, ','))
+    if (strchr(text, ',') && !gpus->need.model_is_label)
         return error_set(error, "a list is not supported; ask for GPUs of one type, not \"%s\"",
                          text);
-    const char *colon = strrchr(text, ':');
-    int length = colon ? (int)(colon - text) : 0;
-    if (colon && *gpus->need.model &&
-        ((int)strlen(gpus->need.model) != length ||
-         strncasecmp(gpus->need.model, text, length) != 0))
-        return error_set(error, "another option asks for the type %s; keep one type",
-                         gpus->need.model);
-    if (colon)
-        snprintf(gpus->need.model, sizeof gpus->need.model, "%.*s", length, text);
-    gpus->counted = true;
-    gpus->stated = true;
-    return number_parse(colon ? colon + 1 : text, 0, MAX_RANKS, count, error);
+    gpus->counted = gpus->stated = true;
+    *count = 0;
+    struct words items = {0};
+    words_split(&items, text, ',');
+    int status = 0;
+    for (int i = 0; i < items.count && status == 0; i++)
+        status = add_gpu_count(&gpus->need, count, items.list[i], error);
+    words_clear(&items);
+    return status;
 }
 
-int slurm_parse_gres(struct gpu_request *gpus, const char *text, struct error *error)
+/* What follows the resource's name in an item such as "gres/gpu:a100=2". NULL for another name. */
+static const char *after_name(const char *item, const char *name)
 {
-    if (strcasecmp(text, "none") == 0)
-        text = "gpu:0";
-    if (strncasecmp(text, "gpu", 3) != 0 || (text[3] && text[3] != ':'))
-        return error_set(
-            error, "gpu is the only resource; expected gpu[:TYPE][:N] or none, not \"%s\"", text);
+    if (strncasecmp(item, "gres/", 5) == 0 || strncasecmp(item, "gres:", 5) == 0)
+        item += 5;
+    size_t length = strlen(name);
+    return strncasecmp(item, name, length) == 0 && strchr(":=", item[length]) ? item + length : NULL;
+}
 
-    const char *last = strrchr(text, ':');
-    bool counted = last && !last[1 + strspn(last + 1, "0123456789")];
-    char *full = alloc_printf("%s%s", text, counted ? "" : ":1");
-    int status = slurm_parse_gpu_count(gpus, &gpus->need.per_host, full + strlen("gpu:"), error);
-    free(full);
-    return status;
+/* Turns what follows a name, "[:TYPE][:N]" or "[:TYPE]=N", into "[TYPE:]N". */
+static char *typed_count(const char *rest)
+{
+    const char *last = strrchr(rest, strchr(rest, '=') ? '=' : ':');
+    if (!last || (*last == ':' && last[1 + strspn(last + 1, "0123456789")]))
+        return *rest ? alloc_printf("%s:1", rest + 1) : alloc_string("1");
+    return last == rest ? alloc_string(last + 1)
+                        : alloc_printf("%.*s:%s", (int)(last - rest - 1), rest + 1, last + 1);
+}
+
+char *slurm_find_resource(const char *list, const char *name)
+{
+    struct words items = {0};
+    words_split(&items, list, ',');
+    char *found = NULL;
+    for (int i = 0; i < items.count; i++) {
+        const char *rest = after_name(items.list[i], name);
+        if (!rest)
+            continue;
+        char *count = typed_count(rest), *earlier = found;
+        found = alloc_printf("%s%s%s", earlier ? earlier : "", earlier ? "," : "", count);
+        free(count);
+        free(earlier);
+    }
+    words_clear(&items);
+    return found;
+}
+
+bool slurm_is_resource(const char *item, const char *name)
+{
+    return after_name(item, name) != NULL;
 }

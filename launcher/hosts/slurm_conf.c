@@ -1,0 +1,131 @@
+#include "launcher/hosts/slurm_conf.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/bounds.h"
+
+enum key { KEY_SCHEDULER, KEY_SELECT_TYPE, KEY_SLURMD, KEY_COUNT };
+enum { MAX_INCLUDE_DEPTH = 4, NO_SUCH_COMMAND = 127 };
+
+static enum key find_key(const char *name)
+{
+    static const char *const names[] = {"SchedulerParameters", "SelectTypeParameters",
+                                        "SlurmdParameters"};
+    enum key key = 0;
+    while (key < KEY_COUNT && strcasecmp(name, names[key]) != 0)
+        key++;
+    return key;
+}
+
+static bool read_parameter(struct slurm_settings *settings, enum key key, const char *word)
+{
+    if (key == KEY_SCHEDULER && strcasecmp(word, "spec_cores_first") == 0)
+        settings->first_cores = true;
+    else if (key == KEY_SELECT_TYPE && strcasecmp(word, "CR_CORE_DEFAULT_DIST_BLOCK") == 0)
+        settings->fills_sockets = true;
+    else if (key == KEY_SLURMD && strcasecmp(word, "l3cache_as_socket") == 0)
+        settings->socket_unit = SOCKET_L3;
+    else if (key == KEY_SLURMD && strcasecmp(word, "numa_node_as_socket") == 0)
+        settings->socket_unit = SOCKET_NUMA_NODE;
+    else
+        return false;
+    return true;
+}
+
+bool slurm_settings_read(struct slurm_settings *settings, const char *name, const char *value,
+                         struct words *unused)
+{
+    enum key key = find_key(name);
+    if (key == KEY_COUNT)
+        return false;
+    settings->stated |= 1U << key;
+    struct words parameters = {0};
+    words_split(&parameters, value, ',');
+    for (int i = 0; i < parameters.count; i++) {
+        const char *word = words_trim(parameters.list[i]);
+        if (*word && !read_parameter(settings, key, word))
+            words_add(unused, alloc_string(word));
+    }
+    words_clear(&parameters);
+    return true;
+}
+
+/* Takes "KEY=VALUE", as many as a line of slurm.conf holds, or scontrol's "KEY = VALUE". */
+static void learn_line(struct slurm_settings *settings, char *line)
+{
+    static const char separators[] = " \t\r\n=\"";
+    struct words unused = {0};
+    char *rest, *name = strtok_r(line, separators, &rest);
+    /* A partition's SelectTypeParameters are its own. */
+    while (name && strcasecmp(name, "PartitionName") != 0 && strcasecmp(name, "NodeName") != 0) {
+        char *value = strtok_r(NULL, separators, &rest);
+        if (value && !(settings->stated & 1U << find_key(name)))
+            slurm_settings_read(settings, name, value, &unused);
+        name = value;
+    }
+    words_clear(&unused);
+}
+
+static bool learn_file(struct slurm_settings *settings, const char *path, int depth);
+
+static void learn_included(struct slurm_settings *settings, const char *includer, const char *name,
+                           int depth)
+{
+    const char *slash = strrchr(includer, '/');
+    int folder_length = slash && *name != '/' ? (int)(slash + 1 - includer) : 0;
+    char *pattern = alloc_printf("%.*s%s", folder_length, includer, name);
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        learn_file(settings, found.gl_pathv[i], depth);
+    globfree(&found);
+    free(pattern);
+}
+
+static void learn_lines(struct slurm_settings *settings, FILE *in, const char *path, int depth)
+{
+    char *line = NULL;
+    for (size_t size = 0; getline(&line, &size, in) > 0;) {
+        line[strcspn(line, "#\r\n")] = '\0';
+        char *text = words_trim(line);
+        if (strncasecmp(text, "include", 7) != 0)
+            learn_line(settings, text);
+        else if (depth < MAX_INCLUDE_DEPTH)
+            learn_included(settings, path, words_trim(text + 7), depth + 1);
+    }
+    free(line);
+}
+
+static bool learn_file(struct slurm_settings *settings, const char *path, int depth)
+{
+    FILE *in = path ? fopen(path, "re") : NULL;
+    if (!in)
+        return false;
+    learn_lines(settings, in, path, depth);
+    fclose(in);
+    return true;
+}
+
+void slurm_settings_learn(struct slurm_settings *settings, struct warnings *warnings)
+{
+    /* The last is where slurmd keeps the copy that it has fetched from the controller. */
+    const char *const paths[] = {getenv("SLURM_CONF"), "/etc/slurm/slurm.conf",
+                                 "/run/slurm/conf/slurm.conf"};
+    for (int i = 0; i < LENGTH(paths); i++)
+        if (learn_file(settings, paths[i], 0))
+            return;
+
+    /* NOLINTNEXTLINE(cert-env33-c): the command is a constant. */
+    FILE *answer = popen("exec scontrol show config 2>/dev/null </dev/null", "re");
+    if (!answer)
+        return;
+    learn_lines(settings, answer, "", MAX_INCLUDE_DEPTH);
+    int status = pclose(answer);
+    if (status > 0 && WEXITSTATUS(status) != NO_SUCH_COMMAND)
+        error_set(warnings_add(warnings),
+                  "\"scontrol show config\" failed, so sockets are taken to be packages; "
+                  "SlurmdParameters in the site file can say otherwise");
+}
