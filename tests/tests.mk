@@ -3,6 +3,7 @@
 UNIT_TESTS = tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
 	tests/launcher/ledger_files tests/launcher/mpirun tests/launcher/mpirun_recorded \
 	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
+	tests/launcher/srun \
 	tests/moab/rules tests/placement/erf tests/placement/gpus tests/placement/lsf \
 	tests/placement/mpirun tests/placement/node tests/placement/resource_sets \
 	tests/placement/step tests/pmix-server/line tests/pmix-server/tuning tests/shim/files \

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/bounds.h"
-
 enum key { KEY_SCHEDULER, KEY_SELECT_TYPE, KEY_SLURMD, KEY_COUNT };
 enum { MAX_INCLUDE_DEPTH = 4, NO_SUCH_COMMAND = 127 };
 
@@ -101,7 +99,7 @@ static void learn_lines(struct slurm_settings *settings, FILE *in, const char *p
 
 static bool learn_file(struct slurm_settings *settings, const char *path, int depth)
 {
-    FILE *in = path ? fopen(path, "re") : NULL;
+    FILE *in = fopen(path, "re");
     if (!in)
         return false;
     learn_lines(settings, in, path, depth);
@@ -111,12 +109,12 @@ static bool learn_file(struct slurm_settings *settings, const char *path, int de
 
 void slurm_settings_learn(struct slurm_settings *settings, struct warnings *warnings)
 {
-    /* The last is where slurmd keeps the copy that it has fetched from the controller. */
-    const char *const paths[] = {getenv("SLURM_CONF"), "/etc/slurm/slurm.conf",
-                                 "/run/slurm/conf/slurm.conf"};
-    for (int i = 0; i < LENGTH(paths); i++)
-        if (learn_file(settings, paths[i], 0))
-            return;
+    /* As Slurm looks for it. The last is slurmd's copy of what it fetched from the controller. */
+    const char *named = getenv("SLURM_CONF");
+    if (named ? learn_file(settings, named, 0)
+              : learn_file(settings, "/etc/slurm/slurm.conf", 0) ||
+                    learn_file(settings, "/run/slurm/conf/slurm.conf", 0))
+        return;
 
     /* NOLINTNEXTLINE(cert-env33-c): the command is a constant. */
     FILE *answer = popen("exec scontrol show config 2>/dev/null </dev/null", "re");

@@ -36,11 +36,17 @@ static int take_cpu_bind(const struct use *use)
     return status;
 }
 
-int take_gpu_count(const struct use *use)
+/* Inside a Slurm job, a type is the site's name for GPUs that Slurm has already granted. */
+static struct gpu_request *gpus_for_types(const struct use *use)
 {
     struct gpu_request *gpus = &use->invocation->request.gpus;
     gpus->need.model_is_label = hosts_scheduler() == SCHEDULER_SLURM;
-    return slurm_parse_gpu_count(gpus, use->field, use->value, use->error);
+    return gpus;
+}
+
+int take_gpu_count(const struct use *use)
+{
+    return slurm_parse_gpu_count(gpus_for_types(use), use->field, use->value, use->error);
 }
 
 int note_other_resources(const struct use *use, char separator, bool cpus_too)
@@ -63,18 +69,10 @@ int note_other_resources(const struct use *use, char separator, bool cpus_too)
 
 static int take_gres(const struct use *use)
 {
-    struct use count = *use;
-    if (strcasecmp(use->value, "none") == 0) {
-        count.value = "0";
-        return take_gpu_count(&count);
-    }
-    if (note_other_resources(use, ',', false) < 0)
+    if (strcasecmp(use->value, "none") != 0 && note_other_resources(use, ',', false) < 0)
         return -1;
-    char *gpus = slurm_find_resource(use->value, "gpu");
-    count.value = gpus;
-    int status = gpus ? take_gpu_count(&count) : VALUE_UNUSED;
-    free(gpus);
-    return status;
+    int status = slurm_parse_gres(gpus_for_types(use), use->value, use->error);
+    return status > 0 ? VALUE_UNUSED : status;
 }
 
 static int take_ranks_per_gpu(const struct use *use)
@@ -147,7 +145,7 @@ const struct option_row step_options[] = {
      take_gpu_count, GPUS(need.per_job), .variables = "SLURM_GPUS",
      .yields_to = "gpus-per-node gpus-per-task gres"},
     {0, "gres", "gpu[:TYPE][:N]", "as --gpus-per-node, or none; other resources in the list are left to Slurm",
-     take_gres, GPUS(need.per_host), .fidelity = DIFFERENT, .variables = "SLURM_STEP_GRES SLURM_GRES",
+     take_gres, .shapes_layout = true, .fidelity = DIFFERENT, .variables = "SLURM_STEP_GRES SLURM_GRES",
      .yields_to = "gpus gpus-per-node gpus-per-task"},
     {0, "ntasks-per-gpu", "N", "ranks that share each GPU", take_ranks_per_gpu, GPUS(ranks_per_gpu),
      .variables = "SLURM_NTASKS_PER_GPU SLURM_NTASKS_PER_TRES", .yields_to = "gpus-per-task"},

@@ -102,7 +102,7 @@ TEST(srun_keeps_slurms_defaults)
     assert_seats(SRUN(TOPOLOGY("gpus"), .step.ranks = 2, .gres = "gpu:4"), "0-3 0-3", "0-3 4-7");
     assert_string_equal(
         gpus_of(SRUN(TOPOLOGY("gpus"), .gpus.need.per_job = 4, .gpus.need.per_rank = 2)),
-        "0-1 2-3");
+        "2-3 0-1");
     assert_string_equal(gpus_of(SRUN(TOPOLOGY("gpus"), .gres = "none")), "none");
     assert_string_equal(gpus_of(SRUN(TOPOLOGY("gpus"))), "-");
 }

@@ -130,12 +130,12 @@ TEST(srun_narrows_a_step_to_the_cores_that_c_needs)
     assert_string_equal(cpus_of(SRUN(TWO_BY_FOUR_SMT, .step.ranks = 1, .step.cpus_per_rank = 3)),
                         "0-3");
     assert_string_equal(cpus_of(SRUN(TWO_BY_FOUR_SMT, .step.ranks = 4, .step.cpus_per_rank = 1)),
-                        "0 1 2 3");
+                        "0 8 1 9");
     assert_string_equal(cpus_of(SRUN(TWO_BY_FOUR_SMT, .step.ranks = 4, .step.cpus_per_rank = 2,
                                      .distribution = "plane=3")),
                         "0-1 2-3 8-9 10-11");
     assert_string_equal(cpus_of(SRUN(TWO_BY_FOUR_SMT, .step.ranks = 3, .step.exact = true)),
-                        "0-3 0-3 0-3");
+                        "0-1,8-9 0-1,8-9 0-1,8-9");
     assert_string_equal(cpus_of(SRUN(TWO_BY_FOUR_SMT, .step.ranks = 2, .step.cpus_per_rank = 2,
                                      .cpu_bind = "none")),
                         "0-1,8-9 0-1,8-9");

@@ -371,3 +371,11 @@ bool slurm_is_resource(const char *item, const char *name)
 {
     return after_name(item, name) != NULL;
 }
+
+int slurm_parse_gres(struct gpu_request *gpus, const char *text, struct error *error)
+{
+    char *count = slurm_find_resource(strcasecmp(text, "none") == 0 ? "gpu:0" : text, "gpu");
+    int status = count ? slurm_parse_gpu_count(gpus, &gpus->need.per_host, count, error) : 1;
+    free(count);
+    return status;
+}

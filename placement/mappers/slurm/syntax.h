@@ -23,6 +23,8 @@ int slurm_parse_gpu_bind(struct gpu_request *gpus, const char *text, bool *verbo
 /* "[TYPE:]N", into one of the counts of gpus->need. */
 int slurm_parse_gpu_count(struct gpu_request *gpus, int *count, const char *text,
                           struct error *error);
+/* A list such as "gpu[:TYPE][:N],nvme:1", or "none". Returns 1 if it says nothing of GPUs. */
+int slurm_parse_gres(struct gpu_request *gpus, const char *text, struct error *error);
 
 /* Of a list such as "cpu=4,gres/gpu:a100:2", what one resource is given: "4", or "a100:2" for gpu.
  * For the caller to free; NULL when the list does not name it. */
