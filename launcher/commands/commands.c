@@ -75,7 +75,8 @@ int command_discover(struct command *command, enum machine_detail detail)
     int status = allocation_load_nodes(command->allocation, descriptions, detail, &command->error);
     free(descriptions);
     if (status == 0 && in_slurm && is_step)
-        invocation->request.step.job_threads_per_core = allocation_threads_per_core(command->allocation);
+        invocation->request.step.job_threads_per_core =
+            allocation_threads_per_core(command->allocation);
     return status;
 }
 

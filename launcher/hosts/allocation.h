@@ -24,7 +24,8 @@ int *allocation_unknown_hosts(const struct allocation *allocation, bool own_too,
 int allocation_load_nodes(struct allocation *allocation, const char *const *descriptions,
                           enum machine_detail detail, struct error *error);
 
-/* 1 where Slurm counts one CPU for each of the job's cores though they have more threads; else 0. */
+/* 1 where Slurm counts one CPU for each of the job's cores though they have more threads; else 0.
+ */
 int allocation_threads_per_core(const struct allocation *allocation);
 
 /* The first rank that is planned for another machine than this one; -1 for none. */

@@ -217,7 +217,7 @@ static int read_key(struct reader *reader, const char *key, const char *value)
                      "no such key; the keys are CoreSpecCount, CpuSpecList, MemSpecLimit, "
                      "Topology, GPU0, AllowSpecResourcesUsage, SchedulerParameters, "
                      "SelectTypeParameters, SlurmdParameters, "
- "ConstrainCores, RemoteShell, and LSF's for GPUs, such as LSB_GPU_REQ");
+                     "ConstrainCores, RemoteShell, and LSF's for GPUs, such as LSB_GPU_REQ");
 }
 
 static int read_setting(struct reader *reader, char *text)
@@ -329,7 +329,8 @@ struct host_settings *site_settings(const struct site *site, const struct cluste
     struct host_settings *settings = NEW(struct host_settings, host_count);
     for (int host = 0; host < host_count; host++) {
         settings[host].spec = (struct core_spec){.first_cores = site->slurm.first_cores,
- .socket_unit = site->slurm.socket_unit, .fills_sockets = site->slurm.fills_sockets};
+                                                 .socket_unit = site->slurm.socket_unit,
+                                                 .fills_sockets = site->slurm.fills_sockets};
         apply_section(&site->sections[0], &settings[host]);
     }
     for (const struct site_section *section = site->sections + 1;

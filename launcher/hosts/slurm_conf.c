@@ -33,12 +33,24 @@ static bool read_parameter(struct slurm_settings *settings, enum key key, const 
     return true;
 }
 
+static void copy_key(struct slurm_settings *to, const struct slurm_settings *from, enum key key)
+{
+    if (key == KEY_SCHEDULER)
+        to->first_cores = from->first_cores;
+    else if (key == KEY_SELECT_TYPE)
+        to->fills_sockets = from->fills_sockets;
+    else
+        to->socket_unit = from->socket_unit;
+}
+
 bool slurm_settings_read(struct slurm_settings *settings, const char *name, const char *value,
                          struct words *unused)
 {
     enum key key = find_key(name);
     if (key == KEY_COUNT)
         return false;
+    /* As in Slurm, the last line with a key counts. */
+    copy_key(settings, &(struct slurm_settings){0}, key);
     settings->stated |= 1U << key;
     struct words parameters = {0};
     words_split(&parameters, value, ',');
@@ -60,7 +72,7 @@ static void learn_line(struct slurm_settings *settings, char *line)
     /* A partition's SelectTypeParameters are its own. */
     while (name && strcasecmp(name, "PartitionName") != 0 && strcasecmp(name, "NodeName") != 0) {
         char *value = strtok_r(NULL, separators, &rest);
-        if (value && !(settings->stated & 1U << find_key(name)))
+        if (value)
             slurm_settings_read(settings, name, value, &unused);
         name = value;
     }
@@ -107,7 +119,7 @@ static bool learn_file(struct slurm_settings *settings, const char *path, int de
     return true;
 }
 
-void slurm_settings_learn(struct slurm_settings *settings, struct warnings *warnings)
+static void learn_all(struct slurm_settings *settings, struct warnings *warnings)
 {
     /* As Slurm looks for it. The last is slurmd's copy of what it fetched from the controller. */
     const char *named = getenv("SLURM_CONF");
@@ -126,4 +138,13 @@ void slurm_settings_learn(struct slurm_settings *settings, struct warnings *warn
         error_set(warnings_add(warnings),
                   "\"scontrol show config\" failed, so sockets are taken to be packages; "
                   "SlurmdParameters in the site file can say otherwise");
+}
+
+void slurm_settings_learn(struct slurm_settings *settings, struct warnings *warnings)
+{
+    struct slurm_settings learned = {0};
+    learn_all(&learned, warnings);
+    for (enum key key = 0; key < KEY_COUNT; key++)
+        if (!(settings->stated & 1U << key))
+            copy_key(settings, &learned, key);
 }

@@ -264,7 +264,8 @@ static void note_idle_options(const struct parse *parse)
     char *list = words_join(&parse->noted);
     bool may_reach_slurm =
         parse->invocation->job.step_options.count > 0 && hosts_scheduler() == SCHEDULER_SLURM;
-    error_set(warnings_add(parse->warnings), "only %s can honour these, so they have no effect%s: %s",
+    error_set(warnings_add(parse->warnings),
+              "only %s can honour these, so they have no effect%s: %s",
               dialect_honoured_by(parse->dialect),
               may_reach_slurm ? " unless Slurm's srun starts the ranks" : "", list);
     free(list);

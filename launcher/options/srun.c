@@ -152,9 +152,12 @@ static int take_tres_bind(const struct use *use)
  * cgroup for each task, which rankseat does not make. */
 static int take_gres_flags(const struct use *use)
 {
-    static const char *const flags[] = {"enforce-binding",      "disable-binding",
-                                        "allow-task-sharing",   "one-task-per-sharing",
-                                        "multiple-tasks-per-sharing", NULL};
+    static const char *const flags[] = {"enforce-binding",
+                                        "disable-binding",
+                                        "allow-task-sharing",
+                                        "one-task-per-sharing",
+                                        "multiple-tasks-per-sharing",
+                                        NULL};
     struct words items = {0};
     words_split(&items, use->value, ',');
     int flag = 0;
@@ -185,13 +188,19 @@ static int take_job_name(const struct use *use)
 static int take_slurm_only(const struct use *use)
 {
     if (hosts_scheduler() != SCHEDULER_SLURM)
-        return error_set(use->error, "not supported outside a Slurm job, since only Slurm can carry it out");
+        return error_set(use->error,
+                         "not supported outside a Slurm job, since only Slurm can carry it out");
     use->parse->slurm_option = use->row->name;
     return pass_to_slurm(use);
 }
 
-#define NOT_THE_PROGRAM "Slurm would apply it to rankseat's agent, not to the program; use Slurm's srun with \"rankseat exec\"", .fidelity = REFUSED
-#define SLURM_ONLY "only Slurm can carry it out, so its srun starts the ranks; refused outside a Slurm job", take_slurm_only, .fidelity = DIFFERENT
+#define NOT_THE_PROGRAM                                                                            \
+    "Slurm would apply it to rankseat's agent, not to the program; use Slurm's srun with "         \
+    "\"rankseat exec\"",                                                                           \
+        .fidelity = REFUSED
+#define SLURM_ONLY                                                                                 \
+    "only Slurm can carry it out, so its srun starts the ranks; refused outside a Slurm job",      \
+        take_slurm_only, .fidelity = DIFFERENT
 #define NO_OTHER_USER "ranks run as the user who starts them"
 #define NO_HET_JOBS                                                                                \
     "there are no heterogeneous jobs; use --multi-prog, or \"rankseat run\" with \":\""
@@ -443,7 +452,8 @@ static int take_tres_count(struct parse *parse, const char *resource, const char
     bool typed = parse_given(parse, "tres-per-task");
     int status = 0;
     if (value && typed && other)
-        status = error_set(parse->error, "its %s cannot stand beside --%s; keep one", resource, other);
+        status =
+            error_set(parse->error, "its %s cannot stand beside --%s; keep one", resource, other);
     else if (value && !other && (typed || !*count))
         status = take(&(struct use){.invocation = parse->invocation,
                                     .field = count,
@@ -463,9 +473,8 @@ static int settle_resources(struct parse *parse, struct step *step, struct gpu_r
     if (parse->invocation->tres_per_task &&
         (take_tres_count(parse, "cpu", "cpus-per-task", "cpus-per-gpu", take_node_count,
                          &step->cpus_per_rank) < 0 ||
-         ((typed || !gpus_typed) &&
-          take_tres_count(parse, "gpu", "gpus-per-task", "ntasks-per-gpu", take_gpu_count,
-                          &gpus->need.per_rank) < 0)))
+         ((typed || !gpus_typed) && take_tres_count(parse, "gpu", "gpus-per-task", "ntasks-per-gpu",
+                                                    take_gpu_count, &gpus->need.per_rank) < 0)))
         return -1;
 
     if (step->cpus_per_rank && parse_given(parse, "cpus-per-gpu"))
@@ -494,13 +503,16 @@ static int finish(struct parse *parse, char **words)
 {
     struct request *request = &parse->invocation->request;
     struct step *step = &request->step;
-    if (read_host_file(parse, step) < 0 || settle_resources(parse, step, &request->gpus) < 0 || choose_engine(parse) < 0)
+    if (read_host_file(parse, step) < 0 || settle_resources(parse, step, &request->gpus) < 0 ||
+        choose_engine(parse) < 0)
         return -1;
 
     loosen_inherited_counts(parse, step);
 
-    /* SLURM_HINT gives way to a binding and to counts for a core, but not to a bare --cpu-bind=verbose. */
-    if ((step->bind || step->threads_per_core || step->ranks_per_core) && !parse_given(parse, "hint"))
+    /* SLURM_HINT gives way to a binding and to counts for a core, but not to a bare
+     * --cpu-bind=verbose. */
+    if ((step->bind || step->threads_per_core || step->ranks_per_core) &&
+        !parse_given(parse, "hint"))
         step->hint = HINT_NONE;
     if (step->mib_per_host && step->mib_per_cpu)
         return error_set(parse->error, "--mem and --mem-per-cpu exclude each other; keep one");

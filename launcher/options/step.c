@@ -57,7 +57,8 @@ int note_other_resources(const struct use *use, char separator, bool cpus_too)
     for (int i = 0; i < items.count && status == 0; i++) {
         const char *item = items.list[i];
         if (!isalpha((unsigned char)*item))
-            status = error_set(use->error, "expected the name of a resource, such as gpu, not \"%s\"", item);
+            status = error_set(use->error,
+                               "expected the name of a resource, such as gpu, not \"%s\"", item);
         else if (!slurm_is_resource(item, "gpu") && !(cpus_too && slurm_is_resource(item, "cpu")))
             error_set(warnings_add(use->warnings),
                       "--%s: %s is left to Slurm; the ranks share what the job has of it",

@@ -51,7 +51,7 @@ static void list_cpus(struct node *node)
             struct core core = {.cpus = set_new(),
                                 .first_cpu = node->cpu_count,
                                 .package = node->package_count - 1,
- .socket = node->socket_count - 1,
+                                .socket = node->socket_count - 1,
                                 .domain = domain_index(node, cpu),
                                 .performance = hwloc_bitmap_isset(performance, cpu->os_index)};
             APPEND(node->cores, node->core_count, core);
@@ -111,8 +111,12 @@ struct node *node_create(const struct machine *machine, const struct core_spec *
                          struct error *error)
 {
     struct node *node = NEW(struct node, 1);
-    *node = (struct node){
-        .machine = machine, .cpus = set_new(), .reserved = set_new(), .default_memory = set_new(), .socket_unit = spec->socket_unit, .fills_sockets = spec->fills_sockets};
+    *node = (struct node){.machine = machine,
+                          .cpus = set_new(),
+                          .reserved = set_new(),
+                          .default_memory = set_new(),
+                          .socket_unit = spec->socket_unit,
+                          .fills_sockets = spec->fills_sockets};
     if (reserve_cpus(node, spec, error) < 0 || find_memory(node, spec, error) < 0) {
         node_destroy(node);
         return NULL;
@@ -131,7 +135,9 @@ struct node *node_part(const struct node *node, hwloc_const_cpuset_t cpus)
                           .default_memory = set_copy(node->default_memory),
                           .usable_mib = node->usable_mib,
                           .reserved_mib = node->reserved_mib,
-                          .socket_unit = node->socket_unit, .fills_sockets = node->fills_sockets, .gpu_uses = node->gpu_uses};
+                          .socket_unit = node->socket_unit,
+                          .fills_sockets = node->fills_sockets,
+                          .gpu_uses = node->gpu_uses};
     list_cpus(part);
     return part;
 }

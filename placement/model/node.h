@@ -8,7 +8,7 @@
 
 struct core {
     hwloc_cpuset_t cpus;
-    int first_cpu, cpu_count; /* its part of the node's logical CPUs */
+    int first_cpu, cpu_count;    /* its part of the node's logical CPUs */
     int package, socket, domain; /* indices into the node's lists */
     bool performance;
 };

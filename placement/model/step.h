@@ -46,7 +46,8 @@ struct step {
 
     struct distribution distribution;
     int threads_per_core;
-    int job_threads_per_core; /* that the scheduler has granted; unlike the above, implies no binding */
+    int job_threads_per_core; /* that the scheduler has granted; unlike the above, implies no
+                                 binding */
     enum hint hint;
     enum cpu_bind bind;
     enum cpu_bind shape_bind; /* the last level that -B names */
@@ -58,7 +59,7 @@ struct step {
     const struct gpu_request *gpus;
     const struct gpu_term *terms; /* of the alternative that is being tried */
     int term_count;
-    bool follows_gpus; /* ranks are to sit beside their GPUs */
+    bool follows_gpus;              /* ranks are to sit beside their GPUs */
     hwloc_const_bitmap_t host_gpus; /* that srun's step holds on the host being laid out, or NULL */
 };
 

@@ -116,6 +116,7 @@ TEST(slurm_conf_fills_in_what_the_site_file_lacks)
 {
     mkdir("etc", 0700);
     write_file("etc/slurm.conf", "#SchedulerParameters=spec_cores_first\r\n"
+                                 "SelectTypeParameters=CR_Core\r\n"
                                  "PartitionName=p SelectTypeParameters=CR_Socket\r\n"
                                  "include more.conf\r\n"
                                  "SlurmdParameters=config_overrides,l3cache_as_socket");

@@ -100,11 +100,10 @@ static int give_gpus(const struct host *host, const struct gpu_term *term, int f
 
     long long wanted =
         step_gpus_wanted(step, &term->need, host->node, count, host->index, host->loads->count);
-    hwloc_bitmap_t held =
-        wanted <= host->node->machine->gpus.count
-            ? hold(host, &term->need, (int)wanted, &choosers,
-                   pass != AFTER_CPUS_SETTLED && !lowest_first, host->held)
-            : NULL;
+    hwloc_bitmap_t held = wanted <= host->node->machine->gpus.count
+                              ? hold(host, &term->need, (int)wanted, &choosers,
+                                     pass != AFTER_CPUS_SETTLED && !lowest_first, host->held)
+                              : NULL;
     if (!held)
         return gpus_explain_shortage(&term->need, wanted, host->node, host->name, host->error);
 
@@ -179,7 +178,7 @@ int step_seat_host(struct plan *plan, const struct step *step, const struct host
                         .cpus = NEW(hwloc_const_cpuset_t, count),
                         .gpus = NEW(hwloc_bitmap_t, count),
                         .held = set_new(),
- .error = error};
+                        .error = error};
     for (int i = 0; i < count && step->gpus->stated; i++)
         host.gpus[i] = set_new();
 

@@ -3,9 +3,9 @@
 #include <sys/param.h>
 
 #include "base/bounds.h"
+#include "placement/mappers/gpu/hold.h"
 #include "placement/mappers/mappers.h"
 #include "placement/mappers/slurm/capacity.h"
-#include "placement/mappers/gpu/hold.h"
 #include "placement/mappers/slurm/gpu_counts.h"
 #include "placement/mappers/slurm/host_seats.h"
 #include "placement/model/draft.h"
@@ -29,7 +29,8 @@ static enum cpu_bind implied_bind(const struct step *step)
     if (step->threads_per_core)
         return BIND_THREADS;
     if (step->ranks_per_core)
-        return step->ranks_per_core > 1 && step->defaults == DEFAULTS_SRUN ? BIND_THREADS : BIND_CORES;
+        return step->ranks_per_core > 1 && step->defaults == DEFAULTS_SRUN ? BIND_THREADS
+                                                                           : BIND_CORES;
     return step->ranks_per_socket ? BIND_SOCKETS : BIND_UNSTATED;
 }
 
@@ -57,9 +58,8 @@ static struct step settle(const struct request *request, struct warnings *warnin
         else if (step.cpus_per_gpu && step.gpus->ranks_per_gpu)
             step.cpus_per_rank = width_for_gpus(&step, 1, step.gpus->ranks_per_gpu);
         if (step.distribution.cores)
-            error_set(warnings_add(warnings),
-                      "as in Slurm, the third level of -m moves no rank "
-                      "under srun; \"rankseat run\" carries it out");
+            error_set(warnings_add(warnings), "as in Slurm, the third level of -m moves no rank "
+                                              "under srun; \"rankseat run\" carries it out");
         step.distribution.cores = SPREAD_UNSTATED;
     }
     if (!step.bind)

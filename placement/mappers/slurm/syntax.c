@@ -272,7 +272,8 @@ int slurm_parse_gpu_bind(struct gpu_request *gpus, const char *text, bool *verbo
         {"none", GPU_BIND_NONE}, {"closest", GPU_BIND_CLOSEST}, {0}};
     static const struct spelling lists[] = {{"map_gpu", GPU_BIND_MAP},
                                             {"mask_gpu", GPU_BIND_MAP},
- {"map", GPU_BIND_MAP}, {"mask", GPU_BIND_MAP},
+                                            {"map", GPU_BIND_MAP},
+                                            {"mask", GPU_BIND_MAP},
                                             {"single", GPU_BIND_SINGLE},
                                             {"per_task", GPU_BIND_PER_RANK},
                                             {0}};
@@ -299,8 +300,9 @@ static int add_gpu_count(struct gpu_need *need, int *count, const char *text, st
 {
     const char *colon = strrchr(text, ':');
     int length = colon ? (int)(colon - text) : 0, more;
-    bool other_type = colon && *need->model && ((int)strlen(need->model) != length ||
-                                                strncasecmp(need->model, text, length) != 0);
+    bool other_type =
+        colon && *need->model &&
+        ((int)strlen(need->model) != length || strncasecmp(need->model, text, length) != 0);
     if (other_type && !need->model_is_label)
         return error_set(error, "another option asks for the type %s; keep one type", need->model);
     if (other_type)
@@ -336,7 +338,8 @@ static const char *after_name(const char *item, const char *name)
     if (strncasecmp(item, "gres/", 5) == 0 || strncasecmp(item, "gres:", 5) == 0)
         item += 5;
     size_t length = strlen(name);
-    return strncasecmp(item, name, length) == 0 && strchr(":=", item[length]) ? item + length : NULL;
+    return strncasecmp(item, name, length) == 0 && strchr(":=", item[length]) ? item + length
+                                                                              : NULL;
 }
 
 /* Turns what follows a name, "[:TYPE][:N]" or "[:TYPE]=N", into "[TYPE:]N". */
