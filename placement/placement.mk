@@ -36,6 +36,9 @@ libplacement_a_SOURCES = \
 	placement/mappers/mpirun/shape.c placement/mappers/mpirun/shape.h \
 	placement/mappers/mpirun/slot_list.c placement/mappers/mpirun/slot_list.h \
 	placement/mappers/mpirun/syntax.c \
+	placement/mappers/order/renumber.c placement/mappers/order/renumber.h \
+	placement/mappers/order/syntax.c placement/mappers/order/syntax.h \
+	placement/mappers/order/tiles.c placement/mappers/order/tiles.h \
 	placement/mappers/slurm/beside_gpus.c \
 	placement/mappers/slurm/capacity.c placement/mappers/slurm/capacity.h \
 	placement/mappers/slurm/distributed.c \
@@ -67,6 +70,7 @@ libplacement_a_SOURCES = \
 	placement/model/memory.c placement/model/memory.h \
 	placement/model/node.c placement/model/node.h \
 	placement/model/plan.c placement/model/plan.h \
+	placement/model/rank_order.h \
 	placement/model/request.c placement/model/request.h \
 	placement/model/resource_sets.h \
 	placement/model/step.h \

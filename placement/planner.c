@@ -1,17 +1,31 @@
 #include "placement/planner.h"
 
 #include <stddef.h>
+#include <stdlib.h>
 
 #include "placement/mappers/gpu/review.h"
 #include "placement/mappers/mappers.h"
 #include "placement/mappers/memory_binding.h"
+#include "placement/mappers/order/renumber.h"
 #include "placement/model/draft.h"
 
 static void number_local_ranks(struct plan *plan)
 {
+    free(plan->ranks_on_host);
     plan->ranks_on_host = NEW(int, cluster_host_count(plan->cluster));
     for (struct seat *seat = plan->seats; seat != plan->seats + plan->size; seat++)
         seat->local_rank = plan->ranks_on_host[seat->host]++;
+}
+
+/* After all that goes by a local rank, such as --mem-bind=rank, has been settled for the seat. */
+static int order_ranks(struct plan *plan, const struct rank_order *order, struct error *error)
+{
+    if (order->size == 0)
+        return 0;
+    if (rank_order_apply(plan, order, error) < 0)
+        return -1;
+    number_local_ranks(plan);
+    return 0;
 }
 
 struct plan *plan_try(const struct request *request, const struct cluster *cluster,
@@ -26,6 +40,7 @@ struct plan *plan_try(const struct request *request, const struct cluster *clust
     if (request->mapper->map(plan, request, warnings, error) == 0) {
         number_local_ranks(plan);
         if (memory_binding_apply(plan, &request->memory, error) == 0 &&
+            order_ranks(plan, &request->order, error) == 0 &&
             gpus_review(plan, warnings, error) == 0)
             return plan;
     }

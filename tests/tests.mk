@@ -5,7 +5,7 @@ UNIT_TESTS = tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
 	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
 	tests/launcher/srun \
 	tests/moab/rules tests/placement/erf tests/placement/gpus tests/placement/lsf \
-	tests/placement/mpirun tests/placement/node tests/placement/resource_sets \
+	tests/placement/mpirun tests/placement/node tests/placement/rank_order tests/placement/resource_sets \
 	tests/placement/step tests/pmix-server/line tests/pmix-server/tuning tests/shim/files \
 	tests/shim/shim
 LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launch/ending.bats \
@@ -15,6 +15,7 @@ LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launc
 	tests/launch/mpi.bats tests/launch/mpirun.bats tests/launch/mpirun_reference.bats \
 	tests/launch/pictures.bats tests/launch/plans.bats tests/launch/pmi1.bats \
 	tests/launch/pmix.bats tests/launch/preemption.bats tests/launch/programs.bats \
+	tests/launch/rank_order.bats \
 	tests/launch/seats.bats tests/launch/sharing.bats tests/launch/streams.bats \
 	tests/launch/surroundings.bats tests/launch/tuning.bats
 
@@ -58,6 +59,7 @@ tests_placement_gpus_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_lsf_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_mpirun_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_node_LDADD = $(PLANNER_TEST_LIBS)
+tests_placement_rank_order_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_resource_sets_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_step_LDADD = $(PLANNER_TEST_LIBS)
 tests_moab_rules_LDADD = libmoab.a $(LDADD)

@@ -53,7 +53,8 @@ static long long reserved_mib(const struct plan *plan, int rank)
         return request->need.mib;
     const struct gpu_choice *choice = &request->choices[plan_alternative(plan)];
     struct step step = {.terms = choice->terms, .term_count = choice->count};
-    return step_term_of(&step, rank)->need.mib;
+    /* A seat's resource set is the rank that the mapper gave it, before any --rank-order. */
+    return step_term_of(&step, plan_seat(plan, rank)->resource_set)->need.mib;
 }
 
 /* The rank's first cores that no earlier rank has taken, up to its width. */

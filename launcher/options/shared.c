@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "placement/mappers/order/syntax.h"
 #include "placement/model/hostlist.h"
 
 static int take_host_name(const struct use *use)
@@ -42,6 +43,11 @@ static int take_visibility(const struct use *use)
     int choice = choose(use, choices);
     use->invocation->request.gpus.reordered = choice == 1;
     return choice < 0 ? -1 : 0;
+}
+
+static int take_rank_order(const struct use *use)
+{
+    return rank_order_parse(&use->invocation->request.order, use->value, use->error);
 }
 
 static int take_report(const struct use *use)
@@ -98,6 +104,9 @@ const struct option_row seat_options[] = {
     {0, "gpu-visibility", "assigned|reordered", "whether a rank sees only its own GPUs, or the job's with its own first",
      take_visibility},
     {0, "no-shim", NULL, "bind before exec only", take_flag, FIELD(job.no_shim)},
+    {0, "rank-order", "ORDER", "renumber the ranks over the seats: grid:AxBxC or grid-fortran:AxBxC for compact "
+     "tiles of a row-major or column-major grid, or file:FILE for Cray's MPICH_RANK_ORDER", take_rank_order,
+     .choices = "grid:|grid-fortran:|file:"},
     {0},
 };
 

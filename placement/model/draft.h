@@ -13,6 +13,7 @@ struct plan {
     int *ranks_on_host;
     hwloc_const_bitmap_t *gpus_on_host;
     int alternative;
+    struct order_effect order_effect;
     long long asked_mib; /* see plan_memory_limit */
     const struct words **apps;
     int app_count;

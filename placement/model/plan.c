@@ -86,6 +86,11 @@ int plan_alternative(const struct plan *plan)
     return plan->alternative;
 }
 
+struct order_effect plan_order_effect(const struct plan *plan)
+{
+    return plan->order_effect;
+}
+
 long long plan_memory_limit(const struct plan *plan)
 {
     const struct node *node = plan_node(plan, 0);

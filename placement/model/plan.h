@@ -3,6 +3,7 @@
 #define MODEL_PLAN_H
 
 #include "placement/model/cluster.h"
+#include "placement/model/rank_order.h"
 
 struct plan;
 struct request;
@@ -50,6 +51,7 @@ char *plan_numa_nodes(const struct plan *plan, int rank);
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host);
 /* Which of the GPU request's alternatives fitted, from 0. */
 int plan_alternative(const struct plan *plan);
+struct order_effect plan_order_effect(const struct plan *plan);
 /* The MiB that the ranks of a one-host plan may use together; 0 for no limit. */
 long long plan_memory_limit(const struct plan *plan);
 

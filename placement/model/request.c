@@ -16,6 +16,8 @@ void request_clear(struct request *request)
     if (request->mapper && request->mapper->clear)
         request->mapper->clear(request);
     gpu_request_clear(&request->gpus);
+    free(request->order.ranks);
+    source_clear(&request->order.file);
     id_map_clear(&request->memory.map);
     words_clear(&request->hosts.wanted);
     words_clear(&request->hosts.excluded);

@@ -47,6 +47,7 @@ struct request {
     struct host_choice hosts;
     bool oversubscribe; /* more ranks than slots or CPUs are meant */
     int dealt_block;    /* ranks dealt to each resource set in turn; see deal.h */
+    struct rank_order order;
     struct memory_binding memory;
     struct gpu_request gpus; /* ERFs and resource sets take only `reordered` from it */
 

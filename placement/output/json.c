@@ -90,6 +90,23 @@ static void write_gpu_settings(const struct plan *plan, FILE *out)
         out);
 }
 
+static json_t *describe_neighbours(struct neighbours neighbours)
+{
+    return json_pack("{sI sI}", "across_nodes", (json_int_t)neighbours.across_hosts,
+                     "across_sockets", (json_int_t)neighbours.across_sockets);
+}
+
+static void write_order_effect(const struct plan *plan, FILE *out)
+{
+    struct order_effect effect = plan_order_effect(plan);
+    if (effect.before.pairs > 0)
+        write_members(json_pack("{s{si sI so so}}", "rank_order", "app", effect.app, "neighbours",
+                                (json_int_t)effect.before.pairs, "before",
+                                describe_neighbours(effect.before), "after",
+                                describe_neighbours(effect.after)),
+                      out);
+}
+
 static void write_rank(struct rank_lines *lines, int rank, const char *host,
                        const struct json_additions *additions)
 {
@@ -124,6 +141,7 @@ void plan_write_json(const struct plan *plan, const struct json_additions *addit
                             (json_int_t)totals.reserved_cpus),
                   out);
     write_gpu_settings(plan, out);
+    write_order_effect(plan, out);
     if (additions)
         write_members(json_incref(additions->members), out);
     char **hosts = write_hosts(plan, out);

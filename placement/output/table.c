@@ -134,9 +134,28 @@ struct totals plan_totals(const struct plan *plan)
     return totals;
 }
 
+static void write_order_effect(const struct plan *plan, FILE *out)
+{
+    struct order_effect effect = plan_order_effect(plan);
+    if (effect.before.pairs == 0)
+        return;
+    double percent = 100.0 / (double)effect.before.pairs;
+    fputs("Rank order", out);
+    if (plan_app_count(plan) > 1)
+        fprintf(out, " of app %d", effect.app);
+    fprintf(out,
+            ": neighbours on another node: %.1f%% before, %.1f%% after; on another socket of their "
+            "node: %.1f%% before, %.1f%% after\n",
+            percent * (double)effect.before.across_hosts,
+            percent * (double)effect.after.across_hosts,
+            percent * (double)effect.before.across_sockets,
+            percent * (double)effect.after.across_sockets);
+}
+
 void plan_write_table(const struct plan *plan, FILE *out)
 {
     write_ranks(plan, out);
+    write_order_effect(plan, out);
     const struct gpu_request *gpus = &plan_request(plan)->gpus;
     for (int i = 0; i < gpus->setting_count; i++)
         fprintf(out, "GPU request: %s=%s (%s)\n", gpus->settings[i].key, gpus->settings[i].value,

@@ -34,6 +34,11 @@ ERF
     same "$(field sum) / $(field cpus)" "10 10 10 10 10 / 4-5 2 0 6-7 1"
 }
 
+tiled_grid() {
+    run -0 rankseat run "${HOSTS[@]}" -N 2 -n 8 -c 1 -m block:block --rank-order grid:2x4 --strict "${WHERE[@]}" "$PROBE"
+    same "$(seats) / $(field sum)" "0:n1:0 1:n1:1 2:n2:0 3:n2:1 4:n1:2 5:n1:3 6:n2:2 7:n2:3 / 28 28 28 28 28 28 28 28"
+}
+
 streams_and_variables() {
     head -c 1000000 /dev/urandom >input
     local script='case $RANKSEAT_RANK in
@@ -137,6 +142,11 @@ mismatch() {
     scattered_erf
 }
 
+@test "slurm: ranks in the tiles of a grid" {
+    use_engine slurm
+    tiled_grid
+}
+
 @test "slurm: input, labels and variables" {
     use_engine slurm
     streams_and_variables
@@ -201,6 +211,11 @@ mismatch() {
 @test "prrte: an ERF with scattered ranks and two apps" {
     use_engine prrte
     scattered_erf
+}
+
+@test "prrte: ranks in the tiles of a grid" {
+    use_engine prrte
+    tiled_grid
 }
 
 @test "prrte: input, labels and variables" {

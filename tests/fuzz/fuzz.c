@@ -47,6 +47,7 @@ static const struct target {
     {"erf", "jsrun", "--hosts n[1-3],n4.site.org:6 --launch-host n0 --erf_input FILE"},
     {"multi-prog", "srun", "-n 6 --multi-prog FILE"},
     {"rank-file", "mpirun", "--hosts n[1-3] --rankfile FILE --format erf"},
+    {"rank-order", "run", "--hosts n[1-3] -n 8 --rank-order file:FILE"},
     {"hosts", "run", "--hostfile FILE"},
     {"allocation", "run"},
     {"lsf", "run"},

@@ -11,6 +11,7 @@
 #include "placement/mappers/erf/erf.h"
 #include "placement/mappers/jsrun/syntax.h"
 #include "placement/mappers/mpirun/mapping.h"
+#include "placement/mappers/order/syntax.h"
 #include "placement/mappers/slurm/multi_prog.h"
 #include "placement/mappers/slurm/syntax.h"
 #include "placement/model/gpu_description.h"
@@ -130,6 +131,7 @@ static bool make_request(struct request *request, const struct fixture *given)
             hostlist_expand(given->excluded, &request->hosts.excluded, &error) == 0) &&
            (!given->dealing || deal_parse(given->dealing, &request->dealt_block, &error) == 0) &&
            PARSES(slurm_parse_mem_bind, &request->memory, given->mem_bind, &verbose, &error) &&
+           PARSES(rank_order_parse, &request->order, given->rank_order, &error) &&
            make_layout(request, given) && resolve_lsf(&request->gpus, given);
 }
 

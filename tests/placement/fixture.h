@@ -31,7 +31,7 @@ struct fixture {
     const char *program;
 
     /* Values for the mappers' own parsers. */
-    const char *wanted, *excluded;
+    const char *wanted, *excluded, *rank_order;
     const char *distribution, *cpu_bind, *hint, *shape, *mem_bind, *gpu_bind, *gres, *multi_prog;
     const char *task_binding, *priority, *dealing;
     const char *map_by, *bind_to, *rank_by, *cpu_set, *rank_file;
