@@ -267,6 +267,8 @@ static const struct option_row own_options[] = {
     {0, "open-mode", "MODE", "append or truncate", take_open_mode, .variables = "SLURM_OPEN_MODE"},
     {'u', "unbuffered", NULL, "ranks write to pseudo-terminals, so that they flush each line",
      take_flag, FIELD(job.streams.unbuffered), .variables = "SLURM_UNBUFFEREDIO"},
+    {0, "pty", NULL, "as -u, and only rank 0's output is shown; input comes in lines and the terminal is not a "
+     "controlling one, so there is no job control or full-screen program", .fidelity = DIFFERENT},
     {'t', "time", "TIME", "end the job after this time, to the second, with exit status 124",
      take_time, .fidelity = DIFFERENT, .variables = "SLURM_TIMELIMIT"},
     {'K', "kill-on-bad-exit", "[=0|1]", "end the job when any rank fails; without it, only when others wait for it in MPI",
@@ -369,7 +371,6 @@ static const struct option_row own_options[] = {
     {0, "uid", "USER", NO_OTHER_USER, .fidelity = REFUSED},
     {0, "gid", "GROUP", NO_OTHER_USER, .fidelity = REFUSED},
     {0, "het-group", "LIST", NO_HET_JOBS, .fidelity = REFUSED},
-    {0, "pty", NULL, "a rank gets no controlling terminal; start the shell directly", .fidelity = REFUSED},
     {0},
 };
 
@@ -486,6 +487,17 @@ static int settle_resources(struct parse *parse, struct step *step, struct gpu_r
     return 0;
 }
 
+static int settle_pty(const struct parse *parse)
+{
+    struct stream_options *streams = &parse->invocation->job.streams;
+    if (!parse_given(parse, "pty"))
+        return 0;
+    if (parse_given(parse, "input") || parse_given(parse, "output") || parse_given(parse, "error"))
+        return error_set(parse->error, "--pty cannot stand beside --input, --output or --error");
+    *streams = (struct stream_options){.output = "0", .unbuffered = true};
+    return 0;
+}
+
 static int choose_engine(const struct parse *parse)
 {
     struct invocation *invocation = parse->invocation;
@@ -504,7 +516,7 @@ static int finish(struct parse *parse, char **words)
     struct request *request = &parse->invocation->request;
     struct step *step = &request->step;
     if (read_host_file(parse, step) < 0 || settle_resources(parse, step, &request->gpus) < 0 ||
-        choose_engine(parse) < 0)
+        settle_pty(parse) < 0 || choose_engine(parse) < 0)
         return -1;
 
     loosen_inherited_counts(parse, step);

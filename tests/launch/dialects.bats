@@ -109,3 +109,20 @@ load ../helpers
     run -0 rankseat jsrun --erf_input job.erf -e prepended
     same "$(sorted)" "0: 1; 1: 0"
 }
+
+@test "srun --pty shows rank 0 alone, which writes to a terminal" {
+    run -0 rankseat srun -O -n 2 --pty sh -c 'test -t 1; echo "rank $SLURM_PROCID: $?"'
+    same "$output" "rank 0: 0"
+    run -125 rankseat srun --pty -o out true
+}
+
+@test "inside a job srun learns Slurm's sockets, unless a dry run names its topology" {
+    local node='pack:1 l3:2 core:2 pu:1'
+    echo "Topology=$node" >site.conf
+    echo SlurmdParameters=l3cache_as_socket >slurm.conf
+    export SLURM_JOB_NODELIST=n1 SLURM_CONF=$PWD/slurm.conf
+    run -0 rankseat srun --dry-run --format json --config site.conf -n 2 -c 1 --cpu-bind=cores
+    same "$(jq -r '.ranks[1].cpus' <<<"$output")" 2
+    run -0 rankseat srun --dry-run --format json --topology "$node" -n 2 -c 1 --cpu-bind=cores
+    same "$(jq -r '.ranks[1].cpus' <<<"$output")" 1
+}
