@@ -105,7 +105,7 @@ static int explain_bad_value(struct parse *parse, const struct option_row *row, 
 
 enum match { MATCH_NONE, MATCH_START, MATCH_WHOLE };
 
-/* How some bytes of a word compare with a list of names that spaces part. */
+/* Compares the start of a word with a space-separated list of names. */
 static enum match match_names(const char *names, const char *word, size_t length)
 {
     enum match best = MATCH_NONE;

@@ -44,7 +44,7 @@ struct option_row {
     int (*take)(const struct use *use);
     size_t field;
     enum fidelity fidelity;
-    const char *alias;     /* further names, parted by spaces */
+    const char *alias;     /* further names, space-separated */
     const char *variables; /* that stand in for the option, the strongest first */
     const char *yields_to; /* options beside which those variables do not count */
     bool shapes_layout;    /* so cannot stand beside an ERF */

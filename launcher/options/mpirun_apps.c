@@ -1,4 +1,4 @@
-/* The apps of an mpirun command: parted by ":", or one on each line of a file. */
+/* The apps of an mpirun command: separated by ":", or one on each line of a file. */
 #include <stdlib.h>
 #include <string.h>
 

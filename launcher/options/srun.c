@@ -56,7 +56,7 @@ static int take_immediate(const struct use *use)
     return 0;
 }
 
-/* Commas part the items, except between quotes, which are taken out. */
+/* Items are separated by commas outside quotes. The quotes are removed. */
 static const char *next_export_item(const char *at, char *item)
 {
     char quote = '\0';
@@ -223,7 +223,7 @@ static const struct option_row own_options[] = {
      take_flag, FIELD(request.step.exact), .variables = "SLURM_EXCLUSIVE",
      .yields_to = "whole"},
     {0, "whole", NULL, "use all of each host's cores, also with -c", take_flag, FIELD(request.step.whole)},
-    {0, "overlap", NULL, "mind no other launch's seats, and keep nobody off this one's",
+    {0, "overlap", NULL, "use cores that other launches hold, and let them use this one's",
      take_flag, FIELD(sharing.overlaps), .variables = "SLURM_OVERLAP", .yields_to = "when-busy"},
     {'I', "immediate", "[=SECONDS]", "wait no longer than this for seats, 1 by default, and then exit with 124",
      take_immediate, .fidelity = DIFFERENT, .variables = "SLURM_IMMEDIATE", .yields_to = "when-busy"},
@@ -424,7 +424,7 @@ static void loosen_inherited_counts(const struct parse *parse, struct step *step
     if (step->ranks_per_host && parse_given(parse, "nodes") && !parse_given(parse, "ntasks"))
         step->ranks = 0;
 
-    /* So does its count of hosts, in a rank and to --hosts, which leave fewer. */
+    /* Inside a rank, or with --hosts, there are fewer hosts than the batch job's count. */
     bool narrowed =
         getenv("RANKSEAT_RANK") || (hosts_scheduler() && parse->invocation->hosts.list.count);
     if (narrowed && !parse_given(parse, "nodes"))

@@ -42,7 +42,7 @@ int cluster_rank_limit(const struct cluster *cluster, int host, int width, bool 
 int cluster_check_limit(const struct cluster *cluster, int host, int ranks, int width,
                         bool overcommit, struct error *error);
 
-/* Returns -1 for a stranger. A loopback name is the launch host, unless a host has it. */
+/* Returns -1 for an unknown name. A loopback name is the launch host, unless a host has it. */
 int cluster_find(const struct cluster *cluster, const char *name);
 
 #endif

@@ -48,7 +48,7 @@ static struct gpu_sharing sharing_of(const struct step *step, const struct gpu_n
     return (struct gpu_sharing){GPU_BIND_UNSTATED, need->per_rank, NULL};
 }
 
-/* The GPUs, in order, that come after their socket's cores are spoken for. */
+/* Avoids the GPUs whose socket has no cores left once its lower GPUs have their ranks. */
 static void add_crowded(const struct host *host, const struct gpu_need *need, double ranks_per_gpu,
                         hwloc_bitmap_t avoided)
 {

@@ -186,11 +186,11 @@ static int choose_hosts(const struct chooser *chooser, struct host_loads *loads)
     return 0;
 }
 
-enum helping { TO_NEXT_MULTIPLE, A_BLOCK_MORE };
+enum portion { TO_NEXT_MULTIPLE, A_BLOCK_MORE };
 
-/* Goes round the hosts that are below their limits, and gives each a helping. Returns how many
+/* Goes round the hosts that are below their limits, and gives each a portion. Returns how many
  * ranks are left when all are full. */
-static int fill_to_limits(struct host_loads *loads, const int *limits, enum helping helping,
+static int fill_to_limits(struct host_loads *loads, const int *limits, enum portion portion,
                           int block, int left)
 {
     int *open = NEW(int, loads->count), open_count = loads->count;
@@ -200,7 +200,7 @@ static int fill_to_limits(struct host_loads *loads, const int *limits, enum help
         int still_open = 0;
         for (int turn = 0; turn < open_count; turn++) {
             int i = open[turn], *size = &loads->sizes[i];
-            long long wanted = helping == A_BLOCK_MORE ? block : level - *size;
+            long long wanted = portion == A_BLOCK_MORE ? block : level - *size;
             int more = (int)MAX(0, MIN(MIN(wanted, limits[i] - *size), left));
             *size += more;
             left -= more;
