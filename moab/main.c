@@ -11,6 +11,7 @@
 
 #include "base/bounds.h"
 #include "base/complain.h"
+#include "base/system.h"
 #include "moab/node/agent.h"
 #include "moab/run/supervisor.h"
 #include "moab/store/store.h"
@@ -163,7 +164,7 @@ static int start_clean(void)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             return -1;
-    closefrom(STDERR_FILENO + 1);
+    system_close_from(STDERR_FILENO + 1);
     umask(077);
     signal(SIGCHLD, SIG_DFL);
     signal(SIGTERM, SIG_DFL);

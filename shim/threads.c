@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "shim/kernel_file.h"
@@ -11,7 +12,7 @@ pid_t threads_next(struct threads *threads)
     if (!threads->started) {
         *threads = (struct threads){opendir("/proc/self/task"), true};
         if (!threads->tasks)
-            return gettid();
+            return (pid_t)syscall(SYS_gettid);
     }
     if (!threads->tasks)
         return 0;

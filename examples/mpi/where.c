@@ -5,10 +5,11 @@
 #define _GNU_SOURCE
 #include <mpi.h>
 #include <omp.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* The CPUs that the calling thread may run on, such as "0-3,8". */
 static void read_allowed_cpus(char *list, size_t size)
@@ -34,7 +35,7 @@ static void print_threads(int rank, int size, const char *host)
         char cpus[4096];
         unsigned cpu = 0, numa_node = 0;
         read_allowed_cpus(cpus, sizeof cpus);
-        getcpu(&cpu, &numa_node);
+        syscall(SYS_getcpu, &cpu, &numa_node, NULL);
 #pragma omp ordered
         printf("rank %d of %d on %s, thread %d: CPUs %s, now on CPU %u of NUMA node %u%s%s\n", rank,
                size, host, thread, cpus, cpu, numa_node, gpus && *gpus ? ", GPUs " : "",

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "base/bounds.h"
+#include "base/system.h"
 #include "launcher/job/supervision.h"
 
 enum {
@@ -110,7 +111,7 @@ static void name_failure(struct supervisor *supervisor, int rank, int wait_statu
         return;
     if (WIFSIGNALED(wait_status))
         supervisor_say(supervisor, "rank %d on %s was killed by signal %d (SIG%s, %s)", rank, host,
-                       signal, sigabbrev_np(signal) ? sigabbrev_np(signal) : "RT",
+                       signal, system_signal_name(signal),
                        strsignal(signal));
     else
         supervisor_say(supervisor, "rank %d on %s exited with status %d%s", rank, host,

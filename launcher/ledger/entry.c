@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define WAKEUP_SUFFIX ".bell"
@@ -92,7 +93,7 @@ void entry_list(const struct folder *folder, struct words *names)
 {
     _Alignas(struct dirent64) char buffer[32768];
     lseek(folder->fd, 0, SEEK_SET);
-    for (ssize_t size; (size = getdents64(folder->fd, buffer, sizeof buffer)) > 0;) {
+    for (ssize_t size; (size = syscall(SYS_getdents64, folder->fd, buffer, sizeof buffer)) > 0;) {
         const struct dirent64 *file;
         for (ssize_t at = 0; at < size; at += file->d_reclen) {
             file = (const struct dirent64 *)(buffer + at);

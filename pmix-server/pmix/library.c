@@ -157,11 +157,11 @@ static bool finalize_in_time(void)
 {
     enum { PATIENCE_S = 3 };
     struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += PATIENCE_S;
     pthread_t thread;
     return pthread_create(&thread, NULL, finalize, NULL) == 0 &&
-           pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &deadline) == 0;
+           pthread_timedjoin_np(thread, NULL, &deadline) == 0;
 }
 
 bool library_destroy(struct library *library)
