@@ -34,10 +34,10 @@ const char *system_signal_name(int signal)
 {
 #define NAME(name) [SIG##name] = #name
     static const char *const names[] = {
-        NAME(HUP),  NAME(INT),    NAME(QUIT), NAME(ILL),   NAME(TRAP), NAME(ABRT), NAME(BUS),
-        NAME(FPE),  NAME(KILL),   NAME(USR1), NAME(SEGV),  NAME(USR2), NAME(PIPE), NAME(ALRM),
-        NAME(TERM), NAME(STKFLT), NAME(CHLD), NAME(CONT),  NAME(STOP), NAME(TSTP), NAME(TTIN),
-        NAME(TTOU), NAME(URG),    NAME(XCPU), NAME(XFSZ),  NAME(PROF), NAME(POLL), NAME(PWR),
+        NAME(HUP),  NAME(INT),    NAME(QUIT), NAME(ILL),  NAME(TRAP), NAME(ABRT), NAME(BUS),
+        NAME(FPE),  NAME(KILL),   NAME(USR1), NAME(SEGV), NAME(USR2), NAME(PIPE), NAME(ALRM),
+        NAME(TERM), NAME(STKFLT), NAME(CHLD), NAME(CONT), NAME(STOP), NAME(TSTP), NAME(TTIN),
+        NAME(TTOU), NAME(URG),    NAME(XCPU), NAME(XFSZ), NAME(PROF), NAME(POLL), NAME(PWR),
         NAME(SYS),  NAME(VTALRM), NAME(WINCH)};
     return signal > 0 && signal < LENGTH(names) && names[signal] ? names[signal] : "RT";
 }

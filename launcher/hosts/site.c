@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
+#include "base/installation.h"
 #include "base/numbers.h"
 #include "base/sets.h"
 #include "placement/model/hostlist.h"
@@ -261,6 +262,19 @@ static int read_line(struct reader *reader, const char *line)
     return status < 0 ? source_locate(&reader->source, reader->line, reader->error) : 0;
 }
 
+static int read_file(struct site *site, const char *path, struct warnings *warnings,
+                     struct error *error)
+{
+    struct reader reader = {.site = site, .warnings = warnings, .error = error};
+    if (source_read(&reader.source, path, error) < 0)
+        return -1;
+    int status = 0;
+    for (const char *line = reader.source.text; *line && status == 0; line = source_next_line(line))
+        status = read_line(&reader, line);
+    source_clear(&reader.source);
+    return status;
+}
+
 int site_read(struct site *site, const char *path, struct warnings *warnings, struct error *error)
 {
     *site = (struct site){.jobs_may_specialize = true,
@@ -274,16 +288,11 @@ int site_read(struct site *site, const char *path, struct warnings *warnings, st
     const char *named = getenv(SITE_FILE_VARIABLE);
     if (!path && named && *named)
         path = named;
-    if (!path && access(SITE_FILE, F_OK) < 0)
-        return 0;
-
-    struct reader reader = {.site = site, .warnings = warnings, .error = error};
-    if (source_read(&reader.source, path ? path : SITE_FILE, error) < 0)
-        return -1;
-    int status = 0;
-    for (const char *line = reader.source.text; *line && status == 0; line = source_next_line(line))
-        status = read_line(&reader, line);
-    source_clear(&reader.source);
+    char *installed = installation_locate("etc/rankseat.conf", SITE_FILE);
+    int status = path || access(installed, F_OK) == 0
+                     ? read_file(site, path ? path : installed, warnings, error)
+                     : 0;
+    free(installed);
     return status;
 }
 

@@ -111,8 +111,7 @@ static void name_failure(struct supervisor *supervisor, int rank, int wait_statu
         return;
     if (WIFSIGNALED(wait_status))
         supervisor_say(supervisor, "rank %d on %s was killed by signal %d (SIG%s, %s)", rank, host,
-                       signal, system_signal_name(signal),
-                       strsignal(signal));
+                       signal, system_signal_name(signal), strsignal(signal));
     else
         supervisor_say(supervisor, "rank %d on %s exited with status %d%s", rank, host,
                        WEXITSTATUS(wait_status), deserted ? " without calling MPI_Finalize" : "");

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/installation.h"
 #include "moab/store/schema.h"
 
 struct store {
@@ -77,10 +78,11 @@ static int check_schema(struct store *store, struct error *error)
 
 struct store *store_open(int timeout_s, struct error *error)
 {
-    const char *parent = getenv(STORE_VARIABLE);
+    const char *named = getenv(STORE_VARIABLE);
+    char *installed = installation_locate("var/lib/rankseat", STATE_FOLDER "/lib/rankseat");
     struct store *store = NEW(struct store, 1);
-    store->folder =
-        alloc_printf("%s/moab", parent && *parent ? parent : STATE_FOLDER "/lib/rankseat");
+    store->folder = alloc_printf("%s/moab", named && *named ? named : installed);
+    free(installed);
     store->path = alloc_printf("%s/store.db", store->folder);
     if (make_private_folder(store->folder, error) == 0) {
         int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "base/installation.h"
 
 struct info_list info_list_start(void)
 {
@@ -55,6 +56,13 @@ void info_take_string(struct info_list *list, const char *key, char *value)
 {
     info_add_string(list, key, value);
     free(value);
+}
+
+void info_add_bundled_prefix(struct info_list *list)
+{
+    char *prefix = installation_find("lib/rankseat/pmix");
+    if (prefix)
+        info_take_string(list, PMIX_PREFIX, prefix);
 }
 
 void info_take_list(struct info_list *list, const char *key, struct info_list *value)

@@ -20,6 +20,9 @@ void info_add_u16(struct info_list *list, const char *key, uint16_t value);
 void info_add_u32(struct info_list *list, const char *key, uint32_t value);
 void info_add_rank(struct info_list *list, const char *key, pmix_rank_t value);
 void info_add_copy(struct info_list *list, const pmix_info_t *item);
+/* Tells a libpmix that came with this installation where its plugins and data are. A variable would
+ * do so too, but would reach the ranks and mislead their own libpmix. */
+void info_add_bundled_prefix(struct info_list *list);
 /* Each takes over the value. */
 void info_take_string(struct info_list *list, const char *key, char *value);
 void info_take_list(struct info_list *list, const char *key, struct info_list *value);

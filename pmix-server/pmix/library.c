@@ -57,6 +57,7 @@ static pmix_status_t initialize(struct library *library, pmix_server_module_t *u
     info_add_string(&options, PMIX_HOSTNAME, plan_host_name(job->plan, 0));
     info_add_string(&options, PMIX_SERVER_TMPDIR, job->folder);
     info_add_string(&options, PMIX_SYSTEM_TMPDIR, job->folder);
+    info_add_bundled_prefix(&options);
     info_add_flag(&options, PMIX_SERVER_TOOL_SUPPORT, false);
     info_add_flag(&options, PMIX_SERVER_REMOTE_CONNECTIONS, false);
     info_add_string(&options, PMIX_TCP_IF_INCLUDE, "lo");
