@@ -3,15 +3,17 @@ liblauncher_a_SOURCES = \
 	launcher/backends/engine/agent_start.c \
 	launcher/backends/engine/backend.c launcher/backends/engine/backend.h \
 	launcher/backends/engine/broadcast.c launcher/backends/engine/broadcast.h \
+	launcher/backends/engine/cache.c launcher/backends/engine/cache.h \
 	launcher/backends/engine/dispatch.c launcher/backends/engine/dispatch.h \
 	launcher/backends/engine/engine.c launcher/backends/engine/engine.h \
 	launcher/backends/engine/frames.c launcher/backends/engine/frames.h \
 	launcher/backends/engine/on_node.c launcher/backends/engine/on_node.h \
 	launcher/backends/engine/ops.h \
+	launcher/backends/engine/protocol.c launcher/backends/engine/protocol.h \
 	launcher/backends/engine/prrte.c \
 	launcher/backends/engine/remote_job.c launcher/backends/engine/remote_job.h \
 	launcher/backends/engine/slurm.c \
-	launcher/backends/engine/topology_cache.c launcher/backends/engine/topology_cache.h \
+	launcher/backends/engine/slurm_facts.c launcher/backends/engine/slurm_facts.h \
 	launcher/backends/engine/topology_query.c launcher/backends/engine/topology_query.h \
 	launcher/backends/external/ask_pmix.c \
 	launcher/backends/external/collector.c launcher/backends/external/collector.h \

@@ -1,4 +1,5 @@
 /* run, plan, srun, jsrun and mpirun: parse, discover, plan, reserve, run and report. */
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,6 +24,8 @@ static bool needs_engine(const struct command *command, const struct plan *plan)
     enum engine_choice choice = command->invocation.job.engine;
     if (choice != ENGINE_AUTO)
         return choice != ENGINE_LOCAL;
+    if (command->invocation.job.mpi_needs_slurm && hosts_scheduler() == SCHEDULER_SLURM)
+        return true;
     return allocation_first_remote_rank(plan) >= 0 ||
            topology_query_answer(&command->topology_query, plan_host_name(plan, 0));
 }
@@ -75,6 +78,12 @@ static int run(struct command *command, const struct plan *plan)
             "rank %d is planned for %s, but --engine local launches on this machine (%s) alone",
             rank, plan_host_name(plan, rank), own_name);
     }
+    if (invocation->job.mpi_needs_slurm)
+        error_set(
+            warnings_add(&command->warnings),
+            "--mpi=%s has no effect without Slurm's srun; the ranks are offered PMIx and PMI-1",
+            invocation->job.mpi_type);
+    command_flush_warnings(command);
     launch.machine = allocation_check_seats(command->allocation, plan, &command->error);
     return launch.machine ? job_run(&launch) : -1;
 }
@@ -94,12 +103,29 @@ static int reserve_and_run(struct command *command, const struct plan *ideal,
     return plan ? reservation_release(reservation, run(command, plan)) : status;
 }
 
+/* Inside a Slurm job, the real srun knows the site's plugins. */
+static int list_mpi_types(struct command *command)
+{
+    if (hosts_scheduler() != SCHEDULER_SLURM) {
+        puts("MPI plugin types are...\n\tnone\n\tpmix\n\tpmi2");
+        return command_finish_output(command);
+    }
+    command->invocation.job.engine = ENGINE_SLURM;
+    const struct engine *engine = command_engine(command);
+    if (!engine)
+        return -1;
+    execv(engine->path, (char *[]){engine->path, "--mpi=list", NULL});
+    return error_set(&command->error, "cannot run %s: %s", engine->path, strerror(errno));
+}
+
 int run_command(struct command *command, char **argv)
 {
     const struct invocation *invocation = &command->invocation;
     int status = command_parse(command, dialect_find(basename(argv[0])), argv);
     if (status != PARSED)
         return status;
+    if (invocation->job.mpi_type && strcmp(invocation->job.mpi_type, "list") == 0)
+        return list_mpi_types(command);
     if (command_discover(command, detail_needed(invocation)) < 0)
         return -1;
 

@@ -29,6 +29,7 @@ struct job_options {
     bool no_pmix, keep_slurm_counts;
     bool omp, no_tuning, verbose, quiet;
     const char *folder, *name;
+    bool mpi_needs_slurm;      /* only a plugin of Slurm's serves mpi_type */
     const char *mpi_type;      /* for a real srun */
     struct words step_options; /* added to the real srun's command line for the job's step */
     struct stream_options streams;

@@ -90,13 +90,12 @@ static int take_export(const struct use *use)
 
 static int take_mpi(const struct use *use)
 {
-    if (strcmp(use->value, "none") != 0 && strcmp(use->value, "pmix") != 0 &&
-        strcmp(use->value, "pmi2") != 0 && strncmp(use->value, "pmix_v", 6) != 0)
-        return error_set(use->error, "%s is not supported by this version; use pmix, pmi2 or none",
-                         use->value);
-    use->invocation->job.no_pmix = strcmp(use->value, "none") == 0;
-    use->invocation->job.mpi_type = use->value;
-    return 0;
+    struct job_options *job = &use->invocation->job;
+    job->mpi_type = use->value;
+    job->no_pmix = strcmp(use->value, "none") == 0;
+    job->mpi_needs_slurm = !job->no_pmix && strcmp(use->value, "pmi2") != 0 &&
+                           strncmp(use->value, "pmix", strlen("pmix")) != 0;
+    return *use->value ? 0 : error_set(use->error, "expected a type; --mpi=list shows them");
 }
 
 static int take_input(const struct use *use)
@@ -248,7 +247,7 @@ static const struct option_row own_options[] = {
     {0, "multi-prog", NULL, "PROGRAM is a file of \"RANKS PROGRAM ARGS\" lines; %t and %o are replaced "
      "also between quotes, and each line is an MPI app",
      take_flag, FIELD(request.multi_prog), .fidelity = DIFFERENT},
-    {0, "mpi", "TYPE", "pmix, which is the default, pmi2 or none; on one host both of the first two offer PMIx and PMI-1",
+    {0, "mpi", "TYPE", "any of Slurm's types, or list. On one host, pmix and pmi2 both offer PMIx and PMI-1, and another type needs the real srun",
      take_mpi, .fidelity = DIFFERENT, .variables = "SLURM_MPI_TYPE"},
     {0, "export", "LIST", "ALL, NONE, and variables as NAME or NAME=VALUE",
      take_export, .variables = "SRUN_EXPORT_ENV SLURM_EXPORT_ENV"},

@@ -115,3 +115,22 @@ void linked_clear(struct linked *linked)
     free(linked->ucx);
     *linked = (struct linked){0};
 }
+
+enum mpi_protocol linked_protocol(const char *program)
+{
+    pid_t pid;
+    char *file = realpath(program, NULL), *line = NULL;
+    FILE *listing = file && may_use_mpi(file) ? start_listing(file, &pid) : NULL;
+    free(file);
+    if (!listing)
+        return PROTOCOL_UNKNOWN;
+    bool pmix = false, mpi = false;
+    for (size_t size = 0; getline(&line, &size, listing) > 0;) {
+        pmix |= strstr(line, "\tlibopen-pal") || strstr(line, "\tlibpmix.");
+        mpi |= strstr(line, "\tlibmpi.") || strstr(line, "\tlibmpi_") || strstr(line, "\tlibmpich");
+    }
+    free(line);
+    fclose(listing);
+    waitpid(pid, NULL, 0);
+    return pmix ? PROTOCOL_PMIX : mpi ? PROTOCOL_PMI : PROTOCOL_UNKNOWN;
+}

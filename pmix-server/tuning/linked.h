@@ -16,4 +16,9 @@ struct linked {
 struct linked linked_find(const struct words *programs);
 void linked_clear(struct linked *linked);
 
+/* How a program's MPI library finds the other ranks. Open MPI needs PMIx. MPICH and its relatives
+ * speak PMI-1 or PMI-2, unless they are linked with libpmix. */
+enum mpi_protocol { PROTOCOL_UNKNOWN, PROTOCOL_PMIX, PROTOCOL_PMI };
+enum mpi_protocol linked_protocol(const char *program);
+
 #endif

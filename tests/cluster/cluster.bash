@@ -1,4 +1,4 @@
-# For tests that tests/cluster/run starts. $ENGINE is slurm, prrte or open-mpi-4.
+# For tests that tests/cluster/run or run-current starts.
 # shellcheck disable=SC2034,SC2154 # variables for the tests, and those that bats sets
 
 # Emulation is slow.
@@ -39,6 +39,11 @@ use_engine() {
     esac
 }
 
+# The nodes of run-current share their files.
 on_node() {
-    within_time "$SOURCE/tests/cluster/remote-shell" "$@"
+    if [ -d "/run/cluster/$1" ]; then
+        within_time "$SOURCE/tests/cluster/remote-shell" "$@"
+    else
+        sh -c "${*:2}"
+    fi
 }

@@ -159,12 +159,13 @@ mismatch() {
 
 @test "slurm: MPICH without PMIx is wired up through pmi2" {
     use_engine slurm
-    MPICH_CC=cc mpicc.mpich -DOMPI_COMM_TYPE_SOCKET=MPI_COMM_TYPE_SHARED -o probe "$SOURCE/tests/programs/probe.c" -lnuma -pthread
+    cp "$PROBE-mpich" probe 2>/dev/null ||
+        MPICH_CC=cc mpicc.mpich -DOMPI_COMM_TYPE_SOCKET=MPI_COMM_TYPE_SHARED -o probe "$SOURCE/tests/programs/probe.c" -lnuma -pthread
     # Over TCP, MPICH 4.0 now and then hangs in MPI_Finalize, under its own launcher too.
     export UCX_TLS=self,sysv
     run -0 rankseat srun --mpi=pmi2 -N 2 -n 3 -c 2 --strict --report=report.json ./probe
     same "$(field sum) / $(ranks .verdict)" "3 3 3 / ok ok ok"
-    SLURM_MPI_TYPE=pmi2 run -42 rankseat run -N 2 -n 2 ./probe abort
+    run -42 rankseat run -N 2 -n 2 ./probe abort
     [[ $output != *"a job of its own"* ]]
 }
 

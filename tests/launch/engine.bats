@@ -111,3 +111,77 @@ add_host_far() {
     run -0 rankseat srun --engine prrte -n 2 -i none wc -c
     same "$(sorted)" "0; 0"
 }
+
+# A job of two nodes under stand-ins for Slurm's commands. Their srun prints its words and fails.
+pretend_slurm() {
+    mkdir -p slurm && rm -rf rankseat
+    cat >slurm/srun <<SCRIPT
+#!/bin/sh
+[ "\$1" != --mpi=list ] || { printf '\t%s\n' none ${PLUGINS-pmi2 pmix cray_shasta}; exit; }
+echo "srun: \$* per_socket=\$SLURM_GPUS_PER_SOCKET gpus=\$SLURM_GPUS." >&2; exit 1
+SCRIPT
+    cat >slurm/scontrol <<SCRIPT
+#!/bin/sh
+echo asked >>asked
+printf '%s\n' 'JobId=70 JobName=other' '     Nodes=c CPU_IDs=0 Mem=0 GRES=' 'JobId=7 JobName=ours' \
+    '     Nodes=a CPU_IDs=0 Mem=0 GRES=${GRES_OF_A-}' '     Nodes=b CPU_IDs=0 Mem=0 GRES=${GRES_OF_B-}' \
+    '   TresPerNode=gres/gpu:a100:1,gres/nic:2' 'MpiDefault              = ${DEFAULT:-(null)}'
+SCRIPT
+    chmod +x slurm/*
+    export PATH=$PWD/slurm:$PATH XDG_CACHE_HOME=$PWD SLURM_JOB_ID=7 SLURM_JOB_NODELIST=a,b
+}
+
+# Takes the type that srun is to get, and then the arguments of rankseat srun.
+srun_gets_type() {
+    pretend_slurm
+    run -125 rankseat srun --topology pu:1 -n 2 "${@:2}"
+    mentions "$output" " --mpi=$1 "
+}
+
+@test "Slurm's MpiDefault is used where it can serve the program, and else a type that can" {
+    needs mpicc.mpich
+    MPICH_CC=cc mpicc.mpich -o mpich "$SOURCE/examples/mpi/hello.c"
+    printf '#!/bin/sh\nexport A=1\nexec ./mpich "$@"\n' >wrapper && chmod +x wrapper
+    srun_gets_type pmix "$PROBE"
+    DEFAULT=pmix_v5 srun_gets_type pmix_v5 "$PROBE"
+    DEFAULT=cray_shasta srun_gets_type pmix "$PROBE"
+    DEFAULT=pmi2 PLUGINS=pmi2 srun_gets_type pmi2 "$PROBE"
+    srun_gets_type pmi2 ./mpich
+    DEFAULT=pmix srun_gets_type pmi2 ./wrapper
+    DEFAULT=pmix srun_gets_type pmi2 sh -c 'cd .;env ./mpich >log'
+    DEFAULT=cray_shasta srun_gets_type cray_shasta ./mpich
+    DEFAULT=pspmix srun_gets_type pspmix true
+    PLUGINS='' srun_gets_type none true
+    SLURM_MPI_TYPE=pmix srun_gets_type pmix ./mpich
+    SLURM_MPI_TYPE=pmix SLURM_STEP_ID=4294967290 srun_gets_type pmi2 ./mpich
+}
+
+@test "any --mpi goes to the real srun, and is named where there is none" {
+    run -0 rankseat srun --mpi=cray_shasta -n 1 true
+    mentions "$output" "--mpi=cray_shasta has no effect"
+    run -0 rankseat srun --mpi=list
+    same "$(xargs <<<"${output#*...}")" "none pmix pmi2"
+
+    srun_gets_type pspmix --mpi=pspmix "$PROBE"
+    run -0 rankseat srun --mpi=list
+    mentions "$output" cray_shasta
+    SLURMD_NODENAME=a run -125 rankseat srun --topology pu:1 -N 1 -n 1 --mpi=cray_shasta true
+    mentions "$output" " --mpi=cray_shasta "
+}
+
+@test "a Slurm step asks for all GPUs if each node has some, and Slurm is asked once" {
+    GRES_OF_A='nic:2,gpu:a100:3(IDX:0-2)' GRES_OF_B='gpu:a100:1(IDX:3),nic:2' pretend_slurm
+    for _ in 1 2; do
+        SLURM_GPUS=4 run -125 rankseat run -n 2 true
+        [[ ${lines[0]} == "srun: "*" --gres=nic:2 "*" per_socket=1 gpus=." ]]
+        same "${lines[*]:1}" "rankseat: a did not tell its topology: srun exited with status 1"
+    done
+    same "$(wc -l <asked)" 2
+
+    GRES_OF_A='gpu:1(IDX:0)' GRES_OF_B=gpumem:4 pretend_slurm
+    run -125 rankseat run -n 2 true
+    mentions "$output" "per_socket= "
+    rm -r asked rankseat
+    run -0 rankseat plan --verbose --topology pu:1 -n 2 true
+    [ ! -e asked ]
+}

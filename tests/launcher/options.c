@@ -41,7 +41,7 @@ TEST(a_bad_option_is_named)
     assert_refused(try_plan("run --cpu-bind=mask_cpu:0"), "non-zero");
     assert_refused(try_plan("run --grace=nan"), "expected seconds");
     assert_refused(try_plan("srun --pty"), "--pty: not supported");
-    assert_refused(try_plan("srun --mpi=cray_shasta"), "use pmix");
+    assert_refused(try_plan("srun --mpi="), "--mpi=list");
     assert_refused(try_plan("jsrun -E UNSET"), "UNSET is not set");
 }
 

@@ -1,7 +1,9 @@
 /* Stands in for libnvidia-ml.so.1, after NVIDIA's documented interface. It has three GPUs, listed
  * out of bus order, of which the first two are joined by NVLink. Each keeps its compute mode in the
  * file mode.INDEX, and NVML_DENIES makes it refuse a change. Every start adds a line to nvml.log.
+ * A GPU is out of reach if a cgroup denies /dev/nvidiaINDEX.
  */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -55,8 +57,11 @@ int nvmlDeviceGetCount_v2(unsigned *count)
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, const struct device **device)
 {
+    char name[32];
+    snprintf(name, sizeof name, "/dev/nvidia%u", index);
+    FILE *file = fopen(name, "r");
     *device = &devices[index];
-    return SUCCESS;
+    return file ? fclose(file) : errno == EPERM ? NO_PERMISSION : SUCCESS;
 }
 
 int nvmlDeviceGetPciInfo_v3(const struct device *device, struct pci_info *pci)

@@ -54,9 +54,9 @@ static struct seat_map *draw(const struct launch *launch, const struct engine *e
 {
     const struct job_options *options = launch->options;
     struct words edits = {0};
-    forward_variables(options, engine, &edits);
     for (const char *const *edit = engine->ops->rank_variables; edit && *edit; edit++)
         edits_assign(&edits, *edit);
+    forward_variables(options, engine, &edits);
     char *folder = options->folder ? absolute_path(options->folder) : get_current_dir_name();
     struct seat_map_terms terms = {options,
                                    launch->plan,

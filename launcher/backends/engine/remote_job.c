@@ -218,7 +218,7 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
     bool refused = job.backend.output_ended && !job.backend.step && !job.backend.muted &&
                    engine->ops->checks_layout;
     if (job.backend.mismatched || refused)
-        topology_query_forget(topology_query);
+        cache_forget(&topology_query->answers);
     if (!job.backend.host_lost)
         broadcast_recall(&job.broadcast, engine, launch->plan);
     if (job.backend.dispatch)

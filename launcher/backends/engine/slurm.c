@@ -10,6 +10,8 @@
 
 #include "base/complain.h"
 #include "launcher/backends/engine/ops.h"
+#include "launcher/backends/engine/protocol.h"
+#include "launcher/backends/engine/slurm_facts.h"
 #include "launcher/hosts/scheduler.h"
 #include "launcher/job/environment.h"
 #include "launcher/report/listener.h"
@@ -38,7 +40,10 @@ static bool withholds(const char *variable)
                                         "SLURM_THREAD*",
                                         "SLURM_CORE_SPEC",
                                         "SLURM_GPU_BIND",
-                                        "SLURM_GPUS_PER_TASK",
+                                        "SLURM_GPUS",
+                                        "SLURM_GPUS_PER_*",
+                                        "SLURM_GRES*",
+                                        "SLURM_STEP_GRES",
                                         "SLURM_TRES_BIND",
                                         "SLURM_TRES_PER_TASK",
                                         "SLURM_LABELIO",
@@ -53,60 +58,85 @@ static bool withholds(const char *variable)
     return environment_names(names, variable);
 }
 
-/* Returns the number of different hosts, or -1. */
 static int write_host_file(const struct engine_task *task, const char *path, struct error *error)
 {
     FILE *file = fopen(path, "we");
     if (!file)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
-    bool *used = NEW(bool, cluster_host_count(task->cluster));
-    int count = 0;
-    for (int rank = 0; rank < task->size; rank++) {
-        int host = task->hosts[rank];
-        fprintf(file, "%s\n", cluster_name(task->cluster, host));
-        count += !used[host];
-        used[host] = true;
-    }
-    free(used);
-    return close_written(file, path, error) < 0 ? -1 : count;
+    for (int rank = 0; rank < task->size; rank++)
+        fprintf(file, "%s\n", cluster_name(task->cluster, task->hosts[rank]));
+    return close_written(file, path, error);
 }
 
-static const char *mpi_type(const struct job_options *options)
+/* The user's choice; else the site's, if it can serve the program; else one that can. */
+static const char *mpi_type(const struct launch *launch, const struct slurm_facts *facts)
 {
-    const char *type = options->mpi_type ? options->mpi_type : getenv("SLURM_MPI_TYPE");
-    return options->no_pmix ? "none" : type && *type ? type : "pmix";
+    const char *chosen = launch->options->no_pmix ? "none" : launch->options->mpi_type,
+               *variable = getenv("SLURM_MPI_TYPE"), *site = facts->mpi_default;
+    if (chosen && chosen != variable)
+        return chosen;
+    /* In a step, such as salloc's shell, Slurm has set the variable to the site's default. */
+    if (variable && *variable && !getenv("SLURM_STEP_ID"))
+        return variable;
+    site = variable && *variable ? variable : site && strcmp(site, "none") != 0 ? site : NULL;
+
+    enum mpi_protocol protocol = protocol_of_job(launch);
+    if (protocol == PROTOCOL_UNKNOWN && site)
+        return site;
+    if (protocol == PROTOCOL_UNKNOWN)
+        protocol = protocol_of_installation();
+    /* Any plugin but pmix and pmix_vN speaks PMI. That includes ParaStation's pspmix. */
+    if (site && (protocol == PROTOCOL_PMI ? strncmp(site, "pmix", strlen("pmix")) != 0
+                                          : strstr(site, "pmix") != NULL))
+        return site;
+    if (protocol != PROTOCOL_PMI && (!facts->mpi_types || strstr(facts->mpi_types, "\tpmix")))
+        return "pmix";
+    if (!facts->mpi_types || strstr(facts->mpi_types, "\tpmi2"))
+        return protocol == PROTOCOL_PMIX && site ? site : "pmi2";
+    return site ? site : "none";
+}
+
+/* By default a step repeats the job's request, such as one GPU for each of its own tasks, and gets
+ * only the cores near those GPUs. A count per socket is the one request that Slurm answers with all
+ * of the job's GPUs, however many each node has. As an option it would draw a warning. */
+static void request_all_gpus(const struct slurm_facts *facts, struct engine_command *command)
+{
+    words_add(&command->environment, alloc_string("SLURM_GPUS_PER_SOCKET=1"));
+    /* A step that asks for one resource inherits no other. */
+    if (facts->other_gres && *facts->other_gres)
+        words_add(&command->words, alloc_printf("--gres=%s", facts->other_gres));
 }
 
 static int prepare(const struct engine *engine, const struct engine_task *task,
                    struct engine_command *command, struct error *error)
 {
-    (void)engine;
-    int host_count = write_host_file(task, command->layout_file, error);
+    struct slurm_facts facts = {0};
+    if (!(task->launch && engine->dry_run))
+        facts = slurm_facts_ask(engine);
     words_add(&command->environment, alloc_printf("SLURM_HOSTFILE=%s", command->layout_file));
 
     struct words *words = &command->words;
-    words_add(words, alloc_printf("--nodes=%d", host_count));
     words_add(words, alloc_printf("--ntasks=%d", task->size));
     words_add(words,
-              alloc_printf("--mpi=%s", task->launch ? mpi_type(task->launch->options) : "none"));
+              alloc_printf("--mpi=%s", task->launch ? mpi_type(task->launch, &facts) : "none"));
     if (task->input_rank >= 0)
         words_add(words, alloc_printf("--input=%d", task->input_rank));
     else
         words_add(words,
                   alloc_string(task->input_rank == INPUT_TO_ALL ? "--input=all" : "--input=none"));
 
-    /* The step spans all of the job's CPUs on its nodes; the ledger keeps launches apart. */
+    /* The step holds all that the job has on its nodes; the ledger keeps launches apart. With
+     * --cpu-bind=none, Slurm still confines a task to the job's part of a node. */
     words_split(words,
-                "--distribution=arbitrary --overlap --whole --export=ALL --chdir=/ "
-                "--kill-on-bad-exit=0 --wait=0",
+                "--distribution=arbitrary --overlap --whole --overcommit --cpu-bind=none "
+                "--export=ALL --chdir=/ --kill-on-bad-exit=0 --wait=0",
                 ' ');
-    /* Left to itself, Slurm binds a node's one task to what the job has there, which a topology
-     * query wants to know. */
-    if (task->launch)
-        words_split(words, "--overcommit --cpu-bind=none", ' ');
+    if (facts.gpus_on_all_nodes)
+        request_all_gpus(&facts, command);
     if (task->launch)
         words_add_copies(words, task->launch->options->step_options.list);
-    return host_count < 0 ? -1 : 0;
+    cache_clear(&facts.cache);
+    return write_host_file(task, command->layout_file, error);
 }
 
 /* Slurm delivers any signal to all processes of a step. scancel is not waited for, so that a slow
@@ -179,7 +209,7 @@ const struct engine_ops srun_ops = {
     .withholds = withholds,
     .signal = signal_ranks,
     .copy_file = copy_file,
-    .rank_variables = (const char *const[]){"SLURM_HOSTFILE", NULL},
+    .rank_variables = (const char *const[]){"SLURM_HOSTFILE", "SLURM_GPUS_PER_SOCKET", NULL},
     .passes_environment = true,
     .rank_variable = "SLURM_PROCID",
     .host_variable = "SLURMD_NODENAME",

@@ -10,21 +10,23 @@
 #include <unistd.h>
 
 #include "launcher/backends/engine/frames.h"
-#include "launcher/backends/engine/topology_cache.h"
 #include "launcher/job/scratch.h"
+#include "shim/gpu_visibility.h"
 
 struct asking {
     struct topology_query *topology_query;
     struct engine_task task;
     json_t *indices; /* of the descriptions, by their text */
+    int wait_status; /* of the engine */
 };
 
 const char *topology_query_answer(const struct topology_query *topology_query, const char *host)
 {
-    json_t *index = json_object_get(json_object_get(topology_query->answers, "hosts"), host);
-    return index ? json_string_value(
-                       json_array_get(json_object_get(topology_query->answers, "descriptions"),
-                                      json_integer_value(index)))
+    json_t *index =
+        json_object_get(json_object_get(topology_query->answers.content, "hosts"), host);
+    return index ? json_string_value(json_array_get(
+                       json_object_get(topology_query->answers.content, "descriptions"),
+                       json_integer_value(index)))
                  : NULL;
 }
 
@@ -41,13 +43,13 @@ static void on_frame(void *context, int rank, enum frame_kind kind, const char *
     if (kind != FRAME_NODE)
         return;
 
-    json_t *descriptions = json_object_get(asking->topology_query->answers, "descriptions");
+    json_t *descriptions = json_object_get(asking->topology_query->answers.content, "descriptions");
     if (!json_object_get(asking->indices, text)) {
         json_object_set_new(asking->indices, text,
                             json_integer((json_int_t)json_array_size(descriptions)));
         json_array_append_new(descriptions, json_string(text));
     }
-    json_object_set(json_object_get(asking->topology_query->answers, "hosts"), host,
+    json_object_set(json_object_get(asking->topology_query->answers.content, "hosts"), host,
                     json_object_get(asking->indices, text));
 }
 
@@ -73,7 +75,7 @@ static int listen_to_engine(struct asking *asking, const struct engine *engine,
         kill(-pid, SIGTERM);
     }
     if (pid > 0)
-        TEMP_FAILURE_RETRY(waitpid(pid, NULL, ready == 0 ? WNOHANG : 0));
+        TEMP_FAILURE_RETRY(waitpid(pid, &asking->wait_status, ready == 0 ? WNOHANG : 0));
     return pid > 0 ? 0 : -1;
 }
 
@@ -100,12 +102,35 @@ static int ask(struct asking *asking, const struct engine *engine, enum machine_
     return status;
 }
 
+/* Which GPUs a host shows depends on the launcher's list of visible ones. */
+static void open_answers(struct cache *answers, const struct engine *engine,
+                         enum machine_detail detail)
+{
+    char *gpus = detail == MACHINE_WITH_GPUS ? gpu_visibility_in_force() : NULL,
+         *name = alloc_printf("%s%s%s", engine_name(engine),
+                              detail == MACHINE_WITH_GPUS ? "-gpus" : "", gpus ? gpus : "");
+    if (!cache_open(answers, name))
+        json_object_update_new(answers->content, json_pack("{s{} s[]}", "hosts", "descriptions"));
+    free(name);
+    free(gpus);
+}
+
+/* The engine's own message is on stderr already, and says why. */
+static int refuse_silent_host(const char *host, const struct engine *engine, int wait_status,
+                              struct error *error)
+{
+    if (WIFEXITED(wait_status) && WEXITSTATUS(wait_status) != 0)
+        return error_set(error, "%s did not tell its topology: %s exited with status %d", host,
+                         engine_name(engine), WEXITSTATUS(wait_status));
+    return error_set(error, "%s did not tell its topology through %s", host, engine_name(engine));
+}
+
 int topology_query_run(struct topology_query *topology_query, const struct engine *engine,
                        const struct cluster *cluster, const int *hosts, int count,
                        enum machine_detail detail, struct error *error)
 {
-    int lock = topology_cache_read(topology_query, engine, detail), *unknown = NULL,
-        unknown_count = 0;
+    open_answers(&topology_query->answers, engine, detail);
+    int *unknown = NULL, unknown_count = 0;
     for (int i = 0; i < count; i++)
         if (!topology_query_answer(topology_query, cluster_name(cluster, hosts[i])))
             APPEND(unknown, unknown_count, hosts[i]);
@@ -113,24 +138,17 @@ int topology_query_run(struct topology_query *topology_query, const struct engin
     struct asking asking = {topology_query,
                             {cluster, unknown, unknown_count, .input_rank = INPUT_TO_NONE}};
     int status = unknown ? ask(&asking, engine, detail, error) : 0;
-    if (unknown)
-        topology_cache_write(topology_query, lock);
+    cache_release(&topology_query->answers, unknown);
     for (int i = 0; i < unknown_count && status == 0; i++) {
         const char *host = cluster_name(cluster, unknown[i]);
-        if (!topology_query_answer(topology_query, host)) {
-            error_set(error, "%s did not tell its topology through %s", host, engine_name(engine));
-            status = error_add(
-                error,
-                "each host must be reachable, and have rankseat at the same path as this one");
-        }
+        if (!topology_query_answer(topology_query, host))
+            status = refuse_silent_host(host, engine, asking.wait_status, error);
     }
     free(unknown);
-    close(lock);
     return status;
 }
 
 void topology_query_clear(struct topology_query *topology_query)
 {
-    json_decref(topology_query->answers);
-    free(topology_query->path);
+    cache_clear(&topology_query->answers);
 }

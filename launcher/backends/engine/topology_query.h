@@ -2,14 +2,12 @@
 #ifndef ENGINE_TOPOLOGY_QUERY_H
 #define ENGINE_TOPOLOGY_QUERY_H
 
-#include <jansson.h>
-
+#include "launcher/backends/engine/cache.h"
 #include "launcher/backends/engine/engine.h"
 
 /* Starts zeroed. */
 struct topology_query {
-    json_t *answers; /* {"hosts": {NAME: INDEX}, "descriptions": [TEXT]} */
-    char *path;      /* where they are remembered; or NULL */
+    struct cache answers; /* {"hosts": {NAME: INDEX}, "descriptions": [TEXT]} */
 };
 
 int topology_query_run(struct topology_query *topology_query, const struct engine *engine,
@@ -19,8 +17,5 @@ void topology_query_clear(struct topology_query *topology_query);
 
 /* See description.h. Like hosts get equal pointers, and one that was not asked gets NULL. */
 const char *topology_query_answer(const struct topology_query *topology_query, const char *host);
-
-/* So that the next launch asks again. */
-void topology_query_forget(const struct topology_query *topology_query);
 
 #endif

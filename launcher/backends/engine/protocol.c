@@ -1,0 +1,78 @@
+#include "launcher/backends/engine/protocol.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "launcher/job/programs.h"
+
+enum { MOST_WORDS = 256, MOST_SCRIPT_BYTES = 8192 };
+
+static void add_words(struct words *words, char *text)
+{
+    char *rest;
+    for (char *word;
+         words->count < MOST_WORDS && (word = strtok_r(text, " \t\r\n;&|()=\"'", &rest));
+         text = NULL)
+        if (!strchr("-$#", *word) && !words_contain(words, word))
+            words_add(words, alloc_string(word));
+}
+
+/* Adds nothing for a file that is no script. */
+static void add_script(struct words *words, const char *path)
+{
+    char line[MOST_SCRIPT_BYTES];
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    bool script = fgets(line, sizeof line, file) && strncmp(line, "#!", 2) == 0;
+    while (script && ftell(file) < MOST_SCRIPT_BYTES && fgets(line, sizeof line, file))
+        if (line[strspn(line, " \t")] != '#')
+            add_words(words, line);
+    fclose(file);
+}
+
+/* NULL for a word that names no program. */
+static char *find_program(const char *word, const char *folder)
+{
+    bool relative = folder && *word != '/' && strchr(word, '/');
+    char *name = relative ? alloc_printf("%s/%s", folder, word) : alloc_string(word), *path = NULL;
+    struct error ignored;
+    programs_find_one(name, getenv("PATH"), &path, &ignored);
+    free(name);
+    return path;
+}
+
+enum mpi_protocol protocol_of_job(const struct launch *launch)
+{
+    struct words words = {0};
+    for (int app = 0; app < plan_app_count(launch->plan); app++) {
+        const struct words *command = plan_app(launch->plan, app);
+        for (int i = 0; i < command->count; i++) {
+            char *text = alloc_string(command->list[i]);
+            if (i == 0 && words.count < MOST_WORDS)
+                words_add(&words, alloc_string(text));
+            add_words(&words, text);
+            free(text);
+        }
+    }
+    enum mpi_protocol protocol = PROTOCOL_UNKNOWN;
+    for (int i = 0; i < words.count && protocol == PROTOCOL_UNKNOWN; i++) {
+        char *path = find_program(words.list[i], launch->options->folder);
+        if (path) {
+            protocol = linked_protocol(path);
+            add_script(&words, path);
+        }
+        free(path);
+    }
+    words_clear(&words);
+    return protocol;
+}
+
+enum mpi_protocol protocol_of_installation(void)
+{
+    char *path = find_program("mpiexec", NULL), *target = path ? realpath(path, NULL) : NULL;
+    bool hydra = target && strstr(basename(target), "hydra");
+    free(path);
+    free(target);
+    return hydra ? PROTOCOL_PMI : PROTOCOL_UNKNOWN;
+}
