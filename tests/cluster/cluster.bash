@@ -3,7 +3,7 @@
 
 # Emulation is slow.
 export PATIENCE=150
-load ../helpers
+load "${BASH_SOURCE[0]%/*}/../helpers"
 
 setup() {
     [ -e /run/cluster/slurm.conf ] || skip "needs the cluster of tests/cluster/run"

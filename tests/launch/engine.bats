@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What the agents do, through PRRTE and Open MPI 4's mpirun on this one machine.
-# shellcheck disable=SC2016 # the ranks expand their own variables
+# shellcheck disable=SC2016,SC2030,SC2031 # the ranks expand their own variables; bats sets output
 
 load ../helpers
 
