@@ -27,7 +27,7 @@ uninstall-hook: $(UNINSTALL_HOOKS)
 bin_PROGRAMS = rankseat
 rankseat_SOURCES = launcher/main.c
 rankseat_LDADD = $(LAUNCHER_LIBS)
-LAUNCHER_LIBS = liblauncher.a libserver.a libseat.la $(PLACEMENT_LIBS) \
+LAUNCHER_LIBS = liblauncher.a libserver.a $(PLACEMENT_LIBS) \
 	$(PMIX_LIBS) $(EVENT_LIBS) -lresolv
 
 # The links stay off the PATH until a user wants them in front of the real tools.

@@ -32,7 +32,7 @@ libmoab_a_SOURCES = \
 	moab/verbs/verbs.h \
 	moab/verbs/workload_query.c \
 	moab/wiki.c moab/wiki.h
-MOAB_LIBS = libmoab.a liblauncher.a libserver.a libseat.la $(PLACEMENT_LIBS) \
+MOAB_LIBS = libmoab.a liblauncher.a libserver.a $(PLACEMENT_LIBS) \
 	$(EVENT_LIBS) $(SQLITE_LIBS)
 
 pkglibexec_PROGRAMS = rankseat-moab

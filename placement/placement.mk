@@ -1,6 +1,6 @@
 # The planner: a request and a cluster become a plan.
 noinst_LIBRARIES += libplacement.a
-PLACEMENT_LIBS = libplacement.a libbase.a $(HWLOC_LIBS) $(JANSSON_LIBS)
+PLACEMENT_LIBS = libplacement.a libseat.la libbase.a $(HWLOC_LIBS) $(JANSSON_LIBS)
 libplacement_a_SOURCES = \
 	placement/lsf/keys.c placement/lsf/keys.h \
 	placement/lsf/lsf.h \
@@ -36,6 +36,7 @@ libplacement_a_SOURCES = \
 	placement/mappers/mpirun/shape.c placement/mappers/mpirun/shape.h \
 	placement/mappers/mpirun/slot_list.c placement/mappers/mpirun/slot_list.h \
 	placement/mappers/mpirun/syntax.c \
+	placement/mappers/network_binding.c placement/mappers/network_binding.h \
 	placement/mappers/order/renumber.c placement/mappers/order/renumber.h \
 	placement/mappers/order/syntax.c placement/mappers/order/syntax.h \
 	placement/mappers/order/tiles.c placement/mappers/order/tiles.h \
@@ -68,6 +69,7 @@ libplacement_a_SOURCES = \
 	placement/model/machine.c placement/model/machine.h \
 	placement/model/mapping.h \
 	placement/model/memory.c placement/model/memory.h \
+	placement/model/network.c placement/model/network.h \
 	placement/model/node.c placement/model/node.h \
 	placement/model/plan.c placement/model/plan.h \
 	placement/model/rank_order.h \

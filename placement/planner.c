@@ -6,6 +6,7 @@
 #include "placement/mappers/gpu/review.h"
 #include "placement/mappers/mappers.h"
 #include "placement/mappers/memory_binding.h"
+#include "placement/mappers/network_binding.h"
 #include "placement/mappers/order/renumber.h"
 #include "placement/model/draft.h"
 
@@ -41,8 +42,10 @@ struct plan *plan_try(const struct request *request, const struct cluster *clust
         number_local_ranks(plan);
         if (memory_binding_apply(plan, &request->memory, error) == 0 &&
             order_ranks(plan, &request->order, error) == 0 &&
-            gpus_review(plan, warnings, error) == 0)
+            gpus_review(plan, warnings, error) == 0) {
+            network_binding_apply(plan, warnings);
             return plan;
+        }
     }
     plan_destroy(plan);
     return NULL;

@@ -9,7 +9,7 @@
 
 static const struct seat_map *seat_map;
 static int own_rank = -1;
-static char *network_device;
+static const char *network_device;
 
 static void open_seat_map(void)
 {
@@ -128,10 +128,25 @@ int rankseat_count(enum rankseat_scope scope)
     return share ? (int)share->count : -1;
 }
 
+/* Where the launcher has not looked for cards, this works out what its plan would have said. */
 static void find_network_device(void)
 {
-    if (rankseat_cpus())
-        network_device = network_nearest("/sys", rankseat_cpus(), rankseat_index(RANKSEAT_NUMA));
+    const struct seat_map_place *place = place_of(rankseat_rank());
+    if (!place)
+        return;
+    if (place->network_device) {
+        const char *planned = seat_map_at(seat_map, place->network_device);
+        network_device = *planned ? planned : NULL;
+        return;
+    }
+    int ranks = rankseat_count(RANKSEAT_NODE), found = 0;
+    const char **seats = calloc(ranks, sizeof *seats);
+    for (int rank = 0; seats && found < ranks && rank < (int)seat_map->size; rank++)
+        if (seat_map_host(seat_map, rank) == seat_map_host(seat_map, own_rank))
+            seats[found++] = rankseat_cpus_of(rank);
+    if (found == ranks)
+        network_device = network_nearest("/sys", seats, ranks, rankseat_local_rank());
+    free(seats);
 }
 
 const char *rankseat_network_device(void)

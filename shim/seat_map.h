@@ -29,6 +29,7 @@ struct seat_map_share {
 
 struct seat_map_place {
     seat_map_ref cpus, numa_nodes, gpus, gpu_bus_ids;
+    seat_map_ref network_device;     /* empty for none; nothing when the launcher has not looked */
     seat_map_ref variables, command; /* lists */
     seat_map_ref folder;
     struct seat_map_share shares[SEAT_MAP_SCOPES];

@@ -10,6 +10,7 @@ libseat_la_SOURCES = \
 	shim/launchers.c shim/launchers.h \
 	shim/masks.c shim/masks.h \
 	shim/network.c shim/network.h \
+	shim/network_cards.c shim/network_cards.h \
 	shim/observation.c shim/observation.h \
 	shim/pages.c shim/pages.h \
 	shim/seat.c shim/seat.h \

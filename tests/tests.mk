@@ -5,7 +5,7 @@ UNIT_TESTS = tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
 	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
 	tests/launcher/srun \
 	tests/moab/rules tests/placement/erf tests/placement/gpus tests/placement/lsf \
-	tests/placement/mpirun tests/placement/node tests/placement/rank_order tests/placement/resource_sets \
+	tests/placement/mpirun tests/placement/network tests/placement/node tests/placement/rank_order tests/placement/resource_sets \
 	tests/placement/step tests/pmix-server/line tests/pmix-server/tuning tests/shim/files \
 	tests/shim/shim
 LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launch/ending.bats \
@@ -58,6 +58,7 @@ tests_placement_erf_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_gpus_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_lsf_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_mpirun_LDADD = $(PLANNER_TEST_LIBS)
+tests_placement_network_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_node_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_rank_order_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_resource_sets_LDADD = $(PLANNER_TEST_LIBS)

@@ -12,10 +12,28 @@ static const unsigned long long MEMORY_GRAIN = 64 << 20;
 
 static json_t *describe_gpu(const struct gpu *gpu)
 {
-    return json_pack("{si si ss ss ss ss sI si so}", "vendor", gpu->vendor, "number", gpu->number,
-                     "bus_id", gpu->bus_id, "device", gpu->device, "identity", gpu->identity,
-                     "model", gpu->model, "mib", (json_int_t)gpu->mib, "fabric", gpu->fabric,
-                     "cpus", json_set_list(gpu->reach[REACH_NEXT_TO]));
+    json_t *bridges = json_array();
+    for (int i = 0; i < gpu->bridge_count; i++)
+        json_array_append_new(bridges, json_pack("[II]", (json_int_t)gpu->bridges[i].first,
+                                                 (json_int_t)gpu->bridges[i].last));
+    return json_pack("{si si ss ss ss ss sI si so so}", "vendor", gpu->vendor, "number",
+                     gpu->number, "bus_id", gpu->bus_id, "device", gpu->device, "identity",
+                     gpu->identity, "model", gpu->model, "mib", (json_int_t)gpu->mib, "fabric",
+                     gpu->fabric, "cpus", json_set_list(gpu->reach[REACH_NEXT_TO]), "bridges",
+                     bridges);
+}
+
+static json_t *describe_network(const struct network *network)
+{
+    json_t *cards = network->sought ? json_array() : NULL;
+    for (int i = 0; i < network->count; i++) {
+        const struct network_card *card = &network->cards[i];
+        json_array_append_new(cards, json_pack("{ss ss ss si si si ss}", "name", card->name,
+                                               "bus_id", card->bus_id, "cxi", card->cxi_name,
+                                               "kind", card->kind, "port", card->port, "speed",
+                                               card->speed, "cpus", card->cpus));
+    }
+    return cards;
 }
 
 /* Serial numbers and addresses are among the infos and the devices, which the planner does not
@@ -66,9 +84,10 @@ char *description_write(const struct machine *machine)
     for (int i = 0; i < machine->gpus.count; i++)
         json_array_append_new(gpus, describe_gpu(&machine->gpus.list[i]));
     char *xml = export_without_particulars(machine->topology);
-    json_t *whole = json_pack("{ss so so sb sb}", "topology", alloc_checked(xml), "cpus",
+    json_t *whole = json_pack("{ss so so sb sb so*}", "topology", alloc_checked(xml), "cpus",
                               json_set_list(machine->allowed_cpus), "gpus", gpus, "gpus_sought",
-                              machine->gpus.sought, "tiles", machine->gpus.tiles_inherited);
+                              machine->gpus.sought, "tiles", machine->gpus.tiles_inherited,
+                              "network", describe_network(&machine->network));
     char *text = alloc_checked(json_dumps(whole, JSON_COMPACT));
     json_decref(whole);
     hwloc_free_xmlbuffer(machine->topology, xml);
@@ -92,6 +111,11 @@ static int add_gpu(struct machine *machine, json_t *described)
     SET_TEXT(gpu.device, device);
     SET_TEXT(gpu.identity, identity);
     SET_TEXT(gpu.model, model);
+    json_t *bridges = json_object_get(described, "bridges");
+    for (json_int_t first, last;
+         gpu.bridge_count < MAX_BRIDGES &&
+         json_unpack(json_array_get(bridges, gpu.bridge_count), "[II]", &first, &last) == 0;)
+        gpu.bridges[gpu.bridge_count++] = (struct bus_range){first, last};
 
     hwloc_cpuset_t cpus = set_new();
     hwloc_bitmap_list_sscanf(cpus, list);
@@ -100,6 +124,29 @@ static int add_gpu(struct machine *machine, json_t *described)
     hwloc_bitmap_free(cpus);
     APPEND(machine->gpus.list, machine->gpus.count, gpu);
     return 0;
+}
+
+static int add_network(struct machine *machine, json_t *described)
+{
+    int count = 0;
+    struct network_card *cards = NEW(struct network_card, json_array_size(described));
+    for (json_t *entry; (entry = json_array_get(described, count)); count++) {
+        struct network_card *card = &cards[count];
+        const char *name, *bus_id, *cxi_name, *cpus;
+        int kind;
+        if (json_unpack(entry, "{ss ss ss si si si ss}", "name", &name, "bus_id", &bus_id, "cxi",
+                        &cxi_name, "kind", &kind, "port", &card->port, "speed", &card->speed,
+                        "cpus", &cpus) < 0 ||
+            kind < 0 || kind >= CARD_KINDS)
+            break;
+        SET_TEXT(card->name, name);
+        SET_TEXT(card->bus_id, bus_id);
+        SET_TEXT(card->cxi_name, cxi_name);
+        card->kind = kind;
+        card->cpus = alloc_string(cpus);
+    }
+    network_adopt(&machine->network, machine->topology, cards, count);
+    return count == (int)json_array_size(described) ? 0 : -1;
 }
 
 struct machine *description_read(const char *text, struct error *error)
@@ -113,6 +160,8 @@ struct machine *description_read(const char *text, struct error *error)
     int status = machine ? hwloc_bitmap_list_sscanf(machine->allowed_cpus, cpus) : -1;
     for (size_t i = 0; status == 0 && i < json_array_size(gpus); i++)
         status = add_gpu(machine, json_array_get(gpus, i));
+    if (status == 0 && json_object_get(whole, "network"))
+        status = add_network(machine, json_object_get(whole, "network"));
     json_decref(whole);
     if (status == 0) {
         machine->gpus.sought = sought;

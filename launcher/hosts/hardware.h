@@ -1,4 +1,4 @@
-/* A machine with all that this process can learn of its GPUs. */
+/* A machine with all that this process can learn of its GPUs and network cards. */
 #ifndef HOSTS_HARDWARE_H
 #define HOSTS_HARDWARE_H
 

@@ -131,9 +131,7 @@ void nvml_revise_gpus(struct gpus *gpus, hwloc_topology_t topology)
     struct sighting *sightings = list_devices(&nvml, &count);
     for (int i = 0; i < count; i++) {
         struct gpu *gpu = &sightings[i].gpu;
-        hwloc_obj_t card = hwloc_get_pcidev_by_busidstring(topology, gpu->bus_id);
-        gpu_locate(gpu, topology,
-                   card ? hwloc_get_non_io_ancestor_obj(topology, card)->cpuset : NULL);
+        gpu_attach(gpu, topology, hwloc_get_pcidev_by_busidstring(topology, gpu->bus_id));
         /* A UUID means the same GPU in any order of enumeration, and under any cgroup. */
         SET_TEXT(gpu->device, gpu->uuid);
     }

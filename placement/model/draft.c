@@ -20,7 +20,8 @@ static bool bindings_equal(const void *a, const void *b)
     const struct binding *left = a, *right = b;
     return left->cpus == right->cpus && left->set_cpus == right->set_cpus &&
            left->gpus == right->gpus && left->memory == right->memory &&
-           left->policy == right->policy;
+           left->policy == right->policy && left->card == right->card &&
+           left->card_is_near == right->card_is_near;
 }
 
 const struct binding *draft_share(struct plan *plan, const struct node *node,

@@ -100,10 +100,8 @@ static void add_card(struct search *search, hwloc_obj_t card)
 {
     const struct hwloc_pcidev_attr_s *pci = &card->attr->pcidev;
     struct gpu gpu = {.vendor = compute_vendor(pci)};
-    snprintf(gpu.bus_id, sizeof gpu.bus_id, "%04x:%02x:%02x.%x", pci->domain, pci->bus, pci->dev,
-             pci->func);
-    gpu_locate(&gpu, search->topology,
-               hwloc_get_non_io_ancestor_obj(search->topology, card)->cpuset);
+    SET_BUS_ID(gpu.bus_id, pci);
+    gpu_attach(&gpu, search->topology, card);
     learn_from(&gpu, card);
     for (hwloc_obj_t child = card->io_first_child; child; child = child->next_sibling)
         learn_from(&gpu, child);

@@ -6,7 +6,7 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
-#include "placement/model/machine.h"
+#include "placement/model/memory.h"
 
 static const struct {
     const char *name, *variable;
@@ -34,19 +34,42 @@ int gpu_vendor_parse(const char *text, enum gpu_vendor *vendor, struct error *er
     return error_set(error, "expected nvidia, amd or intel, not \"%s\"", text);
 }
 
-void gpu_locate(struct gpu *gpu, hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
+int reach_find(hwloc_const_cpuset_t *reach, hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
 {
     hwloc_obj_t root = hwloc_get_root_obj(topology);
     hwloc_obj_t holder = cpus ? hwloc_get_obj_covering_cpuset(topology, cpus) : NULL;
-    gpu->reach[REACH_NEXT_TO] = holder ? cpus : root->cpuset;
+    reach[REACH_NEXT_TO] = holder ? cpus : root->cpuset;
 
     hwloc_obj_t socket = holder ? machine_package_of(holder) : root;
     while (holder && holder != socket && holder->memory_arity == 0)
         holder = holder->parent;
-    gpu->reach[REACH_NUMA_NODE] = holder ? holder->cpuset : root->cpuset;
-    gpu->reach[REACH_SOCKET] = socket->cpuset;
-    gpu->reach[REACH_ANYWHERE] = root->cpuset;
-    gpu->socket = (int)socket->logical_index;
+    reach[REACH_NUMA_NODE] = holder ? holder->cpuset : root->cpuset;
+    reach[REACH_SOCKET] = socket->cpuset;
+    reach[REACH_ANYWHERE] = root->cpuset;
+    return (int)socket->logical_index;
+}
+
+void gpu_locate(struct gpu *gpu, hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
+{
+    gpu->socket = reach_find(gpu->reach, topology, cpus);
+    gpu->numa_node = memory_common_home(topology, gpu->reach[REACH_NEXT_TO]);
+}
+
+void gpu_attach(struct gpu *gpu, hwloc_topology_t topology, hwloc_obj_t device)
+{
+    gpu_locate(gpu, topology,
+               device ? hwloc_get_non_io_ancestor_obj(topology, device)->cpuset : NULL);
+    gpu->bridge_count = 0;
+    for (hwloc_obj_t above = device; above; above = above->parent) {
+        if (above->type != HWLOC_OBJ_BRIDGE)
+            continue;
+        const struct hwloc_bridge_attr_s *bridge = &above->attr->bridge;
+        /* The host bridge comes last, and is kept in a tree of any depth. */
+        gpu->bridge_count += gpu->bridge_count < MAX_BRIDGES;
+        gpu->bridges[gpu->bridge_count - 1] = (struct bus_range){
+            bus_number(bridge->downstream.pci.domain, bridge->downstream.pci.secondary_bus),
+            bus_number(bridge->downstream.pci.domain, bridge->downstream.pci.subordinate_bus)};
+    }
 }
 
 static void identify(struct gpu *gpu, int partition)

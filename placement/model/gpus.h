@@ -8,14 +8,27 @@
 
 enum gpu_vendor { GPU_NVIDIA, GPU_AMD, GPU_INTEL, GPU_VENDOR_COUNT };
 
-/* How far CPUs are from a GPU. Its own locality may be smaller than a NUMA node. */
+/* How far CPUs are from a GPU or a network card. Its own locality may be smaller than a NUMA node.
+ */
 enum gpu_reach { REACH_NEXT_TO, REACH_NUMA_NODE, REACH_SOCKET, REACH_ANYWHERE, REACH_COUNT };
+
+/* The PCI buses below one bridge, as bus_number gives them. */
+struct bus_range {
+    long long first, last;
+};
+
+static inline long long bus_number(unsigned domain, unsigned bus)
+{
+    return (long long)domain << 8 | bus;
+}
+
+enum { MAX_BRIDGES = 8 };
 
 /* An empty text or a zero means unknown. */
 struct gpu {
     enum gpu_vendor vendor;
     int number; /* among all the machine's, before any list narrowed them; -1 for none */
-    char bus_id[16];
+    char bus_id[24];
     char device[80]; /* what the vendor's variable calls it: an index or a UUID */
     char uuid[80];
     char identity[96]; /* the same in every launch, whichever of the host's GPUs it sees */
@@ -24,7 +37,10 @@ struct gpu {
     long long mib;
     int fabric; /* equal among GPUs that NVLink or xGMI joins */
     int socket;
+    int numa_node;                           /* the nearest; -1 when its CPUs belong to several */
     hwloc_const_cpuset_t reach[REACH_COUNT]; /* borrowed */
+    struct bus_range bridges[MAX_BRIDGES];   /* above it */
+    int bridge_count;
 };
 
 struct gpus {
@@ -38,8 +54,13 @@ struct gpus {
 /* In PCI bus order. The topology must have been loaded with its I/O devices. */
 struct gpus gpus_find(hwloc_topology_t topology);
 
-/* Fills in a GPU's socket and reach. NULL stands for an unknown place. */
+/* The reach of a device that is next to some CPUs, which it borrows. NULL stands for an unknown
+ * place. Returns the socket. */
+int reach_find(hwloc_const_cpuset_t *reach, hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
+/* Fills in a GPU's socket, NUMA node and reach from such CPUs. */
 void gpu_locate(struct gpu *gpu, hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
+/* The same from its PCI device, which may be NULL, with its bridges too. */
+void gpu_attach(struct gpu *gpu, hwloc_topology_t topology, hwloc_obj_t device);
 /* Gives the GPUs numbers and identities. One that has no name gets its index among its vendor's. */
 void gpus_number(struct gpus *gpus);
 /* Puts two GPUs, and those joined to either, on one fabric. */
@@ -59,5 +80,8 @@ const char *gpu_vendor_variable(enum gpu_vendor vendor);
 int gpu_vendor_parse(const char *text, enum gpu_vendor *vendor, struct error *error);
 
 #define SET_TEXT(array, text) snprintf(array, sizeof(array), "%s", text)
+#define SET_BUS_ID(array, pci)                                                                     \
+    snprintf(array, sizeof(array), "%04x:%02x:%02x.%x", (pci)->domain, (pci)->bus, (pci)->dev,     \
+             (pci)->func)
 
 #endif

@@ -27,8 +27,10 @@ static int load_topology(struct machine *machine, enum machine_detail detail)
         return -1;
     machine->allowed_cpus = set_copy(hwloc_topology_get_allowed_cpuset(machine->topology));
     machine->allowed_memory = set_copy(hwloc_topology_get_allowed_nodeset(machine->topology));
-    if (detail == MACHINE_WITH_GPUS)
+    if (detail == MACHINE_WITH_GPUS) {
         machine->gpus = gpus_find(machine->topology);
+        network_find(&machine->network, machine->topology);
+    }
     return 0;
 }
 
@@ -110,6 +112,7 @@ void machine_destroy(struct machine *machine)
     if (!machine)
         return;
     free(machine->gpus.list);
+    network_clear(&machine->network);
     hwloc_bitmap_free(machine->allowed_cpus);
     hwloc_bitmap_free(machine->allowed_memory);
     hwloc_topology_destroy(machine->topology);

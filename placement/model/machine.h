@@ -5,21 +5,23 @@
 #include <hwloc.h>
 
 #include "base/error.h"
-#include "placement/model/gpus.h"
+#include "placement/model/network.h"
 
 struct machine {
     hwloc_topology_t topology; /* the whole machine, allowed or not */
     hwloc_cpuset_t allowed_cpus;
     hwloc_nodeset_t allowed_memory;
     struct gpus gpus;
+    struct network network;
 };
 
-/* Finding GPUs takes longer than finding everything else, so a caller has to ask. */
-enum machine_detail { MACHINE_WITHOUT_GPUS, MACHINE_WITH_GPUS };
+/* Finding GPUs takes longer than finding everything else, so a caller has to ask. Each level
+ * includes those before it. */
+enum machine_detail { MACHINE_WITHOUT_GPUS, MACHINE_WITH_NETWORK, MACHINE_WITH_GPUS };
 
-/* From an hwloc XML file or synthetic string, with its GPUs. */
+/* From an hwloc XML file or synthetic string, with its GPUs and network cards. */
 struct machine *machine_load(const char *description, struct error *error);
-/* From the text of such a file, without GPUs. NULL when hwloc cannot read it. */
+/* From the text of such a file, without either. NULL when hwloc cannot read it. */
 struct machine *machine_from_xml(const char *xml);
 /* This computer, narrowed by the caller's cpuset and affinity. */
 struct machine *machine_discover(enum machine_detail detail, struct error *error);

@@ -9,7 +9,7 @@ static bool has_subtype(hwloc_obj_t numa, const char *subtype)
     return numa->subtype && strcmp(numa->subtype, subtype) == 0;
 }
 
-hwloc_obj_t memory_home_of(const struct machine *machine, hwloc_obj_t cpu)
+static hwloc_obj_t home_in(hwloc_topology_t topology, hwloc_obj_t cpu)
 {
     /* hwloc lends a node without CPUs those of its neighbours. The true owner is attached lowest
      * in the tree, and the kernel numbers it first. */
@@ -21,7 +21,25 @@ hwloc_obj_t memory_home_of(const struct machine *machine, hwloc_obj_t cpu)
         if (home)
             return home;
     }
-    return hwloc_get_obj_by_type(machine->topology, HWLOC_OBJ_NUMANODE, 0);
+    return hwloc_get_obj_by_type(topology, HWLOC_OBJ_NUMANODE, 0);
+}
+
+hwloc_obj_t memory_home_of(const struct machine *machine, hwloc_obj_t cpu)
+{
+    return home_in(machine->topology, cpu);
+}
+
+int memory_common_home(hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
+{
+    hwloc_obj_t common = NULL;
+    for (hwloc_obj_t cpu = NULL; (cpu = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU, cpu));) {
+        if (!hwloc_bitmap_isset(cpus, cpu->os_index))
+            continue;
+        if (common && common != home_in(topology, cpu))
+            return -1;
+        common = home_in(topology, cpu);
+    }
+    return common ? (int)common->os_index : -1;
 }
 
 static hwloc_uint64_t bandwidth(const struct machine *machine, hwloc_obj_t numa)

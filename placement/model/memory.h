@@ -32,6 +32,8 @@ const char *memory_kind_name(enum memory_kind kind);
 
 /* The NUMA node that a CPU belongs to, which may have no memory or be forbidden. */
 hwloc_obj_t memory_home_of(const struct machine *machine, hwloc_obj_t cpu);
+/* The id of the one that all the CPUs belong to, or -1. */
+int memory_common_home(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 /* The id of the node of that kind nearest to home, or -1. */
 int memory_nearest(const struct memory *memory, const struct machine *machine, hwloc_obj_t home,
                    enum memory_kind kind);

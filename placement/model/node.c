@@ -23,7 +23,7 @@ static int domain_index(struct node *node, hwloc_obj_t cpu)
     return node->domain_count - 1;
 }
 
-/* Adds a CPU to the last package or socket of a list, or to a new one if its holder differs. */
+/* Adds a CPU to the last entry of a list, or to a new one if its holder differs. */
 static void add_to_holder(struct package **list, int *count, hwloc_obj_t holder, hwloc_obj_t cpu,
                           int core)
 {
@@ -47,12 +47,17 @@ static void list_cpus(struct node *node)
         add_to_holder(&node->packages, &node->package_count, machine_package_of(cpu), cpu, index);
         add_to_holder(&node->sockets, &node->socket_count,
                       machine_socket_of(cpu, node->socket_unit), cpu, index);
+        hwloc_obj_t l3 =
+            hwloc_get_ancestor_obj_by_type(node->machine->topology, HWLOC_OBJ_L3CACHE, cpu);
+        if (l3)
+            add_to_holder(&node->l3s, &node->l3_count, l3, cpu, index);
         if (new_core) {
             struct core core = {.cpus = set_new(),
                                 .first_cpu = node->cpu_count,
                                 .package = node->package_count - 1,
                                 .socket = node->socket_count - 1,
                                 .domain = domain_index(node, cpu),
+                                .l3 = l3 ? node->l3_count - 1 : -1,
                                 .performance = hwloc_bitmap_isset(performance, cpu->os_index)};
             APPEND(node->cores, node->core_count, core);
             node->performance_core_count += core.performance;
@@ -152,12 +157,15 @@ void node_destroy(struct node *node)
         hwloc_bitmap_free(node->packages[i].cpus);
     for (int i = 0; i < node->socket_count; i++)
         hwloc_bitmap_free(node->sockets[i].cpus);
+    for (int i = 0; i < node->l3_count; i++)
+        hwloc_bitmap_free(node->l3s[i].cpus);
     for (int i = 0; i < node->domain_count; i++)
         hwloc_bitmap_free(node->domains[i].cpus);
     free(node->logical_cpus);
     free(node->cores);
     free(node->packages);
     free(node->sockets);
+    free(node->l3s);
     free(node->domains);
     free(node->memory.nodes);
     hwloc_bitmap_free(node->cpus);
@@ -172,6 +180,15 @@ int node_cores_touched(const struct node *node, hwloc_const_cpuset_t cpus)
     for (int i = 0; i < node->core_count; i++)
         count += hwloc_bitmap_intersects(node->cores[i].cpus, cpus);
     return count;
+}
+
+hwloc_bitmap_t node_l3s_touched(const struct node *node, hwloc_const_cpuset_t cpus)
+{
+    hwloc_bitmap_t touched = set_new();
+    for (int i = 0; i < node->l3_count; i++)
+        if (hwloc_bitmap_intersects(node->l3s[i].cpus, cpus))
+            hwloc_bitmap_set(touched, i);
+    return touched;
 }
 
 bool node_gpu_on_socket(const struct node *node, int gpu, int socket)

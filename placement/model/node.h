@@ -10,9 +10,11 @@ struct core {
     hwloc_cpuset_t cpus;
     int first_cpu, cpu_count;    /* its part of the node's logical CPUs */
     int package, socket, domain; /* indices into the node's lists */
+    int l3;                      /* another; -1 when the topology has no such cache */
     bool performance;
 };
 
+/* A package, a socket or an L3 cache: consecutive cores. */
 struct package {
     hwloc_cpuset_t cpus;
     int first_core, core_count;
@@ -44,8 +46,9 @@ struct node {
     struct core *cores;
     struct package *packages;
     struct package *sockets; /* as Slurm counts them */
+    struct package *l3s;
     struct domain *domains;
-    int cpu_count, core_count, package_count, socket_count, domain_count;
+    int cpu_count, core_count, package_count, socket_count, l3_count, domain_count;
     enum socket_unit socket_unit;
     bool fills_sockets; /* the site's default for the second level of -m is block */
     int performance_core_count;
@@ -72,6 +75,9 @@ static inline struct gpu_use node_gpu_use(const struct node *node, int gpu)
 
 /* How many of its cores have one of the CPUs. */
 int node_cores_touched(const struct node *node, hwloc_const_cpuset_t cpus);
+
+/* The indices of the L3 caches that have one of the CPUs, for the caller to free. */
+hwloc_bitmap_t node_l3s_touched(const struct node *node, hwloc_const_cpuset_t cpus);
 
 /* Whether a GPU belongs to a socket, as Slurm counts sockets. */
 bool node_gpu_on_socket(const struct node *node, int gpu, int socket);

@@ -76,6 +76,13 @@ char *plan_numa_nodes(const struct plan *plan, int rank)
     return list;
 }
 
+struct card_variables plan_card_variables(const struct plan *plan, int rank)
+{
+    const struct binding *binding = plan_seat(plan, rank)->binding;
+    return plan->request->nic_bind && binding->card_is_near ? card_variables_of(binding->card)
+                                                            : (struct card_variables){0};
+}
+
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host)
 {
     return plan->gpus_on_host[host];

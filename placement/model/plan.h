@@ -17,6 +17,8 @@ struct binding {
     hwloc_const_bitmap_t gpus;     /* indices into the machine's; NULL leaves visibility alone */
     hwloc_const_nodeset_t memory;  /* under the default policy, all that it may use */
     enum memory_policy policy;
+    bool card_is_near;               /* to its GPU, or on its socket */
+    const struct network_card *card; /* the nearest; NULL when the machine lists none */
 };
 
 struct seat {
@@ -47,6 +49,8 @@ int *plan_ranks_by_host(const struct plan *plan);
 /* Those of its memory policy; under the default one, those that first touch will fill. A list such
  * as "0-1", for the caller to free. */
 char *plan_numa_nodes(const struct plan *plan, int rank);
+/* What --nic-bind sets in a rank that has no value of the user's. */
+struct card_variables plan_card_variables(const struct plan *plan, int rank);
 /* Those of all its ranks there; NULL when visibility is left alone. */
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host);
 /* Which of the GPU request's alternatives fitted, from 0. */

@@ -50,6 +50,7 @@ struct request {
     struct rank_order order;
     struct memory_binding memory;
     struct gpu_request gpus; /* ERFs and resource sets take only `reordered` from it */
+    bool nic_bind;           /* name each rank's network card to its libraries */
 
     struct words *apps; /* command lines; an ERF may bring its own */
     int app_count;

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/sets.h"
+#include "placement/mappers/gpu/share.h"
 
 static void owners_merge(struct owners *owners, const struct owners *more)
 {
@@ -50,11 +51,20 @@ struct owners_text owners_phrase(const struct owners *owners)
     return phrase;
 }
 
+static int l3_of(const struct node *node, hwloc_obj_t cpu)
+{
+    int l3 = node->l3_count - 1;
+    while (l3 >= 0 && !hwloc_bitmap_isset(node->l3s[l3].all_cpus, cpu->os_index))
+        l3--;
+    return l3;
+}
+
 static void add_core(struct diagram *diagram, hwloc_obj_t cpu, hwloc_const_cpuset_t performance)
 {
     diagram->cores[diagram->core_count++] =
         (struct diagram_core){.cpus = &diagram->cpus[diagram->cpu_count],
                               .index = -1,
+                              .l3 = l3_of(diagram->node, cpu),
                               .efficiency = !hwloc_bitmap_isset(performance, cpu->os_index)};
     diagram->domains[diagram->domain_count - 1].core_count++;
 }
@@ -99,16 +109,16 @@ static bool touches(const struct diagram_domain *domain, hwloc_const_cpuset_t cp
     return false;
 }
 
-static struct diagram_gpu locate_gpu(const struct diagram *diagram, const struct gpu *gpu)
+static struct diagram_device locate(const struct diagram *diagram, hwloc_const_cpuset_t cpus)
 {
-    struct diagram_gpu place = {0};
+    struct diagram_device place = {0};
     for (const struct diagram_socket *socket = diagram->sockets;
          socket != diagram->sockets + diagram->socket_count; socket++) {
         for (int i = 0; i < socket->domain_count; i++) {
-            if (!touches(&socket->domains[i], gpu->reach[REACH_NEXT_TO]))
+            if (!touches(&socket->domains[i], cpus))
                 continue;
             if (place.socket && place.socket != socket)
-                return (struct diagram_gpu){0};
+                return (struct diagram_device){0};
             place.domain = place.socket ? NULL : &socket->domains[i];
             place.socket = socket;
         }
@@ -120,6 +130,7 @@ static struct diagram_gpu locate_gpu(const struct diagram *diagram, const struct
 struct diagram diagram_create(const struct node *node)
 {
     const struct gpus *gpus = &node->machine->gpus;
+    const struct network *network = &node->machine->network;
     int cpus = hwloc_get_nbobjs_by_type(node->machine->topology, HWLOC_OBJ_PU);
     int highest = hwloc_bitmap_last(hwloc_get_root_obj(node->machine->topology)->cpuset);
     struct diagram diagram = {.node = node,
@@ -128,11 +139,32 @@ struct diagram diagram_create(const struct node *node)
                               .cores = NEW(struct diagram_core, cpus),
                               .cpus = NEW(struct diagram_cpu, cpus),
                               .cpus_by_id = NEW(struct diagram_cpu *, highest + 1),
-                              .gpus = NEW(struct diagram_gpu, gpus->count)};
+                              .devices = NEW(struct diagram_device, gpus->count + network->count)};
     add_parts(&diagram);
     for (int i = 0; i < gpus->count; i++)
-        diagram.gpus[i] = locate_gpu(&diagram, &gpus->list[i]);
+        diagram.devices[diagram.device_count++] =
+            locate(&diagram, gpus->list[i].reach[REACH_NEXT_TO]);
+    for (int i = 0; i < network->count; i++)
+        diagram.devices[diagram.device_count++] =
+            locate(&diagram, network->places[i].reach[REACH_NEXT_TO]);
     return diagram;
+}
+
+static void add_to_devices(struct diagram *diagram, const struct binding *binding,
+                           const struct owners *ranks_bound)
+{
+    const struct machine *machine = diagram->node->machine;
+    struct diagram_device *cards = diagram->devices + machine->gpus.count;
+    if (binding->card)
+        owners_merge(&cards[binding->card - machine->network.cards].owners, ranks_bound);
+    if (!binding->gpus)
+        return;
+    bool far = !gpus_reach(diagram->node, binding->gpus, REACH_NUMA_NODE, binding->cpus);
+    FOR_EACH_ID (gpu, binding->gpus) {
+        owners_merge(&diagram->devices[gpu].owners, ranks_bound);
+        if (far)
+            owners_merge(&diagram->devices[gpu].far_owners, ranks_bound);
+    }
 }
 
 /* Adds all the ranks of one binding at once, so that its CPUs are visited once. */
@@ -150,9 +182,7 @@ static void add_binding(struct diagram *diagram, const struct binding *binding,
     FOR_EACH_ID (core, cores)
         owners_merge(&diagram->cores[core].owners, ranks_bound);
     hwloc_bitmap_free(cores);
-    if (binding->gpus)
-        FOR_EACH_ID (gpu, binding->gpus)
-            owners_merge(&diagram->gpus[gpu].owners, ranks_bound);
+    add_to_devices(diagram, binding, ranks_bound);
 }
 
 static int compare_by_binding(const void *a, const void *b, void *plan)
@@ -186,5 +216,5 @@ void diagram_clear(struct diagram *diagram)
     free(diagram->cores);
     free(diagram->cpus);
     free(diagram->cpus_by_id);
-    free(diagram->gpus);
+    free(diagram->devices);
 }

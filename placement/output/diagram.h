@@ -1,4 +1,5 @@
-/* A diagram of a node: all of its machine's CPUs and GPUs, nested, and the ranks on each. */
+/* A diagram of a node: all of its machine's CPUs, GPUs and network cards, nested, and the ranks on
+ * each. */
 #ifndef OUTPUT_DIAGRAM_H
 #define OUTPUT_DIAGRAM_H
 
@@ -24,6 +25,7 @@ struct diagram_core {
     struct diagram_cpu *cpus;
     int cpu_count;
     int index; /* among the node's cores, or -1 */
+    int l3;    /* among the node's, or -1 */
     bool efficiency;
     struct owners owners;
 };
@@ -40,11 +42,13 @@ struct diagram_socket {
     int domain_count;
 };
 
-struct diagram_gpu {
-    /* The smallest part that holds all the CPUs next to the GPU. At most one is set. */
+/* A GPU or a network card. */
+struct diagram_device {
+    /* The smallest part that holds all the CPUs next to it. At most one is set. */
     const struct diagram_domain *domain;
     const struct diagram_socket *socket;
     struct owners owners;
+    struct owners far_owners; /* of a GPU: those with no GPU on a NUMA node of theirs */
 };
 
 /* Each part points at its consecutive entries in the array of the next smaller kind. */
@@ -54,8 +58,8 @@ struct diagram {
     struct diagram_domain *domains;
     struct diagram_core *cores;
     struct diagram_cpu *cpus, **cpus_by_id;
-    struct diagram_gpu *gpus; /* as many as the machine has */
-    int socket_count, domain_count, core_count, cpu_count;
+    struct diagram_device *devices; /* the machine's GPUs, and then its cards */
+    int socket_count, domain_count, core_count, cpu_count, device_count;
 };
 
 struct diagram diagram_create(const struct node *node);
@@ -75,7 +79,15 @@ struct owners_text owners_numbers(const struct owners *owners);
 struct owners_text owners_phrase(const struct owners *owners);
 
 /* What a key has to explain. */
-enum mark { MARK_IDLE, MARK_SHARED, MARK_SPARE, MARK_RESERVED, MARK_ABSENT, MARK_EFFICIENCY };
+enum mark {
+    MARK_IDLE,
+    MARK_SHARED,
+    MARK_SPARE,
+    MARK_RESERVED,
+    MARK_ABSENT,
+    MARK_EFFICIENCY,
+    MARK_FAR
+};
 
 struct canvas {
     FILE *out;

@@ -1,4 +1,4 @@
-/* Draws one node: sockets around NUMA nodes around cores and GPUs. */
+/* Draws one node: sockets around NUMA nodes around cores, GPUs and network cards. */
 #include "placement/output/diagram.h"
 
 #include <stdlib.h>
@@ -12,11 +12,12 @@ enum {
     HEADING = 22,
     BAND = 17, /* over the cores, for their ranks */
     CPU_HEIGHT = 14,
+    L3_HEIGHT = 12,
     NARROWEST_CORE = 24,
     WIDEST_CORE = 58,
     NARROWEST_DOMAIN = 132,
-    NARROWEST_GPU = 132,
-    GPU_HEIGHT = BAND + 6,
+    NARROWEST_DEVICE = 132,
+    DEVICE_HEIGHT = BAND + 6,
     MOST_STRIPES = 4,
 };
 
@@ -163,49 +164,108 @@ static void draw_cores(const struct drawing *drawing, const struct diagram_domai
     }
 }
 
-static void draw_gpu(const struct drawing *drawing, struct box box, int index)
+/* A bar below each run of cores that share one. */
+static void draw_l3s(const struct drawing *drawing, const struct diagram_domain *domain, int x,
+                     int y)
 {
-    const struct gpu *gpu = &drawing->diagram->node->machine->gpus.list[index];
-    const struct owners *owners = &drawing->diagram->gpus[index].owners;
-    const char *model = *gpu->model ? gpu->model : gpu_vendor_name(gpu->vendor);
-    struct box name = {box.x + PADDING, box.y, box.width - 2 * PADDING, box.height};
-    int band_width = MIN(svg_text_width(FONT_LABEL, owners_phrase(owners).text) + 2 * PADDING,
-                         box.width - svg_text_width(FONT_NAME, "GPU 00") - 2 * PADDING);
-    name.width -= owners->count ? band_width : 0;
+    const struct grid *grid = &drawing->cores;
+    for (int i = 0, run = 0; i < domain->core_count; i++) {
+        int l3 = domain->cores[i].l3;
+        if (i + 1 < domain->core_count && (i + 1) % grid->columns && domain->cores[i + 1].l3 == l3)
+            continue;
+        struct box first = grid_cell(grid, x, y, run), last = grid_cell(grid, x, y, i);
+        struct box bar = {first.x, first.y + first.height - L3_HEIGHT,
+                          last.x + last.width - first.x, L3_HEIGHT};
+        run = i + 1;
+        if (l3 < 0)
+            continue;
+        svg_open_tip(drawing->out, "L3 cache %d", l3);
+        svg_rect(drawing->out, bar, 2, "cache");
+        svg_text(drawing->out, bar, FONT_CACHE, bar.width > 2 * NARROWEST_CORE ? "L3 #%d" : "#%d",
+                 l3);
+        svg_close_tip(drawing->out);
+    }
+}
 
-    svg_open_tip(drawing->out, "GPU %d: %s %s", index, model, gpu->bus_id);
-    svg_rect(drawing->out, box, 5, "gpu");
-    bool has_room =
-        svg_text_width(FONT_NAME, "GPU 00 · ") + svg_text_width(FONT_NAME, model) <= name.width;
-    svg_text(drawing->out, name, FONT_NAME, "GPU %d%s%s", index, has_room ? " · " : "",
-             has_room ? model : "");
+/* A box with a name, a detail if there is room, and its ranks. Ends the tip that the caller has
+ * opened. */
+static void draw_device(const struct drawing *drawing, struct box box, const char *style,
+                        const char *name, const char *detail, const struct owners *owners)
+{
+    struct box label = {box.x + PADDING, box.y, box.width - 2 * PADDING, box.height};
+    int room = MAX(label.width - svg_text_width(FONT_NAME, name), NARROWEST_CORE);
+    int band_width =
+        MIN(svg_text_width(FONT_LABEL, owners_phrase(owners).text) + 2 * PADDING, room);
+    label.width -= owners->count ? band_width - PADDING / 2 : 0;
+
+    char *whole = alloc_printf("%s · %s", name, detail);
+    svg_rect(drawing->out, box, 5, style);
+    svg_text(drawing->out, label, FONT_NAME, "%s",
+             svg_text_width(FONT_NAME, whole) <= label.width ? whole : name);
     svg_close_tip(drawing->out);
+    free(whole);
     if (owners->count > 0)
         draw_band(drawing,
                   (struct box){box.x + box.width - band_width - 3, box.y + 3, band_width, BAND},
                   owners);
 }
 
-/* The grid of a part's GPUs, stretched over its width. The part grows by the grid's height. */
-static struct grid gpu_grid(const struct diagram *diagram, struct diagram_gpu place, int width)
+static void draw_gpu(const struct drawing *drawing, struct box box, int index)
+{
+    const struct gpu *gpu = &drawing->diagram->node->machine->gpus.list[index];
+    const struct diagram_device *device = &drawing->diagram->devices[index];
+    const char *model = *gpu->model ? gpu->model : gpu_vendor_name(gpu->vendor);
+    bool far = device->far_owners.count > 0;
+    char name[32];
+    snprintf(name, sizeof name, far ? "GPU %d far" : "GPU %d", index);
+    svg_open_tip(drawing->out, "GPU %d: %s %s%s%s", index, model, gpu->bus_id,
+                 far ? ", far from " : "", far ? owners_phrase(&device->far_owners).text : "");
+    draw_device(drawing, box, far ? "gpu far" : "gpu", name, model, &device->owners);
+    if (far)
+        mark(drawing, MARK_FAR);
+}
+
+static void draw_card(const struct drawing *drawing, struct box box, int index)
+{
+    const struct machine *machine = drawing->diagram->node->machine;
+    const struct network_card *card = &machine->network.cards[index - machine->gpus.count];
+    const char *kind = card_kind_name(card->kind);
+    svg_open_tip(drawing->out, "%s: %s %s", card->name, kind, card->bus_id);
+    draw_device(drawing, box, "card", card->name, kind, &drawing->diagram->devices[index].owners);
+}
+
+static bool is_at(const struct diagram_device *device, struct diagram_device place)
+{
+    return device->domain == place.domain && device->socket == place.socket;
+}
+
+/* The grid of a part's devices, stretched over its width. The part grows by the grid's height. */
+static struct grid device_grid(const struct diagram *diagram, struct diagram_device place,
+                               int width)
 {
     int count = 0;
-    for (int i = 0; i < diagram->node->machine->gpus.count; i++)
-        count += diagram->gpus[i].domain == place.domain && diagram->gpus[i].socket == place.socket;
-    struct grid grid = grid_for(count, NARROWEST_GPU, GPU_HEIGHT, PADDING, PADDING, width);
+    for (int i = 0; i < diagram->device_count; i++)
+        count += is_at(&diagram->devices[i], place);
+    struct grid grid = grid_for(count, NARROWEST_DEVICE, DEVICE_HEIGHT, PADDING, PADDING, width);
     grid.cell_width = (width + PADDING) / grid.columns - PADDING;
     grid.height += count ? PADDING : 0;
     return grid;
 }
 
-static void draw_gpus(const struct drawing *drawing, struct diagram_gpu place, struct box above)
+static void draw_devices(const struct drawing *drawing, struct diagram_device place,
+                         struct box above)
 {
     const struct diagram *diagram = drawing->diagram;
-    struct grid grid = gpu_grid(diagram, place, above.width);
-    for (int i = 0, drawn = 0; i < diagram->node->machine->gpus.count; i++)
-        if (diagram->gpus[i].domain == place.domain && diagram->gpus[i].socket == place.socket)
-            draw_gpu(drawing, grid_cell(&grid, above.x, above.y + above.height + PADDING, drawn++),
-                     i);
+    struct grid grid = device_grid(diagram, place, above.width);
+    for (int i = 0, drawn = 0; i < diagram->device_count; i++) {
+        if (!is_at(&diagram->devices[i], place))
+            continue;
+        struct box box = grid_cell(&grid, above.x, above.y + above.height + PADDING, drawn++);
+        if (i < diagram->node->machine->gpus.count)
+            draw_gpu(drawing, box, i);
+        else
+            draw_card(drawing, box, i);
+    }
 }
 
 /* Returns the room inside it, below its heading. */
@@ -247,11 +307,12 @@ static void draw_socket(const struct drawing *drawing, struct box box, int index
         struct box cores = draw_frame(drawing, grid_cell(&drawing->domains, inside.x, inside.y, i),
                                       "numa", 6, domain_heading(drawing->diagram->node, domain));
         draw_cores(drawing, domain, cores.x, cores.y);
+        draw_l3s(drawing, domain, cores.x, cores.y);
         cores.height = drawing->cores.height;
-        draw_gpus(drawing, (struct diagram_gpu){.domain = domain}, cores);
+        draw_devices(drawing, (struct diagram_device){.domain = domain}, cores);
     }
     inside.height = drawing->domains.height;
-    draw_gpus(drawing, (struct diagram_gpu){.socket = socket}, inside);
+    draw_devices(drawing, (struct diagram_device){.socket = socket}, inside);
 }
 
 /* Wide enough for a core's CPU numbers and, up to WIDEST_CORE, for its ranks' numbers. */
@@ -277,7 +338,7 @@ static int core_width(const struct diagram *diagram)
 static void measure(struct drawing *drawing, int room)
 {
     const struct diagram *diagram = drawing->diagram;
-    int cpus = 0, cores = 0, domains = 0, gpu_height = 0;
+    int cpus = 0, cores = 0, domains = 0, device_height = 0;
     for (int i = 0; i < diagram->core_count; i++)
         cpus = MAX(cpus, diagram->cores[i].cpu_count);
     for (int i = 0; i < diagram->domain_count; i++)
@@ -285,27 +346,31 @@ static void measure(struct drawing *drawing, int room)
     for (int i = 0; i < diagram->socket_count; i++)
         domains = MAX(domains, diagram->sockets[i].domain_count);
 
-    drawing->cores = grid_for(cores, core_width(diagram), BAND + GAP + cpus * (CPU_HEIGHT + 1) - 1,
-                              GAP, PADDING, room - 4 * PADDING);
+    int l3_height = diagram->node->l3_count ? GAP + L3_HEIGHT : 0;
+    drawing->cores =
+        grid_for(cores, core_width(diagram), BAND + GAP + cpus * (CPU_HEIGHT + 1) - 1 + l3_height,
+                 GAP, PADDING, room - 4 * PADDING);
     int width = MAX(drawing->cores.width, NARROWEST_DOMAIN);
     drawing->cores.cell_width = MIN((width + GAP) / drawing->cores.columns - GAP, WIDEST_CORE);
     for (int i = 0; i < diagram->domain_count; i++)
-        gpu_height = MAX(
-            gpu_height,
-            gpu_grid(diagram, (struct diagram_gpu){.domain = &diagram->domains[i]}, width).height);
+        device_height =
+            MAX(device_height,
+                device_grid(diagram, (struct diagram_device){.domain = &diagram->domains[i]}, width)
+                    .height);
     drawing->domains = grid_for(domains, width + 2 * PADDING,
-                                HEADING + drawing->cores.height + gpu_height + PADDING, PADDING,
+                                HEADING + drawing->cores.height + device_height + PADDING, PADDING,
                                 PADDING, room - 2 * PADDING);
 
     width = drawing->domains.width;
-    gpu_height = 0;
+    device_height = 0;
     for (int i = 0; i < diagram->socket_count; i++)
-        gpu_height = MAX(
-            gpu_height,
-            gpu_grid(diagram, (struct diagram_gpu){.socket = &diagram->sockets[i]}, width).height);
-    drawing->sockets =
-        grid_for(diagram->socket_count, width + 2 * PADDING,
-                 HEADING + drawing->domains.height + gpu_height + PADDING, PADDING, PADDING, room);
+        device_height =
+            MAX(device_height,
+                device_grid(diagram, (struct diagram_device){.socket = &diagram->sockets[i]}, width)
+                    .height);
+    drawing->sockets = grid_for(diagram->socket_count, width + 2 * PADDING,
+                                HEADING + drawing->domains.height + device_height + PADDING,
+                                PADDING, PADDING, room);
 }
 
 struct box diagram_draw(struct canvas *canvas, const struct diagram *diagram, struct box room)
@@ -316,8 +381,8 @@ struct box diagram_draw(struct canvas *canvas, const struct diagram *diagram, st
         draw_socket(&drawing, grid_cell(&drawing.sockets, room.x, room.y, i), i);
 
     struct box taken = {room.x, room.y, drawing.sockets.width, drawing.sockets.height};
-    draw_gpus(&drawing, (struct diagram_gpu){0}, taken);
-    taken.height += gpu_grid(diagram, (struct diagram_gpu){0}, taken.width).height;
+    draw_devices(&drawing, (struct diagram_device){0}, taken);
+    taken.height += device_grid(diagram, (struct diagram_device){0}, taken.width).height;
     return taken;
 }
 
@@ -332,6 +397,7 @@ struct box diagram_draw_key(const struct canvas *canvas, struct box room)
         [MARK_RESERVED] = {"reserved for the system", "reserved"},
         [MARK_ABSENT] = {"not allowed", "absent"},
         [MARK_EFFICIENCY] = {"efficiency core", "idle"},
+        [MARK_FAR] = {"GPU on another NUMA node than its rank", "gpu far"},
     };
     struct box at = {room.x, room.y, room.width, CPU_HEIGHT}, taken = at;
     taken.width = svg_text(canvas->out, at, FONT_HEADING,

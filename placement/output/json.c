@@ -47,11 +47,21 @@ static void describe_binding(const struct plan *plan, int rank, struct words *wo
                                 json_string(variables.list[i].value));
     gpu_variables_clear(&variables);
 
-    words_add(words,
-              dump_members(json_pack("{so so so s{ss so} so}", "cpus", json_set_list(binding->cpus),
-                                     "set_cpus", json_set_list(binding->set_cpus), "gpus", gpus,
-                                     "memory", "policy", memory_policy_name(binding->policy),
-                                     "nodes", json_set_list(binding->memory), "env", environment)));
+    struct card_variables of_card = plan_card_variables(plan, rank);
+    for (int i = 0; i < CARD_VARIABLES; i++)
+        if (of_card.list[i].name)
+            json_object_set_new(environment, of_card.list[i].name,
+                                json_string(of_card.list[i].value));
+
+    hwloc_bitmap_t l3s = node_l3s_touched(plan_node(plan, rank), binding->cpus);
+    words_add(words, dump_members(json_pack("{so so so s{ss so} so so ss?}", "cpus",
+                                            json_set_list(binding->cpus), "set_cpus",
+                                            json_set_list(binding->set_cpus), "gpus", gpus,
+                                            "memory", "policy", memory_policy_name(binding->policy),
+                                            "nodes", json_set_list(binding->memory), "env",
+                                            environment, "l3", json_set_list(l3s), "network_device",
+                                            binding->card ? binding->card->name : NULL)));
+    hwloc_bitmap_free(l3s);
 }
 
 /* By host, quoted; NULL for hosts without ranks. */

@@ -73,7 +73,8 @@ void node_write_svg(const struct node *node, const char *host, FILE *out)
     add_line(&page, FONT_TITLE, alloc_string(host));
     add_line(&page, FONT_NOTE, node_summary(node));
     add_diagram(&page, node, NULL, 0);
-    page_write(&page, alloc_printf("The cores, NUMA nodes and GPUs of %s", host), out);
+    page_write(&page, alloc_printf("The cores, NUMA nodes, GPUs and network cards of %s", host),
+               out);
 }
 
 /* Hosts that differ only in the numbers of their ranks. */

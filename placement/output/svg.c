@@ -15,7 +15,7 @@ static const struct font {
     [FONT_TITLE] = {"title", 16, 70},       [FONT_NOTE] = {"note", 12, 54},
     [FONT_HEADING] = {"heading", 11, 57},   [FONT_NAME] = {"name", 11, 62},
     [FONT_LABEL] = {"label", 11, 66, true}, [FONT_CORE] = {"core", 11, 64, true},
-    [FONT_CPU] = {"cpu", 9, 64, true},
+    [FONT_CPU] = {"cpu", 9, 64, true},      [FONT_CACHE] = {"l3", 9, 64, true},
 };
 
 /* Neighbours differ in hue and in lightness, and each bears white text. */
@@ -25,12 +25,12 @@ static const char *const colours[SVG_COLOURS] = {
 };
 
 struct theme {
-    const char *page, *socket, *numa, *idle, *line, *ink, *faint_ink, *tint;
+    const char *page, *socket, *numa, *idle, *line, *ink, *faint_ink, *tint, *alert;
 };
-static const struct theme light = {"#ffffff", "#f1f3f6", "#ffffff", "#e6e9ee",
-                                   "#c9d0d9", "#1f2630", "#586270", ".3"};
-static const struct theme dark = {"#14181f", "#1f252e", "#14181f", "#2b333e",
-                                  "#414b59", "#e8ecf1", "#9ba6b4", ".5"};
+static const struct theme light = {"#ffffff", "#f1f3f6", "#ffffff", "#e6e9ee", "#c9d0d9",
+                                   "#1f2630", "#586270", ".3",      "#d1242f"};
+static const struct theme dark = {"#14181f", "#1f252e", "#14181f", "#2b333e", "#414b59",
+                                  "#e8ecf1", "#9ba6b4", ".5",      "#ff6b6b"};
 
 static void write_theme(FILE *out, const struct theme *theme)
 {
@@ -40,12 +40,15 @@ static void write_theme(FILE *out, const struct theme *theme)
     fprintf(out, ".idle { fill: %s }\n", theme->idle);
     fprintf(out, ".absent { fill: none; stroke: %s; stroke-dasharray: 2 }\n", theme->line);
     fprintf(out, ".gpu { fill: %s; stroke: %s }\n", theme->socket, theme->faint_ink);
+    fprintf(out, ".far { stroke: %s; stroke-width: 2; stroke-dasharray: 5 2 }\n", theme->alert);
+    fprintf(out, ".card { fill: %s; stroke: %s }\n", theme->numa, theme->faint_ink);
+    fprintf(out, ".cache { fill: %s; stroke: %s }\n", theme->socket, theme->line);
     fprintf(out, ".shared { fill: none; stroke: %s; stroke-opacity: .7 }\n", theme->ink);
     fprintf(out, ".tint { fill-opacity: %s }\n", theme->tint);
     fprintf(out, ".hatch { stroke: %s; stroke-opacity: .35 }\n", theme->faint_ink);
     fprintf(out, ".reserved { fill: url(#hatch); stroke: %s }\n", theme->line);
     fprintf(out, ".title, .name, .core, .cpu { fill: %s }\n", theme->ink);
-    fprintf(out, ".note, .heading { fill: %s }\n", theme->faint_ink);
+    fprintf(out, ".note, .heading, .l3 { fill: %s }\n", theme->faint_ink);
 }
 
 static void write_styles(FILE *out)

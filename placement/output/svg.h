@@ -13,7 +13,16 @@ struct box {
 /* The styles "c0" to "c11" tell ranks apart. */
 enum { SVG_COLOURS = 12 };
 
-enum svg_font { FONT_TITLE, FONT_NOTE, FONT_HEADING, FONT_NAME, FONT_LABEL, FONT_CORE, FONT_CPU };
+enum svg_font {
+    FONT_TITLE,
+    FONT_NOTE,
+    FONT_HEADING,
+    FONT_NAME,
+    FONT_LABEL,
+    FONT_CORE,
+    FONT_CPU,
+    FONT_CACHE
+};
 
 /* Wraps a drawing, on a page of its own that suits any background. */
 void svg_write_page(FILE *out, int width, int height, const char *title, const char *drawing);

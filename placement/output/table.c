@@ -50,14 +50,39 @@ static void describe_binding(const struct plan *plan, int rank, struct words *ce
                                         set_brief(binding->memory).text));
 }
 
-enum column { RANK, HOST, APP, SET, CPUS, GPUS, MEMORY, COLUMN_COUNT };
-static char *const headings[COLUMN_COUNT + 1] = {"RANK", "HOST", "APP",   "SET",
-                                                 "CPUS", "GPUS", "MEMORY"};
+/* A plan's own table has two more cells. */
+static void describe_place(const struct plan *plan, int rank, struct words *cells)
+{
+    const struct binding *binding = plan_seat(plan, rank)->binding;
+    hwloc_bitmap_t l3s = node_l3s_touched(plan_node(plan, rank), binding->cpus);
+    describe_binding(plan, rank, cells);
+    words_add(cells, hwloc_bitmap_iszero(l3s) ? alloc_string("-") : set_list(l3s));
+    words_add(cells, alloc_string(binding->card ? binding->card->name : "-"));
+    hwloc_bitmap_free(l3s);
+}
+
+enum column { RANK, HOST, APP, SET, CPUS, GPUS, MEMORY, L3, NETWORK, COLUMN_COUNT };
+static const char *const headings[COLUMN_COUNT] = {"RANK", "HOST",   "APP", "SET",    "CPUS",
+                                                   "GPUS", "MEMORY", "L3",  "NETWORK"};
+
+/* L3 and NETWORK are left out where no host has a choice of them. */
+static enum column last_column(const struct plan *plan)
+{
+    const struct cluster *cluster = plan_cluster(plan);
+    enum column last = plan_request(plan)->nic_bind ? NETWORK : MEMORY;
+    for (int host = 0; host < cluster_host_count(cluster) && last != NETWORK; host++) {
+        const struct node *node = cluster_node(cluster, host);
+        if (plan_ranks_on(plan, host) > 0)
+            last = node->machine->network.count > 1 ? NETWORK : node->l3_count > 1 ? L3 : last;
+    }
+    return last;
+}
 
 void plan_table_row(const void *plan, int rank, struct words *cells)
 {
     if (rank < 0) {
-        words_add_copies(cells, headings);
+        for (int i = 0; i <= MEMORY; i++)
+            words_add(cells, alloc_string(headings[i]));
         return;
     }
     const struct seat *seat = plan_seat(plan, rank);
@@ -68,7 +93,7 @@ void plan_table_row(const void *plan, int rank, struct words *cells)
     describe_binding(plan, rank, cells);
 }
 
-static void measure_ranks(struct rank_lines *lines, int *widths)
+static void measure_ranks(struct rank_lines *lines, int last, int *widths)
 {
     const struct plan *plan = lines->plan;
     int last_app = 0, last_set = 0;
@@ -77,8 +102,8 @@ static void measure_ranks(struct rank_lines *lines, int *widths)
         last_app = MAX(last_app, plan_seat(plan, rank)->app);
         last_set = MAX(last_set, plan_seat(plan, rank)->resource_set);
         widths[HOST] = MAX(widths[HOST], (int)strlen(plan_host_name(plan, rank)));
-        widths[CPUS] = MAX(widths[CPUS], (int)strlen(binding[0]));
-        widths[GPUS] = MAX(widths[GPUS], (int)strlen(binding[1]));
+        for (int i = CPUS; i < last; i++)
+            widths[i] = MAX(widths[i], (int)strlen(binding[i - CPUS]));
     }
     widths[RANK] = snprintf(NULL, 0, "%d", plan_size(plan) - 1);
     widths[APP] = snprintf(NULL, 0, "%d", last_app);
@@ -94,15 +119,15 @@ static void end_cell(struct rank_lines *lines, int width, int taken)
         left -= rank_lines_add(lines, blanks + MAX(LENGTH(blanks) - 1 - left, 0));
 }
 
-/* What table_write would print for plan_table_row, in a tenth of the time. */
+/* What table_write would print, in a tenth of the time. */
 static void write_ranks(const struct plan *plan, FILE *out)
 {
-    struct rank_lines lines = {plan, describe_binding, out};
-    int widths[COLUMN_COUNT] = {0};
-    measure_ranks(&lines, widths);
-    for (int i = 0; i < MEMORY; i++)
+    struct rank_lines lines = {plan, describe_place, out};
+    int widths[COLUMN_COUNT] = {0}, last = last_column(plan);
+    measure_ranks(&lines, last, widths);
+    for (int i = 0; i < last; i++)
         fprintf(out, "%-*s  ", widths[i], headings[i]);
-    fprintf(out, "%s\n", headings[MEMORY]);
+    fprintf(out, "%s\n", headings[last]);
 
     for (int rank = 0; rank < plan_size(plan) && !ferror_unlocked(out); rank++) {
         const struct seat *seat = plan_seat(plan, rank);
@@ -111,9 +136,9 @@ static void write_ranks(const struct plan *plan, FILE *out)
         end_cell(&lines, widths[HOST], rank_lines_add(&lines, plan_host_name(plan, rank)));
         end_cell(&lines, widths[APP], rank_lines_add_number(&lines, seat->app));
         end_cell(&lines, widths[SET], rank_lines_add_number(&lines, seat->resource_set));
-        end_cell(&lines, widths[CPUS], rank_lines_add(&lines, binding[0]));
-        end_cell(&lines, widths[GPUS], rank_lines_add(&lines, binding[1]));
-        rank_lines_add(&lines, binding[2]);
+        for (int i = CPUS; i < last; i++)
+            end_cell(&lines, widths[i], rank_lines_add(&lines, binding[i - CPUS]));
+        rank_lines_add(&lines, binding[last - CPUS]);
         rank_lines_add(&lines, "\n");
     }
     rank_lines_close(&lines);

@@ -11,7 +11,8 @@ typedef void table_row(const void *context, int row, struct words *cells);
 
 void table_write(table_row *fill, const void *context, int row_count, FILE *out);
 
-/* The row of a plan's table, for tables that add columns to it. The context is the plan. */
+/* The row of a plan's table up to MEMORY, for tables that add columns to it. The context is the
+ * plan. */
 void plan_table_row(const void *plan, int rank, struct words *cells);
 void plan_write_table(const struct plan *plan, FILE *out);
 

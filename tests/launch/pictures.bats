@@ -74,3 +74,10 @@ tips() {
     taskset -c 1 "$RANKSEAT" topo --format svg >picture.svg
     mentions "$(tips absent)" "CPU 0 "
 }
+
+@test "L3 caches and network cards are drawn, and a far GPU is marked" {
+    draw plan --hosts n1 --topology "$TOPOLOGIES/network.xml" -n 2 --gpus-per-node=3 --cpu-bind=map_cpu:0,1 --gpu-bind=map_gpu:0,2
+    same "$(tips far)" "GPU 2: NVIDIA 0000:20:00.0, far from rank 1"
+    same "$(texts "//g[starts-with(title, 'mlx5_1')]/following-sibling::g[1]/title")" "rank 0"
+    mentions "$(tips cache)" "L3 cache 6; L3 cache 7"
+}

@@ -9,7 +9,7 @@ load ../helpers
     same "$(jq -c '[.format, .version, .hosts]' plan.json)" '["rankseat-plan",1,["n2"]]'
     same "$(jq -c '.ranks[]' plan.json)" "$(jq -c . <<<'{"rank": 0, "host": "n2", "local_rank": 0, "app": 0,
         "resource_set": 0, "cpus": "0-1", "set_cpus": "0-1,3", "gpus": [0, 1], "memory": {"policy": "bind", "nodes": "0"},
-        "env": {"CUDA_VISIBLE_DEVICES": "0,1", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}}')"
+        "env": {"CUDA_VISIBLE_DEVICES": "0,1", "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}, "l3": "", "network_device": null}')"
 }
 
 @test "a plan is a table by default, with the CPUs charged beside those usable" {
@@ -26,6 +26,23 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
     mentions "$output" "0000:41:00.0"
     same "$(rankseat topo --format json --topology "$TOPOLOGIES/memory-kinds.xml" | jq -r '.numa_nodes[].kind' | xargs)" \
         "main main high-bandwidth high-bandwidth GPU expansion"
+}
+
+@test "topo opens with a summary that fits a screen" {
+    same "$(rankseat topo --topology "$TOPOLOGIES/network.xml" | sed -n 4,6p | xargs)" \
+        "NUMA SOCKET CORES CPUS L3 GPUS NETWORK 0 0 0-1 0-1 0-1 0-1 mlx5_0,mlx5_1 1 0 2-3 2-3 2-3 2 mlx5_2"
+    rankseat topo --hosts n1 --topology 'pack:50 [numa] core:32 pu:2(indexes=pack:core:pu)' | sed '/^CORE/,$d' >summary
+    (($(wc -l <summary) <= 24 && $(wc -L <summary) <= 80))
+}
+
+@test "plans and topo name L3 caches and network cards" {
+    local node=(--hosts n1 --topology "$TOPOLOGIES/network.xml")
+    same "$(rankseat topo "${node[@]}" --format json | jq -c '[.cores[3].l3, .gpus[2].numa_node, .network_devices[2]]')" \
+        '[3,1,{"name":"mlx5_2","kind":"InfiniBand","bus_id":"0000:30:00.0","cpus":"2-3"}]'
+    same "$(rankseat plan "${node[@]}" -n 4 --format json | jq -c '.ranks[1] | [.l3, .network_device]')" '["2-3","mlx5_2"]'
+    same "$(rankseat plan "${node[@]}" -n 4 | sed -n '1p;3p' | xargs)" \
+        "RANK HOST APP SET CPUS GPUS MEMORY L3 NETWORK 1 n1 0 1 2-3 - default 2-3 mlx5_2"
+    same "$(rankseat plan --topology 'core:2 pu:1' --format json | jq -c '.ranks[0] | [.l3, .network_device]')" '["",null]'
 }
 
 @test "a GPU whose model was typed in Latin-1 is still in the JSON" {

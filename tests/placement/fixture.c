@@ -118,6 +118,7 @@ static bool make_request(struct request *request, const struct fixture *given)
     *request = (struct request){.mapper = given->mapper,
                                 .hosts = given->choice,
                                 .oversubscribe = given->oversubscribe,
+                                .nic_bind = given->nic_bind,
                                 .gpus = given->gpus};
     request->gpus.counted = gpu_need_counted(&given->gpus.need);
     request->gpus.stated = request->gpus.counted || given->gpus.ranks_per_gpu;

@@ -27,7 +27,7 @@ struct fixture {
     const char *erf; /* the text of "job.erf" */
     struct host_choice choice;
     struct gpu_request gpus;
-    bool oversubscribe;
+    bool oversubscribe, nic_bind;
     const char *program;
 
     /* Values for the mappers' own parsers. */

@@ -63,6 +63,25 @@ TEST(gpus_are_numbered_in_bus_order_without_the_display)
     assert_string_equal(gpus->list[3].bus_id, "0000:82:00.0");
 }
 
+TEST(a_gpu_has_a_nearest_numa_node_unless_it_is_next_to_several)
+{
+    const struct plan *plan =
+        RUN(TOPOLOGY("network"), .described_gpus = {{"3", "vendor=amd cpus=0-5"}});
+    const struct gpu *gpus = plan_node(plan, 0)->machine->gpus.list;
+    assert_int_equal(gpus[1].numa_node, 0);
+    assert_int_equal(gpus[2].numa_node, 1);
+    assert_int_equal(gpus[3].numa_node, -1);
+}
+
+TEST(l3_caches_are_counted_among_the_usable_cores)
+{
+    const struct node *node = plan_node(RUN(.topology = "l3:3 core:2 pu:1", .spec_list = "0-2"), 0);
+    assert_int_equal(node->l3_count, 2);
+    assert_string_equal(set_brief(node->l3s[0].cpus).text, "3");
+    assert_int_equal(node->cores[2].l3, 1);
+    assert_int_equal(plan_node(RUN(TWO_BY_FOUR), 0)->cores[0].l3, -1);
+}
+
 TEST(core_spec_takes_the_last_core_of_each_socket_in_turn)
 {
     assert_string_equal(cpus_of(RUN(TWO_BY_FOUR, .step.ranks = 1, .spec.job_unit = CORE_SPEC_CORES,
@@ -113,6 +132,8 @@ int main(void)
         cmocka_unit_test(performance_cores_are_shared_out_alone_until_more_are_needed),
         cmocka_unit_test(a_node_may_have_more_than_1024_cpus),
         cmocka_unit_test(gpus_are_numbered_in_bus_order_without_the_display),
+        cmocka_unit_test(a_gpu_has_a_nearest_numa_node_unless_it_is_next_to_several),
+        cmocka_unit_test(l3_caches_are_counted_among_the_usable_cores),
         cmocka_unit_test(core_spec_takes_the_last_core_of_each_socket_in_turn),
         cmocka_unit_test(thread_spec_takes_the_last_thread_of_those_cores),
         cmocka_unit_test(a_spec_list_counts_in_topology_order_and_reserves_whole_cores),

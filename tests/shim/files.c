@@ -31,7 +31,7 @@ static void add_device(const char *folder, const char *state, const char *cpus)
 
 static void assert_nearest(const char *cpus, int turn, const char *expected)
 {
-    char *name = network_nearest("sys", cpus, turn);
+    char *name = network_nearest("sys", (const char *[]){cpus, cpus, cpus}, 3, turn);
     assert_string_equal(name ? name : "none", expected);
     free(name);
 }
@@ -44,7 +44,7 @@ TEST(the_nearest_network_device_is_real_up_and_shared_in_turn)
     add_device("class/net/eth0", "up\n", "0-7\n");
     assert_nearest("0", 0, "eth0");
 
-    put("devices/system/cpu/cpu6/topology", "core_siblings_list", "4-7\n");
+    put("devices/system/cpu/cpu4/topology", "core_siblings_list", "4-7\n");
     add_device("class/infiniband/mlx5_0", "1: DOWN\n", "6-7\n");
     add_device("class/infiniband/mlx5_1", "4: ACTIVE\n", "0-3\n");
     add_device("class/infiniband/mlx5_2", "4: ACTIVE\n", "4-5\n");
