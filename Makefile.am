@@ -17,7 +17,7 @@ $(NAMING_FOLDERS): Makefile
 # The fragments add to these.
 noinst_LIBRARIES = liblauncher.a
 EXTRA_PROGRAMS =
-EXTRA_DIST = LICENSE debian quickstart
+EXTRA_DIST = LICENSE debian packaging quickstart
 CLEANFILES =
 INSTALL_HOOKS = install-dialects
 UNINSTALL_HOOKS = uninstall-dialects
