@@ -31,6 +31,7 @@ AS_IF([test -n "$missing_packages"], [AC_MSG_ERROR([these libraries are missing:
 On Debian and Ubuntu: apt-get install$missing_packages])])
 
 AC_SEARCH_LIBS([dlsym], [dl])
+AC_SEARCH_LIBS([shm_unlink], [rt])
 
 dnl The rest serves the examples and the tests alone.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [missing_for_tests=" libcmocka-dev"])

@@ -86,6 +86,7 @@ CLEANFILES += $(MPI_PROBES) $(TEST_PRELOADS)
 # A folder is named whole only if nothing is built in it, for that would be shipped too.
 EXTRA_DIST += $(LAUNCH_TESTS) $(TEST_PRELOADS:.so=.c) tests/applications tests/cluster tests/guest \
 	tests/helpers.bash tests/includes tests/install/bare-root tests/install/installation.bats \
+	tests/install/in-root tests/install/modules.bats tests/install/tarball.bats tests/install/without-root \
 	tests/install/other-builds tests/install/run tests/languages tests/launch/sharing.bash \
 	tests/moab/local.bash tests/moab/moab.bash tests/moab/remote-shell tests/moab/storm.awk \
 	tests/moab/wiki.awk tests/pmix-server/features.c tests/pmix-server/libraries.bash \

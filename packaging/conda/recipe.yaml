@@ -14,6 +14,8 @@ build:
   skip: not linux
   script:
     - autoreconf --install
+    # hwloc.pc asks for libxml2's, which only a static link needs.
+    - export HWLOC_CFLAGS="-I$PREFIX/include" HWLOC_LIBS="-L$PREFIX/lib -lhwloc"
     # The examples are installed as source, so an MPI library of the build machine is of no use.
     - ./configure --prefix="$PREFIX" ac_cv_prog_MPICC=
     - make -j "$CPU_COUNT" install

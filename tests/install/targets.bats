@@ -37,6 +37,15 @@ plan_with() {
     [ ! -e elsewhere.conf ]
 }
 
+@test "an installation that is not at its configured place reads its own site file" {
+    staged install
+    RANKSEAT=$PWD/$(find stage -path '*/bin/rankseat')
+    [ -e "${RANKSEAT%/bin/*}/etc/rankseat.conf" ] || skip "needs the site file below the prefix"
+    echo CpuSpecList=0 >"${RANKSEAT%/bin/*}/etc/rankseat.conf"
+    rankseat plan -n 1 --topology 'core:4 pu:1' --format json >plan.json
+    same "$(ranks .cpus plan.json)" 1-3
+}
+
 @test "the site file as installed sets nothing" {
     run -1 grep -v '^#\|^$' "$EXAMPLE"
     run -0 plan_with "$EXAMPLE"
