@@ -10,7 +10,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(FOLDERS) \
 # What names the installation's folders is built again when configure is given another prefix.
 FOLDERS = -DSITE_FILE='"$(sysconfdir)/rankseat.conf"' -DSTATE_FOLDER='"$(localstatedir)"' \
 	-DPROGRAM_FOLDER='"$(bindir)"' -DHELPER_FOLDER='"$(pkglibexecdir)"' -DLIBRARY_FOLDER='"$(libdir)"'
-NAMING_FOLDERS = launcher/job/programs.o moab/store/store.o launcher/hosts/site.o \
+NAMING_FOLDERS = launcher/rank/programs.o moab/store/store.o launcher/hosts/site.o \
 	base/installation.o shim/adoption.lo $(lib_LTLIBRARIES)
 $(NAMING_FOLDERS): Makefile
 

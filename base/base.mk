@@ -5,6 +5,7 @@ libbase_a_SOURCES = \
 	base/bounds.h \
 	base/complain.c base/complain.h \
 	base/descendants.c base/descendants.h \
+	base/environment.c base/environment.h \
 	base/error.c base/error.h \
 	base/hash_table.c base/hash_table.h \
 	base/installation.c base/installation.h \

@@ -1,6 +1,5 @@
 #include "base/descendants.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -8,76 +7,42 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/process.h"
 
-static bool is_child(pid_t pid)
+static bool is_root(const struct process *process, const void *leader)
 {
-    siginfo_t unused;
-    return waitid(P_PID, pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
+    return process->session == *(const pid_t *)leader || process->parent == *(const pid_t *)leader;
 }
 
-static bool is_descendant(pid_t pid)
+/* A group gets the signal once. A process that is still in the caller's group gets it alone. */
+static void signal_below(pid_t leader, pid_t session, int signal)
 {
-    while (pid > 1 && pid != getpid())
-        pid = process_parent(pid);
-    return pid == getpid();
-}
-
-/* A session of 0 is the caller's own, which others share unless it leads it. */
-static bool belongs(pid_t pid, pid_t session)
-{
-    if (session)
-        return getsid(pid) == session;
-    pid_t own = getsid(0);
-    return (getsid(pid) == own && (own == getpid() || is_descendant(pid))) || is_child(pid);
-}
-
-static int compare_pids(const void *a, const void *b)
-{
-    return *(const pid_t *)a - *(const pid_t *)b;
-}
-
-/* Their groups are negative, as kill() takes them; a process still in the caller's group stands
- * alone. */
-static pid_t *find_targets(pid_t session, int *count)
-{
-    pid_t *targets = NULL;
-    *count = 0;
-    DIR *processes = opendir("/proc");
-    for (struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid <= 1 || pid == session || pid == getpid() || !belongs(pid, session))
+    int count, done = 0;
+    struct process *tree = process_trees(is_root, &leader, &count);
+    for (int i = 0; i < count; i++) {
+        struct process process = tree[i];
+        bool skip =
+            process.pid == leader || (process.session != session && process.parent != leader);
+        bool alone = process.group <= 1 || process.group == getpgrp();
+        for (int j = 0; j < done && !skip && !alone; j++)
+            skip = tree[j].group == process.group;
+        if (skip || process.pid <= 1)
             continue;
-        pid_t group = getpgid(pid);
-        APPEND(targets, *count, group > 1 && group != getpgrp() ? -group : pid);
+        kill(alone ? process.pid : -process.group, signal);
+        tree[done++] = process;
     }
-    if (processes)
-        closedir(processes);
-    if (targets)
-        qsort(targets, *count, sizeof *targets, compare_pids);
-    return targets;
-}
-
-static void signal_targets(pid_t session, int signal)
-{
-    int count;
-    pid_t *targets = find_targets(session, &count);
-    for (int i = 0; i < count; i++)
-        if (abs(targets[i]) > 1 && (i == 0 || targets[i] != targets[i - 1]))
-            kill(targets[i], signal);
-    free(targets);
+    free(tree);
 }
 
 void descendants_signal(int signal)
 {
-    signal_targets(0, signal);
+    signal_below(getpid(), getsid(0), signal);
 }
 
 void descendants_kill_session(pid_t leader)
 {
     if (leader > 1)
-        signal_targets(leader, SIGKILL);
+        signal_below(leader, leader, SIGKILL);
 }
 
 void descendants_kill(void)

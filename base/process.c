@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,46 +9,79 @@
 
 #include "base/alloc.h"
 
-/* As proc(5) numbers them. The name may hold anything, a line's end too. */
-enum { FIELD_NAME = 2, FIELD_STATE = 3, FIELD_PARENT = 4, FIELD_START_TIME = 22 };
-enum { LINE_ROOM = 1024 };
-
-/* Returns the line from that field on, or "" for a process that is gone. */
-static const char *find_field(pid_t pid, int field, char line[LINE_ROOM])
+struct process process_read(pid_t pid)
 {
-    char *path = alloc_printf("/proc/%d/stat", pid);
+    /* As proc(5) numbers them. The name may hold any character. */
+    enum { NAME = 2, STATE, PARENT, GROUP, SESSION, THREADS = 20, START_TIME = 22 };
+    char *path = alloc_printf("/proc/%d/stat", pid), line[1024];
     FILE *file = fopen(path, "re");
     free(path);
-    if (!file)
-        return "";
-    line[fread(line, 1, LINE_ROOM - 1, file)] = '\0';
-    fclose(file);
-    const char *at = strrchr(line, ')');
-    for (int passed = FIELD_NAME; at && passed < field; passed++)
-        at = strchr(at + 1, ' ');
-    return at ? at + 1 : "";
+    line[file ? fread(line, 1, sizeof line - 1, file) : 0] = '\0';
+    if (file)
+        fclose(file);
+    char *at = strrchr(line, ')');
+    if (!at || strlen(at) < strlen(") S"))
+        return (struct process){0};
+
+    char state = at[2];
+    long long fields[START_TIME + 1];
+    at += strlen(") S");
+    for (int field = PARENT; field <= START_TIME; field++)
+        fields[field] = strtoll(at, &at, 10);
+    /* A process whose first thread has ended shows as a zombie while the others run. */
+    return (struct process){pid,
+                            (pid_t)fields[PARENT],
+                            (pid_t)fields[GROUP],
+                            (pid_t)fields[SESSION],
+                            .stopped = state == 'T' || state == 't',
+                            .dead = (state == 'Z' || state == 'X') && fields[THREADS] <= 1,
+                            .start_time = fields[START_TIME]};
 }
 
-static long long read_field(pid_t pid, int field)
+static int compare_pids(const void *a, const void *b)
 {
-    char line[LINE_ROOM];
-    return strtoll(find_field(pid, field, line), NULL, 10);
+    return ((const struct process *)a)->pid - ((const struct process *)b)->pid;
 }
 
-bool process_is_stopped(pid_t pid)
+static int compare_depths(const void *a, const void *b)
 {
-    char line[LINE_ROOM], state = *find_field(pid, FIELD_STATE, line);
-    return state == 'T' || state == 't';
+    return ((const struct process *)a)->depth - ((const struct process *)b)->depth;
 }
 
-pid_t process_parent(pid_t pid)
+struct process *process_trees(bool (*is_root)(const struct process *, const void *context),
+                              const void *context, int *count)
 {
-    return (pid_t)read_field(pid, FIELD_PARENT);
-}
+    struct process *all = NULL;
+    int total = *count = 0;
+    DIR *folder = opendir("/proc");
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 1 && pid != getpid())
+            APPEND(all, total, process_read(pid));
+    }
+    if (folder)
+        closedir(folder);
+    if (!all)
+        return NULL;
 
-long long process_start_time(pid_t pid)
-{
-    return read_field(pid, FIELD_START_TIME);
+    qsort(all, total, sizeof *all, compare_pids);
+    bool *roots = NEW(bool, total);
+    struct process *members = NEW(struct process, total);
+    for (int i = 0; i < total; i++)
+        roots[i] = all[i].pid && is_root(&all[i], context);
+    for (int i = 0; i < total; i++) {
+        bool belongs = false;
+        /* The depth is bounded, since pids that were reused during the scan may form a circle. */
+        for (const struct process *up = &all[i]; up && up->pid && all[i].depth++ < total;
+             up = bsearch(&(struct process){up->parent}, all, total, sizeof *all, compare_pids))
+            belongs |= roots[up - all];
+        if (belongs)
+            members[(*count)++] = all[i];
+    }
+    qsort(members, *count, sizeof *members, compare_depths);
+    free(roots);
+    free(all);
+    return members;
 }
 
 char *absolute_path(const char *path)

@@ -5,13 +5,21 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* By a signal or a debugger. */
-bool process_is_stopped(pid_t pid);
+struct process {
+    pid_t pid, parent, group, session;
+    bool stopped;         /* by a signal or a debugger */
+    bool dead;            /* but not yet reaped */
+    long long start_time; /* in clock ticks after the boot */
+    int depth;            /* in a tree: how many ancestors it has */
+};
 
-/* Each returns 0 for one that is gone. */
-pid_t process_parent(pid_t pid);
-/* In clock ticks after the boot. */
-long long process_start_time(pid_t pid);
+/* All zero for a process that is gone. */
+struct process process_read(pid_t pid);
+
+/* The processes that is_root chooses and all below them, except the caller and init. Parents come
+ * before their children. For the caller to free. */
+struct process *process_trees(bool (*is_root)(const struct process *, const void *context),
+                              const void *context, int *count);
 
 /* From the working folder, without following links. For the caller to free. */
 char *absolute_path(const char *path);

@@ -17,16 +17,15 @@ liblauncher_a_SOURCES = \
 	launcher/backends/engine/topology_query.c launcher/backends/engine/topology_query.h \
 	launcher/backends/external/ask_pmix.c \
 	launcher/backends/external/collector.c launcher/backends/external/collector.h \
-	launcher/backends/external/daemon.c launcher/backends/external/daemon.h \
 	launcher/backends/external/host_report.c launcher/backends/external/host_report.h \
 	launcher/backends/external/layout.c launcher/backends/external/layout.h \
 	launcher/backends/external/world.c launcher/backends/external/world.h \
 	launcher/backends/local/backend.c launcher/backends/local/backend.h \
+	launcher/backends/local/compute_modes.c launcher/backends/local/compute_modes.h \
 	launcher/backends/local/confinement.c launcher/backends/local/confinement.h \
-	launcher/backends/local/job.c launcher/backends/local/job.h \
+	launcher/backends/local/job.c \
+	launcher/backends/local/mps.c launcher/backends/local/mps.h \
 	launcher/backends/local/reaper.c launcher/backends/local/reaper.h \
-	launcher/backends/local/reaper_main.c \
-	launcher/backends/local/reaper_protocol.h \
 	launcher/commands/commands.c launcher/commands/commands.h \
 	launcher/commands/exec.c \
 	launcher/commands/ps.c \
@@ -43,33 +42,27 @@ liblauncher_a_SOURCES = \
 	launcher/hosts/seats_file.c launcher/hosts/seats_file.h \
 	launcher/hosts/site.c launcher/hosts/site.h \
 	launcher/hosts/slurm_conf.c launcher/hosts/slurm_conf.h \
-	launcher/io/file_pattern.c launcher/io/file_pattern.h \
+	launcher/io/file_pattern.c \
 	launcher/io/input.c launcher/io/input.h \
 	launcher/io/relay.c launcher/io/relay.h \
 	launcher/io/sink.c launcher/io/sink.h \
 	launcher/io/streams.c launcher/io/streams.h \
 	launcher/io/terminal.c launcher/io/terminal.h \
-	launcher/job/environment.c launcher/job/environment.h \
 	launcher/job/launch.c launcher/job/launch.h \
 	launcher/job/options.h \
-	launcher/job/programs.c launcher/job/programs.h \
 	launcher/job/rank_events.c \
+	launcher/job/runtime/entry.c launcher/job/runtime/entry.h \
+	launcher/job/runtime/folder.c launcher/job/runtime/folder.h \
 	launcher/job/scratch.c launcher/job/scratch.h \
-	launcher/job/supervision.h \
 	launcher/job/supervisor.c launcher/job/supervisor.h \
 	launcher/ledger/acquire.c launcher/ledger/acquire.h \
 	launcher/ledger/attempt.c launcher/ledger/attempt.h \
 	launcher/ledger/claim.c launcher/ledger/claim.h \
-	launcher/ledger/compute_modes.c launcher/ledger/compute_modes.h \
-	launcher/ledger/entry.c launcher/ledger/entry.h \
-	launcher/ledger/folder.c launcher/ledger/folder.h \
 	launcher/ledger/lineage.c launcher/ledger/lineage.h \
-	launcher/ledger/mps.c launcher/ledger/mps.h \
 	launcher/ledger/occupancy.c launcher/ledger/occupancy.h \
 	launcher/ledger/preemption.c launcher/ledger/preemption.h \
 	launcher/ledger/record.c launcher/ledger/record.h \
 	launcher/ledger/replan.c launcher/ledger/replan.h \
-	launcher/ledger/rerun.c launcher/ledger/rerun.h \
 	launcher/ledger/reservation.c launcher/ledger/reservation.h \
 	launcher/ledger/sharing.h \
 	launcher/ledger/wait.c launcher/ledger/wait.h \
@@ -81,19 +74,19 @@ liblauncher_a_SOURCES = \
 	launcher/options/mpirun.c launcher/options/mpirun.h \
 	launcher/options/mpirun_apps.c \
 	launcher/options/mpirun_settings.c \
+	launcher/options/personalities.c \
 	launcher/options/run.c \
 	launcher/options/shared.c launcher/options/shared.h \
 	launcher/options/spelling.c launcher/options/spelling.h \
 	launcher/options/srun.c \
 	launcher/options/step.c \
 	launcher/options/values.c launcher/options/values.h \
+	launcher/rank/command.c launcher/rank/command.h \
 	launcher/rank/edits.c launcher/rank/edits.h \
-	launcher/rank/openmp.c launcher/rank/openmp.h \
-	launcher/rank/places.c launcher/rank/places.h \
-	launcher/rank/seat_map_buffer.c launcher/rank/seat_map_buffer.h \
+	launcher/rank/options.h \
+	launcher/rank/programs.c launcher/rank/programs.h \
 	launcher/rank/seat_map_writer.c launcher/rank/seat_map_writer.h \
 	launcher/rank/slurm_variables.c \
-	launcher/rank/start.c launcher/rank/start.h \
 	launcher/rank/variables.c launcher/rank/variables.h \
 	launcher/report/audit.c launcher/report/audit.h \
 	launcher/report/audit_output.c \

@@ -7,11 +7,11 @@
 
 #include "base/bounds.h"
 #include "base/complain.h"
+#include "base/environment.h"
 #include "launcher/backends/engine/on_node.h"
 #include "launcher/commands/commands.h"
-#include "launcher/job/programs.h"
 #include "launcher/options/spelling.h"
-#include "pmix-server/export.h"
+#include "launcher/rank/programs.h"
 
 /* A program of its own, so that no launch pays for loading SQLite. */
 static int moab_command(struct command *command, char **argv)
@@ -98,8 +98,8 @@ int main(int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             return EXIT_REFUSED;
 
-    export_forget_outer_seat();
-    struct command command = {.argv = argv};
+    environment_forget_outer_seat();
+    struct command command = {0};
     int status = dispatch(&command, argv);
     command_flush_warnings(&command);
     if (status < 0)

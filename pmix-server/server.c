@@ -3,83 +3,70 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "pmix-server/loopback.h"
-#include "pmix-server/mpich.h"
-#include "pmix-server/open_mpi.h"
-#include "pmix-server/pids.h"
+#include "pmix-server/node/loopback.h"
 #include "pmix-server/pmi1/pmi1.h"
-#include "pmix-server/pmix/service.h"
-#include "pmix-server/tuning/cards.h"
-#include "pmix-server/tuning/tuning.h"
-
-enum origin { FROM_PMIX, FROM_PMI1, FROM_ROLL, FROM_COUNT };
-
-/* It spares each rank a copy of all ranks' keys, but libpmix must then start before the ranks. */
-enum { LEAST_RANKS_FOR_SHARED_STORE = 16 };
+#include "pmix-server/pmix/compat/proxy.h"
+#include "pmix-server/pmix/library.h"
+#include "pmix-server/pmix/upcalls.h"
 
 struct server {
-    struct roll *roll;
-    struct service *pmix;
-    struct pmi1 *pmi1;
-    int bell, news_fd;
+    struct server_owner owner;
+    struct upcalls upcalls;
+    struct library *library;
+    struct proxy *proxy; /* NULL after a failure */
+    struct event *wakeup, *lookup_timer, *early_start;
 };
 
-/* From server_export_job to server_start. */
-static struct service_outlook outlook;
-
-/* Its own folder or variables may give an app other libraries or settings than the job's. */
-static bool app_stands_apart(const struct server_job *job, int app)
+static void fail(struct server *server, const struct error *error)
 {
-    static const char *const telling[] = {"LD_", "OMPI_", "OPAL_", "UCX_", "HOME"};
-    const struct app_setting *own = plan_app_setting(job->plan, app);
-    for (int i = 0; i < own->variables.count; i++)
-        for (int j = 0; j < LENGTH(telling); j++)
-            if (strncmp(own->variables.list[i], telling[j], strlen(telling[j])) == 0)
-                return true;
-    return own->folder && *job->programs->list[app] != '/';
+    proxy_close(server->proxy);
+    server->proxy = NULL;
+    server->owner.notify(server->owner.context, error);
 }
 
-static struct linked find_libraries(const struct server_job *job)
+/* Starting libpmix takes as long as all the rest of a launch, so it waits until a rank connects or
+ * is sure to. */
+static int start_library(struct server *server, struct error *error)
 {
-    for (int app = 0; app < plan_app_count(job->plan); app++)
-        if (app_stands_apart(job, app))
-            return (struct linked){0};
-    return linked_find(job->programs);
+    if (library_address(server->library))
+        return 0;
+    return library_start(server->library, upcalls_begin(&server->upcalls), server->upcalls.nspaces,
+                         error);
 }
 
-void server_export_job(const struct server_job *job)
+static void on_client_expected(int fd, short what, void *argument)
 {
-    pids_share(plan_size(job->plan));
-    struct linked linked = find_libraries(job);
-    struct parameters parameters = parameters_read(&linked);
-    open_mpi_export_job(job->plan, job->folder, &parameters);
-    mpich_export_job(job->plan);
-
-    outlook.called = linked.open_mpi;
-    if (job->tune) {
-        struct facts facts = {.cards = linked.open_mpi || linked.ucx ? cards_find("") : CARDS_ANY,
-                              .roomy = open_mpi_has_room(job->plan, job->folder),
-                              .crowded = open_mpi_should_yield(job->plan)};
-        tuning_export(&linked, &parameters, facts, job->settings_log);
-        outlook.no_devices = linked.open_mpi && !facts.cards;
-        outlook.shared_store =
-            linked.before_5 && facts.roomy && plan_size(job->plan) >= LEAST_RANKS_FOR_SHARED_STORE;
+    (void)fd;
+    struct server *server = argument;
+    struct error error;
+    if (!server->proxy)
+        return;
+    if (start_library(server, &error) < 0) {
+        fail(server, &error);
+    } else if (what & EV_READ &&
+               proxy_accept(server->proxy, library_address(server->library)) < 0) {
+        error_set(&error, "the PMIx server cannot take another rank: %s", strerror(errno));
+        fail(server, &error);
     }
-    parameters_clear(&parameters);
-    linked_clear(&linked);
 }
 
-void server_export_rank(const struct server_job *job, int rank)
+static void on_wakeup(int fd, short what, void *argument)
 {
-    pids_note_own(rank);
-    int size = plan_size(job->plan), local_rank = plan_seat(job->plan, rank)->local_rank;
-    open_mpi_export_place(rank, size, local_rank, size);
-    mpich_export_place(rank, local_rank, size);
+    (void)what;
+    struct server *server = argument;
+    eventfd_read(fd, &(eventfd_t){0});
+    upcalls_print_messages(&server->upcalls, server->owner.messages);
+    server->owner.notify(server->owner.context, NULL);
+}
+
+static void on_lookup_timer(int fd, short what, void *names)
+{
+    (void)fd, (void)what;
+    names_expire(names);
 }
 
 /* Once a process has threads, each doubling of its descriptor table waits for an RCU grace period,
@@ -92,33 +79,31 @@ static void widen_descriptor_table(int fd, int size)
         close(high);
 }
 
-static int start_parts(struct server *server, const struct server_job *job, struct error *error)
+struct server *server_start(const struct server_owner *owner, const struct server_job *job,
+                            struct error *error)
 {
-    if (!loopback_is_up())
-        return error_set(error,
-                         "the ranks cannot reach the launcher: the loopback interface is down");
-    widen_descriptor_table(server->bell, plan_size(job->plan));
-    if (!(server->pmi1 = pmi1_start(job, server->roll, error)) ||
-        !(server->pmix = service_start(job, server->roll, outlook, error)))
-        return -1;
-    const int fds[] = {[FROM_PMIX] = service_fd(server->pmix),
-                       [FROM_PMI1] = pmi1_fd(server->pmi1),
-                       [FROM_ROLL] = server->bell};
-    for (enum origin origin = 0; origin < FROM_COUNT; origin++)
-        if (epoll_ctl(server->news_fd, EPOLL_CTL_ADD, fds[origin],
-                      &(struct epoll_event){EPOLLIN, {.u32 = origin}}) < 0)
-            return error_set(error, "the server cannot start: %s", strerror(errno));
-    return 0;
-}
-
-struct server *server_start(const struct server_job *job, struct error *error)
-{
+    if (!loopback_is_up()) {
+        error_set(error, "the ranks cannot reach the launcher: the loopback interface is down");
+        return NULL;
+    }
     struct server *server = NEW(struct server, 1);
-    server->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    server->news_fd = epoll_create1(EPOLL_CLOEXEC);
-    server->roll = roll_create(plan_size(job->plan), server->bell);
-    if (start_parts(server, job, error) == 0)
+    int wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    widen_descriptor_table(wakeup, plan_size(job->plan));
+    server->owner = *owner;
+    server->upcalls = (struct upcalls){
+        .names = names_create(timer), .wakeup_fd = wakeup, .lock = PTHREAD_MUTEX_INITIALIZER};
+    server->library = library_create(job);
+    server->wakeup =
+        alloc_checked(event_new(owner->base, wakeup, EV_READ | EV_PERSIST, on_wakeup, server));
+    server->lookup_timer = alloc_checked(event_new(owner->base, timer, EV_READ | EV_PERSIST,
+                                                   on_lookup_timer, server->upcalls.names));
+    server->early_start = alloc_checked(evtimer_new(owner->base, on_client_expected, server));
+    if (wakeup >= 0 && timer >= 0 && event_add(server->wakeup, NULL) == 0 &&
+        event_add(server->lookup_timer, NULL) == 0 &&
+        (server->proxy = proxy_open(owner->base, on_client_expected, server)))
         return server;
+    error_set(error, "the PMIx server cannot listen: %s", strerror(errno));
     server_stop(server);
     return NULL;
 }
@@ -127,58 +112,60 @@ void server_stop(struct server *server)
 {
     if (!server)
         return;
-    pmi1_stop(server->pmi1);
-    if (service_stop(server->pmix))
-        roll_destroy(server->roll);
-    close(server->news_fd);
-    close(server->bell);
+    int timer = event_get_fd(server->lookup_timer);
+    upcalls_print_messages(&server->upcalls, server->owner.messages);
+    proxy_close(server->proxy);
+    event_free(server->wakeup);
+    event_free(server->lookup_timer);
+    event_free(server->early_start);
+    for (struct nspace *nspace = server->upcalls.nspaces; nspace; nspace = nspace->next)
+        pmi1_stop(nspace->pmi1);
+    /* A libpmix that will not stop may still use the rest. */
+    if (!library_destroy(server->library))
+        return;
+
+    for (struct nspace *nspace = server->upcalls.nspaces, *next; nspace; nspace = next) {
+        next = nspace->next;
+        free(nspace->clients);
+        free(nspace);
+    }
+    names_destroy(server->upcalls.names);
+    free(server->upcalls.last_printed);
+    close(server->upcalls.wakeup_fd);
+    close(timer);
     free(server);
 }
 
-void server_invite(struct server *server, int rank, struct words *variables)
+struct nspace *server_add_nspace(struct server *server, const struct server_job *job,
+                                 struct error *error)
 {
-    pmi1_invite(server->pmi1, rank, variables);
-    service_invite(server->pmix, rank, variables);
+    struct nspace *nspace = NEW(struct nspace, 1), *_Atomic *last = &server->upcalls.nspaces;
+    nspace->job = job;
+    nspace->clients = NEW(struct client, plan_size(job->plan));
+    nspace->wakeup_fd = server->upcalls.wakeup_fd;
+    while (*last)
+        last = &(*last)->next;
+    *last = nspace;
+    if (!(nspace->pmi1 = pmi1_start(server->owner.base, nspace, error)))
+        return NULL;
+    if (library_address(server->library))
+        return library_register(server->library, job, error) < 0 ? NULL : nspace;
+    return library_can_wait(server->library) || start_library(server, error) == 0 ? nspace : NULL;
 }
 
-int server_news_fd(const struct server *server)
+void server_rank_variables(struct server *server, const struct nspace *nspace, int rank,
+                           struct words *variables)
 {
-    return server->news_fd;
+    const struct server_job *job = nspace->job;
+    pmi1_rank_variables(nspace->pmi1, rank, variables);
+    if (server->proxy)
+        library_rank_variables(server->library, job, rank, proxy_port(server->proxy), variables);
+    /* libpmix can then start while the ranks are loading. */
+    if (job->uses_pmix && rank == plan_size(job->plan) - 1)
+        event_active(server->early_start, EV_TIMEOUT, 1);
 }
 
-int server_acknowledge(struct server *server, FILE *messages)
+void server_drain(const struct nspace *nspace)
 {
-    struct epoll_event ready[FROM_COUNT];
-    int count = epoll_wait(server->news_fd, ready, LENGTH(ready), 0);
-    for (int i = 0; i < count; i++) {
-        struct error error;
-        eventfd_t rings;
-        if (ready[i].data.u32 == FROM_ROLL) {
-            eventfd_read(server->bell, &rings);
-        } else if (ready[i].data.u32 == FROM_PMI1) {
-            pmi1_serve(server->pmi1);
-        } else if (service_serve(server->pmix, messages, &error) < 0) {
-            fprintf(messages, "rankseat: %s\n", error.text);
-            fflush(messages);
-            return -1;
-        }
-    }
-    return 0;
-}
-
-int server_client_joins(const struct server *server, int rank)
-{
-    return roll_joins(server->roll, rank);
-}
-
-enum client_state server_client_state(const struct server *server, int rank)
-{
-    return roll_state(server->roll, rank);
-}
-
-bool server_abort_request(struct server *server, struct abort_request *request)
-{
-    /* MPICH 5 sends its request and exits, without waiting for it to be read. */
-    pmi1_serve(server->pmi1);
-    return roll_abort_request(server->roll, request);
+    pmi1_drain(nspace->pmi1);
 }

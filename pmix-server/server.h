@@ -1,55 +1,41 @@
-/* What the MPI libraries of a job on one host talk to: a PMIx server and a PMI-1 server. libpmix
- * allows one a process; every function here is for the thread that started it. */
+/* What the MPI libraries on one host talk to: a PMIx server and a PMI-1 server, which run on the
+ * caller's event base. libpmix allows one server at a time in a process. */
 #ifndef PMIX_SERVER_SERVER_H
 #define PMIX_SERVER_SERVER_H
 
-#include <stdio.h>
+#include <event2/event.h>
 
-#include "placement/model/plan.h"
-
-struct server;
+#include "pmix-server/node/nspace.h"
 
 /* The most descriptors that the server holds for one rank. */
 enum { SERVER_FDS_PER_RANK = 3 };
 
-struct server_job {
-    const struct plan *plan;
-    hwloc_topology_t topology;    /* of this machine, whatever the plan was made for */
-    const char *name;             /* the PMIx namespace */
-    const char *folder;           /* for the files of PMIx and the MPI library */
-    const struct words *programs; /* the file that each app runs */
-    bool tune;                    /* whether to spare the MPI library its probing */
-    FILE *settings_log;           /* told of each such setting; or NULL */
+/* Adds what MPI libraries need to the job's environment, and fills in the last part of job. It
+ * needs no server and starts no thread. */
+void server_prepare_job(struct server_job *job);
+
+struct server_owner {
+    struct event_base *base;
+    FILE *messages; /* for those of the clients */
+    /* Called when a namespace may have been aborted; or with an error, after which the server is of
+     * no more use. */
+    void (*notify)(void *context, const struct error *error);
+    void *context;
 };
 
-/* Each sets variables of the calling process, and needs no running server: the first before the
- * ranks' parent is forked, and the second in a rank before exec. */
-void server_export_job(const struct server_job *job);
-void server_export_rank(const struct server_job *job, int rank);
-
-enum client_state { CLIENT_ABSENT, CLIENT_JOINED, CLIENT_FINALIZED };
-
-struct abort_request {
-    int rank, code;
-};
-
-/* Borrows job. */
-struct server *server_start(const struct server_job *job, struct error *error);
+/* libpmix takes its settings from job, whose ranks are then added like any others. While libpmix
+ * runs, environ is that job's environment. server_stop puts it back. */
+struct server *server_start(const struct server_owner *owner, const struct server_job *job,
+                            struct error *error);
 void server_stop(struct server *server);
 
+/* The namespace borrows job, and lasts as long as the server. */
+struct nspace *server_add_nspace(struct server *server, const struct server_job *job,
+                                 struct error *error);
 /* Adds the NAME=VALUE strings through which a rank finds the server. */
-void server_invite(struct server *server, int rank, struct words *variables);
-
-/* Readable when a client has joined, asked to abort, sent a message or needs an answer, until
- * server_acknowledge, which answers and prints the messages. It returns -1, having said why, when
- * ranks cannot be served, and the job must end. */
-int server_news_fd(const struct server *server);
-int server_acknowledge(struct server *server, FILE *messages);
-
-/* A state is in place before the client's call returns, and so before its process ends. */
-enum client_state server_client_state(const struct server *server, int rank);
-int server_client_joins(const struct server *server, int rank);
-/* The first one, if any. */
-bool server_abort_request(struct server *server, struct abort_request *request);
+void server_rank_variables(struct server *server, const struct nspace *nspace, int rank,
+                           struct words *variables);
+/* Handles requests that still wait to be read. MPICH 5 sends an abort and exits at once. */
+void server_drain(const struct nspace *nspace);
 
 #endif

@@ -32,7 +32,7 @@ static bool begin(struct checks *checks, enum stage stage)
 static void end(struct checks *checks)
 {
     struct observation *observation = &checks->observation;
-    observation_send(observation);
+    observation_send(observation, getenv(OBSERVATION_SOCKET));
     if (observation->verdict == VERDICT_DRIFT && shim_has_flag(SHIM_EXIT_ON_DRIFT)) {
         fprintf(stderr, "rankseat: --strict: rank %d is not where the plan says: %s\n",
                 observation->rank, observation->remark ? observation->remark : "");

@@ -4,9 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const gpu_list_variables[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-                                          "HIP_VISIBLE_DEVICES",  "ZE_AFFINITY_MASK",
-                                          "GPU_DEVICE_ORDINAL",   NULL};
+const char *const gpu_list_variables[] = {GPU_LIST_CUDA,       GPU_LIST_ROCR,   GPU_LIST_HIP,
+                                          GPU_LIST_LEVEL_ZERO, GPU_LIST_OPENCL, NULL};
 
 static const char *next_entry(const char *list)
 {

@@ -4,7 +4,12 @@
 
 #include "shim/observation.h"
 
-/* Their names, and then NULL. */
+#define GPU_LIST_CUDA "CUDA_VISIBLE_DEVICES"
+#define GPU_LIST_ROCR "ROCR_VISIBLE_DEVICES"
+#define GPU_LIST_HIP "HIP_VISIBLE_DEVICES"
+#define GPU_LIST_LEVEL_ZERO "ZE_AFFINITY_MASK"
+#define GPU_LIST_OPENCL "GPU_DEVICE_ORDINAL"
+/* All of them, and then NULL. */
 extern const char *const gpu_list_variables[];
 
 /* planned is "NAME=LIST;NAME=LIST". A program that has narrowed a list keeps its choice. */

@@ -58,9 +58,8 @@ char *observation_format(const struct observation *seen)
     return size < 0 ? NULL : message;
 }
 
-void observation_send(const struct observation *observation)
+void observation_send(const struct observation *observation, const char *name)
 {
-    const char *name = getenv(OBSERVATION_SOCKET);
     char *message = name ? observation_format(observation) : NULL;
     if (!message)
         return;

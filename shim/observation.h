@@ -45,8 +45,9 @@ void observation_note(struct observation *observation, enum verdict verdict, con
                       ...) __attribute__((format(printf, 3, 4)));
 void observation_clear(struct observation *observation);
 
-/* Ignores errors, since a rank has nowhere to report them. */
-void observation_send(const struct observation *observation);
+/* To the socket `name`, unless that is NULL. Ignores errors, since a rank has nowhere to report
+ * them. */
+void observation_send(const struct observation *observation, const char *name);
 /* For the caller to free; NULL when out of memory. */
 char *observation_format(const struct observation *observation);
 /* Returns -1 for a malformed message. Writes over message. */

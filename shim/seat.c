@@ -20,24 +20,29 @@ static const char *variable(const char *name)
     return value ? value : "";
 }
 
+void own_seat_parse(struct own_seat *seat, const char *cpus, const char *nodes, const char *policy)
+{
+    *seat = (struct own_seat){
+        .cpus = mask_for_cpus(), .spare_cpus = mask_for_cpus(), .memory = mask_for_nodes()};
+    for (int number = MPOL_PREFERRED; number <= MPOL_INTERLEAVE; number++)
+        if (strcmp(policy, policy_names[number]) == 0)
+            seat->policy = number;
+
+    /* An empty mask is one that the kernel refuses, which is then reported. */
+    if (!mask_add_list(seat->cpus, cpus))
+        mask_clear(seat->cpus);
+    if (!mask_add_list(seat->memory, nodes))
+        mask_clear(seat->memory);
+}
+
 bool own_seat_load(struct own_seat *seat)
 {
     if (!getenv(SEAT_RANK) || !getenv(SEAT_CPUS))
         return false;
-    *seat = (struct own_seat){.rank = (int)strtol(variable(SEAT_RANK), NULL, 10),
-                              .local_rank = (int)strtol(variable(SEAT_LOCAL_RANK), NULL, 10),
-                              .cpus = mask_for_cpus(),
-                              .spare_cpus = mask_for_cpus(),
-                              .memory = mask_for_nodes()};
-    for (int policy = MPOL_PREFERRED; policy <= MPOL_INTERLEAVE; policy++)
-        if (strcmp(variable(SEAT_MEMORY_POLICY), policy_names[policy]) == 0)
-            seat->policy = policy;
-
-    /* An empty mask is one that the kernel refuses, which is then reported. */
-    if (!mask_add_list(seat->cpus, variable(SEAT_CPUS)))
-        mask_clear(seat->cpus);
-    if (!mask_add_list(seat->memory, variable(SEAT_NUMA_NODES)))
-        mask_clear(seat->memory);
+    own_seat_parse(seat, variable(SEAT_CPUS), variable(SEAT_NUMA_NODES),
+                   variable(SEAT_MEMORY_POLICY));
+    seat->rank = (int)strtol(variable(SEAT_RANK), NULL, 10);
+    seat->local_rank = (int)strtol(variable(SEAT_LOCAL_RANK), NULL, 10);
     mask_add_list(seat->spare_cpus, variable(SEAT_SPARE_CPUS));
     return true;
 }
@@ -60,60 +65,68 @@ static void replace(char **text, char *fresh)
     *text = fresh;
 }
 
-/* Leaves in cpus what the kernel then reports. */
-static bool bind_cpus(const struct own_seat *seat, pid_t thread, struct mask *cpus,
-                      struct observation *observation)
+/* Returns a refusal, and leaves in cpus what the kernel then reports. */
+static int bind_cpus(const struct own_seat *seat, pid_t thread, struct mask *cpus)
 {
     int refusal = mask_set_affinity(thread, seat->cpus) < 0 ? errno : 0;
     bool read = mask_get_affinity(thread, cpus) == 0;
     if ((read && mask_equal(cpus, seat->cpus)) || (!read && errno == ESRCH))
-        return true;
-    if (refusal || !read)
+        return 0;
+    return refusal ? refusal : read ? -1 : errno;
+}
+
+static void note_cpus(int refusal, struct observation *observation)
+{
+    if (refusal > 0)
         observation_note(observation, VERDICT_DRIFT, "the kernel refused the CPU mask: %s",
-                         strerror(refusal ? refusal : errno));
-    else
+                         strerror(refusal));
+    else if (refusal)
         observation_note(observation, VERDICT_DRIFT,
                          "the kernel granted only part of the CPU mask");
-    return false;
 }
 
-/* Returns the policy, or -1 where the kernel does not tell. */
-static int read_memory(struct mask *nodes, struct observation *observation)
+/* The policy is -1 where the kernel does not tell. */
+static void read_memory(struct seat_attempt *found)
 {
-    int policy;
-    if (mask_get_policy(&policy, nodes) < 0)
-        return -1;
-    policy &= POLICY_MODE_BITS;
-    if (mask_weight(nodes) == 0)
-        mask_get_allowed_nodes(nodes);
-    replace(&observation->policy, strdup(policy < POLICY_COUNT ? policy_names[policy] : "other"));
-    replace(&observation->nodes, mask_list(nodes));
-    return policy;
+    found->policy =
+        mask_get_policy(&found->policy, found->nodes) < 0 ? -1 : found->policy & POLICY_MODE_BITS;
+    if (found->policy >= 0 && mask_weight(found->nodes) == 0)
+        mask_get_allowed_nodes(found->nodes);
 }
 
-static bool bind_memory(const struct own_seat *seat, struct mask *nodes,
-                        struct observation *observation)
+static void bind_memory(const struct own_seat *seat, struct seat_attempt *attempt)
 {
-    int refusal = mask_set_policy(seat->policy, seat->memory) < 0 ? errno : 0;
-    if (read_memory(nodes, observation) == seat->policy && mask_equal(nodes, seat->memory))
-        return true;
-    observation_note(observation, VERDICT_DRIFT, "the kernel refused the memory policy: %s",
-                     refusal ? strerror(refusal) : "it reports another");
-    return false;
+    int refusal = seat->policy && mask_set_policy(seat->policy, seat->memory) < 0 ? errno : -1;
+    read_memory(attempt);
+    bool bound = attempt->policy == seat->policy && mask_equal(attempt->nodes, seat->memory);
+    attempt->memory_refusal = bound || seat->policy == MPOL_DEFAULT ? 0 : refusal;
 }
 
-void own_seat_take(const struct own_seat *seat, struct observation *observation)
+static void note_memory(const struct seat_attempt *found, struct observation *observation)
 {
-    struct mask *cpus = mask_for_cpus(), *nodes = mask_for_nodes();
-    bind_cpus(seat, 0, cpus, observation);
-    replace(&observation->cpus, mask_list(cpus));
+    if (found->memory_refusal)
+        observation_note(observation, VERDICT_DRIFT, "the kernel refused the memory policy: %s",
+                         found->memory_refusal > 0 ? strerror(found->memory_refusal)
+                                                   : "it reports another");
+    if (found->policy < 0)
+        return;
+    replace(&observation->policy,
+            strdup(found->policy < POLICY_COUNT ? policy_names[found->policy] : "other"));
+    replace(&observation->nodes, mask_list(found->nodes));
+}
+
+void own_seat_take(const struct own_seat *seat, struct seat_attempt *attempt)
+{
+    attempt->cpu_refusal = bind_cpus(seat, 0, attempt->cpus);
+    bind_memory(seat, attempt);
+}
+
+void own_seat_describe(const struct seat_attempt *attempt, struct observation *observation)
+{
+    note_cpus(attempt->cpu_refusal, observation);
+    note_memory(attempt, observation);
+    replace(&observation->cpus, mask_list(attempt->cpus));
     observation->threads = 1;
-    if (seat->policy == MPOL_DEFAULT)
-        read_memory(nodes, observation);
-    else
-        bind_memory(seat, nodes, observation);
-    free(cpus);
-    free(nodes);
 }
 
 /* A helper thread may use the seat and its spare CPUs together. A main thread on both has lost its
@@ -132,7 +145,9 @@ static void handle_stray(const struct own_seat *seat, bool moves, pid_t thread, 
 {
     char *found = mask_list(cpus);
     if (moves) {
-        if (bind_cpus(seat, thread, cpus, observation) && found && *found)
+        int refusal = bind_cpus(seat, thread, cpus);
+        note_cpus(refusal, observation);
+        if (!refusal && found && *found)
             observation_note(observation, VERDICT_CORRECTED, "a thread was on CPUs %s", found);
     } else if (found && *found) {
         observation->strays++;
@@ -170,17 +185,20 @@ static void visit_threads(const struct own_seat *seat, bool moves, struct observ
 /* The kernel lets a thread set no policy but its own. */
 static void restore_memory(const struct own_seat *seat, struct observation *observation)
 {
-    struct mask *nodes = mask_for_nodes();
-    int policy = read_memory(nodes, observation);
+    struct seat_attempt found = {.nodes = mask_for_nodes()};
+    read_memory(&found);
     if (seat->policy != MPOL_DEFAULT) {
-        if (policy > MPOL_DEFAULT && mask_within(nodes, seat->memory)) {
-            if (policy != seat->policy || !mask_equal(nodes, seat->memory))
+        if (found.policy > MPOL_DEFAULT && mask_within(found.nodes, seat->memory)) {
+            if (found.policy != seat->policy || !mask_equal(found.nodes, seat->memory))
                 observation_note(observation, VERDICT_OK, "the program's own memory policy stands");
-        } else if (bind_memory(seat, nodes, observation)) {
+        } else {
+            bind_memory(seat, &found);
+            /* After a refusal, note_memory's worse verdict replaces this one. */
             observation_note(observation, VERDICT_CORRECTED, "the memory policy had been changed");
         }
     }
-    free(nodes);
+    note_memory(&found, observation);
+    free(found.nodes);
 }
 
 void own_seat_restore(const struct own_seat *seat, struct observation *observation)
@@ -192,10 +210,11 @@ void own_seat_restore(const struct own_seat *seat, struct observation *observati
 
 void own_seat_inspect(const struct own_seat *seat, struct observation *observation)
 {
-    struct mask *nodes = mask_for_nodes();
+    struct seat_attempt found = {.nodes = mask_for_nodes()};
     visit_threads(seat, false, observation);
     if (!seat)
         replace(&observation->gpus, gpu_visibility_in_force());
-    read_memory(nodes, observation);
-    free(nodes);
+    read_memory(&found);
+    note_memory(&found, observation);
+    free(found.nodes);
 }

@@ -33,13 +33,22 @@ struct own_seat {
     int policy; /* MPOL_DEFAULT leaves the process's policy alone */
 };
 
+/* From the values of its variables. */
+void own_seat_parse(struct own_seat *seat, const char *cpus, const char *nodes, const char *policy);
 /* False when the process has no seat. */
 bool own_seat_load(struct own_seat *seat);
 void own_seat_clear(struct own_seat *seat);
 bool shim_has_flag(enum shim_flag flag);
 
-/* Binds a process that has one thread, which must then have exactly the seat. */
-void own_seat_take(const struct own_seat *seat, struct observation *observation);
+/* What the kernel answered. Each refusal is 0, an errno, or -1 when it reports another binding. */
+struct seat_attempt {
+    struct mask *cpus, *nodes; /* the caller's */
+    int cpu_refusal, memory_refusal, policy;
+};
+
+/* Binds a process that has one thread, which must then have exactly the seat. Async-signal-safe. */
+void own_seat_take(const struct own_seat *seat, struct seat_attempt *attempt);
+void own_seat_describe(const struct seat_attempt *attempt, struct observation *observation);
 
 /* Moves back whatever has left the seat, and keeps what was narrowed within it. The verdict only
  * ever gets worse, so that several calls add up. */

@@ -1,6 +1,7 @@
 # "make check" runs cmocka programs that mirror the folders, and bats files that launch real jobs.
 # docs/testing.md describes these and the rest.
-UNIT_TESTS = tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
+UNIT_TESTS = tests/launcher/ending \
+	tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
 	tests/launcher/ledger_files tests/launcher/mpirun tests/launcher/mpirun_recorded \
 	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
 	tests/launcher/srun \
@@ -22,7 +23,7 @@ LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launc
 # What the launch tests run as ranks, or beside them.
 TEST_TOOLS = tests/moab/storm tests/pmix-server/client tests/programs/cuda_device \
 	tests/programs/has_sock_diag tests/programs/host tests/programs/locality \
-	tests/programs/option_table tests/programs/refuse
+	tests/programs/option_table tests/programs/refuse tests/programs/two_jobs
 MPI_PROBES = tests/programs/probe tests/programs/probe.so tests/programs/team
 TEST_PRELOADS = tests/programs/early.so tests/programs/large_kernel.so tests/programs/nvml.so \
 	tests/programs/profiler.so

@@ -6,9 +6,8 @@
 #include "launcher/hosts/allocation.h"
 #include "launcher/options/dialect.h"
 
-/* What a command has found out so far. Starts zeroed, but for argv. */
+/* What a command has found out so far. Starts zeroed. */
 struct command {
-    char **argv; /* the whole command line */
     struct invocation invocation;
     struct site site;
     struct allocation *allocation;

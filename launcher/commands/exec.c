@@ -8,10 +8,8 @@
 #include "launcher/backends/external/host_report.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/show.h"
-#include "launcher/job/programs.h"
-#include "launcher/rank/edits.h"
-#include "launcher/rank/start.h"
-#include "pmix-server/export.h"
+#include "launcher/rank/command.h"
+#include "launcher/rank/programs.h"
 #include "shim/gpu_visibility.h"
 #include "shim/seat.h"
 
@@ -40,21 +38,24 @@ static char **add_options(char **argv, struct error *error)
     return words.list;
 }
 
-static bool reports(const struct job_options *options)
-{
-    return options->report_table || options->report_path;
-}
-
 static bool only_audits(const struct invocation *invocation)
 {
-    return reports(&invocation->job) && !invocation->states_layout && !invocation->print_plan &&
-           !invocation->erf_input && !invocation->job.omp && !invocation->hosts.spec_unit &&
-           invocation->request.memory.target == TARGET_NONE;
+    return report_is_wanted(&invocation->job.report) && !invocation->states_layout &&
+           !invocation->print_plan && !invocation->erf_input && !invocation->job.rank.omp &&
+           !invocation->hosts.spec_unit && invocation->request.memory.target == TARGET_NONE;
 }
 
-static _Noreturn void run_program(const struct task *task)
+/* Without a seat map, the rank stays where it is. */
+static int become_rank(const struct task *task, const struct seat_map *seat_map)
 {
-    rank_run_command(task->program, task->invocation->request.apps[0].list);
+    struct rank_terms terms = {seat_map,
+                               &task->job.environment,
+                               .shim = task->shim,
+                               .program = task->program,
+                               .argv = task->invocation->request.apps[0].list,
+                               .strict = task->job.options->strict};
+    struct rank_command command = rank_command_create(&terms, task->job.world.rank);
+    return rank_command_start(&command, NULL);
 }
 
 static int audit_and_run(struct task *task, struct error *error)
@@ -62,26 +63,12 @@ static int audit_and_run(struct task *task, struct error *error)
     const struct world *world = &task->job.world;
     if (host_audit_arrange(&task->job, error) < 0)
         return -1;
-    export_number(SEAT_SHIM_FLAGS, SHIM_AUDIT | SHIM_REPORT_STAGES);
-    if (task->shim)
-        rank_preload(task->shim);
+    environment_set_number(&task->job.environment, SEAT_SHIM_FLAGS,
+                           SHIM_AUDIT | SHIM_REPORT_STAGES);
     struct observation seen = {world->rank, world->local_rank, STAGE_EXEC};
     own_seat_inspect(NULL, &seen);
-    observation_send(&seen);
-    run_program(task);
-}
-
-static void take_seat(const struct task *task)
-{
-    struct observation seen = {0};
-    rank_take_seat(&seen);
-    if (seen.verdict != VERDICT_DRIFT)
-        return;
-    fprintf(stderr, "rankseat: %s: rank %d on %s is not where the plan says: %s\n",
-            task->job.options->strict ? "--strict" : "warning", task->job.world.rank,
-            task->job.world.host, seen.remark ? seen.remark : "");
-    if (task->job.options->strict)
-        _exit(EXIT_REFUSED);
+    observation_send(&seen, environment_get(&task->job.environment, OBSERVATION_SOCKET));
+    return become_rank(task, NULL);
 }
 
 static void warn_of_what_is_not_ours(const struct task *task, const struct plan *plan,
@@ -131,22 +118,24 @@ static int seat_and_run(struct task *task, struct warnings *warnings, struct err
     if (world->rank > 0)
         warnings_clear(warnings);
     complain_of_warnings(warnings);
-    if (reports(task->job.options) && host_report_arrange(&task->job, &layout, error) < 0)
+    if (report_is_wanted(&task->job.options->report) &&
+        host_report_arrange(&task->job, &layout, error) < 0)
         return -1;
 
     struct seat_map_terms terms = {
-        task->job.options, layout.plan, layout.whole ? NULL : &layout.excerpt,
-        .shim_flags = (task->job.options->strict ? SHIM_EXIT_ON_DRIFT : 0) |
-                      (reports(task->job.options) ? SHIM_REPORT_STAGES : 0)};
+        &task->job.options->rank, layout.plan, layout.whole ? NULL : &layout.excerpt,
+        .shim_flags =
+            (task->job.options->strict ? SHIM_EXIT_ON_DRIFT : 0) |
+            (report_is_wanted(&task->job.options->report) ? SHIM_FULL_REPORT | SHIM_REPORT_STAGES
+                                                          : 0),
+        .external = true};
     struct seat_map *seat_map = seat_map_create(&terms, error);
     char *path = seat_map ? seat_map_keep_open(seat_map, error) : NULL;
     if (!path)
         return -1;
-    export_owned(SEAT_MAP_VARIABLE, path);
-    edits_apply(seat_map, seat_map->variables, world->rank);
-    rank_set_variables(seat_map, world->rank, task->shim);
-    take_seat(task);
-    run_program(task);
+    environment_set(&task->job.environment, SEAT_MAP_VARIABLE, path);
+    free(path);
+    return become_rank(task, seat_map);
 }
 
 static int find_files(struct task *task, struct error *error)
@@ -154,7 +143,7 @@ static int find_files(struct task *task, struct error *error)
     const struct request *request = &task->invocation->request;
     if (request->app_count == 0)
         return error_set(error, "no program to run; name one after the options");
-    if (!task->job.options->no_shim && !(task->shim = programs_find_shim(error)))
+    if (!task->job.options->rank.no_shim && !(task->shim = programs_find_shim(error)))
         return -1;
     const char *given = getenv(PROGRAM_VARIABLE);
     task->program = given ? alloc_string(given) : NULL;
@@ -199,6 +188,7 @@ int exec_command(struct command *command, char **argv)
     if (world_read(&task.job.world, error) == 0 && find_files(&task, error) == 0) {
         if (launchers_remember(world->launcher, world->rank, world->local_rank) < 0)
             alloc_checked(NULL);
+        task.job.environment = environment_copy(environ);
         if (only_audits(invocation))
             audit_and_run(&task, error);
         else
@@ -208,6 +198,7 @@ int exec_command(struct command *command, char **argv)
     if (world->local_rank > 0)
         sleep(1);
     world_clear(&task.job.world);
+    environment_clear(&task.job.environment);
     free(task.program);
     free(task.shim);
     return -1;

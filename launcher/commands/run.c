@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "launcher/backends/engine/remote_job.h"
-#include "launcher/backends/local/job.h"
+#include "launcher/backends/local/backend.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/show.h"
 #include "launcher/ledger/reservation.h"
@@ -54,7 +54,7 @@ static int dry_run(struct command *command, const struct plan *plan)
     return engine ? remote_job_describe(&launch, engine, stderr, &command->error) : -1;
 }
 
-static int run(struct command *command, const struct plan *plan)
+static int run(struct command *command, const struct plan *plan, const struct job_options *options)
 {
     const struct invocation *invocation = &command->invocation;
     if (show_save_plan(invocation, plan, &command->warnings, &command->error) < 0)
@@ -65,6 +65,7 @@ static int run(struct command *command, const struct plan *plan)
     command_flush_warnings(command);
 
     struct launch launch = launch_of(command, plan);
+    launch.options = options;
     if (needs_engine(command, plan)) {
         const struct engine *engine = command_engine(command);
         return engine ? remote_job_run(&launch, engine, &command->topology_query) : -1;
@@ -91,16 +92,48 @@ static int run(struct command *command, const struct plan *plan)
 /* The ledger may move the plan around other launches. Only the plan that runs has its warnings
  * shown. */
 static int reserve_and_run(struct command *command, const struct plan *ideal,
-                           struct warnings *of_plan)
+                           struct sharing sharing, struct warnings *of_plan)
 {
     const struct invocation *invocation = &command->invocation;
-    struct reservation_terms terms = {ideal, &invocation->job, invocation->sharing,
-                                      invocation->lsf.queue, command->argv};
+    struct reservation_terms terms = {ideal, &invocation->job, sharing, invocation->lsf.queue};
     struct reservation *reservation;
     int status = reservation_acquire(&reservation, &terms, &command->warnings, &command->error);
     const struct plan *plan = status == 0 ? reservation_plan(reservation, of_plan) : NULL;
     warnings_append(&command->warnings, of_plan);
-    return plan ? reservation_release(reservation, run(command, plan)) : status;
+    warnings_clear(of_plan);
+    if (!plan)
+        return status;
+
+    struct job_options options = invocation->job;
+    options.rank.variables = (struct words){0};
+    reservation_add_variables(reservation, &options.rank.variables);
+    words_add_copies(&options.rank.variables, invocation->job.rank.variables.list);
+    status = run(command, plan, &options);
+    words_clear(&options.rank.variables);
+    reservation_release(reservation);
+    return status;
+}
+
+/* A job that is preempted runs again from its start, if the site says so. */
+static int run_until_done(struct command *command, const struct plan *ideal,
+                          struct warnings *of_plan)
+{
+    struct sharing sharing = command->invocation.sharing;
+    bool reruns = plan_request(ideal)->gpus.standing.reruns;
+    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    int status;
+    while ((status = reserve_and_run(command, ideal, sharing, of_plan)) == STATUS_PREEMPTED) {
+        fprintf(stderr, "rankseat: a launch of a higher priority has taken this job's GPUs; %s\n",
+                reruns ? "it will run again from its start"
+                       : "RERUNNABLE=yes would have run it again");
+        if (!reruns)
+            return SIGNAL_STATUS + SIGTERM;
+        if (input_start >= 0)
+            lseek(STDIN_FILENO, input_start, SEEK_SET);
+        /* It has to let the other job finish, however long that takes. */
+        sharing = (struct sharing){.when_busy = BUSY_WAIT, .time_limit_spares_wait = true};
+    }
+    return status;
 }
 
 /* Inside a Slurm job, the real srun knows the site's plugins. */
@@ -133,7 +166,7 @@ int run_command(struct command *command, char **argv)
     struct plan *plan = plan_create(&invocation->request, allocation_cluster(command->allocation),
                                     &of_plan, &command->error);
     if (plan && !invocation->dry_run) {
-        status = reserve_and_run(command, plan, &of_plan);
+        status = run_until_done(command, plan, &of_plan);
     } else {
         warnings_append(&command->warnings, &of_plan);
         status = plan ? dry_run(command, plan) : -1;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "launcher/hosts/nvml.h"
+#include "shim/gpu_visibility.h"
 
 /* A container shows every PCI device, but lets the runtimes count only those that they can open. */
 static bool can_open(const struct gpu *gpu)
@@ -60,8 +61,7 @@ static void inherit(struct machine *machine, enum gpu_vendor vendor, const char 
 
 static void inherit_amd(struct machine *machine)
 {
-    static const char *const layered[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES",
-                                          "GPU_DEVICE_ORDINAL"};
+    static const char *const layered[] = {GPU_LIST_HIP, GPU_LIST_CUDA, GPU_LIST_OPENCL};
     const char *lowest = getenv(gpu_vendor_variable(GPU_AMD));
     inherit(machine, GPU_AMD, gpu_vendor_variable(GPU_AMD));
     for (int i = 0; i < LENGTH(layered); i++) {

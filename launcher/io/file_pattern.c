@@ -1,5 +1,4 @@
-#include "launcher/io/file_pattern.h"
-
+/* srun's and jsrun's patterns for the files of a rank's streams. */
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,23 +6,26 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "launcher/io/streams.h"
 
 enum { WIDEST_NUMBER = 10 };
 
-static long long variable_number(const char *name, long long otherwise)
+static long long variable_number(const struct stream_terms *terms, const char *name,
+                                 long long otherwise)
 {
-    const char *value = getenv(name);
+    const char *value = environment_get(&terms->environment, name);
     long long number = value ? number_scan(&value) : -1;
     return number >= 0 ? number : otherwise;
 }
 
-/* False for a letter that is no field of srun's. */
-static bool write_srun_field(char letter, int width, const struct launch *launch, int rank,
+bool file_pattern_srun_field(char letter, int width, const struct stream_terms *terms, int rank,
                              FILE *out)
 {
-    const struct seat *seat = plan_seat(launch->plan, rank);
-    const char *host = plan_host_name(launch->plan, rank), *name = getenv("SLURM_JOB_NAME");
-    long long job = variable_number("SLURM_JOB_ID", 0), step = variable_number("SLURM_STEP_ID", 0);
+    const struct seat *seat = plan_seat(terms->plan, rank);
+    const char *host = plan_host_name(terms->plan, rank),
+               *name = environment_get(&terms->environment, "SLURM_JOB_NAME");
+    long long job = variable_number(terms, "SLURM_JOB_ID", 0),
+              step = variable_number(terms, "SLURM_STEP_ID", 0);
     const struct passwd *user = letter == 'u' ? getpwuid(getuid()) : NULL;
     switch (letter) {
     case 't':
@@ -37,35 +39,35 @@ static bool write_srun_field(char letter, int width, const struct launch *launch
     case 's':
         return fprintf(out, "%0*lld", width, step);
     case 'A':
-        return fprintf(out, "%0*lld", width, variable_number("SLURM_ARRAY_JOB_ID", job));
+        return fprintf(out, "%0*lld", width, variable_number(terms, "SLURM_ARRAY_JOB_ID", job));
     case 'a':
-        return fprintf(out, "%0*lld", width, variable_number("SLURM_ARRAY_TASK_ID", 0));
+        return fprintf(out, "%0*lld", width, variable_number(terms, "SLURM_ARRAY_TASK_ID", 0));
     case 'N':
         return fprintf(out, "%.*s", (int)strcspn(host, "."), host);
     case 'u':
         return user ? fprintf(out, "%s", user->pw_name) : fprintf(out, "%u", getuid());
     case 'x':
-        return fputs(name ? name : basename(plan_app(launch->plan, seat->app)->list[0]), out) >= 0;
+        return fputs(name ? name : basename(plan_app(terms->plan, seat->app)->list[0]), out) >= 0;
     default:
         return false;
     }
 }
 
-static bool write_jsrun_field(char letter, int width, const struct launch *launch, int rank,
+bool file_pattern_jsrun_field(char letter, int width, const struct stream_terms *terms, int rank,
                               FILE *out)
 {
     if (letter == 'j')
-        return fprintf(out, "%0*lld", width, variable_number("LSB_JOBID", getpid()));
+        return fprintf(out, "%0*lld", width, variable_number(terms, "LSB_JOBID", getpid()));
     if (letter == 'h')
-        return write_srun_field('N', width, launch, rank, out);
-    return (letter == 't' || letter == 'p') && write_srun_field('t', width, launch, rank, out);
+        return file_pattern_srun_field('N', width, terms, rank, out);
+    return (letter == 't' || letter == 'p') &&
+           file_pattern_srun_field('t', width, terms, rank, out);
 }
 
-char *file_pattern_expand(const char *pattern, const struct launch *launch, int rank)
+char *file_pattern_expand(const char *pattern, const struct stream_terms *terms, int rank)
 {
-    bool srun = launch->options->manners == MANNERS_SRUN;
-    /* To srun, a backslash anywhere turns all fields off. */
-    bool literal = srun && strchr(pattern, '\\');
+    const struct personality *personality = terms->ranks->personality;
+    bool literal = personality->backslash_disables_fields && strchr(pattern, '\\');
 
     struct text built;
     FILE *out = text_open(&built);
@@ -76,7 +78,7 @@ char *file_pattern_expand(const char *pattern, const struct launch *launch, int 
         if (literal && *at == '\\')
             continue;
         if (!literal && *at == '%' &&
-            (srun ? write_srun_field : write_jsrun_field)(*letter, digits, launch, rank, out))
+            personality->write_file_field(*letter, digits, terms, rank, out))
             at = letter;
         else
             fputc(!literal && at[0] == '%' && at[1] == '%' ? *at++ : *at, out);

@@ -56,6 +56,13 @@ static void *copy_input(void *argument)
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
 
     while (copying->count > 0) {
+        /* Ends with the last reader, so as to take no input that is meant for a later job. */
+        struct pollfd watched[] = {{copying->from, POLLIN}, {copying->to[copying->count - 1]}};
+        poll(watched, LENGTH(watched), -1);
+        if (watched[1].revents) {
+            close(copying->to[--copying->count]);
+            continue;
+        }
         char line[PIPE_BUF];
         ssize_t size = read(copying->from, line, sizeof line - 1);
         if (!copying->as_typed &&
@@ -80,7 +87,6 @@ static int open_channel(enum input_form form, int ends[2])
                                : pipe2(ends, O_CLOEXEC | (form == INPUT_PACKETS ? O_DIRECT : 0));
 }
 
-/* The thread may last as long as the process. */
 int input_pass_on(int from, enum input_form form, int *readers, int count)
 {
     struct copying *copying = NEW(struct copying, 1);

@@ -19,10 +19,10 @@ struct relay {
     bool started;
     struct sink_status status;
 
-    struct sink **sinks;
-    struct stream **streams;
+    struct sink **sinks, *message_sink;
+    struct stream **streams; /* guarded by queue_lock */
     int *stale_files;
-    int sink_count, stream_count, stale_count;
+    int sink_count, stream_count, watched_count, stale_count;
 
     struct event *reader; /* or NULL */
     bool (*read_some)(void *);
@@ -55,8 +55,13 @@ struct sink *relay_add_sink(struct relay *relay, int fd, const char *name, bool 
 
 struct stream *relay_add_stream(struct relay *relay, int fd, struct sink *sink, const char *label)
 {
-    APPEND(relay->streams, relay->stream_count, stream_create(fd, sink, label));
-    return relay->streams[relay->stream_count - 1];
+    struct stream *stream = stream_create(fd, sink, label);
+    pthread_mutex_lock(&relay->queue_lock);
+    APPEND(relay->streams, relay->stream_count, stream);
+    pthread_mutex_unlock(&relay->queue_lock);
+    if (fd >= 0)
+        eventfd_write(event_get_fd(relay->queued), 1);
+    return stream;
 }
 
 static void on_reader(int fd, short what, void *argument)
@@ -95,7 +100,7 @@ static ssize_t queue_message(void *argument, const char *text, size_t size)
     return (ssize_t)size;
 }
 
-static void on_messages(int fd, short what, void *argument)
+static void on_queued(int fd, short what, void *argument)
 {
     (void)what;
     struct relay *relay = argument;
@@ -104,8 +109,10 @@ static void on_messages(int fd, short what, void *argument)
     struct evbuffer *text = alloc_checked(evbuffer_new());
     pthread_mutex_lock(&relay->queue_lock);
     evbuffer_add_buffer(text, relay->queue);
+    while (relay->watched_count < relay->stream_count)
+        stream_watch(relay->streams[relay->watched_count++]);
     pthread_mutex_unlock(&relay->queue_lock);
-    sink_interject(relay->sinks[0], text);
+    sink_write_lines(relay->message_sink, text);
     evbuffer_free(text);
 }
 
@@ -123,19 +130,20 @@ struct relay *relay_create(struct error *error)
     pthread_mutex_init(&relay->queue_lock, NULL);
     relay->queue = alloc_checked(evbuffer_new());
     relay->queued =
-        alloc_checked(event_new(relay->base, queued_fd, EV_READ | EV_PERSIST, on_messages, relay));
+        alloc_checked(event_new(relay->base, queued_fd, EV_READ | EV_PERSIST, on_queued, relay));
     event_add(relay->queued, NULL);
     relay->messages =
         alloc_checked(fopencookie(relay, "w", (cookie_io_functions_t){.write = queue_message}));
     setvbuf(relay->messages, NULL, _IOLBF, 0);
-    relay_add_sink(relay, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "standard error", false);
+    relay->message_sink =
+        relay_add_sink(relay, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), "standard error", false);
     return relay;
 }
 
 static void *pass_output_on(void *argument)
 {
     struct relay *relay = argument;
-    /* Waiting for the streams to end would mean waiting for any stranger that a rank has handed its
+    /* Waiting for the streams to end would mean waiting for any process that a rank has handed its
      * output to. */
     while (!relay->finishing)
         event_base_loop(relay->base, EVLOOP_ONCE);
@@ -143,7 +151,7 @@ static void *pass_output_on(void *argument)
         stream_drain(relay->streams[i]);
     for (int i = 0; i < relay->sink_count; i++)
         sink_drain(relay->sinks[i]);
-    on_messages(event_get_fd(relay->queued), EV_READ, relay);
+    on_queued(event_get_fd(relay->queued), EV_READ, relay);
     return NULL;
 }
 
@@ -169,23 +177,23 @@ struct relay_progress relay_progress(struct relay *relay)
     return (struct relay_progress){relay->status.writes, relay->status.writing};
 }
 
-static bool join(struct relay *relay, long long patience_ms)
+static bool join(struct relay *relay, long long timeout_ms)
 {
-    if (patience_ms < 0)
+    if (timeout_ms < 0)
         return pthread_join(relay->thread, NULL) == 0;
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 1 + patience_ms / 1000;
+    deadline.tv_sec += 1 + timeout_ms / 1000;
     return pthread_timedjoin_np(relay->thread, NULL, &deadline) == 0;
 }
 
-int relay_finish(struct relay *relay, long long patience_ms, struct error *error)
+int relay_finish(struct relay *relay, long long timeout_ms, struct error *error)
 {
     relay_start(relay);
     fclose(relay->messages);
     relay->finishing = true;
     eventfd_write(event_get_fd(relay->queued), 1);
-    if (!join(relay, patience_ms))
+    if (!join(relay, timeout_ms))
         return ETIMEDOUT;
 
     int failure = 0;

@@ -13,8 +13,8 @@ struct stream;
 
 struct relay *relay_create(struct error *error);
 
-/* Before relay_start. Each takes over its descriptor. One file has one sink, however often it is
- * added. A stream is the reading end of a pipe or a pseudo-terminal. */
+/* Also while the relay runs. Each takes over its descriptor. One file has one sink, however often
+ * it is added. A stream is the reading end of a pipe or a pseudo-terminal. */
 struct sink *relay_add_sink(struct relay *relay, int fd, const char *name, bool stale);
 struct stream *relay_add_stream(struct relay *relay, int fd, struct sink *sink, const char *label);
 bool sink_is_terminal(const struct sink *sink);
@@ -41,8 +41,8 @@ struct relay_progress {
 struct relay_progress relay_progress(struct relay *relay);
 
 /* Once the ranks are gone: passes on what is left, and frees the relay. Returns 0, or the errno of
- * a sink that failed. With a patience other than -1 it may give up on a stalled reader; it then
- * returns ETIMEDOUT, and the process must exit. */
-int relay_finish(struct relay *relay, long long patience_ms, struct error *error);
+ * a sink that failed. With a timeout other than -1 it may give up on a stalled reader; it then
+ * returns ETIMEDOUT, and leaves its thread behind. */
+int relay_finish(struct relay *relay, long long timeout_ms, struct error *error);
 
 #endif

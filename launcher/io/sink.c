@@ -17,7 +17,7 @@ enum {
     STDIO_BLOCK = 1 << 12, /* this much at once is a full buffer, and no prompt */
 };
 static const struct timeval QUIET = {.tv_usec = 20000};
-static const struct timeval PATIENCE = {.tv_sec = 2};
+static const struct timeval LONGEST_WAIT = {.tv_sec = 2};
 
 struct sink {
     int fd, failure;
@@ -30,7 +30,7 @@ struct sink {
 
     struct stream *holder;
     TAILQ_HEAD(, stream) waiters;
-    struct event *impatience;
+    struct event *wait_timer;
     bool mid_line;
 };
 
@@ -114,8 +114,8 @@ static void wait_for_turn(struct stream *stream, bool has_line)
     bool full = evbuffer_get_length(stream->pending) >= CHUNK;
     if (full)
         event_del(stream->readable);
-    if ((has_line || full) && !evtimer_pending(sink->impatience, NULL))
-        evtimer_add(sink->impatience, &PATIENCE);
+    if ((has_line || full) && !evtimer_pending(sink->wait_timer, NULL))
+        evtimer_add(sink->wait_timer, &LONGEST_WAIT);
 }
 
 /* Writes what the stream may, or has it wait. */
@@ -152,10 +152,10 @@ static void serve_waiters(struct sink *sink)
         offer(stream);
     }
     if (TAILQ_EMPTY(&sink->waiters))
-        evtimer_del(sink->impatience);
+        evtimer_del(sink->wait_timer);
 }
 
-static void on_impatience(int fd, short what, void *argument)
+static void on_wait_timeout(int fd, short what, void *argument)
 {
     (void)fd, (void)what;
     struct sink *sink = argument;
@@ -163,7 +163,7 @@ static void on_impatience(int fd, short what, void *argument)
         sink->holder->interrupted = true;
     serve_waiters(sink);
     if (!TAILQ_EMPTY(&sink->waiters))
-        evtimer_add(sink->impatience, &PATIENCE);
+        evtimer_add(sink->wait_timer, &LONGEST_WAIT);
 }
 
 static void end_stream(struct stream *stream)
@@ -196,9 +196,9 @@ static void take_chunk(struct stream *stream, const char *chunk, ssize_t size)
 
     /* A holder that is busy with a long line, or has ended it, keeps nobody waiting in vain. */
     if (held && (size >= STDIO_BLOCK || sink->holder != stream) &&
-        evtimer_pending(sink->impatience, NULL)) {
+        evtimer_pending(sink->wait_timer, NULL)) {
         event_base_update_cache_time(sink->base);
-        evtimer_add(sink->impatience, &PATIENCE);
+        evtimer_add(sink->wait_timer, &LONGEST_WAIT);
     }
     if (size > 0 && chunk[size - 1] != '\n' && size < STDIO_BLOCK) {
         if (!evtimer_pending(stream->quiet, NULL))
@@ -222,7 +222,7 @@ void stream_feed(struct stream *stream, const char *bytes, size_t size)
 {
     /* The rank cannot be made to wait, since the holder's output comes the same way. */
     if (stream->waiting && evbuffer_get_length(stream->pending) >= MOST_FED_WAITING)
-        on_impatience(-1, 0, stream->sink);
+        on_wait_timeout(-1, 0, stream->sink);
     if (!stream->ended)
         take_chunk(stream, bytes, (ssize_t)size);
 }
@@ -254,11 +254,15 @@ struct stream *stream_create(int fd, struct sink *sink, const char *label)
             alloc_checked(event_new(sink->base, fd, EV_READ | EV_PERSIST, on_readable, stream)),
         .quiet = alloc_checked(evtimer_new(sink->base, on_quiet, stream)),
     };
-    if (fd >= 0) {
+    if (fd >= 0)
         fcntl(fd, F_SETFL, O_NONBLOCK);
-        event_add(stream->readable, NULL);
-    }
     return stream;
+}
+
+void stream_watch(struct stream *stream)
+{
+    if (stream->fd >= 0 && !stream->ended)
+        event_add(stream->readable, NULL);
 }
 
 void stream_destroy(struct stream *stream)
@@ -292,7 +296,7 @@ struct sink *sink_create(struct event_base *base, int fd, const struct stat *fil
         .inode = file->st_ino,
         .base = base,
         .labelled = alloc_checked(evbuffer_new()),
-        .impatience = alloc_checked(evtimer_new(base, on_impatience, sink)),
+        .wait_timer = alloc_checked(evtimer_new(base, on_wait_timeout, sink)),
     };
     TAILQ_INIT(&sink->waiters);
     return sink;
@@ -301,7 +305,7 @@ struct sink *sink_create(struct event_base *base, int fd, const struct stat *fil
 void sink_destroy(struct sink *sink)
 {
     close(sink->fd);
-    event_free(sink->impatience);
+    event_free(sink->wait_timer);
     evbuffer_free(sink->labelled);
     free(sink->name);
     free(sink);
@@ -324,7 +328,7 @@ int sink_failure(const struct sink *sink, struct error *error)
     return sink->failure;
 }
 
-void sink_interject(struct sink *sink, struct evbuffer *lines)
+void sink_write_lines(struct sink *sink, struct evbuffer *lines)
 {
     if (evbuffer_get_length(lines) == 0)
         return;

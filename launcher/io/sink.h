@@ -31,11 +31,13 @@ bool sink_writes_to(const struct sink *sink, const struct stat *file);
 /* Returns 0 or an errno. */
 int sink_failure(const struct sink *sink, struct error *error);
 /* Writes whole lines at once, whoever holds the sink. */
-void sink_interject(struct sink *sink, struct evbuffer *lines);
+void sink_write_lines(struct sink *sink, struct evbuffer *lines);
 /* Writes what streams still have waiting. */
 void sink_drain(struct sink *sink);
 
 struct stream *stream_create(int fd, struct sink *sink, const char *label);
+/* On the relay's thread: starts to read it. */
+void stream_watch(struct stream *stream);
 void stream_destroy(struct stream *stream);
 /* Reads what there is, and ends the stream. */
 void stream_drain(struct stream *stream);

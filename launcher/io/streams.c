@@ -6,12 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "launcher/io/file_pattern.h"
 #include "launcher/io/input.h"
 #include "launcher/io/terminal.h"
 
 struct streams {
-    const struct launch *launch;
+    struct stream_terms terms;
     const struct stream_options *options;
     int folder;
     struct relay *relay;
@@ -19,9 +18,10 @@ struct streams {
     int *copied_inputs;       /* of the ranks that read the launcher's own */
 };
 
-static bool is_srun_word(const struct streams *streams, const char *pattern, const char *word)
+static bool is_keyword(const struct streams *streams, const char *pattern, const char *word)
 {
-    return streams->launch->options->manners == MANNERS_SRUN && strcasecmp(pattern, word) == 0;
+    return streams->terms.ranks->personality->output_may_name_ranks &&
+           strcasecmp(pattern, word) == 0;
 }
 
 /* For the caller to free; NULL for the launcher's own stream. */
@@ -29,11 +29,11 @@ static char *output_pattern(const struct streams *streams, int fd)
 {
     const struct stream_options *options = streams->options;
     const char *pattern = fd == STDOUT_FILENO ? options->output : options->error;
-    if (!pattern && streams->launch->options->manners == MANNERS_SRUN)
+    if (!pattern && streams->terms.ranks->personality->error_follows_output)
         pattern = options->output;
     if (!pattern && options->file_per_rank)
         pattern = fd == STDOUT_FILENO ? "stdout" : "stderr";
-    if (!pattern || is_srun_word(streams, pattern, "all"))
+    if (!pattern || is_keyword(streams, pattern, "all"))
         return NULL;
     bool add_rank = options->file_per_rank && !strstr(pattern, "%t") && !strstr(pattern, "%p");
     return alloc_printf("%s%s", pattern, add_rank ? ".%t" : "");
@@ -52,21 +52,21 @@ static struct sink *open_file(struct streams *streams, const char *path, struct 
 static int find_sinks(struct streams *streams, int fd, struct error *error)
 {
     char *pattern = output_pattern(streams, fd), *previous_path = NULL;
-    bool one_rank = pattern && streams->launch->options->manners == MANNERS_SRUN &&
+    bool one_rank = pattern && streams->terms.ranks->personality->output_may_name_ranks &&
                     !pattern[strspn(pattern, "0123456789")];
-    bool discard = pattern && is_srun_word(streams, pattern, "none");
+    bool discard = pattern && is_keyword(streams, pattern, "none");
     struct sink *sink = NULL;
     if (!pattern || one_rank)
         sink = relay_add_sink(streams->relay, fcntl(fd, F_DUPFD_CLOEXEC, 0),
                               fd == STDOUT_FILENO ? "standard output" : "standard error", false);
 
-    int status = 0, size = plan_size(streams->launch->plan);
+    int status = 0, size = plan_size(streams->terms.plan);
     if (one_rank && strtol(pattern, NULL, 10) >= size)
         status = error_set(error, "there is no rank %s to show the output of; the ranks are 0-%d",
                            pattern, size - 1);
     for (int rank = 0; rank < size && !discard && status == 0; rank++) {
         if (pattern && !one_rank) {
-            char *path = file_pattern_expand(pattern, streams->launch, rank);
+            char *path = file_pattern_expand(pattern, &streams->terms, rank);
             if (!previous_path || strcmp(path, previous_path) != 0)
                 sink = open_file(streams, path, error);
             free(previous_path);
@@ -90,7 +90,7 @@ static char *input_path(const struct streams *streams, int rank)
 {
     const char *pattern = streams->options->input;
     return pattern && reads_input(streams, rank)
-               ? file_pattern_expand(pattern, streams->launch, rank)
+               ? file_pattern_expand(pattern, &streams->terms, rank)
                : NULL;
 }
 
@@ -109,7 +109,7 @@ int streams_open_input(const struct streams *streams, int rank, struct error *er
 static int check_inputs(const struct streams *streams, struct error *error)
 {
     const struct stream_options *options = streams->options;
-    int size = plan_size(streams->launch->plan), status = 0;
+    int size = plan_size(streams->terms.plan), status = 0;
     if (options->input_rank >= size)
         return error_set(error, "standard input cannot go to rank %d; the ranks are 0-%d",
                          options->input_rank, size - 1);
@@ -122,13 +122,15 @@ static int check_inputs(const struct streams *streams, struct error *error)
     return status;
 }
 
-struct streams *streams_create(const struct launch *launch, int folder, struct relay *relay,
-                               struct error *error)
+struct streams *streams_create(struct stream_terms terms, struct relay *relay, struct error *error)
 {
+    /* The ranks' folder may be on their hosts alone. */
+    int folder =
+        terms.ranks->folder ? open(terms.ranks->folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
     struct streams *streams = NEW(struct streams, 1);
-    *streams = (struct streams){
-        .launch = launch, .options = &launch->options->streams, .folder = folder, .relay = relay};
-    streams->sinks = alloc_zeroed(plan_size(launch->plan), sizeof *streams->sinks);
+    *streams = (struct streams){terms, terms.options, .folder = folder < 0 ? AT_FDCWD : folder,
+                                .relay = relay};
+    streams->sinks = alloc_zeroed(plan_size(terms.plan), sizeof *streams->sinks);
     if (check_inputs(streams, error) < 0 || find_sinks(streams, STDOUT_FILENO, error) < 0 ||
         find_sinks(streams, STDERR_FILENO, error) < 0 ||
         relay_empty_stale_files(relay, error) < 0) {
@@ -143,6 +145,7 @@ void streams_destroy(struct streams *streams)
     if (!streams)
         return;
     close(streams->folder);
+    environment_clear(&streams->terms.environment);
     free(streams->copied_inputs);
     free(streams->sinks);
     free(streams);
@@ -187,7 +190,7 @@ static int open_rank_input(struct streams *streams, int rank, struct error *erro
 {
     if (streams->options->input || !reads_input(streams, rank))
         return streams_open_input(streams, rank, error);
-    int readers = streams->options->input_rank < 0 ? plan_size(streams->launch->plan) : 1;
+    int readers = streams->options->input_rank < 0 ? plan_size(streams->terms.plan) : 1;
     if (streams->copied_inputs)
         return streams->copied_inputs[rank];
 

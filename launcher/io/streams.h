@@ -2,15 +2,39 @@
 #ifndef IO_STREAMS_H
 #define IO_STREAMS_H
 
+#include "base/environment.h"
 #include "launcher/io/relay.h"
-#include "launcher/job/launch.h"
+#include "launcher/rank/options.h"
+#include "placement/model/plan.h"
 
-struct streams;
+struct stream_options {
+    bool label;
+    bool tag;                           /* labels read as Open MPI's: [1,RANK]<stdout>: */
+    const char *input, *output, *error; /* file name patterns */
+    int input_rank;                     /* -1 for every rank */
+    bool file_per_rank;
+    bool append;
+    bool unbuffered; /* ranks write to pseudo-terminals, whatever the launcher writes to */
+};
 
-/* Opens every output file, so that a bad name stops the job before it starts. Relative names start
- * from folder, a descriptor that it takes over, or AT_FDCWD. */
-struct streams *streams_create(const struct launch *launch, int folder, struct relay *relay,
-                               struct error *error);
+struct stream_terms {
+    const struct plan *plan;
+    const struct stream_options *options;
+    const struct rank_options *ranks; /* for their folder and their personality */
+    struct environment environment;   /* the job's, for the numbers in file names */
+};
+
+/* Expands a pattern such as "out.%j.%3t". For the caller to free. */
+char *file_pattern_expand(const char *pattern, const struct stream_terms *terms, int rank);
+/* The hooks of the personalities. */
+bool file_pattern_srun_field(char letter, int width, const struct stream_terms *terms, int rank,
+                             FILE *out);
+bool file_pattern_jsrun_field(char letter, int width, const struct stream_terms *terms, int rank,
+                              FILE *out);
+
+/* Opens every output file, so that a bad name stops the job before it starts. Takes over the
+ * environment. */
+struct streams *streams_create(struct stream_terms terms, struct relay *relay, struct error *error);
 void streams_destroy(struct streams *streams);
 
 /* The rank's three descriptors, for the caller to close; -1 for those not opened after a failure.

@@ -4,14 +4,72 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 
-void launch_raise_descriptor_limit(void)
+#include "base/bounds.h"
+#include "base/complain.h"
+#include "launcher/rank/edits.h"
+
+void process_settings_restore(const struct process_settings *settings)
 {
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
+    setrlimit(RLIMIT_NOFILE, &settings->open_files);
+    sigaction(SIGPIPE, &settings->broken_pipe, NULL);
+    sigaction(SIGCHLD, &settings->child_ended, NULL);
+}
+
+int job_begin(struct job_parts *parts, struct error *error)
+{
+    struct process_settings *before = &parts->before;
+    getrlimit(RLIMIT_NOFILE, &before->open_files);
+    setrlimit(RLIMIT_NOFILE,
+              &(struct rlimit){before->open_files.rlim_max, before->open_files.rlim_max});
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &before->broken_pipe);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &before->child_ended);
+
+    const struct launch *launch = parts->launch;
+    struct report_terms terms = {launch->plan, launch->options->report,
+                                 plan_memory_limit(launch->plan) > 0};
+    parts->base = alloc_checked(event_base_new());
+    return (parts->report = report_create(&terms, error)) && (parts->relay = relay_create(error))
+               ? 0
+               : -1;
+}
+
+int job_open_streams(struct job_parts *parts, const struct seat_map *seat_map,
+                     char *const *environment, struct error *error)
+{
+    const struct job_options *options = parts->launch->options;
+    struct stream_terms terms = {parts->launch->plan, &options->streams, &options->rank,
+                                 environment_copy(environment)};
+    edits_apply(&terms.environment, seat_map, seat_map->variables, 0);
+    parts->streams = streams_create(terms, parts->relay, error);
+    return parts->streams ? 0 : -1;
+}
+
+static int finish_output(struct job_parts *parts, struct outcome outcome)
+{
+    struct error error;
+    int failure = relay_finish(parts->relay, outcome.output_timeout_ms, &error);
+    if (failure == ETIMEDOUT)
+        return outcome.status ? outcome.status : EXIT_TIME_LIMIT;
+    streams_destroy(parts->streams);
+    if (!failure && outcome.ran && report_finish(parts->report, &error) < 0)
+        failure = EIO;
+    if (failure && failure != EPIPE)
+        complain(stderr, &error);
+    if (failure && (outcome.output_failed || outcome.status == 0))
+        return failure == EPIPE ? SIGNAL_STATUS + SIGPIPE : EXIT_REFUSED;
+    return outcome.status;
+}
+
+int job_end(struct job_parts *parts, struct outcome outcome)
+{
+    if (!parts->base)
+        return outcome.status;
+    int status = parts->relay ? finish_output(parts, outcome) : outcome.status;
+    report_destroy(parts->report);
+    event_base_free(parts->base);
+    process_settings_restore(&parts->before);
+    return status;
 }
 
 int launch_unique_name(char name[UNIQUE_NAME_SIZE], struct error *error)

@@ -1,9 +1,13 @@
-/* A plan that is to be carried out, on this machine or through an engine. */
-#ifndef LAUNCHER_LAUNCH_H
-#define LAUNCHER_LAUNCH_H
+/* A plan that is to be carried out, and what every backend needs for that. */
+#ifndef JOB_LAUNCH_H
+#define JOB_LAUNCH_H
+
+#include <event2/event.h>
+#include <signal.h>
+#include <sys/resource.h>
 
 #include "launcher/job/options.h"
-#include "placement/model/request.h"
+#include "shim/seat_map.h"
 
 struct launch {
     const struct job_options *options;
@@ -13,10 +17,49 @@ struct launch {
     bool topology_given; /* so the plan may be for other hardware than the hosts have */
 };
 
-void launch_raise_descriptor_limit(void);
+/* What a job changes in the launcher's process while it runs. */
+struct process_settings {
+    struct rlimit open_files;
+    struct sigaction broken_pipe, child_ended;
+};
+void process_settings_restore(const struct process_settings *settings);
+
+/* The caller fills in the first two, and zeroes the rest. */
+struct job_parts {
+    const struct launch *launch;
+    struct backend *backend;
+    struct event_base *base;
+    struct relay *relay;
+    struct report *report;
+    struct streams *streams;
+    struct process_settings before;
+};
+
+struct outcome {
+    int status;
+    long long output_timeout_ms; /* for relay_finish */
+    bool ran;                    /* the job got as far as the supervisor */
+    bool output_failed;          /* the relay has the reason */
+};
+
+/* Makes the event base, the report and the relay, and starts no thread. */
+int job_begin(struct job_parts *parts, struct error *error);
+/* environment is the list that the seat map's edits apply to. */
+int job_open_streams(struct job_parts *parts, const struct seat_map *seat_map,
+                     char *const *environment, struct error *error);
+/* Once the ranks are gone, and also after a failure of the two above. Passes the last output on,
+ * puts the process back as it was, and returns the exit status. */
+int job_end(struct job_parts *parts, struct outcome outcome);
 
 /* A name that nobody can guess. */
 enum { UNIQUE_NAME_SIZE = 48 };
 int launch_unique_name(char name[UNIQUE_NAME_SIZE], struct error *error);
+
+enum { EXIT_TIME_LIMIT = 124, SIGNAL_STATUS = 128 };
+/* Asks a launcher to give up its seats. Until one listens it is ignored, so the sender repeats it.
+ */
+enum { PREEMPTION_SIGNAL = SIGURG };
+/* What a preempted job returns. As an exit status, it is that of SIGTERM. */
+enum { STATUS_PREEMPTED = 256 + SIGNAL_STATUS + SIGTERM };
 
 #endif

@@ -13,7 +13,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "pmix-server/leftovers.h"
+#include "pmix-server/node/leftovers.h"
 
 /* Less than this, and Open MPI's ranks would die of SIGBUS in their shared memory. */
 enum { LEAST_FREE_BYTES = 4 << 20 };

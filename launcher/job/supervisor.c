@@ -1,12 +1,11 @@
-#include <errno.h>
-#include <signal.h>
+#include "launcher/job/supervisor.h"
+
 #include <stdlib.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include "base/bounds.h"
 #include "base/complain.h"
-#include "launcher/job/supervision.h"
 
 enum {
     LINGER_MS = 500,       /* for what ranks leave behind, such as a filter on their output */
@@ -74,7 +73,8 @@ void supervisor_linger(struct supervisor *supervisor)
     timer_start(supervisor->linger, LINGER_MS);
 }
 
-/* What is left may run on while its output waits for the reader, and for the grace while it flows.
+/* Processes that the ranks left behind get the grace time to finish, as long as they write output.
+ * Time spent blocked on a slow reader does not count.
  */
 static CALLBACK(on_linger)
 {
@@ -120,7 +120,7 @@ static CALLBACK(on_output_trouble)
 static CALLBACK(on_ending_signal)
 {
     struct supervisor *supervisor = argument;
-    /* A job that its user ends while it gives way is not run again. */
+    /* A preempted job that its user ends during the grace is not run again. */
     supervisor->status_set &= supervisor->outcome.status != STATUS_PREEMPTED;
     if (!supervisor->cut_short)
         timer_start(supervisor->second_press, SECOND_PRESS_MS);
@@ -134,8 +134,7 @@ static CALLBACK(on_ending_signal)
 static CALLBACK(on_preemption)
 {
     struct supervisor *supervisor = argument;
-    if (supervisor->ending || supervisor->status_set ||
-        supervisor->ended == plan_size(supervisor->plan))
+    if (supervisor->ending || supervisor->status_set || supervisor->ended == supervisor->size)
         return;
     supervisor_set_status(supervisor, STATUS_PREEMPTED);
     supervisor->cut_short = true;
@@ -193,7 +192,7 @@ static void watch_job(struct supervisor *supervisor)
     watch(supervisor, relay_trouble_fd(supervisor->parts->relay), EV_READ, on_output_trouble);
     supervisor->linger = watch(supervisor, -1, 0, on_linger);
     supervisor->grace = watch(supervisor, -1, 0, on_grace);
-    supervisor->absence = watch(supervisor, -1, 0, news_on_absence);
+    supervisor->absence = watch(supervisor, -1, 0, supervisor_on_absence);
     supervisor->second_press = watch(supervisor, -1, 0, on_nothing);
     supervisor->time_limit = watch(supervisor, -1, 0, on_time_limit);
     if (supervisor->options->time_limit_ms)
@@ -202,7 +201,7 @@ static void watch_job(struct supervisor *supervisor)
 
 /* How long to wait for a reader that is slow to take the last output; -1 for as long as it likes.
  */
-static long long patience_ms(const struct supervisor *supervisor)
+static long long output_timeout_ms(const struct supervisor *supervisor)
 {
     struct timeval deadline, now, left = {0};
     if (!supervisor->cut_short && !supervisor->options->time_limit_ms)
@@ -221,7 +220,9 @@ struct outcome supervise(struct job_parts *parts)
                                     .plan = plan,
                                     .options = parts->launch->options,
                                     .messages = relay_messages(parts->relay),
-                                    .base = alloc_checked(event_base_new()),
+                                    .base = parts->base,
+                                    .size = plan_size(plan),
+                                    .outcome.ran = true,
                                     .accounted_for = NEW(bool, plan_size(plan)),
                                     .unaccounted = plan_size(plan),
                                     .absentee = -1};
@@ -233,27 +234,11 @@ struct outcome supervise(struct job_parts *parts)
 
     supervisor_publish_report(&supervisor);
     report_conclude(parts->report, supervisor.messages);
-    supervisor.outcome.patience_ms = patience_ms(&supervisor);
+    supervisor.outcome.output_timeout_ms = output_timeout_ms(&supervisor);
 
     for (int i = 0; i < supervisor.event_count; i++)
         event_free(supervisor.events[i]);
     free(supervisor.events);
     free(supervisor.accounted_for);
-    event_base_free(supervisor.base);
     return supervisor.outcome;
-}
-
-int supervisor_finish_output(struct job_parts *parts, struct outcome outcome)
-{
-    struct error error;
-    int failure = relay_finish(parts->relay, outcome.patience_ms, &error);
-    if (failure == ETIMEDOUT)
-        return outcome.status ? outcome.status : EXIT_TIME_LIMIT;
-    if (!failure && report_finish(parts->report, &error) < 0)
-        failure = EIO;
-    if (failure && failure != EPIPE)
-        complain(stderr, &error);
-    if (failure && (outcome.output_failed || outcome.status == 0))
-        return failure == EPIPE ? SIGNAL_STATUS + SIGPIPE : EXIT_REFUSED;
-    return outcome.status;
 }

@@ -6,14 +6,14 @@
 
 #include "base/complain.h"
 #include "base/process.h"
-#include "launcher/job/programs.h"
 #include "launcher/job/supervisor.h"
 #include "launcher/ledger/lineage.h"
 #include "launcher/ledger/occupancy.h"
 #include "launcher/ledger/preemption.h"
 #include "launcher/ledger/wait.h"
+#include "launcher/rank/programs.h"
 
-enum { ASK_AGAIN_MS = 100, SIGNAL_STATUS = 128 };
+enum { ASK_AGAIN_MS = 100 };
 /* Beside 0, -1 and exit statuses. */
 enum { NOT_YET = -2, NO_LEDGER = -3 };
 
@@ -99,7 +99,6 @@ static void take_seats(struct acquisition *acquisition, struct attempt *attempt,
     }
     acquisition->replan = attempt->replan;
     attempt->replan = NULL;
-    lineage_export(acquisition->entry.name);
 }
 
 static int refuse(struct acquisition *acquisition, const struct attempt *attempt,
@@ -125,7 +124,8 @@ static int check_programs(const struct acquisition *acquisition, struct error *e
     if (cluster_host_count(plan_cluster(acquisition->requester.ideal)) > 1)
         return 0;
     struct words paths = {0};
-    int status = programs_find_all(acquisition->requester.ideal, acquisition->job, &paths, error);
+    int status =
+        programs_find_all(acquisition->requester.ideal, &acquisition->job->rank, &paths, error);
     words_clear(&paths);
     if (status > 0)
         complain(stderr, error);

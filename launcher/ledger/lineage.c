@@ -6,14 +6,11 @@
 #include <unistd.h>
 
 #include "base/process.h"
-#include "pmix-server/export.h"
-
-#define PARENT_VARIABLE "RANKSEAT_BOOKING"
 
 static const struct record *find_parent(const struct records *holders)
 {
     /* The variable may have been cleared, and under an engine no launcher is an ancestor. */
-    for (pid_t pid = getppid(); pid > 1; pid = process_parent(pid))
+    for (pid_t pid = getppid(); pid > 1; pid = process_read(pid).parent)
         for (int i = 0; i < holders->count; i++)
             if (holders->list[i]->author.pid == pid)
                 return holders->list[i];
@@ -41,11 +38,6 @@ char *lineage_find(const struct records *holders)
     return parent ? alloc_printf("%s%s/", parent->lineage, parent->name) : outermost_lineage();
 }
 
-void lineage_export(const char *record_name)
-{
-    export_text(PARENT_VARIABLE, record_name);
-}
-
 bool lineage_within(const char *lineage, const char *outer)
 {
     return strncmp(lineage, outer, strlen(outer)) == 0;
@@ -59,5 +51,5 @@ bool lineage_includes(const char *lineage, const char *record_name)
 
 long long lineage_birth(void)
 {
-    return process_start_time(getpid());
+    return process_read(getpid()).start_time;
 }

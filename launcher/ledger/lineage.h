@@ -7,8 +7,8 @@
 
 /* This process's among the launches that hold seats, for the caller to free. */
 char *lineage_find(const struct records *holders);
-/* Lets the launches of the ranks know their parent, also where an engine starts them. */
-void lineage_export(const char *record_name);
+/* Names the record of the launch that has started a rank, also through an engine. */
+#define PARENT_VARIABLE "RANKSEAT_BOOKING"
 
 bool lineage_within(const char *lineage, const char *outer);
 bool lineage_includes(const char *lineage, const char *record_name);

@@ -205,7 +205,7 @@ void record_clear(struct record *record)
 
 bool record_is_stopped_waiter(const struct record *record)
 {
-    return record->place.waiting && process_is_stopped(record->author.pid);
+    return record->place.waiting && process_read(record->author.pid).stopped;
 }
 
 char *record_user(const struct record *record)

@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
+#include "launcher/job/runtime/entry.h"
 #include "launcher/ledger/claim.h"
-#include "launcher/ledger/entry.h"
 
 /* The fields in an entry's name, by which the queue is sorted without reading any file. */
 struct place {

@@ -6,17 +6,14 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
-#include "base/complain.h"
 #include "base/sets.h"
+#include "launcher/backends/local/mps.h"
 #include "launcher/hosts/scheduler.h"
-#include "launcher/job/supervisor.h"
 #include "launcher/ledger/acquire.h"
-#include "launcher/ledger/mps.h"
-#include "launcher/ledger/rerun.h"
+#include "launcher/ledger/lineage.h"
 
 struct reservation {
     struct acquisition acquisition;
-    struct rerun *rerun; /* NULL unless it would be run again */
 };
 
 /* The id of the scheduler's job that this launch runs in; empty for none. */
@@ -67,14 +64,7 @@ static struct record describe_self(const struct reservation_terms *terms)
 static int acquire(struct reservation *reservation, const struct reservation_terms *terms,
                    struct warnings *warnings, struct error *error)
 {
-    const struct gpu_standing *standing = &plan_request(terms->ideal)->gpus.standing;
     struct sharing sharing = terms->sharing;
-    /* A job that was preempted has to let the other finish, however long that takes. */
-    if (rerun_is_under_way())
-        sharing = (struct sharing){.when_busy = BUSY_WAIT, .time_limit_spares_wait = true};
-    if (standing->preemptible && standing->reruns)
-        reservation->rerun = rerun_prepare(terms->argv);
-
     reservation->acquisition = (struct acquisition){
         .job = terms->job,
         .requester = {.ideal = terms->ideal,
@@ -88,13 +78,6 @@ static int acquire(struct reservation *reservation, const struct reservation_ter
     return acquire_seats(&reservation->acquisition, warnings, error);
 }
 
-static void destroy(struct reservation *reservation)
-{
-    acquisition_clear(&reservation->acquisition);
-    rerun_destroy(reservation->rerun);
-    free(reservation);
-}
-
 int reservation_acquire(struct reservation **made, const struct reservation_terms *terms,
                         struct warnings *warnings, struct error *error)
 {
@@ -103,7 +86,7 @@ int reservation_acquire(struct reservation **made, const struct reservation_term
     if (status == 0)
         *made = reservation;
     else
-        destroy(reservation);
+        reservation_release(reservation);
     return status;
 }
 
@@ -117,21 +100,19 @@ const struct plan *reservation_plan(const struct reservation *reservation, struc
     return replan->plan;
 }
 
-int reservation_release(struct reservation *reservation, int status)
+void reservation_add_variables(const struct reservation *reservation, struct words *variables)
 {
-    struct rerun *rerun = reservation->rerun;
-    reservation->rerun = NULL;
-    destroy(reservation);
-    if (status == STATUS_PREEMPTED) {
-        struct error message;
-        error_set(&message, "a launch of a higher priority has taken this job's GPUs; %s",
-                  rerun ? "it will run again from its start"
-                        : "RERUNNABLE=yes would have run it again");
-        complain(stderr, &message);
-        if (rerun && rerun_start(rerun, &message) < 0)
-            complain(stderr, &message);
-        status = 128 + SIGTERM;
-    }
-    rerun_destroy(rerun);
-    return status;
+    const struct acquisition *acquisition = &reservation->acquisition;
+    const char *folder = getenv(RUNTIME_FOLDER_VARIABLE);
+    if (acquisition->entry.name)
+        words_add(variables, alloc_printf(PARENT_VARIABLE "=%s", acquisition->entry.name));
+    /* From the root, since the ranks may start in another folder. */
+    if (folder && *folder && acquisition->ledger.path)
+        words_add(variables, alloc_printf(RUNTIME_FOLDER_VARIABLE "=%s", acquisition->ledger.path));
+}
+
+void reservation_release(struct reservation *reservation)
+{
+    acquisition_clear(&reservation->acquisition);
+    free(reservation);
 }

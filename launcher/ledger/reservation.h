@@ -13,7 +13,6 @@ struct reservation_terms {
     const struct job_options *job;
     struct sharing sharing;
     const char *queue; /* or NULL */
-    char **argv;       /* the whole command line */
 };
 
 /* Waits or preempts as the terms say. Returns 0 with the seats held, -1 with an error, or an exit
@@ -24,7 +23,8 @@ int reservation_acquire(struct reservation **made, const struct reservation_term
  * `of_plan`. */
 const struct plan *reservation_plan(const struct reservation *reservation,
                                     struct warnings *of_plan);
-/* Once the job is over. Takes and returns the exit status, or -1. */
-int reservation_release(struct reservation *reservation, int status);
+/* Adds the NAME=VALUE strings by which a launch inside a rank finds this one. */
+void reservation_add_variables(const struct reservation *reservation, struct words *variables);
+void reservation_release(struct reservation *reservation);
 
 #endif

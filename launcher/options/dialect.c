@@ -38,7 +38,7 @@ const char *dialect_honoured_by(const struct dialect *dialect)
 void invocation_clear(struct invocation *invocation)
 {
     request_clear(&invocation->request);
-    words_clear(&invocation->job.variables);
+    words_clear(&invocation->job.rank.variables);
     words_clear(&invocation->job.step_options);
     words_clear(&invocation->hosts.list);
     words_clear(&invocation->lsf.resources);
@@ -299,6 +299,8 @@ int dialect_parse(const struct dialect *dialect, char **argv, struct invocation 
 {
     *invocation =
         (struct invocation){.request.mapper = &step_mapper, .job.grace_ms = DEFAULT_GRACE_MS};
+    invocation->job.rank.personality =
+        dialect->personality ? dialect->personality : &plain_personality;
     if (dialect->start)
         dialect->start(invocation);
 

@@ -59,6 +59,7 @@ struct dialect {
     const char *usage;
     const struct option_row *tables[10];
     int original_tables; /* how many of them, from the first, the original tool has */
+    const struct personality *personality; /* NULL for the plain one */
     bool reads_variables;
     bool one_dash;           /* a long option may be typed with one */
     const char *honoured_by; /* what its noted options need, if not a scheduler */
@@ -69,6 +70,7 @@ struct dialect {
     int (*finish)(struct parse *parse, char **words);
 };
 
+extern const struct personality plain_personality, srun_personality, jsrun_personality;
 extern const struct dialect run_dialect, plan_dialect, srun_dialect, jsrun_dialect, mpirun_dialect,
     exec_dialect, topo_dialect;
 /* All of them, and then NULL. */

@@ -60,7 +60,7 @@ static int take_withheld_variable(const struct use *use)
 {
     if (!*use->value || strchr(use->value, '='))
         return error_set(use->error, "expected the name of a variable, not \"%s\"", use->value);
-    words_add(&use->invocation->job.variables, alloc_string(use->value));
+    words_add(&use->invocation->job.rank.variables, alloc_string(use->value));
     return 0;
 }
 
@@ -123,7 +123,7 @@ static const struct option_row own_options[] = {
      take_print_placement, .fidelity = DIFFERENT},
     {'E', "env", "NAME[=VALUE]", "pass a variable to the ranks", take_variable},
     {'D', "env_no_propagate", "NAME", "keep a variable from the ranks", take_withheld_variable},
-    {'h', "chdir", "FOLDER", "start the ranks there", take_text, FIELD(job.folder)},
+    {'h', "chdir", "FOLDER", "start the ranks there", take_text, FIELD(job.rank.folder)},
     {'e', "stdio_mode", "MODE", "collected, prepended or individual; individual adds the rank to a file "
      "name that lacks it, and writes stdout.RANK and stderr.RANK by default",
      take_stdio_mode, .fidelity = DIFFERENT},
@@ -169,7 +169,6 @@ static const struct option_row added_options[] = {
 static void start(struct invocation *invocation)
 {
     invocation->request.mapper = &resource_sets_mapper;
-    invocation->job.manners = MANNERS_JSRUN;
     invocation->sharing.when_busy = BUSY_WAIT;
 }
 
@@ -186,6 +185,7 @@ static int finish(struct parse *parse, char **words)
 
 const struct dialect jsrun_dialect = {
     .name = "jsrun",
+    .personality = &jsrun_personality,
     .usage = "[OPTIONS] [PROGRAM [ARGS]]",
     .tables = {own_options, added_options, borrowed_options, launch_options, seat_options,
                node_options},

@@ -87,7 +87,7 @@ static int take_rank_by(const struct use *use)
 
 static int take_bind_to(const struct use *use)
 {
-    return mapping_parse_bind_to(mapping_of(use), use->value, &use->invocation->job.report_table,
+    return mapping_parse_bind_to(mapping_of(use), use->value, &use->invocation->job.report.table,
                                  use->error);
 }
 
@@ -156,7 +156,7 @@ static int take_display(const struct use *use)
     int subject = 0;
     for (int i = 0; i < list.count && subject >= 0; i++) {
         subject = choose(&(struct use){.value = list.list[i], .error = use->error}, subjects);
-        *(subject < 2 ? &use->invocation->job.report_table : &use->invocation->print_plan) = true;
+        *(subject < 2 ? &use->invocation->job.report.table : &use->invocation->print_plan) = true;
     }
     words_clear(&list);
     return subject < 0 ? -1 : 0;
@@ -240,7 +240,7 @@ static const struct option_row open_mpi_options[] = {
     {0, "pmixmca", "NAME VALUE", "set a parameter of PMIx in the ranks", mpirun_take_pmix_mca, .alias = "gpmixmca"},
     {0, "initial-errhandler", "NAME", "Open MPI's error handler before MPI_Init, such as mpi_errors_return",
      mpirun_take_error_handler},
-    {0, "report-bindings", NULL, "print the table of --report", take_flag, FIELD(job.report_table),
+    {0, "report-bindings", NULL, "print the table of --report", take_flag, FIELD(job.report.table),
      .fidelity = DIFFERENT, .variables = "OMPI_MCA_hwloc_base_report_bindings"},
     {0, "display-map", NULL, "print the plan on stderr", take_flag, FIELD(print_plan),
      .alias = "display-devel-map display-allocation", .fidelity = DIFFERENT},

@@ -145,9 +145,9 @@ static int gather_hosts(struct invocation *invocation, struct error *error)
 static void promote_setting(struct invocation *invocation)
 {
     struct app_setting *setting = invocation->request.settings;
-    words_add_copies(&invocation->job.variables, setting->variables.list);
+    words_add_copies(&invocation->job.rank.variables, setting->variables.list);
     words_clear(&setting->variables);
-    invocation->job.folder = setting->folder;
+    invocation->job.rank.folder = setting->folder;
     if (setting->folder)
         words_add(&invocation->kept, setting->folder);
     setting->folder = NULL;

@@ -37,7 +37,7 @@ static int add_assignment(const struct use *use, const char *prefix, struct word
 
 int mpirun_take_job_variable(const struct use *use)
 {
-    return add_assignment(use, "", &use->invocation->job.variables);
+    return add_assignment(use, "", &use->invocation->job.rank.variables);
 }
 
 int mpirun_take_app_variable(const struct use *use)
@@ -47,7 +47,7 @@ int mpirun_take_app_variable(const struct use *use)
 
 int mpirun_take_exported(const struct use *use)
 {
-    struct words *variables = &use->invocation->job.variables;
+    struct words *variables = &use->invocation->job.rank.variables;
     int before = variables->count, status = take_exported(use);
     if (use->invocation->request.app_count > 1) {
         words_add_copies(&open_setting(use)->variables, variables->list + before);
@@ -62,7 +62,7 @@ int mpirun_take_error_handler(const struct use *use)
                                            "mpi_errors_return", NULL};
     int handler = choose(use, handlers);
     if (handler >= 0)
-        words_add(&use->invocation->job.variables,
+        words_add(&use->invocation->job.rank.variables,
                   alloc_printf("OMPI_MCA_mpi_initial_errhandler=%s", handlers[handler]));
     return handler < 0 ? -1 : 0;
 }
@@ -107,7 +107,7 @@ static int take_parameter(const struct use *use, const char *prefix)
     if (row)
         parse_add_default(use->parse, row, value);
     else if (prefix && !is_for_launcher(name))
-        status = add_assignment(use, prefix, &use->invocation->job.variables);
+        status = add_assignment(use, prefix, &use->invocation->job.rank.variables);
     else
         error_set(warnings_add(use->warnings),
                   "the parameter %s has no effect, since it is for Open MPI's own launcher", name);
@@ -127,7 +127,7 @@ int mpirun_take_prte_mca(const struct use *use)
 
 int mpirun_take_pmix_mca(const struct use *use)
 {
-    return add_assignment(use, "PMIX_MCA_", &use->invocation->job.variables);
+    return add_assignment(use, "PMIX_MCA_", &use->invocation->job.rank.variables);
 }
 
 /* As the ranks will have it. */
@@ -142,7 +142,7 @@ static const char *parameter(const struct words *variables, const char *name)
 
 int mpirun_pass_listed_variables(struct invocation *invocation, struct error *error)
 {
-    struct words *variables = &invocation->job.variables, given = *variables, items = {0};
+    struct words *variables = &invocation->job.rank.variables, given = *variables, items = {0};
     const char *list = parameter(&given, "OMPI_MCA_mca_base_env_list"),
                *delimiter = parameter(&given, "OMPI_MCA_mca_base_env_list_delimiter");
     if (!list)

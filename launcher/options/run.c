@@ -13,7 +13,7 @@ static const struct option_row own_options[] = {
      .shapes_layout = true},
     {'x', "env", "NAME[=VALUE]", "pass a variable to the ranks", take_exported},
     {'l', "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
-    {0, "chdir", "FOLDER", "start the ranks there", take_text, FIELD(job.folder)},
+    {0, "chdir", "FOLDER", "start the ranks there", take_text, FIELD(job.rank.folder)},
     {0},
 };
 

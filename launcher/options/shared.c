@@ -54,7 +54,7 @@ static int take_report(const struct use *use)
 {
     if (use->value)
         return take_text(use);
-    use->invocation->job.report_table = true;
+    use->invocation->job.report.table = true;
     return 0;
 }
 
@@ -96,14 +96,14 @@ const struct option_row launch_options[] = {
 
 const struct option_row seat_options[] = {
     {0, "report", "[=FILE]", "the plan beside what the kernel reports: a table on stderr, or JSON in FILE",
-     take_report, FIELD(job.report_path)},
+     take_report, FIELD(job.report.path)},
     {0, "strict", NULL, "end the job when a rank is not where the plan says",
      take_flag, FIELD(job.strict)},
     {0, "omp", NULL, "set OMP_NUM_THREADS, OMP_PLACES and OMP_PROC_BIND to match the seat, unless they are set",
-     take_flag, FIELD(job.omp)},
+     take_flag, FIELD(job.rank.omp)},
     {0, "gpu-visibility", "assigned|reordered", "whether a rank sees only its own GPUs, or the job's with its own first",
      take_visibility},
-    {0, "no-shim", NULL, "bind before exec only", take_flag, FIELD(job.no_shim)},
+    {0, "no-shim", NULL, "bind before exec only", take_flag, FIELD(job.rank.no_shim)},
     {0, "rank-order", "ORDER", "renumber the ranks over the seats: grid:AxBxC or grid-fortran:AxBxC for compact "
      "tiles of a row-major or column-major grid, or file:FILE for Cray's MPICH_RANK_ORDER", take_rank_order,
      .choices = "grid:|grid-fortran:|file:"},

@@ -73,14 +73,14 @@ static const char *next_export_item(const char *at, char *item)
 static int take_export(const struct use *use)
 {
     struct job_options *job = &use->invocation->job;
-    words_clear(&job->variables);
-    job->fresh_environment = true;
+    words_clear(&job->rank.variables);
+    job->rank.fresh_environment = true;
     int status = 0;
     char *item = alloc_string(use->value);
     for (const char *at = use->value; at && status >= 0;) {
         at = next_export_item(at, item);
         if (strcasecmp(item, "all") == 0)
-            job->fresh_environment = false;
+            job->rank.fresh_environment = false;
         else if (strcasecmp(item, "none") != 0)
             status = pass_variable(use, item);
     }
@@ -92,8 +92,8 @@ static int take_mpi(const struct use *use)
 {
     struct job_options *job = &use->invocation->job;
     job->mpi_type = use->value;
-    job->no_pmix = strcmp(use->value, "none") == 0;
-    job->mpi_needs_slurm = !job->no_pmix && strcmp(use->value, "pmi2") != 0 &&
+    job->rank.no_pmix = strcmp(use->value, "none") == 0;
+    job->mpi_needs_slurm = !job->rank.no_pmix && strcmp(use->value, "pmi2") != 0 &&
                            strncmp(use->value, "pmix", strlen("pmix")) != 0;
     return *use->value ? 0 : error_set(use->error, "expected a type; --mpi=list shows them");
 }
@@ -180,7 +180,7 @@ static int pass_to_slurm(const struct use *use)
 
 static int take_job_name(const struct use *use)
 {
-    use->invocation->job.name = use->value;
+    use->invocation->job.rank.name = use->value;
     return pass_to_slurm(use);
 }
 
@@ -252,9 +252,9 @@ static const struct option_row own_options[] = {
     {0, "export", "LIST", "ALL, NONE, and variables as NAME or NAME=VALUE",
      take_export, .variables = "SRUN_EXPORT_ENV SLURM_EXPORT_ENV"},
     {'E', "preserve-env", NULL, "leave SLURM_NNODES and SLURM_NTASKS as they are",
-     take_flag, FIELD(job.keep_slurm_counts)},
+     take_flag, FIELD(job.rank.keep_slurm_counts)},
     {'D', "chdir", "FOLDER", "start the ranks there; a missing folder is refused",
-     take_text, FIELD(job.folder), .fidelity = DIFFERENT, .variables = "SLURM_REMOTE_CWD SLURM_WORKING_DIR"},
+     take_text, FIELD(job.rank.folder), .fidelity = DIFFERENT, .variables = "SLURM_REMOTE_CWD SLURM_WORKING_DIR"},
     {'l', "label", NULL, "prefix each output line with its rank, which is not padded",
      take_flag, FIELD(job.streams.label), .fidelity = DIFFERENT, .variables = "SLURM_LABELIO"},
     {'o', "output", "PATTERN", "standard output: all, none, a rank, or a file name with %t, %n, %N, %j, %J, %s, %u or %x",
@@ -381,7 +381,6 @@ static const struct option_row added_options[] = {
 
 static void start(struct invocation *invocation)
 {
-    invocation->job.manners = MANNERS_SRUN;
     invocation->job.outlast_failures = true;
     struct step *step = &invocation->request.step;
     step->defaults = DEFAULTS_SRUN;
@@ -543,6 +542,7 @@ static int finish(struct parse *parse, char **words)
 
 const struct dialect srun_dialect = {
     .name = "srun",
+    .personality = &srun_personality,
     .usage = "[OPTIONS] PROGRAM [ARGS]",
     .tables = {step_options, own_options, added_options, launch_options, seat_options,
                node_options},

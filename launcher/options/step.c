@@ -32,7 +32,7 @@ static int take_cpu_bind(const struct use *use)
     bool verbose = false;
     int status =
         slurm_parse_cpu_bind(&use->invocation->request.step, use->value, &verbose, use->error);
-    use->invocation->job.report_table |= verbose;
+    use->invocation->job.report.table |= verbose;
     return status;
 }
 
@@ -85,7 +85,7 @@ static int take_ranks_per_gpu(const struct use *use)
 int take_gpu_bind(const struct use *use)
 {
     return slurm_parse_gpu_bind(&use->invocation->request.gpus, use->value,
-                                &use->invocation->job.report_table, use->error);
+                                &use->invocation->job.report.table, use->error);
 }
 
 #define GPUS(member) FIELD(request.gpus.member), .shapes_layout = true

@@ -125,7 +125,7 @@ int take_mem_bind(const struct use *use)
     bool verbose = false;
     int status =
         slurm_parse_mem_bind(&use->invocation->request.memory, use->value, &verbose, use->error);
-    use->invocation->job.report_table |= verbose;
+    use->invocation->job.report.table |= verbose;
     return status;
 }
 
@@ -156,9 +156,9 @@ int pass_variable(const struct use *use, const char *text)
     if (!*text || *text == '=')
         return error_set(use->error, "expected NAME or NAME=VALUE, not \"%s\"", text);
     if (strchr(text, '='))
-        words_add(&use->invocation->job.variables, alloc_string(text));
+        words_add(&use->invocation->job.rank.variables, alloc_string(text));
     else if (getenv(text))
-        words_add(&use->invocation->job.variables, alloc_printf("%s=%s", text, getenv(text)));
+        words_add(&use->invocation->job.rank.variables, alloc_printf("%s=%s", text, getenv(text)));
     else
         return 1;
     return 0;

@@ -2,9 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#include "pmix-server/export.h"
 
 void edits_add(struct words *edits, enum edit edit, const char *name, const char *value)
 {
@@ -33,27 +30,22 @@ void edits_assign(struct words *edits, const char *assignment)
               alloc_printf("%c%s", strchr(assignment, '=') ? EDIT_SET : EDIT_REMOVE, assignment));
 }
 
-static void apply(enum edit edit, const char *name, const char *value, int rank)
-{
-    if ((edit == EDIT_DEFAULT || edit == EDIT_SEAT_DEFAULT) && getenv(name))
-        return;
-    if (edit == EDIT_RANK || edit == EDIT_PID)
-        export_number(name, edit == EDIT_RANK ? rank : getpid());
-    else
-        export_text(name, edit == EDIT_REMOVE ? NULL : value);
-    if (edit == EDIT_SEAT || edit == EDIT_SEAT_DEFAULT)
-        export_mark_as_seat(name);
-}
-
-void edits_apply(const struct seat_map *seat_map, seat_map_ref edits, int rank)
+void edits_apply(struct environment *environment, const struct seat_map *seat_map,
+                 seat_map_ref edits, int rank)
 {
     const struct seat_map_list *list = seat_map_at(seat_map, edits);
     for (uint32_t i = 0; list && i < list->count; i++) {
         const char *text = seat_map_at(seat_map, list->texts[i]);
-        char *copy = alloc_string(text + 1), *value = copy;
-        const char *name = strsep(&value, "=");
-        if (*name)
-            apply(*text, name, value, rank);
-        free(copy);
+        char *value = alloc_string(text + 1), *name = strsep(&value, "=");
+        bool is_default = *text == EDIT_DEFAULT || *text == EDIT_SEAT_DEFAULT;
+        if (!*name || (is_default && environment_get(environment, name)))
+            ;
+        else if (*text == EDIT_RANK)
+            environment_set_number(environment, name, rank);
+        else if (*text == EDIT_SEAT || *text == EDIT_SEAT_DEFAULT)
+            environment_set_for_seat(environment, name, value);
+        else
+            environment_set(environment, name, *text == EDIT_REMOVE ? NULL : value);
+        free(name);
     }
 }

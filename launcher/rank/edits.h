@@ -2,7 +2,7 @@
 #ifndef LAUNCHER_EDITS_H
 #define LAUNCHER_EDITS_H
 
-#include "base/words.h"
+#include "base/environment.h"
 #include "shim/seat_map.h"
 
 /* An edit is one of these letters, and then NAME=VALUE. */
@@ -11,11 +11,12 @@ enum edit {
     EDIT_REMOVE = '-',
     EDIT_DEFAULT = '?',      /* leaves a value that is there */
     EDIT_SEAT = '!',         /* sets it, and marks it for a launch inside the rank to forget */
-    EDIT_SEAT_DEFAULT = '~', /* both */
-    /* These take no value, so that ranks can share them. */
-    EDIT_RANK = '#',
-    EDIT_PID = '$',
+    EDIT_SEAT_DEFAULT = '~', /* as EDIT_SEAT, but leaves a value that is there */
+    EDIT_RANK = '#',         /* sets the rank's number, so that ranks can share the edit */
 };
+
+/* A value that is replaced by the rank's process ID, and is longer than any. */
+#define RANK_PID "(process of the rank)"
 
 void edits_add(struct words *edits, enum edit edit, const char *name, const char *value);
 /* NULL removes the variable. */
@@ -26,7 +27,7 @@ void edits_number(struct words *edits, const char *name, long long value);
 /* From NAME=VALUE, or NAME to remove. */
 void edits_assign(struct words *edits, const char *assignment);
 
-/* Changes the calling process's own. */
-void edits_apply(const struct seat_map *seat_map, seat_map_ref edits, int rank);
+void edits_apply(struct environment *environment, const struct seat_map *seat_map,
+                 seat_map_ref edits, int rank);
 
 #endif

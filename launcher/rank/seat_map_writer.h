@@ -1,8 +1,8 @@
-/* Draws up the seat map of a plan: see shim/seat_map.h. */
+/* Writes the seat map of a plan: see shim/seat_map.h. */
 #ifndef RANK_SEAT_MAP_WRITER_H
 #define RANK_SEAT_MAP_WRITER_H
 
-#include "launcher/job/options.h"
+#include "launcher/rank/options.h"
 #include "placement/model/request.h"
 #include "shim/seat_map.h"
 
@@ -14,14 +14,15 @@ struct excerpt {
 };
 
 struct seat_map_terms {
-    const struct job_options *options;
+    const struct rank_options *options;
     const struct plan *plan;
     const struct excerpt *excerpt; /* or NULL */
     const struct words *edits;     /* for every rank, before all others */
     const char *folder;            /* where ranks start; NULL for where they are */
-    int shim_flags;                /* in addition to those that the options imply */
-    bool real_slurm_step;
-    bool vouches_for_cpus; /* the topologies claim to be the hosts' own */
+    int shim_flags;
+    bool external;        /* another launcher has started the ranks, and set their MPI variables */
+    bool real_slurm_step; /* then Slurm sets the numbers of the job and the step */
+    bool checks_cpus;     /* each host must have the CPUs of its topology */
 };
 
 /* For the caller to free. */

@@ -21,15 +21,15 @@ static char *close_list(struct text *built)
 
 enum item { ITEM_RANK, ITEM_CPU_MASK, ITEM_MEMORY_MASK };
 
-static char *list_items(const struct roster *roster, enum item item)
+static char *list_items(const struct host_ranks *host, enum item item)
 {
     struct text built;
     FILE *out = text_open(&built);
-    for (int i = 0; i < roster->count; i++) {
-        const struct binding *binding = roster_seat(roster, i)->binding;
+    for (int i = 0; i < host->count; i++) {
+        const struct binding *binding = host_seat(host, i)->binding;
         char *text = NULL;
         if (item == ITEM_RANK)
-            text = alloc_printf("%d", roster->ranks[i]);
+            text = alloc_printf("%d", host->ranks[i]);
         else
             hwloc_bitmap_taskset_asprintf(&text,
                                           item == ITEM_CPU_MASK ? binding->cpus : binding->memory);
@@ -116,11 +116,12 @@ static void add_layout(const struct request *request, struct words *edits)
     edits_set(edits, "SLURM_CPU_BIND_VERBOSE", "quiet");
 }
 
-void slurm_variables_of_job(const struct job_options *options, const struct plan *plan,
-                            bool real_step, struct words *edits)
+void slurm_variables_of_job(const struct seat_map_terms *terms, struct words *edits)
 {
+    const struct rank_options *options = terms->options;
+    const struct plan *plan = terms->plan;
     struct host_tally tally = tally_hosts(plan);
-    if (!real_step)
+    if (!terms->real_slurm_step)
         add_identity(&tally, edits);
     if (options->name)
         edits_set(edits, "SLURM_JOB_NAME", options->name);
@@ -137,47 +138,55 @@ void slurm_variables_of_job(const struct job_options *options, const struct plan
     free(tally.counts);
 }
 
-static int count_used_cpus(const struct roster *roster)
+static int count_used_cpus(const struct host_ranks *host)
 {
     hwloc_cpuset_t used = set_new();
-    for (int i = 0; i < roster->count; i++)
-        hwloc_bitmap_or(used, used, roster_seat(roster, i)->binding->cpus);
+    for (int i = 0; i < host->count; i++)
+        hwloc_bitmap_or(used, used, host_seat(host, i)->binding->cpus);
     int count = hwloc_bitmap_weight(used);
     hwloc_bitmap_free(used);
     return count;
 }
 
-static void add_masks(const struct roster *roster, struct words *edits)
+static void add_masks(const struct host_ranks *host, struct words *edits)
 {
-    char *masks = list_items(roster, ITEM_CPU_MASK),
+    char *masks = list_items(host, ITEM_CPU_MASK),
          *option = masks ? alloc_printf("quiet,mask_cpu:%s", masks) : NULL;
     edits_add(edits, option ? EDIT_SEAT : EDIT_REMOVE, "SLURM_CPU_BIND", option);
     edits_take(edits, "SLURM_CPU_BIND_LIST", masks);
     free(option);
 
-    const struct memory_binding *memory = &plan_request(roster->plan)->memory;
+    const struct memory_binding *memory = &plan_request(host->plan)->memory;
     if (memory->target != TARGET_NONE) {
         edits_set(edits, "SLURM_MEM_BIND_TYPE",
                   memory->target == TARGET_LOCAL ? "local" : "mask_mem:");
-        edits_take(edits, "SLURM_MEM_BIND_LIST", list_items(roster, ITEM_MEMORY_MASK));
+        edits_take(edits, "SLURM_MEM_BIND_LIST", list_items(host, ITEM_MEMORY_MASK));
     }
 }
 
-void slurm_variables_of_host(const struct roster *roster, struct words *edits)
+void slurm_variables_of_host(const struct host_ranks *host, struct words *edits)
 {
-    const struct plan *plan = roster->plan;
-    const struct step *step = &plan_request(roster->plan)->step;
-    edits_set(edits, "SLURMD_NODENAME", plan_host_name(plan, roster->ranks[0]));
-    edits_number(edits, "SLURM_NODEID", roster->ordinal);
-    edits_take(edits, "SLURM_GTIDS", list_items(roster, ITEM_RANK));
+    const struct plan *plan = host->plan;
+    const struct step *step = &plan_request(host->plan)->step;
+    edits_set(edits, "SLURMD_NODENAME", plan_host_name(plan, host->ranks[0]));
+    edits_number(edits, "SLURM_NODEID", host->ordinal);
+    edits_take(edits, "SLURM_GTIDS", list_items(host, ITEM_RANK));
     edits_number(edits, "SLURM_CPUS_ON_NODE",
-                 step->exact || step->cpus_per_rank ? count_used_cpus(roster)
-                                                    : plan_node(plan, roster->ranks[0])->cpu_count);
-    add_masks(roster, edits);
+                 step->exact || step->cpus_per_rank ? count_used_cpus(host)
+                                                    : plan_node(plan, host->ranks[0])->cpu_count);
+    add_masks(host, edits);
 
-    hwloc_const_bitmap_t gpus = plan_gpus_on(plan, roster_seat(roster, 0)->host);
+    hwloc_const_bitmap_t gpus = plan_gpus_on(plan, host_seat(host, 0)->host);
     if (gpus) {
         edits_number(edits, "SLURM_GPUS_ON_NODE", hwloc_bitmap_weight(gpus));
         edits_take(edits, "SLURM_STEP_GPUS", set_spell_out(gpus));
     }
+}
+
+void slurm_variables_of_rank(const struct host_ranks *host, int local_rank, struct words *edits)
+{
+    (void)host;
+    edits_add(edits, EDIT_RANK, "SLURM_PROCID", NULL);
+    edits_number(edits, "SLURM_LOCALID", local_rank);
+    edits_set(edits, "SLURM_TASK_PID", RANK_PID);
 }

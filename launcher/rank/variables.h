@@ -1,31 +1,37 @@
-/* The variables that ranks get, as edits: for the job, for a host and for a place on a host. */
-#ifndef LAUNCHER_VARIABLES_H
-#define LAUNCHER_VARIABLES_H
+/* The variables that ranks get: those they inherit, and edits for the job, a host and a seat. */
+#ifndef RANK_VARIABLES_H
+#define RANK_VARIABLES_H
 
-#include "launcher/job/options.h"
 #include "launcher/rank/edits.h"
-#include "placement/model/request.h"
+#include "launcher/rank/seat_map_writer.h"
+
+/* The launcher's variables, without those of an enclosing launch and with the user's changes. */
+struct environment variables_inherit(const struct rank_options *options);
+/* Each takes NAME=VALUE. The second finds those that lead to an enclosing launch's server. */
+bool variable_is_inherited(const struct rank_options *options, const char *variable);
+bool variable_is_outer_launchers(const char *variable);
 
 /* The ranks of one host, by local rank. */
-struct roster {
-    const struct job_options *options;
+struct host_ranks {
+    const struct seat_map_terms *terms;
     const struct plan *plan;
     const int *ranks;
     int count;
     int ordinal; /* of the host, among those with ranks */
 };
 
-static inline const struct seat *roster_seat(const struct roster *roster, int local_rank)
+static inline const struct seat *host_seat(const struct host_ranks *host, int local_rank)
 {
-    return plan_seat(roster->plan, roster->ranks[local_rank]);
+    return plan_seat(host->plan, host->ranks[local_rank]);
 }
 
-/* They depend on no rank's number and no host's name, so that like hosts can share them. */
-void variables_of_place(const struct roster *roster, int local_rank, struct words *edits);
+/* They hold no rank's number and no host's name, so that like hosts can share them. */
+void variables_of_seat(const struct host_ranks *host, int local_rank, struct words *edits);
 
-/* The parts that come from srun's manners. Within a real step, Slurm tells its own identity. */
-void slurm_variables_of_job(const struct job_options *options, const struct plan *plan,
-                            bool real_step, struct words *edits);
-void slurm_variables_of_host(const struct roster *roster, struct words *edits);
+/* The hooks of the personalities. */
+void slurm_variables_of_job(const struct seat_map_terms *terms, struct words *edits);
+void slurm_variables_of_host(const struct host_ranks *host, struct words *edits);
+void slurm_variables_of_rank(const struct host_ranks *host, int local_rank, struct words *edits);
+void jsrun_variables_of_rank(const struct host_ranks *host, int local_rank, struct words *edits);
 
 #endif

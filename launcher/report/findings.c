@@ -4,7 +4,8 @@
 
 void finding_add(struct finding *finding, struct observation *fresh)
 {
-    if (fresh->stage > STAGE_MPI_FINALIZE)
+    /* The rank's parent reports its start, which the rank's own MPI_Init may overtake. */
+    if (fresh->stage > STAGE_MPI_FINALIZE || (fresh->stage == STAGE_EXEC && finding->inits > 0))
         return;
     struct observation *known =
         fresh->stage == STAGE_MPI_FINALIZE ? &finding->end : &finding->start;

@@ -18,6 +18,7 @@ struct report {
     struct finding *findings;
     int file;
     bool rewritable; /* a regular file that takes no other output */
+    bool cpus_confined, memory_confined;
     bool table_written, file_current, finalize_seen;
 };
 
@@ -35,14 +36,12 @@ static int open_file(struct report *report, const char *path)
 
 struct report *report_create(const struct report_terms *terms, struct error *error)
 {
-    static const struct confinement none;
     struct report *report = NEW(struct report, 1);
     *report = (struct report){
         .terms = *terms, .findings = NEW(struct finding, plan_size(terms->plan)), .file = -1};
-    report->terms.confinement = terms->confinement ? terms->confinement : &none;
-    if (!terms->path || open_file(report, terms->path) >= 0)
+    if (!terms->options.path || open_file(report, terms->options.path) >= 0)
         return report;
-    error_set(error, "cannot write %s: %s", terms->path, strerror(errno));
+    error_set(error, "cannot write %s: %s", terms->options.path, strerror(errno));
     report_destroy(report);
     return NULL;
 }
@@ -58,11 +57,17 @@ void report_destroy(struct report *report)
     free(report);
 }
 
+void report_note_cgroup(struct report *report, bool cpus, bool memory)
+{
+    report->cpus_confined = cpus;
+    report->memory_confined = memory;
+}
+
 void report_take(struct report *report, int rank, struct observation *observation)
 {
     report->finalize_seen |= observation->stage == STAGE_MPI_FINALIZE;
     report->file_current = false;
-    if (report->terms.table || report->terms.path)
+    if (report_is_wanted(&report->terms.options))
         finding_add(&report->findings[rank], observation);
 }
 
@@ -97,13 +102,12 @@ static void write_table(const struct report *report, FILE *out)
     table_write(start_row, report, plan_size(terms->plan), out);
     if (!hwloc_bitmap_iszero(node->reserved))
         fprintf(out, "reserved CPUs %s are kept free by %s\n", set_brief(node->reserved).text,
-                terms->confinement->cpus_confined ? "a cpuset cgroup"
-                                                  : "affinity alone, which a rank can undo");
+                report->cpus_confined ? "a cpuset cgroup"
+                                      : "affinity alone, which a rank can undo");
     if (terms->memory_limited)
         fprintf(out, "the memory limit is %s\n",
-                terms->confinement->memory_confined
-                    ? "enforced by a cgroup"
-                    : "not enforced, for want of a delegated cgroup");
+                report->memory_confined ? "enforced by a cgroup"
+                                        : "not enforced, for want of a delegated cgroup");
     fflush(out);
 }
 
@@ -130,7 +134,7 @@ static void end_row(const void *context, int rank, struct words *cells)
 
 void report_conclude(const struct report *report, FILE *table)
 {
-    if (!report->terms.table || !report->finalize_seen)
+    if (!report->terms.options.table || !report->finalize_seen)
         return;
     fputs("rankseat: at MPI_Finalize\n", table);
     table_write(end_row, report, plan_size(report->terms.plan), table);
@@ -148,18 +152,17 @@ static json_t *rank_members(const void *context, int rank)
 
 static int write_file(struct report *report, struct error *error)
 {
-    const char *path = report->terms.path;
+    const char *path = report->terms.options.path;
     bool ready = !report->rewritable || ftruncate(report->file, 0) == 0;
     FILE *out = ready ? fdopen(fcntl(report->file, F_DUPFD_CLOEXEC, 0), "w") : NULL;
     if (!out)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
 
-    const struct confinement *confinement = report->terms.confinement;
     struct json_additions additions = {
         .format = "rankseat-report",
         .members =
-            json_pack("{ss sb}", "confinement", confinement->cpus_confined ? "cgroup" : "affinity",
-                      "memory_limit_enforced", confinement->memory_confined),
+            json_pack("{ss sb}", "confinement", report->cpus_confined ? "cgroup" : "affinity",
+                      "memory_limit_enforced", report->memory_confined),
         .rank_members = rank_members,
         .rank_numbers = report->terms.rank_numbers,
         .context = report};
@@ -170,7 +173,7 @@ static int write_file(struct report *report, struct error *error)
 
 int report_publish(struct report *report, FILE *table, struct error *error)
 {
-    if (report->terms.table && !report->table_written)
+    if (report->terms.options.table && !report->table_written)
         write_table(report, table);
     report->table_written = true;
     if (!report->rewritable || report->file_current)

@@ -2,18 +2,24 @@
 #ifndef LAUNCHER_REPORT_H
 #define LAUNCHER_REPORT_H
 
-#include "launcher/backends/local/confinement.h"
-#include "launcher/job/options.h"
+#include <stdio.h>
+
 #include "placement/model/request.h"
 #include "shim/observation.h"
 
-struct report;
+struct report_options {
+    bool table;
+    const char *path; /* or NULL */
+};
+
+static inline bool report_is_wanted(const struct report_options *options)
+{
+    return options->table || options->path;
+}
 
 struct report_terms {
     const struct plan *plan;
-    bool table;
-    const char *path;                      /* or NULL */
-    const struct confinement *confinement; /* or NULL */
+    struct report_options options;
     bool memory_limited;
     const int *rank_numbers; /* shown in place of the plan's own; or NULL */
 };
@@ -22,6 +28,8 @@ struct report_terms {
 struct report *report_create(const struct report_terms *terms, struct error *error);
 void report_destroy(struct report *report);
 
+/* Which limits a cgroup enforces. */
+void report_note_cgroup(struct report *report, bool cpus, bool memory);
 /* Takes over the observation's texts. */
 void report_take(struct report *report, int rank, struct observation *observation);
 

@@ -5,9 +5,8 @@
 #include <unistd.h>
 
 #include "base/sets.h"
-#include "launcher/job/programs.h"
+#include "launcher/rank/programs.h"
 #include "placement/model/gpu_visibility.h"
-#include "pmix-server/export.h"
 
 /* The first value counts, as for any directive. */
 static void put_users_variables(const struct words *rpc)
@@ -81,7 +80,10 @@ void environment_show_gpus(const struct gpus *gpus, const char *list)
     hwloc_bitmap_list_sscanf(shown, list);
     struct gpu_variables variables = gpu_variables_showing(gpus, shown);
     for (int i = 0; i < variables.count; i++)
-        export_text(variables.list[i].name, variables.list[i].value);
+        if (variables.list[i].value)
+            setenv(variables.list[i].name, variables.list[i].value, 1);
+        else
+            unsetenv(variables.list[i].name);
     gpu_variables_clear(&variables);
     hwloc_bitmap_free(shown);
 }

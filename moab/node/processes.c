@@ -1,121 +1,54 @@
 #include "moab/node/processes.h"
 
-#include <dirent.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
+#include "base/process.h"
 
-struct process {
-    pid_t pid, parent;
-    bool stopped, dead, listed;
-    bool marked;
+struct job_marks {
+    char user[32]; /* the start of a line of /proc/PID/status */
+    const char *variable;
 };
 
-static FILE *open_part(pid_t pid, const char *part)
+/* Whether an entry of /proc/PID/PART starts with the first `size` bytes of text. */
+static bool has_entry(pid_t pid, const char *part, char separator, const char *text, size_t size)
 {
-    char path[64];
+    char path[64], *entry = NULL;
     snprintf(path, sizeof path, "/proc/%d/%s", pid, part);
-    return fopen(path, "re");
-}
-
-static bool carries(pid_t pid, const char *mark)
-{
-    FILE *file = open_part(pid, "environ");
-    char *variable = NULL;
+    FILE *file = fopen(path, "re");
     bool found = false;
-    for (size_t size; file && !found && getdelim(&variable, &size, '\0', file) > 0;)
-        found = strcmp(variable, mark) == 0;
-    free(variable);
+    for (size_t room; file && !found && getdelim(&entry, &room, separator, file) > 0;)
+        found = strncmp(entry, text, size) == 0;
+    free(entry);
     if (file)
         fclose(file);
     return found;
 }
 
-static const char *field(const char *status, const char *label)
+static bool is_root(const struct process *process, const void *context)
 {
-    const char *line = strstr(status, label);
-    return line ? line + strlen(label) : "";
-}
-
-static bool inspect(struct process *process, uid_t user, const char *mark)
-{
-    char status[4096] = "";
-    FILE *file = open_part(process->pid, "status");
-    if (!file)
-        return false;
-    size_t length = fread(status, 1, sizeof status - 1, file);
-    fclose(file);
-
-    char state = *field(status, "\nState:\t");
-    /* A process whose first thread has ended shows as a zombie while the others run. */
-    process->dead =
-        (state == 'Z' || state == 'X') && strtol(field(status, "\nThreads:"), NULL, 10) <= 1;
-    process->stopped = state == 'T' || state == 't';
-    process->parent = (pid_t)strtol(field(status, "\nPPid:"), NULL, 10);
-    process->marked =
-        strtoul(field(status, "\nUid:"), NULL, 10) == user && carries(process->pid, mark);
-    return length > 0;
-}
-
-static struct process *list_all(uid_t user, const char *mark, int *count)
-{
-    struct process *all = NULL;
-    DIR *folder = opendir("/proc");
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        struct process process = {.pid = (pid_t)strtol(entry->d_name, NULL, 10)};
-        if (process.pid > 1 && process.pid != getpid() && inspect(&process, user, mark))
-            APPEND(all, *count, process);
-    }
-    if (folder)
-        closedir(folder);
-    return all;
-}
-
-static int compare_pids(const void *a, const void *b)
-{
-    return ((const struct process *)a)->pid - ((const struct process *)b)->pid;
-}
-
-/* Fills members, and returns their count. Parents come before their children. */
-static int find_members(struct process *all, int count, struct process **members)
-{
-    qsort(all, count, sizeof *all, compare_pids);
-    int found = 0;
-    for (int before = -1; found > before;) {
-        before = found;
-        for (struct process *process = all; process < all + count; process++) {
-            const struct process *parent = bsearch(&(struct process){.pid = process->parent}, all,
-                                                   count, sizeof *all, compare_pids);
-            bool is_top = process->marked && !(parent && parent->marked);
-            if (!process->listed &&
-                (is_top || process->parent == getpid() || (parent && parent->listed))) {
-                process->listed = true;
-                members[found++] = process;
-            }
-        }
-    }
-    return found;
+    const struct job_marks *marks = context;
+    return process->parent == getpid() ||
+           (has_entry(process->pid, "status", '\n', marks->user, strlen(marks->user)) &&
+            has_entry(process->pid, "environ", '\0', marks->variable, strlen(marks->variable) + 1));
 }
 
 int processes_signal(uid_t user, const char *mark, int signal)
 {
-    int count = 0, affected = 0;
-    struct process *all = list_all(user, mark, &count);
-    struct process **members = NEW(struct process *, count + 1);
-    int found = all ? find_members(all, count, members) : 0;
+    struct job_marks marks = {.variable = mark};
+    snprintf(marks.user, sizeof marks.user, "Uid:\t%u\t", user);
+    int count, affected = 0;
+    struct process *members = process_trees(is_root, &marks, &count);
 
     /* A parent is the first to stop and the last to go on, so it never sees a child stopped. */
-    for (int i = 0; i < found; i++) {
-        const struct process *process = members[signal == SIGCONT ? found - 1 - i : i];
+    for (int i = 0; i < count; i++) {
+        const struct process *process = &members[signal == SIGCONT ? count - 1 - i : i];
         if (process->pid > 1 && !process->dead && !(signal == SIGSTOP && process->stopped))
             affected += kill(process->pid, signal) == 0;
     }
     free(members);
-    free(all);
     return affected;
 }

@@ -6,6 +6,7 @@
 #include "base/sets.h"
 #include "base/text.h"
 #include "placement/model/request.h"
+#include "shim/gpu_visibility.h"
 
 hwloc_bitmap_t gpus_of_mps_daemon(const struct plan *plan, int rank)
 {
@@ -104,8 +105,8 @@ static void add_vendor(struct gpu_variables *variables, const struct gpus *gpus,
         add(variables, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
     } else {
         /* HIP would apply any of these to what ROCr has left. */
-        add(variables, "HIP_VISIBLE_DEVICES", NULL);
-        add(variables, "GPU_DEVICE_ORDINAL", NULL);
+        add(variables, GPU_LIST_HIP, NULL);
+        add(variables, GPU_LIST_OPENCL, NULL);
         if (!may_have(gpus, GPU_NVIDIA))
             add(variables, gpu_vendor_variable(GPU_NVIDIA), NULL);
     }

@@ -7,13 +7,14 @@
 #include "base/numbers.h"
 #include "base/words.h"
 #include "placement/model/memory.h"
+#include "shim/gpu_visibility.h"
 
 static const struct {
     const char *name, *variable;
 } vendors[GPU_VENDOR_COUNT] = {
-    [GPU_NVIDIA] = {"NVIDIA", "CUDA_VISIBLE_DEVICES"},
-    [GPU_AMD] = {"AMD", "ROCR_VISIBLE_DEVICES"},
-    [GPU_INTEL] = {"Intel", "ZE_AFFINITY_MASK"},
+    [GPU_NVIDIA] = {"NVIDIA", GPU_LIST_CUDA},
+    [GPU_AMD] = {"AMD", GPU_LIST_ROCR},
+    [GPU_INTEL] = {"Intel", GPU_LIST_LEVEL_ZERO},
 };
 
 const char *gpu_vendor_name(enum gpu_vendor vendor)

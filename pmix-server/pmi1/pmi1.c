@@ -3,47 +3,24 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/epoll.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "pmix-server/loopback.h"
+#include "pmix-server/node/loopback.h"
 #include "pmix-server/pmi1/requests.h"
 
 /* The longest request is a barrier that names each of 65,535 ranks. */
 enum { LONGEST_LINE = 512 << 10 };
 
-static int watch(struct pmi1 *pmi1, int fd, struct connection *client)
+static void hang_up(struct connection *client)
 {
-    return epoll_ctl(pmi1->events, EPOLL_CTL_ADD, fd,
-                     &(struct epoll_event){.events = EPOLLIN, .data.ptr = client});
-}
-
-static void hang_up(struct pmi1 *pmi1, struct connection *client)
-{
-    requests_forget(pmi1, client);
+    requests_forget(client->pmi1, client);
     LIST_REMOVE(client, link);
-    epoll_ctl(pmi1->events, EPOLL_CTL_DEL, client->fd, NULL);
+    event_free(client->readable);
     close(client->fd);
     evbuffer_free(client->input);
     free(client);
-}
-
-static void accept_clients(struct pmi1 *pmi1)
-{
-    for (int fd; (fd = loopback_accept(pmi1->listener)) >= 0;) {
-        struct connection *client = NEW(struct connection, 1);
-        *client = (struct connection){.fd = fd, .input = alloc_checked(evbuffer_new()), .rank = -1};
-        LIST_INSERT_HEAD(&pmi1->connections, client, link);
-        if (watch(pmi1, fd, client) < 0)
-            hang_up(pmi1, client);
-    }
-    /* Out of descriptors. Ranks that are refused fail, where ranks that are ignored would hang. */
-    if (errno != EAGAIN) {
-        epoll_ctl(pmi1->events, EPOLL_CTL_DEL, pmi1->listener, NULL);
-        shutdown(pmi1->listener, SHUT_RDWR);
-    }
 }
 
 /* False when the connection is over. */
@@ -61,16 +38,40 @@ static bool read_requests(struct pmi1 *pmi1, struct connection *client)
     return sound && evbuffer_get_length(client->input) < LONGEST_LINE;
 }
 
-void pmi1_serve(struct pmi1 *pmi1)
+static void on_readable(int fd, short what, void *argument)
 {
-    struct epoll_event ready[256];
-    int count = epoll_wait(pmi1->events, ready, LENGTH(ready), 0);
-    for (int i = 0; i < count; i++) {
-        struct connection *client = ready[i].data.ptr;
-        if (!client)
-            accept_clients(pmi1);
-        else if (!read_requests(pmi1, client))
-            hang_up(pmi1, client);
+    (void)fd, (void)what;
+    struct connection *client = argument;
+    if (!read_requests(client->pmi1, client))
+        hang_up(client);
+}
+
+void pmi1_drain(struct pmi1 *pmi1)
+{
+    for (struct connection *client = LIST_FIRST(&pmi1->connections), *next; client; client = next) {
+        next = LIST_NEXT(client, link);
+        on_readable(client->fd, EV_READ, client);
+    }
+}
+
+static void on_connection(int listener, short what, void *argument)
+{
+    (void)what;
+    struct pmi1 *pmi1 = argument;
+    for (int fd; (fd = loopback_accept(listener)) >= 0;) {
+        struct connection *client = NEW(struct connection, 1);
+        *client = (struct connection){
+            .pmi1 = pmi1, .fd = fd, .input = alloc_checked(evbuffer_new()), .rank = -1};
+        client->readable = alloc_checked(event_new(event_get_base(pmi1->accepting), fd,
+                                                   EV_READ | EV_PERSIST, on_readable, client));
+        LIST_INSERT_HEAD(&pmi1->connections, client, link);
+        if (event_add(client->readable, NULL) < 0)
+            hang_up(client);
+    }
+    /* Out of descriptors. Ranks that are refused fail, where ranks that are ignored would hang. */
+    if (errno != EAGAIN) {
+        event_del(pmi1->accepting);
+        shutdown(listener, SHUT_RDWR);
     }
 }
 
@@ -80,33 +81,34 @@ static int draw_ids(struct pmi1 *pmi1)
 {
     int size = plan_size(pmi1->job->plan);
     size_t bytes = size * sizeof(unsigned);
-    unsigned *dice = NEW(unsigned, size);
-    bool drawn = getrandom(dice, bytes, 0) == (ssize_t)bytes;
+    unsigned *random = NEW(unsigned, size);
+    bool drawn = getrandom(random, bytes, 0) == (ssize_t)bytes;
     for (int rank = 0; rank < size; rank++)
-        pmi1->ranks[rank].id = (int)(1 + dice[rank] % (INT_MAX / size - 1)) * size + rank;
-    free(dice);
+        pmi1->ranks[rank].id = (int)(1 + random[rank] % (INT_MAX / size - 1)) * size + rank;
+    free(random);
     return drawn ? 0 : -1;
 }
 
-struct pmi1 *pmi1_start(const struct server_job *job, struct roll *roll, struct error *error)
+struct pmi1 *pmi1_start(struct event_base *base, struct nspace *nspace, struct error *error)
 {
+    int size = plan_size(nspace->job->plan);
     struct pmi1 *pmi1 = NEW(struct pmi1, 1);
-    *pmi1 = (struct pmi1){.job = job,
-                          .roll = roll,
-                          .listener = -1,
-                          .events = epoll_create1(EPOLL_CLOEXEC),
-                          .ranks = NEW(struct pmi1_rank, plan_size(job->plan))};
-    if (pmi1->events < 0 || draw_ids(pmi1) < 0 ||
-        (pmi1->listener = loopback_listen(&pmi1->port)) < 0 ||
-        watch(pmi1, pmi1->listener, NULL) < 0) {
+    *pmi1 = (struct pmi1){.job = nspace->job,
+                          .nspace = nspace,
+                          .ranks = NEW(struct pmi1_rank, size),
+                          .values = alloc_checked(json_object()),
+                          .services = alloc_checked(json_object())};
+    json_object_set_new(pmi1->values, "PMI_process_mapping",
+                        json_sprintf("(vector,(0,1,%d))", size));
+    pmi1->listener = loopback_listen(&pmi1->port);
+    pmi1->accepting =
+        alloc_checked(event_new(base, pmi1->listener, EV_READ | EV_PERSIST, on_connection, pmi1));
+    if (pmi1->listener < 0 || draw_ids(pmi1) < 0 || event_add(pmi1->accepting, NULL) < 0) {
         error_set(error, "the PMI-1 server cannot listen on the loopback interface: %s",
                   strerror(errno));
         pmi1_stop(pmi1);
         return NULL;
     }
-    char *mapping = alloc_printf("(vector,(0,1,%d))", plan_size(job->plan));
-    dictionary_put(&pmi1->values, "PMI_process_mapping", mapping);
-    free(mapping);
     return pmi1;
 }
 
@@ -116,23 +118,22 @@ void pmi1_stop(struct pmi1 *pmi1)
         return;
     for (struct connection *client = LIST_FIRST(&pmi1->connections), *next; client; client = next) {
         next = LIST_NEXT(client, link);
-        hang_up(pmi1, client);
+        hang_up(client);
     }
+    event_free(pmi1->accepting);
     close(pmi1->listener);
-    close(pmi1->events);
-    dictionary_clear(&pmi1->values);
-    dictionary_clear(&pmi1->services);
+    json_decref(pmi1->values);
+    json_decref(pmi1->services);
     free(pmi1->ranks);
     free(pmi1);
 }
 
-void pmi1_invite(struct pmi1 *pmi1, int rank, struct words *variables)
+void pmi1_rank_variables(const struct pmi1 *pmi1, int rank, struct words *variables)
 {
     words_add(variables, alloc_printf("PMI_PORT=127.0.0.1:%d", pmi1->port));
     words_add(variables, alloc_printf("PMI_ID=%d", pmi1->ranks[rank].id));
-}
-
-int pmi1_fd(const struct pmi1 *pmi1)
-{
-    return pmi1->events;
+    words_add(variables, alloc_printf("PMI_RANK=%d", rank));
+    words_add(variables,
+              alloc_printf("MPI_LOCALRANKID=%d", plan_seat(pmi1->job->plan, rank)->local_rank));
+    words_add(variables, alloc_printf("MPI_LOCALNRANKS=%d", plan_size(pmi1->job->plan)));
 }

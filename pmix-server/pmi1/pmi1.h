@@ -1,21 +1,18 @@
-/* A PMI-1 server (versions 1.1 and 1.2) for MPICH and its kin. It has no thread of its own. */
-#ifndef PMIX_SERVER_PMI1_H
-#define PMIX_SERVER_PMI1_H
+/* A PMI-1 server (versions 1.1 and 1.2) for one namespace of MPICH or its kin. */
+#ifndef PMI1_PMI1_H
+#define PMI1_PMI1_H
 
-#include "pmix-server/roll.h"
+#include <event2/event.h>
 
-struct pmi1;
+#include "pmix-server/node/nspace.h"
 
-/* Borrows job and roll. */
-struct pmi1 *pmi1_start(const struct server_job *job, struct roll *roll, struct error *error);
+/* Runs on base, and borrows nspace. */
+struct pmi1 *pmi1_start(struct event_base *base, struct nspace *nspace, struct error *error);
 void pmi1_stop(struct pmi1 *pmi1);
 
-/* Adds the NAME=VALUE strings through which a rank finds the server. */
-void pmi1_invite(struct pmi1 *pmi1, int rank, struct words *variables);
-
-/* Readable while pmi1_serve has work. */
-int pmi1_fd(const struct pmi1 *pmi1);
-/* Answers the requests that have arrived, and never waits. */
-void pmi1_serve(struct pmi1 *pmi1);
+/* Adds the NAME=VALUE strings that Hydra would give the rank. */
+void pmi1_rank_variables(const struct pmi1 *pmi1, int rank, struct words *variables);
+/* Answers the requests that have arrived, without waiting for the event loop. */
+void pmi1_drain(struct pmi1 *pmi1);
 
 #endif

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "pmix-server/devices.h"
-#include "pmix-server/leftovers.h"
+#include "pmix-server/node/devices.h"
+#include "pmix-server/node/leftovers.h"
 #include "pmix-server/pmi1/line.h"
 
 #define TOPOLOGY_KEY "PMI_hwloc_xmlfile"
@@ -28,6 +28,12 @@ PRINTF_LIKE(2) static bool reply(const struct connection *client, const char *fo
     return sent;
 }
 
+static void store(json_t *table, const char *key, const char *value)
+{
+    if (json_object_set_new_nocheck(table, key, json_string_nocheck(value)) < 0)
+        alloc_checked(NULL);
+}
+
 static ANSWER(identify)
 {
     int size = plan_size(pmi1->job->plan), id;
@@ -36,7 +42,7 @@ static ANSWER(identify)
     client->rank = id % size;
     /* MPICH connects again for each session, and leaves the old connection open. */
     if (pmi1->ranks[client->rank].connections++ == 0)
-        roll_join(pmi1->roll, client->rank);
+        nspace_join(pmi1->nspace, client->rank);
     return reply(client, "cmd=initack\ncmd=set size=%d\ncmd=set rank=%d\ncmd=set debug=0\n", size,
                  client->rank);
 }
@@ -67,7 +73,7 @@ static ANSWER(tell_universe)
 /* MPICH names its shared memory after this, so each program that a rank runs gets another. */
 static ANSWER(tell_name)
 {
-    char *name = alloc_printf("%s-%d", pmi1->job->name, roll_joins(pmi1->roll, client->rank));
+    char *name = alloc_printf("%s-%d", pmi1->job->name, pmi1->nspace->clients[client->rank].joins);
     leftovers_expect_of_job(pmi1->job->folder, name, pmi1->ranks[client->rank].connections);
     bool sent = reply(client, "cmd=my_kvsname kvsname=%s\n", name);
     free(name);
@@ -79,7 +85,7 @@ static ANSWER(put)
     const char *key = pmi1_line_text(line, "key"), *value = pmi1_line_text(line, "value");
     if (!key || !value)
         return false;
-    dictionary_put(&pmi1->values, key, value);
+    store(pmi1->values, key, value);
     leftovers_expect_of_value(pmi1->job->folder, value);
     return reply(client, "cmd=put_result rc=0\n");
 }
@@ -90,8 +96,7 @@ static void share_topology(struct pmi1 *pmi1)
     char *path = alloc_printf("%s/topology.xml", pmi1->job->folder);
     hwloc_topology_t topology = devices_discover(HWLOC_TYPE_FILTER_KEEP_ALL);
     bool written = topology && hwloc_topology_export_xml(topology, path, 0) == 0;
-    dictionary_put(&pmi1->values, TOPOLOGY_KEY,
-                   written && !strpbrk(path, " \\\n") ? path : "unavailable");
+    store(pmi1->values, TOPOLOGY_KEY, written && !strpbrk(path, " \\\n") ? path : "unavailable");
     if (topology)
         hwloc_topology_destroy(topology);
     free(path);
@@ -102,9 +107,9 @@ static ANSWER(get)
     const char *key = pmi1_line_text(line, "key");
     if (!key)
         return false;
-    if (strcmp(key, TOPOLOGY_KEY) == 0 && !dictionary_get(&pmi1->values, key))
+    if (strcmp(key, TOPOLOGY_KEY) == 0 && !json_object_get(pmi1->values, key))
         share_topology(pmi1);
-    const char *value = dictionary_get(&pmi1->values, key);
+    const char *value = json_string_value(json_object_get(pmi1->values, key));
     return value ? reply(client, "cmd=get_result rc=0 value=%s\n", value)
                  : reply(client, "cmd=get_result rc=-1 msg=key_not_found\n");
 }
@@ -114,9 +119,9 @@ static ANSWER(publish)
     const char *service = pmi1_line_text(line, "service"), *port = pmi1_line_text(line, "port");
     if (!service || !port)
         return false;
-    if (dictionary_get(&pmi1->services, service))
+    if (json_object_get(pmi1->services, service))
         return reply(client, "cmd=publish_result rc=1 msg=already_published\n");
-    dictionary_put(&pmi1->services, service, port);
+    store(pmi1->services, service, port);
     return reply(client, "cmd=publish_result rc=0\n");
 }
 
@@ -125,7 +130,7 @@ static ANSWER(look_up)
     const char *service = pmi1_line_text(line, "service");
     if (!service)
         return false;
-    const char *port = dictionary_get(&pmi1->services, service);
+    const char *port = json_string_value(json_object_get(pmi1->services, service));
     return port ? reply(client, "cmd=lookup_result rc=0 port=%s\n", port)
                 : reply(client, "cmd=lookup_result rc=1 msg=not_published\n");
 }
@@ -135,7 +140,7 @@ static ANSWER(unpublish)
     const char *service = pmi1_line_text(line, "service");
     return service &&
            reply(client, "cmd=unpublish_result %s\n",
-                 dictionary_remove(&pmi1->services, service) ? "rc=0" : "rc=1 msg=not_published");
+                 json_object_del(pmi1->services, service) == 0 ? "rc=0" : "rc=1 msg=not_published");
 }
 
 static void barrier_remove(struct barrier *barrier)
@@ -193,7 +198,7 @@ static void leave(struct pmi1 *pmi1, struct connection *client)
 static ANSWER(finalize)
 {
     leave(pmi1, client);
-    roll_finalize(pmi1->roll, client->rank);
+    pmi1->nspace->clients[client->rank].state = CLIENT_FINALIZED;
     return reply(client, "cmd=finalize_ack\n");
 }
 
@@ -201,7 +206,7 @@ static ANSWER(finalize)
 static ANSWER(abort_job)
 {
     int code;
-    roll_abort(pmi1->roll, client->rank, pmi1_line_number(line, "exitcode", &code) ? code : 1);
+    nspace_abort(pmi1->nspace, client->rank, pmi1_line_number(line, "exitcode", &code) ? code : 1);
     return true;
 }
 

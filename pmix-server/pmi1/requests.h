@@ -2,14 +2,16 @@
 #ifndef PMIX_SERVER_PMI1_REQUESTS_H
 #define PMIX_SERVER_PMI1_REQUESTS_H
 
+#include <jansson.h>
 #include <sys/queue.h>
 
-#include "pmix-server/pmi1/dictionary.h"
 #include "pmix-server/pmi1/pmi1.h"
 
 struct connection {
     LIST_ENTRY(connection) link;
+    struct pmi1 *pmi1;
     int fd;
+    struct event *readable;
     struct evbuffer *input;
     int rank; /* -1 until it has shown its ID */
     bool finalized;
@@ -31,12 +33,13 @@ struct pmi1_rank {
 
 struct pmi1 {
     const struct server_job *job;
-    struct roll *roll;
-    int listener, port, events;
+    struct nspace *nspace;
+    struct event *accepting;
+    int listener, port;
     struct pmi1_rank *ranks;
     LIST_HEAD(, connection) connections;
     LIST_HEAD(, barrier) barriers;
-    struct dictionary values, services;
+    json_t *values, *services; /* strings by key, which need not be UTF-8 */
 };
 
 /* False when the line breaks the protocol, and the connection must be closed. */

@@ -2,11 +2,9 @@
 
 #include <pmix_server.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/sets.h"
 #include "base/text.h"
-#include "pmix-server/open_mpi.h"
 #include "pmix-server/pmix/info_list.h"
 #include "pmix-server/pmix/queries.h"
 
@@ -55,8 +53,9 @@ static void describe_job(struct info_list *list, const struct server_job *job, c
     info_add_flag(list, PMIX_TDIR_RMCLEAN, true);
 }
 
-static void describe_host(struct info_list *list, const struct plan *plan, const char *ranks)
+static void describe_host(struct info_list *list, const struct server_job *job, const char *ranks)
 {
+    const struct plan *plan = job->plan;
     struct info_list host = info_list_start();
     info_add_u32(&host, PMIX_NODEID, 0);
     info_add_string(&host, PMIX_HOSTNAME, plan_host_name(plan, 0));
@@ -65,23 +64,25 @@ static void describe_host(struct info_list *list, const struct plan *plan, const
     info_add_rank(&host, PMIX_LOCALLDR, 0);
     info_add_string(&host, PMIX_LOCAL_PEERS, ranks);
     /* Open MPI 5 takes the key for true whatever its value, and yields in every wait. */
-    if (open_mpi_should_yield(plan))
+    if (job->crowded)
         info_add_flag(&host, PMIX_NODE_OVERSUBSCRIBED, true);
     info_take_list(list, PMIX_NODE_INFO_ARRAY, &host);
 }
 
-static void describe_app(struct info_list *list, const struct plan *plan, int number,
+static void describe_app(struct info_list *list, const struct server_job *job, int number,
                          struct app_tally tally)
 {
     struct info_list app = info_list_start();
     info_add_u32(&app, PMIX_APPNUM, number);
     info_add_u32(&app, PMIX_APP_SIZE, tally.size);
     info_add_rank(&app, PMIX_APPLDR, tally.leader);
-    info_take_string(&app, PMIX_APP_ARGV, words_join(plan_app(plan, number)));
-    const char *own_folder = plan_app_setting(plan, number)->folder;
-    char *folder = own_folder ? realpath(own_folder, NULL) : get_current_dir_name();
+    info_take_string(&app, PMIX_APP_ARGV, words_join(plan_app(job->plan, number)));
+    const char *own = plan_app_setting(job->plan, number)->folder;
+    char *path = own ? alloc_printf("%s/%s", *own == '/' ? "" : job->work_folder, own) : NULL,
+         *folder = path ? realpath(path, NULL) : alloc_string(job->work_folder);
     if (folder)
         info_take_string(&app, PMIX_WDIR, folder);
+    free(path);
     info_take_list(list, PMIX_APP_INFO_ARRAY, &app);
 }
 
@@ -98,8 +99,8 @@ static void describe_distances(struct info_list *list, hwloc_topology_t topology
     }
 }
 
-static void describe_place(struct info_list *list, hwloc_topology_t topology,
-                           hwloc_const_cpuset_t cpus)
+static void describe_binding(struct info_list *list, hwloc_topology_t topology,
+                             hwloc_const_cpuset_t cpus)
 {
     pmix_cpuset_t cpuset = {.source = "hwloc", .bitmap = (void *)cpus};
     char *text = NULL;
@@ -146,7 +147,7 @@ static void describe_rank(struct info_list *list, const struct server_job *job,
         info_add_string(&process, PMIX_LOCAL_PEERS, peers);
     info_add_u32(&process, PMIX_REINCARNATION, 0);
     describe_sets(&process, seat->app);
-    describe_place(&process, topology, seat->binding->cpus);
+    describe_binding(&process, topology, seat->binding->cpus);
     info_take_string(&process, "rankseat.cpus", set_list(seat->binding->cpus));
     info_take_string(&process, "rankseat.gpus", set_spell_out(seat->binding->gpus));
     info_take_string(&process, "rankseat.numa_nodes", plan_numa_nodes(job->plan, rank));
@@ -160,7 +161,7 @@ pmix_status_t job_data_describe(const struct server_job *job, hwloc_topology_t t
     struct info_list list = info_list_start();
     char *ranks = list_ranks(plan_size(plan));
     describe_job(&list, job, ranks);
-    describe_host(&list, plan, ranks);
+    describe_host(&list, job, ranks);
 
     struct app_tally *apps = NEW(struct app_tally, plan_app_count(plan));
     int *package_sizes = NEW(int, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE));
@@ -168,7 +169,7 @@ pmix_status_t job_data_describe(const struct server_job *job, hwloc_topology_t t
         describe_rank(&list, job, topology, rank, ranks, &apps[plan_seat(plan, rank)->app],
                       package_sizes);
     for (int app = 0; app < plan_app_count(plan); app++)
-        describe_app(&list, plan, app, apps[app]);
+        describe_app(&list, job, app, apps[app]);
     free(ranks);
     free(apps);
     free(package_sizes);

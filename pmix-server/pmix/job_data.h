@@ -5,7 +5,7 @@
 
 #include <pmix.h>
 
-#include "pmix-server/server.h"
+#include "pmix-server/node/nspace.h"
 
 /* Needs libpmix to be running on topology. The array is for the caller to destruct. */
 pmix_status_t job_data_describe(const struct server_job *job, hwloc_topology_t topology,

@@ -6,11 +6,14 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "pmix-server/devices.h"
+#include "pmix-server/node/devices.h"
+#include "pmix-server/pmix/compat/restart.h"
 #include "pmix-server/pmix/info_list.h"
 #include "pmix-server/pmix/job_data.h"
 
 #define URI_PREFIX "PMIX_SERVER_URI"
+/* The one data store that clients of every PMIx version share, and that needs no files. */
+#define DATA_STORE "hash"
 
 struct library {
     const struct server_job *job;
@@ -21,13 +24,19 @@ struct library {
     bool running;
     struct sockaddr_in address;
     pmix_data_array_t options; /* libpmix keeps using the topology in them */
-    hwloc_topology_t discovered;
+    hwloc_topology_t topology;
+    struct environment environment; /* in environ from the start of libpmix */
+    char **launchers_variables;     /* environ's strings before that */
 };
+
+/* libpmix's thread would not stop, so this process cannot start it again. */
+static bool stuck;
 
 struct library *library_create(const struct server_job *job)
 {
     struct library *library = NEW(struct library, 1);
-    *library = (struct library){.job = job, .own_name = alloc_printf("%s.server", job->name)};
+    *library = (struct library){
+        .job = job, .topology = job->topology, .own_name = alloc_printf("%s.server", job->name)};
     for (int i = 0; i < LENGTH(library->placeholders); i++)
         library->placeholders[i] = eventfd(0, EFD_CLOEXEC);
     return library;
@@ -47,8 +56,7 @@ static void release_placeholders(struct library *library)
     }
 }
 
-static pmix_status_t initialize(struct library *library, pmix_server_module_t *upcalls,
-                                hwloc_topology_t topology)
+static pmix_status_t initialize(struct library *library, pmix_server_module_t *upcalls)
 {
     const struct server_job *job = library->job;
     struct info_list options = info_list_start();
@@ -62,7 +70,7 @@ static pmix_status_t initialize(struct library *library, pmix_server_module_t *u
     info_add_flag(&options, PMIX_SERVER_REMOTE_CONNECTIONS, false);
     info_add_string(&options, PMIX_TCP_IF_INCLUDE, "lo");
     info_add_flag(&options, PMIX_TCP_DISABLE_IPV6, true);
-    info_add(&options, PMIX_TOPOLOGY2, &(pmix_topology_t){"hwloc", topology}, PMIX_TOPO);
+    info_add(&options, PMIX_TOPOLOGY2, &(pmix_topology_t){"hwloc", library->topology}, PMIX_TOPO);
     info_add_flag(&options, PMIX_SERVER_SHARE_TOPOLOGY, true);
     pmix_status_t status = info_list_finish(&options, &library->options);
     if (status != PMIX_SUCCESS)
@@ -70,12 +78,11 @@ static pmix_status_t initialize(struct library *library, pmix_server_module_t *u
     return PMIx_server_init(upcalls, library->options.array, library->options.size);
 }
 
-/* All ranks at once: later, libpmix's thread might be waiting for the doorway, and so for ours. */
-static pmix_status_t register_job(const struct library *library, hwloc_topology_t topology)
+int library_register(const struct library *library, const struct server_job *job,
+                     struct error *error)
 {
-    const struct server_job *job = library->job;
     pmix_data_array_t array;
-    pmix_status_t status = job_data_describe(job, topology, &array);
+    pmix_status_t status = job_data_describe(job, library->topology, &array);
     pmix_proc_t process = process_name(job->name, 0);
     if (status == PMIX_SUCCESS)
         status = PMIx_server_register_nspace(process.nspace, plan_size(job->plan), array.array,
@@ -83,13 +90,15 @@ static pmix_status_t register_job(const struct library *library, hwloc_topology_
     PMIx_Data_array_destruct(&array);
     for (; succeeded(status) && (int)process.rank < plan_size(job->plan); process.rank++)
         status = PMIx_server_register_client(&process, geteuid(), getegid(), NULL, NULL, NULL);
-    return status;
+    return succeeded(status)
+               ? 0
+               : error_set(error, "the PMIx server refuses the job: %s", PMIx_Error_string(status));
 }
 
 /* The variables with which libpmix itself would start a rank. */
-static struct words own_variables(const struct library *library, int rank)
+static struct words own_variables(const struct server_job *job, int rank)
 {
-    pmix_proc_t process = process_name(library->job->name, rank);
+    pmix_proc_t process = process_name(job->name, rank);
     struct words variables = {0};
     char **list = NULL;
     PMIx_server_setup_fork(&process, &list);
@@ -104,9 +113,9 @@ static bool is_uri(const char *variable)
     return strncmp(variable, URI_PREFIX, strlen(URI_PREFIX)) == 0;
 }
 
-static pmix_status_t find_address(struct library *library)
+static int find_address(struct library *library, struct error *error)
 {
-    struct words variables = own_variables(library, 0);
+    struct words variables = own_variables(library->job, 0);
     for (int i = 0; i < variables.count; i++) {
         char *host = is_uri(variables.list[i]) ? strstr(variables.list[i], "tcp4://") : NULL;
         char *port = host ? strrchr(host, ':') : NULL;
@@ -117,30 +126,74 @@ static pmix_status_t find_address(struct library *library)
             AF_INET, htons(strtol(port, NULL, 10)), {inet_addr(host + strlen("tcp4://"))}};
     }
     words_clear(&variables);
-    return library->address.sin_port ? PMIX_SUCCESS : PMIX_ERR_UNREACH;
+    return library->address.sin_port
+               ? 0
+               : error_set(error, "the PMIx server does not listen on the loopback interface");
 }
 
-int library_start(struct library *library, pmix_server_module_t *upcalls, bool with_devices,
-                  struct error *error)
+static bool uses_shared_store(const struct library *library)
 {
-    hwloc_topology_t topology = library->job->topology;
-    if (with_devices && !hwloc_get_next_pcidev(topology, NULL))
-        library->discovered = devices_discover(HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
-    topology = library->discovered ? library->discovered : topology;
+    return library->job->shared_store && PMIX_VERSION_MAJOR == 4;
+}
 
+/* The user's settings may be wrong, or change what ranks must be told, so they are tried first. */
+bool library_can_wait(const struct library *library)
+{
+    const struct words *variables = &library->job->environment->variables;
+    for (int i = 0; i < variables->count; i++)
+        if (strncmp(variables->list[i], "PMIX_MCA_", strlen("PMIX_MCA_")) == 0)
+            return false;
+    return !uses_shared_store(library);
+}
+
+/* Returns the strings that environ had, as a list for the caller to free. */
+static char **replace_environ(char **variables)
+{
+    char **before = NULL;
+    int count = 0;
+    for (char **variable = environ; variable && *variable; variable++)
+        APPEND(before, count, *variable);
+    APPEND(before, count, NULL);
+    clearenv();
+    for (; *variables; variables++)
+        putenv(*variables);
+    return before;
+}
+
+/* libpmix has no other way to take its settings, and leaves variables of its own behind. */
+static void lend_environ(struct library *library)
+{
+    struct environment *environment = &library->environment;
+    *environment = environment_copy(library->job->environment->variables.list);
+    if (!environment_get(environment, "PMIX_MCA_gds"))
+        environment_set(environment, "PMIX_MCA_gds",
+                        uses_shared_store(library) ? "ds21," DATA_STORE : DATA_STORE);
+    environment_set(environment, "PMIX_MCA_ptl_base_if_exclude", NULL);
+    library->launchers_variables = replace_environ(environment->variables.list);
+}
+
+int library_start(struct library *library, pmix_server_module_t *upcalls,
+                  const struct nspace *nspaces, struct error *error)
+{
+    if (stuck)
+        return error_set(error, "the PMIx server of an earlier job has not stopped");
+    restart_reset_libpmix();
+    lend_environ(library);
+    if (!library->job->no_devices && !hwloc_get_next_pcidev(library->topology, NULL)) {
+        hwloc_topology_t with_devices = devices_discover(HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+        library->topology = with_devices ? with_devices : library->topology;
+    }
     release_placeholders(library);
-    pmix_status_t status = initialize(library, upcalls, topology);
+    pmix_status_t status = initialize(library, upcalls);
     if (status != PMIX_SUCCESS) {
         error_set(error, "the PMIx server cannot start: %s", PMIx_Error_string(status));
         return error_add(error, "check the PMIX_MCA_ variables, and PMIx's parameter files");
     }
     library->running = true;
-    status = register_job(library, topology);
-    if (succeeded(status))
-        status = find_address(library);
-    if (!succeeded(status))
-        return error_set(error, "the PMIx server refuses the job: %s", PMIx_Error_string(status));
-    return 0;
+    for (; nspaces; nspaces = nspaces->next)
+        if (library_register(library, nspaces->job, error) < 0)
+            return -1;
+    return find_address(library, error);
 }
 
 const struct sockaddr_in *library_address(const struct library *library)
@@ -167,11 +220,16 @@ static bool finalize_in_time(void)
 
 bool library_destroy(struct library *library)
 {
-    if (library->running && !finalize_in_time())
+    stuck |= library->running && !finalize_in_time();
+    if (library->launchers_variables)
+        free(replace_environ(library->launchers_variables));
+    if (library->running && stuck)
         return false;
+    free(library->launchers_variables);
+    environment_clear(&library->environment);
     PMIx_Data_array_destruct(&library->options);
-    if (library->discovered)
-        hwloc_topology_destroy(library->discovered);
+    if (library->topology != library->job->topology)
+        hwloc_topology_destroy(library->topology);
     release_placeholders(library);
     free(library->own_name);
     free(library);
@@ -193,17 +251,17 @@ static void predict_variables(const struct server_job *job, int rank, struct wor
                                       PMIX_VERSION_MINOR, PMIX_VERSION_RELEASE));
 }
 
-void library_add_variables(const struct library *library, int rank, int port,
-                           struct words *variables)
+void library_rank_variables(const struct library *library, const struct server_job *job, int rank,
+                            int port, struct words *variables)
 {
     if (library->running) {
-        struct words own = own_variables(library, rank);
+        struct words own = own_variables(job, rank);
         for (int i = 0; i < own.count; i++)
             if (!is_uri(own.list[i]))
                 words_add(variables, alloc_string(own.list[i]));
         words_clear(&own);
     } else {
-        predict_variables(library->job, rank, variables);
+        predict_variables(job, rank, variables);
     }
 
     /* A client learns the server's protocol from the newest of these names that it knows. */

@@ -1,30 +1,30 @@
-/* libpmix as the server of one job: starting it, stopping it, and what its clients must be told. */
-#ifndef PMIX_SERVER_PMIX_LIBRARY_H
-#define PMIX_SERVER_PMIX_LIBRARY_H
+/* libpmix as a server: starting it, stopping it, and what its clients must be told. */
+#ifndef PMIX_LIBRARY_H
+#define PMIX_LIBRARY_H
 
 #include <netinet/in.h>
 #include <pmix_server.h>
 
-#include "pmix-server/server.h"
+#include "pmix-server/node/nspace.h"
 
-/* The one data store that clients of every PMIx version share, and that needs no files. */
-#define DATA_STORE "hash"
-
-struct library;
-
-/* Borrows job, and starts nothing. To be called while few descriptors are open. */
+/* Borrows job for its settings, and starts nothing. To be called while few descriptors are open. */
 struct library *library_create(const struct server_job *job);
 /* False when libpmix's thread is stuck, which must not keep the launcher from ending. */
 bool library_destroy(struct library *library);
 
-/* with_devices has it tell the ranks of the machine's I/O devices. */
-int library_start(struct library *library, pmix_server_module_t *upcalls, bool with_devices,
-                  struct error *error);
+/* Whether ranks may start before libpmix does. */
+bool library_can_wait(const struct library *library);
+/* Also registers each namespace of the list. */
+int library_start(struct library *library, pmix_server_module_t *upcalls,
+                  const struct nspace *nspaces, struct error *error);
+/* Waits for libpmix's thread, which serves nobody while it waits for a client's greeting. */
+int library_register(const struct library *library, const struct server_job *job,
+                     struct error *error);
 /* Where it listens; NULL until it is started. */
 const struct sockaddr_in *library_address(const struct library *library);
 
 /* Adds a rank's NAME=VALUE strings, which lead it to port. It need not have been started. */
-void library_add_variables(const struct library *library, int rank, int port,
-                           struct words *variables);
+void library_rank_variables(const struct library *library, const struct server_job *job, int rank,
+                            int port, struct words *variables);
 
 #endif

@@ -138,7 +138,7 @@ pmix_status_t names_unpublish(struct names *names, const pmix_proc_t *owner, cha
     pthread_mutex_lock(&names->lock);
     for (struct name *name = LIST_FIRST(&names->published), *next; name; name = next) {
         next = LIST_NEXT(name, link);
-        if (name->published.proc.rank == owner->rank &&
+        if (PMIX_CHECK_PROCID(&name->published.proc, owner) &&
             (all || is_among(name->published.key, keys))) {
             withdraw(name);
             any = true;

@@ -4,11 +4,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "pmix-server/pids.h"
 
 struct question {
-    const struct server_job *job;
-    const struct roll *roll;
+    struct nspace *all;
+    const struct nspace *own;
     const pmix_query_t *query;
     const char *key;
     struct info_list *answers;
@@ -37,42 +36,46 @@ static void add_array(const struct question *question, pmix_data_type_t type, vo
 
 static bool tell_namespaces(const struct question *question)
 {
-    info_add_string(question->answers, question->key, question->job->name);
+    struct text names;
+    FILE *out = text_open(&names);
+    for (const struct nspace *nspace = question->all; nspace; nspace = nspace->next)
+        fprintf(out, nspace == question->all ? "%s" : ",%s", nspace->job->name);
+    info_take_string(question->answers, question->key, text_close(&names));
     return true;
 }
 
-static pmix_proc_state_t state_of(const struct roll *roll, int rank)
+static pmix_proc_state_t state_of(const struct client *client)
 {
-    pid_t pid = pids_of(rank);
+    pid_t pid = client->pid;
     if (pid <= 0)
         return PMIX_PROC_STATE_PREPPED;
     if (kill(pid, 0) < 0)
         return PMIX_PROC_STATE_TERMINATED;
-    return roll_state(roll, rank) == CLIENT_JOINED ? PMIX_PROC_STATE_CONNECTED
-                                                   : PMIX_PROC_STATE_RUNNING;
+    return client->state == CLIENT_JOINED ? PMIX_PROC_STATE_CONNECTED : PMIX_PROC_STATE_RUNNING;
 }
 
 static bool tell_processes(const struct question *question)
 {
-    const struct plan *plan = question->job->plan;
-    const char *job = qualifier(question, PMIX_NSPACE);
-    if (job && strcmp(job, question->job->name) != 0)
+    const char *name = qualifier(question, PMIX_NSPACE);
+    const struct nspace *nspace = name ? nspace_find(question->all, name) : question->own;
+    if (!nspace)
         return false;
+    const struct plan *plan = nspace->job->plan;
     pmix_proc_info_t *table = NEW(pmix_proc_info_t, plan_size(plan));
     for (int rank = 0; rank < plan_size(plan); rank++)
-        table[rank] = (pmix_proc_info_t){.proc = process_name(question->job->name, rank),
+        table[rank] = (pmix_proc_info_t){.proc = process_name(nspace->job->name, rank),
                                          .hostname = (char *)plan_host_name(plan, rank),
                                          .executable_name =
                                              plan_app(plan, plan_seat(plan, rank)->app)->list[0],
-                                         .pid = pids_of(rank),
-                                         .state = state_of(question->roll, rank)};
+                                         .pid = nspace->clients[rank].pid,
+                                         .state = state_of(&nspace->clients[rank])};
     add_array(question, PMIX_PROC_INFO, table, plan_size(plan));
     return true;
 }
 
 static bool count_sets(const struct question *question)
 {
-    info_add(question->answers, question->key, &(size_t){plan_app_count(question->job->plan)},
+    info_add(question->answers, question->key, &(size_t){plan_app_count(question->own->job->plan)},
              PMIX_SIZE);
     return true;
 }
@@ -81,7 +84,7 @@ static bool name_sets(const struct question *question)
 {
     struct text names;
     FILE *out = text_open(&names);
-    for (int app = 0; app < plan_app_count(question->job->plan); app++) {
+    for (int app = 0; app < plan_app_count(question->own->job->plan); app++) {
         char *name = queries_set_name(app);
         fprintf(out, app ? ",%s" : "%s", name);
         free(name);
@@ -92,14 +95,14 @@ static bool name_sets(const struct question *question)
 
 static bool tell_members(const struct question *question)
 {
-    const struct plan *plan = question->job->plan;
+    const struct plan *plan = question->own->job->plan;
     const char *wanted = qualifier(question, PMIX_PSET_NAME);
     pmix_proc_t *members = NULL;
     int count = 0;
     for (int rank = 0; wanted && rank < plan_size(plan); rank++) {
         char *name = queries_set_name(plan_seat(plan, rank)->app);
         if (strcmp(name, wanted) == 0)
-            APPEND(members, count, process_name(question->job->name, rank));
+            APPEND(members, count, process_name(question->own->job->name, rank));
         free(name);
     }
     if (count > 0)
@@ -126,14 +129,14 @@ static pmix_status_t answer(const struct question *question)
     return PMIX_ERR_NOT_SUPPORTED;
 }
 
-pmix_status_t queries_answer(const struct server_job *job, const struct roll *roll,
+pmix_status_t queries_answer(struct nspace *all, const struct nspace *own,
                              const pmix_query_t queries[], size_t count, struct info_list *answers)
 {
     pmix_status_t failure = PMIX_SUCCESS;
     bool answered = false;
     for (const pmix_query_t *query = queries; query != queries + count; query++) {
         for (char **key = query->keys; key && *key; key++) {
-            pmix_status_t status = answer(&(struct question){job, roll, query, *key, answers});
+            pmix_status_t status = answer(&(struct question){all, own, query, *key, answers});
             answered |= status == PMIX_SUCCESS;
             failure = status == PMIX_SUCCESS ? failure : status;
         }

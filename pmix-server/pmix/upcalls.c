@@ -1,6 +1,5 @@
 #include "pmix-server/pmix/upcalls.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
@@ -15,18 +14,7 @@ struct message {
 };
 
 /* libpmix gives most upcalls no pointer of ours. */
-static struct {
-    const struct server_job *job;
-    struct roll *roll;
-    struct names *names;
-    int bell;
-    size_t groups;
-
-    pthread_mutex_t lock; /* of the messages */
-    struct message *messages;
-    int message_count;
-    char *last_printed;
-} host = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static struct upcalls *host;
 
 static void release_array(void *array)
 {
@@ -44,10 +32,17 @@ static pmix_status_t deliver(struct info_list *results, pmix_status_t status,
     return PMIX_SUCCESS;
 }
 
+/* For a query, some versions of libpmix name the server and not the client. */
+static struct nspace *nspace_of(const pmix_proc_t *process)
+{
+    struct nspace *nspace = process ? nspace_find(host->nspaces, process->nspace) : NULL;
+    return nspace ? nspace : host->nspaces;
+}
+
 static bool all_ours(const pmix_proc_t processes[], size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (strcmp(processes[i].nspace, host.job->name) != 0)
+        if (!nspace_find(host->nspaces, processes[i].nspace))
             return false;
     return true;
 }
@@ -59,14 +54,14 @@ static bool all_ours(const pmix_proc_t processes[], size_t count)
 static pmix_status_t on_join(const pmix_proc_t *process, void *object, pmix_info_t info[],
                              size_t info_count, pmix_op_cbfunc_t done, void *data)
 {
-    roll_join(host.roll, (int)process->rank);
+    nspace_join(nspace_of(process), (int)process->rank);
     return PMIX_OPERATION_SUCCEEDED;
 }
 
 static pmix_status_t on_finalize(const pmix_proc_t *process, void *object, pmix_op_cbfunc_t done,
                                  void *data)
 {
-    roll_finalize(host.roll, (int)process->rank);
+    nspace_of(process)->clients[process->rank].state = CLIENT_FINALIZED;
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -74,7 +69,7 @@ static pmix_status_t on_abort(const pmix_proc_t *process, void *object, int code
                               const char message[], pmix_proc_t targets[], size_t target_count,
                               pmix_op_cbfunc_t done, void *data)
 {
-    roll_abort(host.roll, (int)process->rank, code);
+    nspace_abort(nspace_of(process), (int)process->rank, code);
     done(PMIX_SUCCESS, data);
     return PMIX_SUCCESS;
 }
@@ -88,7 +83,7 @@ static pmix_status_t on_fence(const pmix_proc_t processes[], size_t process_coun
     return PMIX_SUCCESS;
 }
 
-/* For disconnecting too. No other job can be reached. */
+/* For disconnecting too. Only this server's namespaces can be reached. */
 static pmix_status_t on_connect(const pmix_proc_t processes[], size_t process_count,
                                 const pmix_info_t info[], size_t info_count, pmix_op_cbfunc_t done,
                                 void *data)
@@ -100,21 +95,21 @@ static pmix_status_t on_connect(const pmix_proc_t processes[], size_t process_co
 static pmix_status_t on_publish(const pmix_proc_t *process, const pmix_info_t info[],
                                 size_t info_count, pmix_op_cbfunc_t done, void *data)
 {
-    done(names_publish(host.names, process, info, info_count), data);
+    done(names_publish(host->names, process, info, info_count), data);
     return PMIX_SUCCESS;
 }
 
 static pmix_status_t on_unpublish(const pmix_proc_t *process, char **keys, const pmix_info_t info[],
                                   size_t info_count, pmix_op_cbfunc_t done, void *data)
 {
-    done(names_unpublish(host.names, process, keys), data);
+    done(names_unpublish(host->names, process, keys), data);
     return PMIX_SUCCESS;
 }
 
 static pmix_status_t on_lookup(const pmix_proc_t *process, char **keys, const pmix_info_t info[],
                                size_t info_count, pmix_lookup_cbfunc_t done, void *data)
 {
-    names_look_up(host.names, keys, info, info_count, done, data);
+    names_look_up(host->names, keys, info, info_count, done, data);
     return PMIX_SUCCESS;
 }
 
@@ -122,7 +117,8 @@ static pmix_status_t on_query(pmix_proc_t *process, pmix_query_t *queries, size_
                               pmix_info_cbfunc_t done, void *data)
 {
     struct info_list answers = info_list_start();
-    pmix_status_t status = queries_answer(host.job, host.roll, queries, count, &answers);
+    pmix_status_t status =
+        queries_answer(host->nspaces, nspace_of(process), queries, count, &answers);
     return deliver(&answers, status, done, data);
 }
 
@@ -141,7 +137,8 @@ static pmix_status_t on_group(pmix_group_operation_t operation, char name[],
              &(pmix_data_array_t){PMIX_PROC, member_count, (void *)members}, PMIX_DATA_ARRAY);
     /* From the top, as PRRTE does: Open MPI keeps small numbers for itself. */
     if (info_find(info, info_count, PMIX_GROUP_ASSIGN_CONTEXT_ID))
-        info_add(&results, PMIX_GROUP_CONTEXT_ID, &(size_t){UINT32_MAX - host.groups++}, PMIX_SIZE);
+        info_add(&results, PMIX_GROUP_CONTEXT_ID, &(size_t){UINT32_MAX - host->groups++},
+                 PMIX_SIZE);
     const pmix_info_t *brought = info_find(info, info_count, PMIX_GROUP_ENDPT_DATA);
     if (brought)
         info_add_copy(&results, brought);
@@ -162,16 +159,15 @@ static void on_log(const pmix_proc_t *client, const pmix_info_t items[], size_t 
             item->value.type == PMIX_STRING && item->value.data.string)
             fputs(item->value.data.string, out);
 
-    pthread_mutex_lock(&host.lock);
-    APPEND(host.messages, host.message_count, (struct message){text_close(&text), done, data});
-    pthread_mutex_unlock(&host.lock);
-    eventfd_write(host.bell, 1);
+    pthread_mutex_lock(&host->lock);
+    APPEND(host->messages, host->message_count, (struct message){text_close(&text), done, data});
+    pthread_mutex_unlock(&host->lock);
+    eventfd_write(host->wakeup_fd, 1);
 }
 
 #pragma GCC diagnostic pop
 
-pmix_server_module_t *upcalls_begin(const struct server_job *job, struct roll *roll,
-                                    struct names *names, int bell)
+pmix_server_module_t *upcalls_begin(struct upcalls *state)
 {
     /* No job_control: given one, libpmix removes the folder that Open MPI names to it as soon as
      * one rank has finished, from under the others. */
@@ -187,37 +183,28 @@ pmix_server_module_t *upcalls_begin(const struct server_job *job, struct roll *r
                                           .query = on_query,
                                           .group = on_group,
                                           .log = on_log};
-    host.job = job;
-    host.roll = roll;
-    host.names = names;
-    host.bell = bell;
+    host = state;
     return &module;
 }
 
-void upcalls_print_messages(FILE *out)
+void upcalls_print_messages(struct upcalls *state, FILE *out)
 {
-    pthread_mutex_lock(&host.lock);
-    struct message *messages = host.messages;
-    int count = host.message_count;
-    host.messages = NULL;
-    host.message_count = 0;
-    pthread_mutex_unlock(&host.lock);
+    pthread_mutex_lock(&state->lock);
+    struct message *messages = state->messages;
+    int count = state->message_count;
+    state->messages = NULL;
+    state->message_count = 0;
+    pthread_mutex_unlock(&state->lock);
 
     for (int i = 0; i < count; i++) {
         /* As a rule, every rank has the same complaint. */
-        if (!host.last_printed || strcmp(messages[i].text, host.last_printed) != 0)
+        if (!state->last_printed || strcmp(messages[i].text, state->last_printed) != 0)
             fputs(messages[i].text, out);
         fflush(out);
-        free(host.last_printed);
-        host.last_printed = messages[i].text;
+        free(state->last_printed);
+        state->last_printed = messages[i].text;
         if (messages[i].done)
             messages[i].done(PMIX_SUCCESS, messages[i].data);
     }
     free(messages);
-}
-
-void upcalls_end(void)
-{
-    free(host.last_printed);
-    host.last_printed = NULL;
 }

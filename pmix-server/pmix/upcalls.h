@@ -4,16 +4,26 @@
 #define PMIX_SERVER_PMIX_UPCALLS_H
 
 #include <pmix_server.h>
+#include <pthread.h>
 
+#include "pmix-server/node/nspace.h"
 #include "pmix-server/pmix/names.h"
-#include "pmix-server/roll.h"
 
-/* Borrows all. Rings bell, an eventfd, when a client has sent a message. */
-pmix_server_module_t *upcalls_begin(const struct server_job *job, struct roll *roll,
-                                    struct names *names, int bell);
+struct upcalls {
+    struct nspace *_Atomic nspaces;
+    struct names *names;
+    int wakeup_fd; /* an eventfd, written to when a client has sent a message */
+    size_t groups;
+
+    pthread_mutex_t lock; /* of the messages */
+    struct message *messages;
+    int message_count;
+    char *last_printed;
+};
+
+/* Borrows state until libpmix has stopped. */
+pmix_server_module_t *upcalls_begin(struct upcalls *state);
 /* Each client waits until its message is printed. */
-void upcalls_print_messages(FILE *out);
-/* After libpmix has stopped. */
-void upcalls_end(void);
+void upcalls_print_messages(struct upcalls *state, FILE *out);
 
 #endif

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,20 +29,28 @@ static bool may_use_mpi(const char *program)
 }
 
 /* `ld.so --list` maps the libraries, and runs none of their code. */
-static FILE *start_listing(const char *program, pid_t *pid)
+static FILE *start_listing(const char *program, const char *folder, char *const *variables,
+                           pid_t *pid)
 {
     Dl_info loader;
     int ends[2];
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     if (!dladdr((void *)getauxval(AT_BASE), &loader) || pipe2(ends, O_CLOEXEC) < 0)
         return NULL;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-    int failure = posix_spawn(pid, loader.dli_fname, &actions, NULL,
-                              (char *[]){"ld.so", "--list", (char *)program, NULL}, environ);
-    posix_spawn_file_actions_destroy(&actions);
+    char *argv[] = {"ld.so", "--list", (char *)program, NULL};
+    /* posix_spawn cannot change the folder before glibc 2.29. */
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+    pid_t child = vfork();
+    if (child == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        dup2(ends[1], STDERR_FILENO);
+        if (!folder || chdir(folder) == 0)
+            execve(loader.dli_fname, argv, variables);
+        _exit(1);
+    }
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+    *pid = child;
+    bool failure = child < 0;
     close(ends[1]);
     if (failure)
         close(ends[0]);
@@ -62,13 +69,18 @@ static void note_folder(char **folder, char *line, const char *name)
     free(file);
 }
 
-static struct linked list_libraries(const char *program)
+static struct linked list_libraries(const char *program, const char *folder,
+                                    const struct environment *environment)
 {
     struct linked linked = {0};
     pid_t pid;
     /* The loader takes $ORIGIN from the name that it is given. */
-    char *file = realpath(program, NULL);
-    FILE *listing = file && may_use_mpi(file) ? start_listing(file, &pid) : NULL;
+    char *path = alloc_printf("%s/%s", *program == '/' ? "" : folder, program),
+         *file = realpath(path, NULL);
+    FILE *listing = file && may_use_mpi(file)
+                        ? start_listing(file, folder, environment->variables.list, &pid)
+                        : NULL;
+    free(path);
     free(file);
     if (!listing)
         return linked;
@@ -94,14 +106,15 @@ static bool same_folder(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-struct linked linked_find(const struct words *programs)
+struct linked linked_find(const struct words *programs, const char *folder,
+                          const struct environment *environment)
 {
-    struct linked linked = list_libraries(programs->list[0]);
+    struct linked linked = list_libraries(programs->list[0], folder, environment);
     for (int i = 1; (linked.open_mpi || linked.ucx) && i < programs->count; i++) {
         if (strcmp(programs->list[i], programs->list[0]) == 0 ||
             strcmp(programs->list[i], programs->list[i - 1]) == 0)
             continue;
-        struct linked other = list_libraries(programs->list[i]);
+        struct linked other = list_libraries(programs->list[i], folder, environment);
         if (!same_folder(linked.open_mpi, other.open_mpi) || !same_folder(linked.ucx, other.ucx))
             linked_clear(&linked);
         linked_clear(&other);
@@ -120,7 +133,7 @@ enum mpi_protocol linked_protocol(const char *program)
 {
     pid_t pid;
     char *file = realpath(program, NULL), *line = NULL;
-    FILE *listing = file && may_use_mpi(file) ? start_listing(file, &pid) : NULL;
+    FILE *listing = file && may_use_mpi(file) ? start_listing(file, NULL, environ, &pid) : NULL;
     free(file);
     if (!listing)
         return PROTOCOL_UNKNOWN;

@@ -3,7 +3,7 @@
 #ifndef PMIX_SERVER_TUNING_LINKED_H
 #define PMIX_SERVER_TUNING_LINKED_H
 
-#include "base/words.h"
+#include "base/environment.h"
 
 /* Folders with no links in them; NULL for a library that is not there. */
 struct linked {
@@ -12,8 +12,9 @@ struct linked {
     bool before_5; /* of Open MPI */
 };
 
-/* Takes one path or more. */
-struct linked linked_find(const struct words *programs);
+/* Takes one path or more, which would be run in folder with environment. */
+struct linked linked_find(const struct words *programs, const char *folder,
+                          const struct environment *environment);
 void linked_clear(struct linked *linked);
 
 /* How a program's MPI library finds the other ranks. Open MPI needs PMIx. MPICH and its relatives

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 #define SITE_PARAMETERS "openmpi-mca-params.conf"
@@ -64,15 +63,15 @@ static char *folder_with(const char *prefix, const char *pattern)
 }
 
 /* Every installation has the file, so where it is not found, the layout is unknown. */
-static char *site_folder(const char *libraries)
+static char *site_folder(const char *libraries, const struct environment *environment)
 {
-    if (getenv("OPAL_SYSCONFDIR"))
-        return folder_with(getenv("OPAL_SYSCONFDIR"), SITE_PARAMETERS);
+    if (environment_get(environment, "OPAL_SYSCONFDIR"))
+        return folder_with(environment_get(environment, "OPAL_SYSCONFDIR"), SITE_PARAMETERS);
     char *prefix = alloc_string(libraries), *folder = NULL;
     /* Libraries lie in PREFIX/lib or in PREFIX/lib/ARCHITECTURE. */
     for (int up = 0; up < 2 && !folder && strrchr(prefix, '/'); up++) {
         *strrchr(prefix, '/') = '\0';
-        const char *moved = getenv("OPAL_PREFIX");
+        const char *moved = environment_get(environment, "OPAL_PREFIX");
         folder = folder_with(moved ? moved : prefix, "etc/" SITE_PARAMETERS);
     }
     if (!folder && (after(libraries, "/usr/lib") || after(libraries, "/lib")))
@@ -81,25 +80,28 @@ static char *site_folder(const char *libraries)
     return folder;
 }
 
-static bool read_open_mpi_files(struct parameters *parameters, const char *libraries)
+static bool read_open_mpi_files(struct parameters *parameters, const char *libraries,
+                                const struct environment *environment)
 {
-    char *site = libraries ? site_folder(libraries) : NULL;
+    char *site = libraries ? site_folder(libraries, environment) : NULL;
     bool whole = site;
     whole &= read_file(parameters, site, SITE_PARAMETERS, false);
-    whole &= read_file(parameters, getenv("HOME"), ".openmpi/mca-params.conf", false);
+    whole &= read_file(parameters, environment_get(environment, "HOME"), ".openmpi/mca-params.conf",
+                       false);
     whole &= read_file(parameters, site, "openmpi-mca-params-override.conf", true);
     free(site);
     return whole;
 }
 
 /* Section headings are passed over, so a setting counts wherever it stands. */
-static void read_ucx_files(struct parameters *parameters, const char *libraries)
+static void read_ucx_files(struct parameters *parameters, const char *libraries, const char *folder,
+                           const struct environment *environment)
 {
     read_file(parameters, "/etc/ucx", "ucx.conf", false);
     read_file(parameters, libraries, "../etc/ucx/ucx.conf", false);
-    read_file(parameters, getenv("HOME"), "ucx.conf", false);
-    read_file(parameters, getenv("UCX_CONFIG_DIR"), "ucx.conf", false);
-    read_file(parameters, ".", "ucx.conf", false);
+    read_file(parameters, environment_get(environment, "HOME"), "ucx.conf", false);
+    read_file(parameters, environment_get(environment, "UCX_CONFIG_DIR"), "ucx.conf", false);
+    read_file(parameters, folder, "ucx.conf", false);
 }
 
 /* Such as mca_base_param_files and mca_base_envar_file_prefix. */
@@ -108,13 +110,14 @@ static bool names_more_files(const struct parameter *parameter)
     return strstr(parameter->name, "param_file") || strstr(parameter->name, "envar_file");
 }
 
-struct parameters parameters_read(const struct linked *linked)
+struct parameters parameters_read(const struct linked *linked, const char *folder,
+                                  const struct environment *environment)
 {
     struct parameters parameters = {0};
-    parameters.whole = read_open_mpi_files(&parameters, linked->open_mpi);
+    parameters.whole = read_open_mpi_files(&parameters, linked->open_mpi, environment);
     if (linked->ucx)
-        read_ucx_files(&parameters, linked->ucx);
-    for (char **variable = environ; variable && *variable; variable++) {
+        read_ucx_files(&parameters, linked->ucx, folder, environment);
+    for (char **variable = environment->variables.list; variable && *variable; variable++) {
         const char *setting = after(*variable, MCA_PREFIX);
         if (setting || after(*variable, "UCX_"))
             add(&parameters, setting ? setting : *variable, true);

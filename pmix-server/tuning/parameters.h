@@ -19,7 +19,9 @@ struct parameters {
     bool whole; /* the files of Open MPI's installation were found, and all was understood */
 };
 
-struct parameters parameters_read(const struct linked *linked);
+/* As a rank would find them that starts in folder with environment. */
+struct parameters parameters_read(const struct linked *linked, const char *folder,
+                                  const struct environment *environment);
 void parameters_clear(struct parameters *parameters);
 
 /* NULL when nobody has set it. */

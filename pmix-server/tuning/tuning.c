@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "pmix-server/export.h"
 
 /* Beside the cards: ranks may have to talk without shared memory. */
 enum { NO_SHARED_MEMORY = CARDS_ANY + 1 };
@@ -29,12 +28,11 @@ static const struct component components[] = {
     {"osc", "ucx", CARDS_FABRIC | CARDS_MEMORY, "ucx"},
 };
 
-static void set(const char *name, const char *value, const char *why, FILE *log)
+static void set(const struct tuning *tuning, const char *name, const char *value, const char *why)
 {
-    export_text(name, value);
-    export_mark_as_seat(name);
-    if (log)
-        fprintf(log, "rankseat: setting %s=%s (%s)\n", name, value, why);
+    environment_set_for_seat(tuning->environment, name, value);
+    if (tuning->log)
+        fprintf(tuning->log, "rankseat: setting %s=%s (%s)\n", name, value, why);
 }
 
 /* Whether somebody has asked for it, or tuned it. To exclude it is neither. */
@@ -63,7 +61,7 @@ static bool lists(const char *list, const char *name)
 
 /* A file's list of exclusions is made longer. Any other choice is left as it is. */
 static void exclude_from(const char *framework, const struct parameters *parameters, unsigned needs,
-                         FILE *log)
+                         const struct tuning *tuning)
 {
     const struct parameter *chosen = parameters_find(parameters, framework);
     if (chosen && (chosen->fixed || *chosen->value != '^'))
@@ -83,7 +81,7 @@ static void exclude_from(const char *framework, const struct parameters *paramet
     }
     char *value = text_close(&text), *name = alloc_printf(MCA_PREFIX "%s", framework);
     if (added)
-        set(name, value, "the job has one node, and that has no card for them", log);
+        set(tuning, name, value, "the job has one node, and that has no card for them");
     free(name);
     free(value);
 }
@@ -106,38 +104,39 @@ static bool keeps_shared_memory(const struct parameters *parameters)
            !is_wanted(parameters, "backing_directory") && !is_wanted(parameters, "segment_size");
 }
 
-static void tune_open_mpi(const struct parameters *parameters, struct facts facts, FILE *log)
+static void tune_open_mpi(const struct parameters *parameters, const struct tuning *tuning)
 {
     unsigned needs =
-        facts.cards | (facts.roomy && keeps_shared_memory(parameters) ? 0 : NO_SHARED_MEMORY);
+        tuning->cards | (tuning->roomy && keeps_shared_memory(parameters) ? 0 : NO_SHARED_MEMORY);
     static const char *const frameworks[] = {"mtl", "btl", "pml", "osc"};
-    if (!parameters->whole && log)
-        fprintf(log, "rankseat: Open MPI is left to probe: not all of its parameter files could be "
-                     "found and understood\n");
+    if (!parameters->whole && tuning->log)
+        fprintf(tuning->log,
+                "rankseat: Open MPI is left to probe: not all of its parameter files could be "
+                "found and understood\n");
     for (int i = 0; parameters->whole && keeps_own_messaging(parameters) && i < LENGTH(frameworks);
          i++)
-        exclude_from(frameworks[i], parameters, needs, log);
+        exclude_from(frameworks[i], parameters, needs, tuning);
 }
 
 /* UCX patches the C library to learn when registered memory is unmapped, and newer versions wait
  * 50 ms after each of eight patches. */
-static void tune_ucx(const struct parameters *parameters, enum cards cards, FILE *log)
+static void tune_ucx(const struct parameters *parameters, const struct tuning *tuning)
 {
     for (int i = 0; i < parameters->count; i++)
         if (strncmp(parameters->list[i].name, "UCX_MEM_", strlen("UCX_MEM_")) == 0 ||
             strstr(parameters->list[i].name, "RCACHE_ENABLE"))
             return;
-    if (!cards)
-        set("UCX_MEM_EVENTS", "no", "this node has no device to register memory with", log);
+    if (!tuning->cards)
+        set(tuning, "UCX_MEM_EVENTS", "no", "this node has no device to register memory with");
 }
 
-void tuning_export(const struct linked *linked, const struct parameters *parameters,
-                   struct facts facts, FILE *log)
+void tuning_apply(const struct tuning *tuning, const struct linked *linked,
+                  const struct parameters *parameters)
 {
-    if (facts.crowded && !parameters_find(parameters, "mpi_oversubscribe"))
-        set(MCA_PREFIX "mpi_oversubscribe", "1", "ranks outnumber their CPUs", log);
+    if (tuning->crowded && !parameters_find(parameters, "mpi_oversubscribe"))
+        set(tuning, MCA_PREFIX "mpi_oversubscribe", "1", "ranks outnumber their CPUs");
     if (linked->open_mpi)
-        tune_open_mpi(parameters, facts, log);
+        tune_open_mpi(parameters, tuning);
     if (linked->ucx)
-        tune_ucx(parameters, facts.cards, log);
+        tune_ucx(parameters, tuning);
 }

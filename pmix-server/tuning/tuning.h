@@ -7,14 +7,15 @@
 #include "pmix-server/tuning/cards.h"
 #include "pmix-server/tuning/parameters.h"
 
-struct facts {
+struct tuning {
     enum cards cards;
-    bool roomy;   /* the job's folder has room for every rank's shared memory */
-    bool crowded; /* ranks outnumber their CPUs */
+    bool roomy;                      /* the job's folder has room for every rank's shared memory */
+    bool crowded;                    /* ranks outnumber their CPUs */
+    struct environment *environment; /* gets the settings */
+    FILE *log;                       /* told of each; or NULL */
 };
 
-/* Sets variables of the calling process, and tells log, unless it is NULL, of each. */
-void tuning_export(const struct linked *linked, const struct parameters *parameters,
-                   struct facts facts, FILE *log);
+void tuning_apply(const struct tuning *tuning, const struct linked *linked,
+                  const struct parameters *parameters);
 
 #endif

@@ -185,3 +185,13 @@ srun_gets_type() {
     run -0 rankseat plan --verbose --topology pu:1 -n 2 true
     [ ! -e asked ]
 }
+
+@test "--mpi=none sets no rank for Open MPI, through an engine as on this machine" {
+    export XDG_CACHE_HOME=$PWD
+    for engine in local prrte; do
+        run -0 --separate-stderr rankseat srun --engine "$engine" -n 1 --mpi=none sh -c 'echo "${OMPI_COMM_WORLD_RANK-unset}"'
+        same "$output" unset
+        run -0 --separate-stderr rankseat srun --engine "$engine" -n 1 sh -c 'echo "${OMPI_COMM_WORLD_RANK-unset}"'
+        same "$output" 0
+    done
+}

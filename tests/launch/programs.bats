@@ -124,3 +124,14 @@ teams_fit() {
     run -0 rankseat run -n 2 --topology 'core:2 pu:1' ./a.out
     same "$(sorted)" "$expected"
 }
+
+@test "two MPI jobs run in one process, and leave it as it was" {
+    mkdir inner
+    cp "$PROGRAMS/two_jobs" "$BUILD/.libs/librankseat-shim.so" .
+    ulimit -Sn 256
+    run -0 within_time ./two_jobs srun -n 2 -O --core-spec 1 --chdir inner --export ALL,ADDED=1 --report "$PROBE"
+    same "$(grep -cE '^ *[01] .*\|.* ok' <<<"$output")" 4
+    grep -q 'Max open files *256' state0
+    diff state0 state1
+    diff state0 state2
+}

@@ -83,7 +83,7 @@ static struct seat_map *seat_map_of(int hosts)
     struct error error;
     const struct plan *plan =
         try_plan("run --hosts n[1-%d] -m cyclic --omp" TWO_BY_FOUR "true", hosts);
-    return seat_map_create(&(struct seat_map_terms){&last_invocation()->job, plan}, &error);
+    return seat_map_create(&(struct seat_map_terms){&last_invocation()->job.rank, plan}, &error);
 }
 
 TEST(a_seat_map_grows_by_eight_bytes_a_rank_and_a_name_a_host)

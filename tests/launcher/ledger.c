@@ -38,7 +38,7 @@ static const struct plan *book(const char *line)
 
 static void end(int index)
 {
-    reservation_release(reservations[index], 0);
+    reservation_release(reservations[index]);
     reservations[index] = reservations[--reservation_count];
 }
 

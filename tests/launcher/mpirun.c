@@ -89,7 +89,7 @@ TEST(each_app_has_its_own_count_folder_and_variables)
                                               "-c 2 -x C=3 -genv D=4 --bind-to none two");
     assert_string_equal(apps_of(plan), "0 1 1");
     assert_string_equal(joined(plan_app(plan, 0)), "one -n 9");
-    assert_string_equal(joined(&last_invocation()->job.variables), "A=1 D=4");
+    assert_string_equal(joined(&last_invocation()->job.rank.variables), "A=1 D=4");
     assert_string_equal(joined(&plan_app_setting(plan, 0)->variables), "B=2");
     assert_string_equal(joined(&plan_app_setting(plan, 1)->variables), "C=3");
     assert_string_equal(plan_app_setting(plan, 0)->folder, "d");
@@ -163,7 +163,7 @@ TEST(a_parameter_goes_to_the_library_or_stands_for_an_option)
     const struct plan *plan = try_plan(MPIRUN "-n 2 -mca btl ^tcp --pmixmca gds hash "
                                               "--mca hwloc_base_binding_policy none --mca plm rsh");
     assert_string_equal(cpus_of(plan), "0-7 0-7");
-    assert_string_equal(joined(&last_invocation()->job.variables),
+    assert_string_equal(joined(&last_invocation()->job.rank.variables),
                         "'OMPI_MCA_btl=^tcp' PMIX_MCA_gds=hash");
     assert_mentions("the parameter plm has no effect");
     assert_refused(try_plan(MPIRUN "--mca btl"), "--mca needs a value: --mca NAME VALUE");
@@ -193,13 +193,13 @@ TEST(the_parameter_that_lists_variables_passes_them)
 {
     setenv("B", "2", 1);
     assert_non_null(try_plan(MPIRUN "--mca mca_base_env_list 'A=1;B;UNSET;'"));
-    assert_string_equal(joined(&last_invocation()->job.variables),
+    assert_string_equal(joined(&last_invocation()->job.rank.variables),
                         "A=1 B=2 'OMPI_MCA_mca_base_env_list=A=1;B;UNSET;'");
 
     setenv("OMPI_MCA_mca_base_env_list", "A=1;2,C=3", 1);
     setenv("OMPI_MCA_mca_base_env_list_delimiter", ",", 1);
     assert_non_null(try_plan(MPIRUN "-x C=4"));
-    assert_string_equal(joined(&last_invocation()->job.variables), "'A=1;2' C=3 C=4");
+    assert_string_equal(joined(&last_invocation()->job.rank.variables), "'A=1;2' C=3 C=4");
     assert_null(try_plan(MPIRUN "--mca mca_base_env_list_delimiter ab"));
     clearenv();
 }

@@ -1,6 +1,7 @@
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "launcher/io/file_pattern.h"
+#include "launcher/io/streams.h"
 #include "launcher/options/dialect.h"
 #include "tests/planning.h"
 
@@ -40,7 +41,7 @@ TEST(a_bad_option_is_named)
     assert_refused(try_plan("run --cpu-bind=cores,threads"), "two bindings");
     assert_refused(try_plan("run --cpu-bind=mask_cpu:0"), "non-zero");
     assert_refused(try_plan("run --grace=nan"), "expected seconds");
-    assert_refused(try_plan("srun --pty"), "--pty: not supported");
+    assert_refused(try_plan("srun --pty -o out"), "--pty cannot stand beside");
     assert_refused(try_plan("srun --mpi="), "--mpi=list");
     assert_refused(try_plan("jsrun -E UNSET"), "UNSET is not set");
 }
@@ -157,15 +158,17 @@ TEST(srun_times_have_slurms_six_forms)
 TEST(file_patterns_take_the_ranks_fields)
 {
     setenv("SLURM_JOB_ID", "41", 1);
-    struct launch launch = {.plan = try_plan("srun -n 3" TWO_BY_FOUR "bin/app"),
-                            .options = &last_invocation()->job};
+    struct stream_terms terms = {.plan = try_plan("srun -n 3" TWO_BY_FOUR "bin/app"),
+                                 .ranks = &last_invocation()->job.rank};
+    terms.environment = environment_copy(environ);
     static const char *const patterns[][2] = {
         {"%x.%j.%3t.%N.%n", "app.41.002.n1.0"}, {"%J-%%t-%q%", "41.0-%t-%q%"}, {"\\%t", "%t"}};
     for (int i = 0; i < LENGTH(patterns); i++) {
-        char *path = file_pattern_expand(patterns[i][0], &launch, 2);
+        char *path = file_pattern_expand(patterns[i][0], &terms, 2);
         assert_string_equal(path, patterns[i][1]);
         free(path);
     }
+    environment_clear(&terms.environment);
     clearenv();
 }
 

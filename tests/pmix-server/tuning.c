@@ -17,6 +17,7 @@
 #define USER "home/.openmpi/mca-params.conf"
 
 static char root[64];
+static struct environment tuned;
 
 static void write_file(const char *name, const char *text)
 {
@@ -56,9 +57,11 @@ static void tune_with_room(bool roomy)
 {
     char *libraries = alloc_printf("%s/mpi/lib", root);
     struct linked linked = {.open_mpi = libraries, .ucx = libraries};
-    struct parameters parameters = parameters_read(&linked);
-    tuning_export(&linked, &parameters, (struct facts){.cards = cards_find(root), .roomy = roomy},
-                  NULL);
+    environment_clear(&tuned);
+    tuned = environment_copy(environ);
+    struct parameters parameters = parameters_read(&linked, root, &tuned);
+    tuning_apply(&(struct tuning){.cards = cards_find(root), .roomy = roomy, .environment = &tuned},
+                 &linked, &parameters);
     parameters_clear(&parameters);
     free(libraries);
 }
@@ -69,7 +72,8 @@ static void tune(void)
 }
 
 #define assert_variable(name, value)                                                               \
-    assert_string_equal(getenv(name) ? getenv(name) : "unset", value)
+    assert_string_equal(environment_get(&tuned, name) ? environment_get(&tuned, name) : "unset",   \
+                        value)
 
 TEST(a_node_without_cards_is_spared_every_probe)
 {

@@ -12,7 +12,7 @@
 #include "base/descendants.h"
 #include "launcher/backends/engine/agent.h"
 #include "launcher/backends/engine/on_node.h"
-#include "launcher/rank/start.h"
+#include "launcher/rank/command.h"
 #include "launcher/report/listener.h"
 
 enum { CHUNK = 1 << 16 };

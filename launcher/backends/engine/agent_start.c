@@ -10,14 +10,11 @@
 #include "launcher/backends/engine/on_node.h"
 #include "launcher/io/terminal.h"
 #include "launcher/job/launch.h"
-#include "launcher/job/programs.h"
-#include "launcher/rank/edits.h"
+#include "launcher/rank/command.h"
+#include "launcher/rank/programs.h"
 #include "launcher/rank/seat_map_writer.h"
-#include "launcher/rank/start.h"
 #include "launcher/report/listener.h"
 #include "placement/model/hostlist.h"
-#include "pmix-server/export.h"
-#include "pmix-server/open_mpi.h"
 #include "shim/kernel_file.h"
 #include "shim/masks.h"
 #include "shim/seat.h"
@@ -38,13 +35,13 @@ static char *unpack_seat_map(struct error *error)
     struct seat_map *seat_map = alloc_zeroed(1, room);
     bool whole = text && b64_pton(text, (unsigned char *)seat_map, room) == (int)seat_map->bytes;
     char *path = whole ? seat_map_keep_open(seat_map, error) : NULL;
-    unsetenv(SEAT_MAP_TEXT_VARIABLE);
     free(seat_map);
     return path;
 }
 
 /* Through a descriptor, so that the file can be removed under a running job. */
-static const struct seat_map *receive_seat_map(const struct agent *agent, struct error *error)
+static const struct seat_map *receive_seat_map(const struct agent *agent,
+                                               struct environment *environment, struct error *error)
 {
     const char *file = agent->argv[2];
     error_set(error, "the plan has not arrived, or is that of another version of rankseat");
@@ -52,7 +49,9 @@ static const struct seat_map *receive_seat_map(const struct agent *agent, struct
                      ? unpack_seat_map(error)
                      : alloc_printf("/proc/%d/fd/%d", getpid(), open(file, O_RDONLY | O_CLOEXEC));
     const struct seat_map *seat_map = path ? seat_map_open(path) : NULL;
-    export_owned(SEAT_MAP_VARIABLE, path);
+    environment_set(environment, SEAT_MAP_TEXT_VARIABLE, NULL);
+    environment_set(environment, SEAT_MAP_VARIABLE, path);
+    free(path);
     return seat_map_place(seat_map, agent->rank) ? seat_map : NULL;
 }
 
@@ -74,11 +73,9 @@ static int check_identity(const struct agent *agent, const struct seat_map *seat
 }
 
 /* A kernel that refuses all masks is no mismatch, but drift. */
-static int check_seat(struct error *error)
+static int check_seat(const struct rank_command *command, struct error *error)
 {
-    struct own_seat seat;
-    if (!own_seat_load(&seat))
-        return 0;
+    const struct own_seat seat = command->seat;
     struct mask *allowed = mask_for_cpus(), *memory = mask_for_nodes();
     mask_get_allowed_nodes(memory);
     mask_fill(allowed);
@@ -88,84 +85,37 @@ static int check_seat(struct error *error)
     int status = 0;
     if (known && (mask_weight(seat.cpus) == 0 || !mask_within(seat.cpus, allowed)))
         status = error_set(error, "the plan has CPUs %s, but the job is allowed %s there",
-                           getenv(SEAT_CPUS), cpus);
+                           environment_get(&command->environment, SEAT_CPUS), cpus);
     else if (seat.policy && mask_weight(memory) > 0 && !mask_within(seat.memory, memory))
         status = error_set(error, "the plan has NUMA nodes %s, but the job is allowed %s there",
-                           getenv(SEAT_NUMA_NODES), nodes);
+                           environment_get(&command->environment, SEAT_NUMA_NODES), nodes);
     free(cpus);
     free(nodes);
     free(allowed);
     free(memory);
-    own_seat_clear(&seat);
     return status;
 }
 
-/* As a launch on one host sets them, whatever the engine does. */
-static void export_for_open_mpi(const struct agent *agent, const struct seat_map *seat_map)
+/* Without a shared file system, the launcher's folder need not be there. Returns another, or NULL.
+ */
+static const char *replace_folder(const struct agent *agent, const struct seat_map *seat_map,
+                                  int messages)
 {
-    const struct seat_map_share *host =
-        &seat_map_place(seat_map, agent->rank)->shares[RANKSEAT_NODE];
-    open_mpi_export_place(agent->rank, (int)seat_map->size, (int)host->index, (int)host->count);
-}
-
-/* Without a shared file system, the launcher's folder need not be there. */
-static void enter_folder(const struct agent *agent, const struct seat_map *seat_map)
-{
-    const char *folder = seat_map_at(seat_map, seat_map_place(seat_map, agent->rank)->folder),
-               *home = getenv("HOME");
-    if (!has_flag(agent, "any-folder") || !folder || chdir(folder) == 0) {
-        rank_enter_folder(seat_map, agent->rank);
-        return;
-    }
-    const char *instead = home && chdir(home) == 0 ? home : "/";
-    export_text("PWD", instead);
-    if (seat_map_place(seat_map, agent->rank)->shares[RANKSEAT_NODE].index == 0)
-        fprintf(stderr, "rankseat: warning: %s has no %s; its ranks start in %s\n",
+    const struct seat_map_place *place = seat_map_place(seat_map, agent->rank);
+    const char *folder = seat_map_at(seat_map, place->folder), *home = getenv("HOME");
+    if (!has_flag(agent, "any-folder") || !folder || access(folder, X_OK) == 0)
+        return NULL;
+    const char *instead = home && access(home, X_OK) == 0 ? home : "/";
+    if (place->shares[RANKSEAT_NODE].index == 0)
+        dprintf(messages, "rankseat: warning: %s has no %s; its ranks start in %s\n",
                 (const char *)seat_map_at(seat_map, seat_map_host(seat_map, agent->rank)->name),
                 folder, instead);
+    return instead;
 }
 
-/* What the rank is told beside its seat map. */
-struct briefing {
-    const struct seat_map *seat_map;
-    char *shim; /* or NULL */
-    char socket[UNIQUE_NAME_SIZE];
-};
-
-/* The variables change in the rank alone: the agent needs the engine's, as for scancel. */
-static _Noreturn void become_rank(const struct agent *agent, const struct briefing *briefing,
-                                  const int ends[2], pid_t parent)
-{
-    const struct seat_map *seat_map = briefing->seat_map;
-    /* PRRTE's signals are for the agent; Slurm may know a step by its group alone. */
-    if (agent->engine->signal_for_rank)
-        setpgid(0, 0);
-    rank_tie_to_parent(parent);
-    edits_apply(seat_map, seat_map->variables, agent->rank);
-    rank_set_variables(seat_map, agent->rank, briefing->shim);
-    export_text(OBSERVATION_SOCKET, briefing->socket);
-    export_for_open_mpi(agent, seat_map);
-    struct error error;
-    if (check_seat(&error) < 0) {
-        frame_send_text(agent->rank, FRAME_MISMATCH, error.text);
-        _exit(EXIT_REFUSED);
-    }
-    dup2(ends[0], STDOUT_FILENO);
-    dup2(ends[1], STDERR_FILENO);
-    rank_reset_signals();
-
-    struct observation observation = {0};
-    rank_take_seat(&observation);
-    if (has_flag(agent, "strict") && observation.verdict == VERDICT_DRIFT)
-        _exit(EXIT_REFUSED);
-    enter_folder(agent, seat_map);
-    rank_run(seat_map, agent->rank, NULL);
-}
-
-static int fork_rank(struct agent *agent, const struct briefing *briefing, struct error *error)
+static int open_outputs(struct agent *agent, int streams[3], struct error *error)
 {
     static const char *const terminal_flags[] = {"stdout-terminal", "stderr-terminal"};
-    int rank_ends[2];
     for (int i = 0; i < 2; i++) {
         int ends[2];
         if (!(has_flag(agent, terminal_flags[i]) && terminal_open_output(ends) == 0) &&
@@ -173,42 +123,53 @@ static int fork_rank(struct agent *agent, const struct briefing *briefing, struc
             return error_set(error, "cannot open its output: %s", strerror(errno));
         fcntl(ends[0], F_SETFL, O_NONBLOCK);
         agent->outputs[i] = ends[0];
-        rank_ends[i] = ends[1];
+        streams[STDOUT_FILENO + i] = ends[1];
     }
-    pid_t parent = getpid(), child = fork();
-    if (child == 0)
-        become_rank(agent, briefing, rank_ends, parent);
-    if (child < 0)
-        return error_set(error, "%s", strerror(errno));
-    if (agent->engine->signal_for_rank)
-        setpgid(child, child);
-    agent->child = child;
-    close(rank_ends[0]);
-    close(rank_ends[1]);
     return 0;
 }
 
-/* There it disturbs no other rank. */
-static void sit_beside_rank(const struct seat_map *seat_map, int rank)
+static enum frame_kind start_rank(struct agent *agent, struct rank_terms terms, struct error *error)
 {
-    struct mask *cpus = mask_for_cpus();
-    mask_add_list(cpus, seat_map_at(seat_map, seat_map_place(seat_map, rank)->cpus));
-    mask_set_affinity(0, cpus);
-    free(cpus);
+    /* PRRTE's signals are for the agent; Slurm may know a step by its group alone. */
+    struct rank_child child = {{STDIN_FILENO}, .own_group = agent->engine->signal_for_rank};
+    if (open_outputs(agent, child.streams, error) < 0)
+        return FRAME_REFUSED;
+    terms.folder = replace_folder(agent, terms.seat_map, child.streams[STDERR_FILENO]);
+    struct rank_command command = rank_command_create(&terms, agent->rank);
+    enum frame_kind result = check_seat(&command, error) < 0 ? FRAME_MISMATCH : FRAME_STARTED;
+
+    /* On its own rank's CPUs, the agent disturbs no other rank. */
+    mask_set_affinity(0, command.seat.cpus);
+    if (result == FRAME_STARTED && (agent->child = rank_command_start(&command, &child)) < 0) {
+        error_set(error, "%s", strerror(errno));
+        result = FRAME_REFUSED;
+    }
+    rank_command_clear(&command);
+    close(child.streams[STDOUT_FILENO]);
+    close(child.streams[STDERR_FILENO]);
+    return result;
 }
 
 enum frame_kind agent_start_rank(struct agent *agent, struct error *error)
 {
-    struct briefing briefing = {receive_seat_map(agent, error)};
-    if (!briefing.seat_map)
-        return FRAME_REFUSED;
-    if (check_identity(agent, briefing.seat_map, error) < 0)
-        return FRAME_MISMATCH;
-    sit_beside_rank(briefing.seat_map, agent->rank);
-    bool started = launch_unique_name(briefing.socket, error) == 0 &&
-                   (agent->listener = listener_open(briefing.socket, error)) >= 0 &&
-                   (has_flag(agent, "no-shim") || (briefing.shim = programs_find_shim(error))) &&
-                   fork_rank(agent, &briefing, error) == 0;
-    free(briefing.shim);
-    return started ? FRAME_STARTED : FRAME_REFUSED;
+    struct environment environment = environment_copy(environ);
+    const struct seat_map *seat_map = receive_seat_map(agent, &environment, error);
+    char socket[UNIQUE_NAME_SIZE], *shim = NULL;
+    enum frame_kind result = FRAME_REFUSED;
+    if (seat_map && check_identity(agent, seat_map, error) < 0) {
+        result = FRAME_MISMATCH;
+    } else if (seat_map && launch_unique_name(socket, error) == 0 &&
+               (agent->listener = listener_open(socket, error)) >= 0 &&
+               (has_flag(agent, "no-shim") || (shim = programs_find_shim(error)))) {
+        /* Last, since the seat map may forward that of an enclosing launch. */
+        char *variables[] = {alloc_printf(OBSERVATION_SOCKET "=%s", socket), NULL};
+        result = start_rank(agent,
+                            (struct rank_terms){seat_map, &environment, variables, shim,
+                                                .strict = has_flag(agent, "strict")},
+                            error);
+        free(variables[0]);
+    }
+    environment_clear(&environment);
+    free(shim);
+    return result;
 }

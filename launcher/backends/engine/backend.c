@@ -65,13 +65,13 @@ static void take_observation(struct engine_backend *remote, int rank, char *text
     struct observation seen;
     if (observation_parse(&seen, text) < 0)
         return;
-    struct attendance *attendance = &remote->ranks[rank].attendance;
-    attendance->joins += seen.stage == STAGE_JOINING;
+    struct client_status *client_status = &remote->ranks[rank].client_status;
+    client_status->joins += seen.stage == STAGE_JOINING;
     if (seen.stage == STAGE_JOINING || seen.stage == STAGE_MPI_FINALIZE)
-        attendance->state = seen.stage == STAGE_JOINING ? CLIENT_JOINED : CLIENT_FINALIZED;
+        client_status->state = seen.stage == STAGE_JOINING ? CLIENT_JOINED : CLIENT_FINALIZED;
     if (seen.stage == STAGE_ABORT)
-        news_aborted(remote->backend.supervisor, rank, seen.abort_code);
-    news_observed(remote->backend.supervisor, &seen);
+        supervisor_rank_aborted(remote->backend.supervisor, rank, seen.abort_code);
+    supervisor_rank_observed(remote->backend.supervisor, &seen);
     observation_clear(&seen);
 }
 
@@ -80,7 +80,7 @@ static void end_rank(struct engine_backend *remote, int rank, int wait_status)
     if (remote->ranks[rank].ended)
         return;
     remote->ranks[rank].ended = true;
-    news_ended(remote->backend.supervisor, rank, wait_status);
+    supervisor_rank_ended(remote->backend.supervisor, rank, wait_status);
     stop_when_done(remote);
 }
 
@@ -276,16 +276,16 @@ static void start(struct backend *backend)
     relay_start(supervisor->parts->relay);
 }
 
-static struct attendance attendance(const struct backend *backend, int rank)
+static struct client_status client_status(const struct backend *backend, int rank)
 {
-    return ((const struct engine_backend *)backend)->ranks[rank].attendance;
+    return ((const struct engine_backend *)backend)->ranks[rank].client_status;
 }
 
 struct engine_backend engine_backend_create(int ranks)
 {
     return (struct engine_backend){.backend = {.start = start,
                                                .signal = signal_ranks,
-                                               .attendance = attendance,
+                                               .client_status = client_status,
                                                .has_leftovers = has_leftovers},
                                    .ranks = NEW(struct remote_rank, ranks)};
 }

@@ -5,10 +5,10 @@
 
 #include "launcher/backends/engine/dispatch.h"
 #include "launcher/backends/engine/engine.h"
-#include "launcher/job/supervision.h"
+#include "launcher/job/supervisor.h"
 
 struct remote_rank {
-    struct attendance attendance;
+    struct client_status client_status;
     bool started, ended, alive, told_to_end;
 };
 

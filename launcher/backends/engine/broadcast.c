@@ -9,9 +9,9 @@
 
 #include "base/process.h"
 #include "launcher/backends/engine/on_node.h"
-#include "launcher/job/environment.h"
 #include "launcher/rank/edits.h"
 #include "launcher/rank/seat_map_writer.h"
+#include "launcher/rank/variables.h"
 #include "shim/gpu_visibility.h"
 #include "shim/seat.h"
 
@@ -25,7 +25,7 @@ static bool belongs_to_node(const char *variable)
         "PRTE_*",        "HOSTNAME", "SSH_*", "DISPLAY",         "XDG_RUNTIME_DIR",
         "XDG_SESSION_*", "TMPDIR",   "PWD",   SEAT_MAP_VARIABLE, NULL};
     return environment_names(names, variable) || environment_names(gpu_list_variables, variable) ||
-           environment_leads_outside(variable);
+           variable_is_outer_launchers(variable);
 }
 
 /* Ranks get the launcher's variables, as on one host. An engine may pass most of them itself. */
@@ -38,15 +38,15 @@ static void forward_variables(const struct job_options *options, const struct en
         char *name = alloc_checked(strndup(*variable, strcspn(*variable, "=")));
         if (belongs_to_node(*variable) || !strchr(*variable, '='))
             ;
-        else if (!environment_keeps(options, *variable))
+        else if (!variable_is_inherited(&options->rank, *variable))
             edits_set(edits, name, NULL);
         else if (!engine->ops->passes_environment || path || engine_withholds(engine, *variable))
             edits_add(edits, environment_names(yielding, *variable) ? EDIT_DEFAULT : EDIT_SET, name,
                       *variable + strlen(name) + 1);
         free(name);
     }
-    for (int i = 0; i < options->variables.count; i++)
-        edits_assign(edits, options->variables.list[i]);
+    for (int i = 0; i < options->rank.variables.count; i++)
+        edits_assign(edits, options->rank.variables.list[i]);
 }
 
 static struct seat_map *draw(const struct launch *launch, const struct engine *engine,
@@ -57,14 +57,17 @@ static struct seat_map *draw(const struct launch *launch, const struct engine *e
     for (const char *const *edit = engine->ops->rank_variables; edit && *edit; edit++)
         edits_assign(&edits, *edit);
     forward_variables(options, engine, &edits);
-    char *folder = options->folder ? absolute_path(options->folder) : get_current_dir_name();
-    struct seat_map_terms terms = {options,
+    char *folder =
+        options->rank.folder ? absolute_path(options->rank.folder) : get_current_dir_name();
+    struct seat_map_terms terms = {&options->rank,
                                    launch->plan,
                                    .edits = &edits,
                                    .folder = folder,
-                                   .shim_flags = SHIM_REPORT_STAGES | SHIM_WAIT_ON_ABORT,
+                                   .shim_flags =
+                                       SHIM_REPORT_STAGES | SHIM_WAIT_ON_ABORT |
+                                       (report_is_wanted(&options->report) ? SHIM_FULL_REPORT : 0),
                                    .real_slurm_step = engine->ops->choice == ENGINE_SLURM,
-                                   .vouches_for_cpus = !launch->topology_given};
+                                   .checks_cpus = !launch->topology_given};
     struct seat_map *seat_map = seat_map_create(&terms, error);
     words_clear(&edits);
     free(folder);

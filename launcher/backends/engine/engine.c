@@ -12,8 +12,8 @@
 
 #include "launcher/backends/engine/ops.h"
 #include "launcher/io/input.h"
-#include "launcher/job/environment.h"
-#include "launcher/job/programs.h"
+#include "launcher/rank/programs.h"
+#include "launcher/rank/variables.h"
 #include "shim/launchers.h"
 
 /* --engine auto takes the first that is available and installed. */

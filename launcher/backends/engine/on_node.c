@@ -12,7 +12,7 @@
 #include "base/bounds.h"
 #include "base/complain.h"
 #include "launcher/backends/engine/frames.h"
-#include "launcher/backends/external/daemon.h"
+#include "launcher/backends/external/world.h"
 #include "launcher/hosts/description.h"
 #include "launcher/hosts/hardware.h"
 #include "shim/kernel_file.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "launcher/job/programs.h"
+#include "launcher/rank/programs.h"
 
 enum { MOST_WORDS = 256, MOST_SCRIPT_BYTES = 8192 };
 
@@ -57,7 +57,7 @@ enum mpi_protocol protocol_of_job(const struct launch *launch)
     }
     enum mpi_protocol protocol = PROTOCOL_UNKNOWN;
     for (int i = 0; i < words.count && protocol == PROTOCOL_UNKNOWN; i++) {
-        char *path = find_program(words.list[i], launch->options->folder);
+        char *path = find_program(words.list[i], launch->options->rank.folder);
         if (path) {
             protocol = linked_protocol(path);
             add_script(&words, path);

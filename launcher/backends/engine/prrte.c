@@ -8,7 +8,7 @@
 #include "base/sets.h"
 #include "launcher/backends/engine/ops.h"
 #include "launcher/hosts/scheduler.h"
-#include "launcher/job/environment.h"
+#include "launcher/rank/variables.h"
 
 /* PRRTE acts on some signals itself. Those travel as others, which the agents turn back. */
 #define CARRIERS "SIGURG,SIGVTALRM,SIGXFSZ,SIGSYS,SIGPWR,SIGXCPU,SIGUSR1,SIGUSR2,SIGCONT"
@@ -173,7 +173,7 @@ static bool withholds(const char *variable)
                                         "OMPI_MCA_orte_tag_output", "OMPI_MCA_mca_base_env_list",
                                         "OMPI_MCA_schizo",          NULL};
     /* Open MPI 4's mpirun refuses to start if it can tell that it is inside a rank. */
-    return environment_names(names, variable) || environment_leads_outside(variable);
+    return environment_names(names, variable) || variable_is_outer_launchers(variable);
 }
 
 static bool signal_ranks(const struct engine *engine, pid_t pid, const char *step, int signal)

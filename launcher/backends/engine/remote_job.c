@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,16 +14,14 @@
 #include "launcher/backends/engine/broadcast.h"
 #include "launcher/backends/engine/ops.h"
 #include "launcher/hosts/description.h"
-#include "launcher/job/programs.h"
 #include "launcher/job/scratch.h"
-#include "launcher/rank/edits.h"
+#include "launcher/rank/programs.h"
 
 struct remote_job {
     struct job_parts parts;
     const struct job_options *options;
     const struct engine *engine;
     struct engine_backend backend;
-    struct streams *streams;
     struct scratch scratch;
     struct broadcast broadcast;
     struct engine_command command;
@@ -68,9 +65,9 @@ static struct words agent_arguments(const struct remote_job *job)
         "agent",
         engine_name(job->engine),
         job->broadcast.destination,
-        options->no_shim ? "no-shim" : NULL,
+        options->rank.no_shim ? "no-shim" : NULL,
         options->strict ? "strict" : NULL,
-        options->folder || apps_have_folders(job->parts.launch->plan) ? NULL : "any-folder",
+        options->rank.folder || apps_have_folders(job->parts.launch->plan) ? NULL : "any-folder",
         streams->unbuffered || (own_streams && isatty(STDOUT_FILENO)) ? "stdout-terminal" : NULL,
         streams->unbuffered || (own_streams && isatty(STDERR_FILENO)) ? "stderr-terminal" : NULL};
     struct words arguments = {0};
@@ -103,35 +100,10 @@ static int write_command(struct remote_job *job, struct error *error)
     return status;
 }
 
-/* The ranks' folder may be on their hosts alone. */
-static int open_folder(const struct job_options *options)
-{
-    int folder = options->folder ? open(options->folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-    return folder < 0 ? AT_FDCWD : folder;
-}
-
-static int open_streams(struct remote_job *job, struct error *error)
-{
-    const struct launch *launch = job->parts.launch;
-    struct report_terms terms = {launch->plan, job->options->report_table,
-                                 job->options->report_path,
-                                 .memory_limited = plan_memory_limit(launch->plan) > 0};
-    /* File names may hold the job's and the step's numbers. */
-    if (job->options->manners == MANNERS_SRUN)
-        edits_apply(job->broadcast.seat_map, job->broadcast.seat_map->variables, 0);
-    /* Each rank may have files of its own. */
-    launch_raise_descriptor_limit();
-    bool opened =
-        (job->parts.report = report_create(&terms, error)) &&
-        (job->parts.relay = relay_create(error)) &&
-        (job->streams = streams_create(launch, open_folder(job->options), job->parts.relay, error));
-    return opened ? 0 : -1;
-}
-
 static int start_engine(struct remote_job *job, struct error *error)
 {
     int reader = job->options->streams.input_rank, output[2];
-    int input = streams_open_input(job->streams, reader < 0 ? 0 : reader, error);
+    int input = streams_open_input(job->parts.streams, reader < 0 ? 0 : reader, error);
     if (input < 0)
         return -1;
     if (pipe2(output, O_CLOEXEC) < 0) {
@@ -140,7 +112,7 @@ static int start_engine(struct remote_job *job, struct error *error)
     }
     job->backend.engine = job->engine;
     job->backend.dispatch = dispatch_create(output[0], plan_size(job->parts.launch->plan),
-                                            job->parts.relay, job->streams, error);
+                                            job->parts.relay, job->parts.streams, error);
     job->backend.pid = job->backend.dispatch
                            ? engine_start(job->engine, &job->command, input, output[1], error)
                            : -1;
@@ -205,12 +177,13 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
                              .engine = engine,
                              .backend = engine_backend_create(plan_size(launch->plan))};
     job.parts.backend = &job.backend.backend;
-    signal(SIGPIPE, SIG_IGN);
     struct error error;
-    struct outcome outcome = {EXIT_REFUSED, .patience_ms = -1};
+    struct outcome outcome = {EXIT_REFUSED, .output_timeout_ms = -1};
     if (check_request(&job, &error) == 0 && write_command(&job, &error) == 0 &&
         broadcast_deliver(&job.broadcast, engine, launch->plan, &error) == 0 &&
-        open_streams(&job, &error) == 0 && start_engine(&job, &error) == 0)
+        job_begin(&job.parts, &error) == 0 &&
+        job_open_streams(&job.parts, job.broadcast.seat_map, environ, &error) == 0 &&
+        start_engine(&job, &error) == 0)
         outcome = supervise(&job.parts);
     else
         complain(stderr, &error);
@@ -224,16 +197,12 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
     if (job.backend.dispatch)
         dispatch_stop(job.backend.dispatch);
     clear(&job);
-    int status = job.parts.relay ? supervisor_finish_output(&job.parts, outcome) : outcome.status;
+    int status = job_end(&job.parts, outcome);
     if (refused)
         find_unfit_host(&job);
-    /* If the output was abandoned, its thread still runs and uses these. */
-    if (outcome.patience_ms < 0) {
-        streams_destroy(job.streams);
-        if (job.backend.dispatch)
-            dispatch_destroy(job.backend.dispatch);
-    }
-    report_destroy(job.parts.report);
+    /* If the output was abandoned, its thread still runs and uses this. */
+    if (outcome.output_timeout_ms < 0 && job.backend.dispatch)
+        dispatch_destroy(job.backend.dispatch);
     engine_backend_clear(&job.backend);
     return status;
 }

@@ -13,7 +13,7 @@
 #include "launcher/backends/engine/protocol.h"
 #include "launcher/backends/engine/slurm_facts.h"
 #include "launcher/hosts/scheduler.h"
-#include "launcher/job/environment.h"
+#include "launcher/rank/variables.h"
 #include "launcher/report/listener.h"
 
 static int check_available(struct error *error)
@@ -71,7 +71,7 @@ static int write_host_file(const struct engine_task *task, const char *path, str
 /* The user's choice; else the site's, if it can serve the program; else one that can. */
 static const char *mpi_type(const struct launch *launch, const struct slurm_facts *facts)
 {
-    const char *chosen = launch->options->no_pmix ? "none" : launch->options->mpi_type,
+    const char *chosen = launch->options->rank.no_pmix ? "none" : launch->options->mpi_type,
                *variable = getenv("SLURM_MPI_TYPE"), *site = facts->mpi_default;
     if (chosen && chosen != variable)
         return chosen;

@@ -1,6 +1,5 @@
 #include "launcher/backends/local/backend.h"
 
-#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,7 +7,7 @@
 #include "base/bounds.h"
 #include "launcher/report/listener.h"
 
-/* The relay takes no new streams once it runs, so it starts here. */
+/* The relay starts last, since descriptors are slower to open once there are threads. */
 static void stop_spawning(struct local_backend *local)
 {
     if (event_pending(local->spawning, EV_WRITE, NULL))
@@ -20,20 +19,24 @@ static void stop_spawning(struct local_backend *local)
 static CALLBACK(on_reaper_ready)
 {
     struct local_backend *local = argument;
+    struct supervisor *supervisor = local->backend.supervisor;
     int rank = local->spawned, fds[3];
     struct words variables = {0};
     struct error error;
+    const char *program = local->programs.list[plan_seat(supervisor->plan, rank)->app];
     if (local->server)
-        server_invite(local->server, rank, &variables);
-    bool sent = streams_open_rank(local->streams, rank, fds, &error) == 0 &&
-                reaper_spawn(&local->reaper, rank, fds, &variables, &error) == 0;
+        server_rank_variables(local->server, local->nspace, rank, &variables);
+    mps_rank_variables(&local->mps, rank, &variables);
+    bool sent = streams_open_rank(supervisor->parts->streams, rank, fds, &error) == 0 &&
+                reaper_spawn(&local->reaper, local->seat_map_file, rank, program, fds, &variables,
+                             &error) == 0;
     for (int i = 0; i < LENGTH(fds); i++)
         close(fds[i]);
     words_clear(&variables);
 
     if (!sent)
-        supervisor_fail(local->backend.supervisor, &error);
-    else if (++local->spawned == plan_size(local->backend.supervisor->plan))
+        supervisor_fail(supervisor, &error);
+    else if (++local->spawned == supervisor->size)
         stop_spawning(local);
 }
 
@@ -44,66 +47,63 @@ static CALLBACK(on_observation)
     for (struct observation seen; listener_receive(local->listener, &seen, NULL);
          observation_clear(&seen)) {
         bool alone = local->server && seen.stage == STAGE_MPI_INIT &&
-                     seen.rank < plan_size(supervisor->plan) &&
-                     server_client_state(local->server, seen.rank) == CLIENT_ABSENT;
+                     seen.rank < supervisor->size &&
+                     local->nspace->clients[seen.rank].state == CLIENT_ABSENT;
         if (alone)
             seen.world_size = 1;
-        news_observed(supervisor, &seen);
+        supervisor_rank_observed(supervisor, &seen);
     }
 }
 
-static void check_abort(struct local_backend *local)
+void local_backend_notify(void *context, const struct error *error)
 {
-    struct abort_request request;
-    if (local->server && server_abort_request(local->server, &request))
-        news_aborted(local->backend.supervisor, request.rank, request.code);
-}
-
-static CALLBACK(on_server_news)
-{
-    struct local_backend *local = argument;
+    struct local_backend *local = context;
     struct supervisor *supervisor = local->backend.supervisor;
-    if (server_acknowledge(local->server, supervisor->messages) < 0) {
-        supervisor_set_status(supervisor, EXIT_REFUSED);
-        supervisor_end_job(supervisor, SIGTERM);
-    }
-    check_abort(local);
+    if (error)
+        supervisor_fail(supervisor, error);
+    else if (local->nspace->aborted)
+        supervisor_rank_aborted(supervisor, local->nspace->abort_rank, local->nspace->abort_code);
 }
 
-static void on_rank_ended(struct local_backend *local, const struct reaper_event *news)
+static void on_rank_ended(struct local_backend *local, int rank, int status)
 {
-    /* What the rank said before it ended comes first. */
-    on_observation(0, 0, local);
-    if (news->event == REAPER_RANK_UNSTARTED) {
-        struct error error;
-        error_set(&error, "cannot start rank %d: %s", news->rank, strerror(news->status));
-        supervisor_fail(local->backend.supervisor, &error);
-        return;
+    /* An abort that is on its way explains a failure better than the exit status does. */
+    if (local->server && !WIFSIGNALED(status) && !local->backend.supervisor->ending) {
+        if (status != 0 || local->nspace->clients[rank].state == CLIENT_JOINED)
+            server_drain(local->nspace);
+        local_backend_notify(local, NULL);
     }
-    if (!WIFSIGNALED(news->status))
-        check_abort(local);
-    news_ended(local->backend.supervisor, news->rank, news->status);
+    supervisor_rank_ended(local->backend.supervisor, rank, status);
 }
 
 static CALLBACK(on_reaper_event)
 {
     struct local_backend *local = argument;
     struct supervisor *supervisor = local->backend.supervisor;
-    for (struct reaper_event news; reaper_read(&local->reaper, &news);) {
-        if (news.event == REAPER_RANK_ENDED || news.event == REAPER_RANK_UNSTARTED) {
-            on_rank_ended(local, &news);
+    for (struct reaper_event event; reaper_read(&local->reaper, &event);) {
+        struct error error;
+        if (event.kind == REAPER_RANK_STARTED) {
+            if (local->server)
+                local->nspace->clients[event.child].pid = event.value;
             continue;
         }
-        if (news.event == REAPER_LOST) {
-            supervisor_say(supervisor,
-                           "the process that keeps the ranks was killed, and the ranks with it");
-            supervisor_set_status(supervisor, EXIT_REFUSED);
-        }
+        /* What a rank said before it ended comes first. */
         on_observation(0, 0, local);
-        if (local->server)
-            server_acknowledge(local->server, supervisor->messages);
-        event_base_loopbreak(supervisor->base);
-        return;
+        if (event.kind == REAPER_RANK_ENDED) {
+            on_rank_ended(local, event.child, event.value);
+        } else if (event.kind == REAPER_RANK_UNSTARTED) {
+            error_set(&error, "cannot start rank %d: %s", event.child, strerror(event.value));
+            supervisor_fail(supervisor, &error);
+        } else {
+            if (event.kind == REAPER_LOST) {
+                supervisor_say(
+                    supervisor,
+                    "the process that keeps the ranks was killed, and the ranks with it");
+                supervisor_set_status(supervisor, EXIT_REFUSED);
+            }
+            event_base_loopbreak(supervisor->base);
+            return;
+        }
     }
 }
 
@@ -120,11 +120,9 @@ static void start(struct backend *backend)
     struct supervisor *supervisor = backend->supervisor;
     local->spawning = supervisor_watch(supervisor, local->reaper.orders, EV_WRITE | EV_PERSIST,
                                        on_reaper_ready, local);
-    supervisor_watch(supervisor, local->reaper.news, EV_READ | EV_PERSIST, on_reaper_event, local);
+    supervisor_watch(supervisor, local->reaper.events, EV_READ | EV_PERSIST, on_reaper_event,
+                     local);
     supervisor_watch(supervisor, local->listener, EV_READ | EV_PERSIST, on_observation, local);
-    if (local->server)
-        supervisor_watch(supervisor, server_news_fd(local->server), EV_READ | EV_PERSIST,
-                         on_server_news, local);
 }
 
 static void signal_ranks(struct backend *backend, int signal, bool ends_job)
@@ -135,19 +133,18 @@ static void signal_ranks(struct backend *backend, int signal, bool ends_job)
     reaper_signal(&local->reaper, signal);
 }
 
-static struct attendance attendance(const struct backend *backend, int rank)
+static struct client_status client_status(const struct backend *backend, int rank)
 {
-    const struct server *server = ((const struct local_backend *)backend)->server;
-    return server ? (struct attendance){server_client_state(server, rank),
-                                        server_client_joins(server, rank)}
-                  : (struct attendance){CLIENT_ABSENT, 0};
+    const struct nspace *nspace = ((const struct local_backend *)backend)->nspace;
+    return nspace ? (struct client_status){nspace->clients[rank].state, nspace->clients[rank].joins}
+                  : (struct client_status){CLIENT_ABSENT, 0};
 }
 
 struct local_backend local_backend_create(void)
 {
     return (struct local_backend){.backend = {.start = start,
                                               .signal = signal_ranks,
-                                              .attendance = attendance,
+                                              .client_status = client_status,
                                               .has_leftovers = has_leftovers},
                                   .listener = -1};
 }

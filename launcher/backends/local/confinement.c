@@ -126,11 +126,6 @@ void confinement_create(struct confinement *confinement, hwloc_const_cpuset_t cp
         confinement_remove(confinement);
 }
 
-int confinement_enter(const struct confinement *confinement)
-{
-    return !confinement->ranks || write_control(confinement->ranks, "cgroup.procs", "0") ? 0 : -1;
-}
-
 static bool others_confined(const struct confinement *confinement)
 {
     char *pattern = alloc_printf("%s/rankseat.*[0-9]", confinement->home);
@@ -154,7 +149,13 @@ void confinement_remove(struct confinement *confinement)
     }
     if (confinement->launcher)
         bring_launcher_home(confinement);
+    confinement_clear(confinement);
+}
+
+void confinement_clear(struct confinement *confinement)
+{
     free(confinement->home);
     free(confinement->ranks);
-    confinement->home = confinement->ranks = NULL;
+    free(confinement->launcher);
+    *confinement = (struct confinement){0};
 }

@@ -16,9 +16,9 @@ struct confinement {
 
 /* Does what the kernel and the permissions allow. NULL and 0 ask for no limit. */
 void confinement_create(struct confinement *confinement, hwloc_const_cpuset_t cpus, long long mib);
-/* Moves the calling process in. */
-int confinement_enter(const struct confinement *confinement);
 /* Once the ranks are gone. May be called in several processes. */
 void confinement_remove(struct confinement *confinement);
+/* Frees the memory alone, when another process has removed the cgroup. */
+void confinement_clear(struct confinement *confinement);
 
 #endif

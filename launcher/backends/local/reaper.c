@@ -1,35 +1,173 @@
-/* The launcher's side of the reaper. */
+#include "launcher/backends/local/reaper.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <stddef.h>
-#include <stdio.h>
+#include <poll.h>
+#include <stdalign.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/descendants.h"
-#include "launcher/backends/local/reaper_protocol.h"
 
-int reaper_start(struct reaper *reaper, const struct reaper_duties *duties, struct error *error)
+/* Sent without the unused part of `texts`. A spawn brings the rank's three streams along. */
+struct order {
+    enum { ORDER_SPAWN, ORDER_SIGNAL, ORDER_FINISH } kind;
+    int number;        /* a rank or a signal */
+    char texts[40960]; /* the seat map's file, the program, then variables; each with its NUL */
+};
+
+struct order_streams {
+    alignas(struct cmsghdr) char space[CMSG_SPACE(3 * sizeof(int))];
+};
+
+/* In the reaper's own process. */
+struct state {
+    int orders, events;
+    struct rank_terms ranks;
+    char *seat_map_file;
+    pid_t *children; /* 0 once reaped */
+    int child_count;
+    bool finishing;
+};
+
+static void tell(const struct state *state, enum reaper_event_kind kind, int child, int value)
 {
-    int orders[2], news[2];
+    /* Without a launcher to read it, the orders have ended too. */
+    if (write(state->events, &(struct reaper_event){kind, child, value},
+              sizeof(struct reaper_event)) < 0)
+        return;
+}
+
+static pid_t start_rank(struct state *state, int rank, const struct words *texts,
+                        const struct rank_child *child)
+{
+    if (!state->seat_map_file || strcmp(state->seat_map_file, texts->list[0]) != 0) {
+        free(state->seat_map_file);
+        state->seat_map_file = alloc_string(texts->list[0]);
+        state->ranks.seat_map = seat_map_open(state->seat_map_file);
+    }
+    if (!state->ranks.seat_map)
+        return -1;
+    state->ranks.program = texts->list[1];
+    state->ranks.variables = texts->list + 2;
+    struct rank_command command = rank_command_create(&state->ranks, rank);
+    pid_t pid = rank_command_start(&command, child);
+    rank_command_clear(&command);
+    return pid;
+}
+
+static void spawn(struct state *state, const struct order *order, size_t size,
+                  struct msghdr *message)
+{
+    struct words texts = {0};
+    for (const char *at = order->texts; at < (const char *)order + size; at += strlen(at) + 1)
+        words_add(&texts, alloc_string(at));
+    /* A group of its own, so that a signal reaches a rank and its children once. */
+    struct rank_child child = {{-1, -1, -1}, .own_group = true};
+    pid_t pid = -1;
+    errno = EMFILE;
+    if (texts.count >= 2 && CMSG_FIRSTHDR(message) && !(message->msg_flags & MSG_CTRUNC)) {
+        memcpy(child.streams, CMSG_DATA(CMSG_FIRSTHDR(message)), sizeof child.streams);
+        pid = start_rank(state, order->number, &texts, &child);
+    }
+    tell(state, pid < 0 ? REAPER_RANK_UNSTARTED : REAPER_RANK_STARTED, state->child_count,
+         pid < 0 ? errno : pid);
+    APPEND(state->children, state->child_count, pid);
+    for (int i = 0; i < LENGTH(child.streams); i++)
+        close(child.streams[i]);
+    words_clear(&texts);
+}
+
+static void reap(struct state *state)
+{
+    pid_t pid;
+    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        for (int child = 0; child < state->child_count; child++) {
+            if (state->children[child] == pid) {
+                state->children[child] = 0;
+                tell(state, REAPER_RANK_ENDED, child, status);
+            }
+        }
+    }
+    if (pid < 0 && state->finishing) {
+        state->finishing = false;
+        tell(state, REAPER_EMPTY, 0, 0);
+    }
+}
+
+/* False when the launcher is gone. */
+static bool take_order(struct state *state)
+{
+    struct order order;
+    struct order_streams control;
+    struct msghdr message = {.msg_iov = &(struct iovec){&order, sizeof order},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    ssize_t size = recvmsg(state->orders, &message, MSG_CMSG_CLOEXEC);
+    if (size < (ssize_t)offsetof(struct order, texts))
+        return false;
+
+    if (order.kind == ORDER_SPAWN)
+        spawn(state, &order, size, &message);
+    else if (order.kind == ORDER_FINISH)
+        state->finishing = true;
+    else if (order.number == SIGKILL)
+        descendants_kill();
+    else
+        descendants_signal(order.number);
+    return true;
+}
+
+static _Noreturn void reaper_main(int orders, int events, const struct reaper_terms *terms)
+{
+    /* Signals for the launcher's group, terminal or name must not reach this process. */
+    sigset_t signals;
+    sigfillset(&signals);
+    sigprocmask(SIG_SETMASK, &signals, NULL);
+    setsid();
+    prctl(PR_SET_NAME, "seat-reaper");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    process_settings_restore(terms->settings);
+
+    int children = rank_watch_children();
+    struct state state = {orders, events, terms->ranks};
+    struct pollfd watched[] = {{orders, POLLIN}, {children, POLLIN}};
+    while (children >= 0 && TEMP_FAILURE_RETRY(poll(watched, LENGTH(watched), -1)) > 0) {
+        struct signalfd_siginfo ignored;
+        if (watched[1].revents && read(children, &ignored, sizeof ignored) < 0)
+            continue;
+        if (watched[0].revents && !take_order(&state))
+            break;
+        reap(&state);
+    }
+    descendants_kill();
+    terms->clean_up(terms->context);
+    _exit(0);
+}
+
+int reaper_start(struct reaper *reaper, const struct reaper_terms *terms, struct error *error)
+{
+    int orders[2], events[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, orders) < 0 ||
-        pipe2(news, O_CLOEXEC) < 0)
+        pipe2(events, O_CLOEXEC) < 0)
         return error_set(error, "cannot start the job: %s", strerror(errno));
 
-    signal(SIGCHLD, SIG_DFL);
     fflush(NULL);
     pid_t pid = fork();
     if (pid < 0)
         return error_set(error, "cannot start the job: %s", strerror(errno));
     close(orders[pid == 0 ? 0 : 1]);
-    close(news[pid == 0 ? 0 : 1]);
+    close(events[pid == 0 ? 0 : 1]);
     if (pid == 0)
-        reaper_main(orders[1], news[1], duties);
+        reaper_main(orders[1], events[1], terms);
 
-    fcntl(news[0], F_SETFL, O_NONBLOCK);
-    *reaper = (struct reaper){.pid = pid, .orders = orders[0], .news = news[0]};
+    fcntl(events[0], F_SETFL, O_NONBLOCK);
+    *reaper = (struct reaper){.pid = pid, .orders = orders[0], .events = events[0]};
     return 0;
 }
 
@@ -38,7 +176,7 @@ bool reaper_stop(struct reaper *reaper)
     if (reaper->pid <= 0)
         return false;
     close(reaper->orders);
-    close(reaper->news);
+    close(reaper->events);
     siginfo_t end = {0};
     /* Unreaped, the reaper holds its pid, which names the ranks' session. */
     TEMP_FAILURE_RETRY(waitid(P_PID, reaper->pid, &end, WEXITED | WNOWAIT));
@@ -50,10 +188,10 @@ bool reaper_stop(struct reaper *reaper)
     return !killed;
 }
 
-static int send_order(struct reaper *reaper, struct order *order, size_t variable_bytes,
+static int send_order(struct reaper *reaper, struct order *order, size_t text_bytes,
                       const int *streams)
 {
-    struct iovec part = {order, offsetof(struct order, variables) + variable_bytes};
+    struct iovec part = {order, offsetof(struct order, texts) + text_bytes};
     struct msghdr message = {.msg_iov = &part, .msg_iovlen = 1};
     struct order_streams control = {0};
     if (streams) {
@@ -68,18 +206,17 @@ static int send_order(struct reaper *reaper, struct order *order, size_t variabl
     return TEMP_FAILURE_RETRY(sendmsg(reaper->orders, &message, MSG_NOSIGNAL)) < 0 ? -1 : 0;
 }
 
-int reaper_spawn(struct reaper *reaper, int rank, const int streams[3],
-                 const struct words *variables, struct error *error)
+int reaper_spawn(struct reaper *reaper, const char *seat_map_file, int rank, const char *program,
+                 const int streams[3], const struct words *variables, struct error *error)
 {
     struct order order = {.kind = ORDER_SPAWN, .number = rank};
-    size_t used = 0;
-    for (int i = 0; i < variables->count; i++) {
-        size_t size = strlen(variables->list[i]) + 1;
-        if (size > sizeof order.variables - used)
-            return error_set(error, "cannot start rank %d: PMIx's variables are too long", rank);
-        memcpy(order.variables + used, variables->list[i], size);
-        used += size;
-    }
+    size_t used =
+        snprintf(order.texts, sizeof order.texts, "%s%c%s", seat_map_file, '\0', program) + 1;
+    for (int i = 0; i < variables->count && used < sizeof order.texts; i++)
+        used +=
+            snprintf(order.texts + used, sizeof order.texts - used, "%s", variables->list[i]) + 1;
+    if (used >= sizeof order.texts)
+        return error_set(error, "cannot start rank %d: PMIx's variables are too long", rank);
     if (send_order(reaper, &order, used, streams) < 0)
         return error_set(error, "cannot start rank %d: %s", rank, strerror(errno));
     return 0;
@@ -96,10 +233,10 @@ void reaper_finish(struct reaper *reaper)
     send_order(reaper, &(struct order){.kind = ORDER_FINISH}, 0, NULL);
 }
 
-bool reaper_read(struct reaper *reaper, struct reaper_event *news)
+bool reaper_read(struct reaper *reaper, struct reaper_event *event)
 {
-    ssize_t size = read(reaper->news, news, sizeof *news);
+    ssize_t size = read(reaper->events, event, sizeof *event);
     if (size == 0)
-        *news = (struct reaper_event){.event = REAPER_LOST};
+        *event = (struct reaper_event){.kind = REAPER_LOST};
     return size >= 0;
 }

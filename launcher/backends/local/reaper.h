@@ -1,17 +1,15 @@
-/* The process that parents the ranks. When its line to the launcher closes, for whatever reason,
+/* The process that parents the ranks. When its socket to the launcher closes, for whatever reason,
  * it kills all that is left of the job and cleans up. */
 #ifndef LOCAL_REAPER_H
 #define LOCAL_REAPER_H
 
-#include <sys/types.h>
+#include "launcher/job/launch.h"
+#include "launcher/rank/command.h"
 
-#include "base/words.h"
-
-/* Run in the reaper's processes, on its copy of the launcher's memory. */
-struct reaper_duties {
-    /* In a new child that has its streams and variables, and shares the reaper's memory. Ends with
-     * exec or _exit. */
-    void (*become_rank)(void *context, int rank);
+/* The reaper uses these in its copy of the launcher's memory. */
+struct reaper_terms {
+    struct rank_terms ranks;                 /* what they all share */
+    const struct process_settings *settings; /* that they inherit */
     void (*clean_up)(void *context);
     void *context;
 };
@@ -19,35 +17,38 @@ struct reaper_duties {
 struct reaper {
     pid_t pid;
     int orders; /* writable when it can take another */
-    int news;   /* readable when it has some */
+    int events; /* readable when it has some */
 };
 
 enum reaper_event_kind {
-    REAPER_RANK_ENDED,     /* status is waitpid's */
-    REAPER_RANK_UNSTARTED, /* status is fork's errno */
+    REAPER_RANK_STARTED,   /* value is the pid */
+    REAPER_RANK_ENDED,     /* value is waitpid's status */
+    REAPER_RANK_UNSTARTED, /* value is an errno */
     REAPER_EMPTY,          /* the answer to reaper_finish: no process of the job is left */
     REAPER_LOST,
 };
 
 struct reaper_event {
-    enum reaper_event_kind event;
-    int rank, status;
+    enum reaper_event_kind kind;
+    int child; /* numbered from 0, in the order of reaper_spawn */
+    int value;
 };
 
-/* Before any thread exists. The ranks inherit the caller's environment and limits as of now. */
-int reaper_start(struct reaper *reaper, const struct reaper_duties *duties, struct error *error);
+/* Before the job has any thread. */
+int reaper_start(struct reaper *reaper, const struct reaper_terms *terms, struct error *error);
 /* Returns when the job and the reaper are gone, and tells whether the reaper has cleaned up: not if
  * it was killed, or never started. */
 bool reaper_stop(struct reaper *reaper);
 
-int reaper_spawn(struct reaper *reaper, int rank, const int streams[3],
-                 const struct words *variables, struct error *error);
+/* Starts a rank of any seat map, at any time. */
+int reaper_spawn(struct reaper *reaper, const char *seat_map_file, int rank, const char *program,
+                 const int streams[3], const struct words *variables, struct error *error);
 /* To every process group of the job. After SIGKILL no more ranks are reported. */
 void reaper_signal(struct reaper *reaper, int signal);
-/* No more ranks will be spawned. */
+/* Asks for REAPER_EMPTY once no process is left. */
 void reaper_finish(struct reaper *reaper);
 
 /* False when there is no more for now. */
-bool reaper_read(struct reaper *reaper, struct reaper_event *news);
+bool reaper_read(struct reaper *reaper, struct reaper_event *event);
 
 #endif

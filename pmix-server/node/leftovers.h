@@ -1,0 +1,14 @@
+/* MPICH keeps its shared memory in /dev/shm itself, where a crash leaves it. Its names are noted in
+ * the job's folder, so that whoever removes the folder can remove them too. */
+#ifndef NODE_LEFTOVERS_H
+#define NODE_LEFTOVERS_H
+
+/* MPICH 5 derives the names from the job's, and from how often the process has started MPI. */
+void leftovers_expect_of_job(const char *folder, const char *job_name, int starts);
+/* MPICH 4 sends a name to the other ranks, in hexadecimal. Any other value is passed over. */
+void leftovers_expect_of_value(const char *folder, const char *value);
+
+/* For any process, once the job has ended and before its folder is removed. */
+void leftovers_remove(const char *folder);
+
+#endif

@@ -1,0 +1,27 @@
+#include "pmix-server/node/nspace.h"
+
+#include <string.h>
+#include <sys/eventfd.h>
+
+struct nspace *nspace_find(struct nspace *first, const char *name)
+{
+    while (first && strcmp(first->job->name, name) != 0)
+        first = first->next;
+    return first;
+}
+
+void nspace_join(struct nspace *nspace, int rank)
+{
+    nspace->clients[rank].joins++;
+    nspace->clients[rank].state = CLIENT_JOINED;
+}
+
+void nspace_abort(struct nspace *nspace, int rank, int code)
+{
+    if (atomic_exchange(&nspace->abort_claimed, true))
+        return;
+    nspace->abort_rank = rank;
+    nspace->abort_code = code;
+    nspace->aborted = true;
+    eventfd_write(nspace->wakeup_fd, 1);
+}

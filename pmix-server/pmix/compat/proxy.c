@@ -1,0 +1,143 @@
+#include "pmix-server/pmix/compat/proxy.h"
+
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "pmix-server/node/loopback.h"
+#include "pmix-server/pmix/compat/wire.h"
+
+/* A rank's socket, or the socket to libpmix that goes with it. */
+struct end {
+    LIST_ENTRY(end) link;
+    int fd;
+    struct end *other; /* NULL once that is closed */
+    struct wire *wire; /* shared with the other */
+    enum sender sender;
+    struct evbuffer *unsent;
+    struct event *readable, *writable;
+};
+
+struct proxy {
+    int listener, port;
+    struct event *accepting;
+    LIST_HEAD(, end) ends;
+};
+
+static void switch_on(int fd, int option)
+{
+    setsockopt(fd, IPPROTO_TCP, option, &(int){1}, sizeof(int));
+}
+
+/* Once the other end is closed and all its bytes are sent, this end's peer gets an end of file. */
+static void send_unsent(int fd, short what, void *argument)
+{
+    (void)what;
+    struct end *end = argument;
+    for (struct evbuffer_iovec part; evbuffer_get_length(end->unsent) > 0;) {
+        evbuffer_peek(end->unsent, -1, NULL, &part, 1);
+        ssize_t sent = send(fd, part.iov_base, part.iov_len, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (sent < 0 && errno == EAGAIN) {
+            event_add(end->writable, NULL);
+            return;
+        }
+        evbuffer_drain(end->unsent, sent <= 0 ? SIZE_MAX : (size_t)sent);
+    }
+    if (!end->other)
+        shutdown(fd, SHUT_WR);
+}
+
+static void close_end(struct end *end)
+{
+    if (end->other) {
+        end->other->other = NULL;
+        send_unsent(end->other->fd, EV_WRITE, end->other);
+    } else {
+        wire_destroy(end->wire);
+    }
+    LIST_REMOVE(end, link);
+    event_free(end->readable);
+    event_free(end->writable);
+    close(end->fd);
+    evbuffer_free(end->unsent);
+    free(end);
+}
+
+static void pass_on(int fd, short what, void *argument)
+{
+    (void)what;
+    struct end *end = argument;
+    char bytes[65536];
+    ssize_t size = recv(fd, bytes, sizeof bytes, MSG_DONTWAIT);
+    if (size == 0 || (size < 0 && errno != EAGAIN)) {
+        close_end(end);
+    } else if (size > 0 && end->other) {
+        wire_translate(end->wire, end->sender, bytes, size, end->other->unsent);
+        send_unsent(end->other->fd, EV_WRITE, end->other);
+        /* The kernel forgets this option, so it is set each time. */
+        switch_on(fd, TCP_QUICKACK);
+    }
+}
+
+static struct end *add_end(struct proxy *proxy, int fd, enum sender sender)
+{
+    struct event_base *base = event_get_base(proxy->accepting);
+    struct end *end = NEW(struct end, 1);
+    *end = (struct end){.fd = fd, .sender = sender, .unsent = alloc_checked(evbuffer_new())};
+    end->readable = alloc_checked(event_new(base, fd, EV_READ | EV_PERSIST, pass_on, end));
+    end->writable = alloc_checked(event_new(base, fd, EV_WRITE, send_unsent, end));
+    LIST_INSERT_HEAD(&proxy->ends, end, link);
+    return end;
+}
+
+int proxy_accept(struct proxy *proxy, const struct sockaddr_in *library)
+{
+    int client = loopback_accept(proxy->listener);
+    if (client < 0)
+        return errno == EAGAIN ? 0 : -1;
+    struct end *outer = add_end(proxy, client, SENDER_CLIENT),
+               *inner =
+                   add_end(proxy, socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), SENDER_LIBRARY);
+    outer->other = inner;
+    inner->other = outer;
+    outer->wire = inner->wire = wire_create();
+    if (inner->fd < 0 || TEMP_FAILURE_RETRY(connect(inner->fd, (const struct sockaddr *)library,
+                                                    sizeof *library)) < 0)
+        return -1;
+    switch_on(inner->fd, TCP_NODELAY);
+    return event_add(outer->readable, NULL) < 0 ? -1 : event_add(inner->readable, NULL);
+}
+
+struct proxy *proxy_open(struct event_base *base, event_callback_fn on_client, void *argument)
+{
+    int port, listener = loopback_listen(&port);
+    if (listener < 0)
+        return NULL;
+    struct proxy *proxy = NEW(struct proxy, 1);
+    *proxy = (struct proxy){
+        listener, port,
+        alloc_checked(event_new(base, listener, EV_READ | EV_PERSIST, on_client, argument))};
+    event_add(proxy->accepting, NULL);
+    return proxy;
+}
+
+void proxy_close(struct proxy *proxy)
+{
+    if (!proxy)
+        return;
+    for (struct end *end = LIST_FIRST(&proxy->ends), *next; end; end = next) {
+        next = LIST_NEXT(end, link);
+        close_end(end);
+    }
+    event_free(proxy->accepting);
+    close(proxy->listener);
+    free(proxy);
+}
+
+int proxy_port(const struct proxy *proxy)
+{
+    return proxy->port;
+}

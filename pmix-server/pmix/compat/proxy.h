@@ -1,0 +1,21 @@
+/* Ranks connect to this port in place of libpmix's, and it passes their bytes on. It lets libpmix
+ * start only when a rank connects, keeps other users out, and acknowledges at once: libpmix leaves
+ * Nagle's algorithm on, and would wait 40 ms for a delayed acknowledgement in every Open MPI job.
+ */
+#ifndef COMPAT_PROXY_H
+#define COMPAT_PROXY_H
+
+#include <event2/event.h>
+#include <netinet/in.h>
+
+/* on_client is called while a rank waits for proxy_accept. Returns NULL and sets errno on failure.
+ */
+struct proxy *proxy_open(struct event_base *base, event_callback_fn on_client, void *argument);
+void proxy_close(struct proxy *proxy);
+int proxy_port(const struct proxy *proxy);
+
+/* Connects one rank to libpmix, which serves nobody else until that rank's greeting has arrived.
+ * Returns -1 and sets errno on failure. */
+int proxy_accept(struct proxy *proxy, const struct sockaddr_in *library);
+
+#endif

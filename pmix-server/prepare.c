@@ -1,0 +1,109 @@
+/* What Open MPI and MPICH need from a launcher, beyond its server. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+#include "base/sets.h"
+#include "pmix-server/server.h"
+#include "pmix-server/tuning/tuning.h"
+
+/* It spares each rank a copy of all ranks' keys, but libpmix must then start before the ranks. */
+enum { LEAST_RANKS_FOR_SHARED_STORE = 16 };
+
+/* Each rank counts as one CPU's worth of work, spread evenly over its seat. */
+static bool ranks_outnumber_cpus(const struct plan *plan)
+{
+    double *loads = NEW(double, hwloc_bitmap_last(plan_node(plan, 0)->cpus) + 1);
+    bool crowded = false;
+    for (int rank = 0; rank < plan_size(plan) && !crowded; rank++) {
+        hwloc_const_cpuset_t cpus = plan_seat(plan, rank)->binding->cpus;
+        double share = 1.0 / hwloc_bitmap_weight(cpus);
+        FOR_EACH_ID (cpu, cpus)
+            crowded |= (loads[cpu] += share) > 1.0001;
+    }
+    free(loads);
+    return crowded;
+}
+
+static bool has_room_for_shared_memory(const struct server_job *job)
+{
+    enum { SEGMENT_BYTES = 16 << 20 };
+    struct statvfs space;
+    return statvfs(job->folder, &space) == 0 &&
+           space.f_bavail * space.f_frsize / SEGMENT_BYTES >= (unsigned)plan_size(job->plan);
+}
+
+/* Nothing is known if an app's own folder or variables may give it other libraries or settings. */
+static struct linked find_libraries(const struct server_job *job)
+{
+    static const char *const relevant[] = {"LD_*", "OMPI_*", "OPAL_*", "UCX_*", "HOME*", NULL};
+    for (int app = 0; app < plan_app_count(job->plan); app++) {
+        const struct app_setting *own = plan_app_setting(job->plan, app);
+        bool differs = own->folder && *job->programs->list[app] != '/';
+        for (int i = 0; i < own->variables.count; i++)
+            differs |= environment_names(relevant, own->variables.list[i]);
+        if (differs)
+            return (struct linked){0};
+    }
+    return linked_find(job->programs, job->work_folder, job->environment);
+}
+
+static void offer_folder(const struct server_job *job, const char *variable,
+                         const struct parameters *chosen)
+{
+    if (!parameters_find(chosen, variable + strlen(MCA_PREFIX)))
+        environment_set_for_seat(job->environment, variable, job->folder);
+}
+
+static void prepare_open_mpi(const struct server_job *job, const struct parameters *chosen)
+{
+    /* Without this, Open MPI 4 ignores a PMIx server that it does not recognise, and every rank
+     * runs as rank 0 of 1. */
+    environment_set(job->environment, "OMPI_MCA_schizo", "ompi");
+    environment_set_number(job->environment, "OMPI_UNIVERSE_SIZE", plan_size(job->plan));
+
+    /* In the job's folder, shared memory is removed however the job ends. Open MPI 5 takes vader
+     * for sm. */
+    if (!parameters_find(chosen, "btl_sm_backing_directory"))
+        offer_folder(job, MCA_PREFIX "btl_vader_backing_directory", chosen);
+    offer_folder(job, MCA_PREFIX "osc_sm_backing_directory", chosen);
+    offer_folder(job, MCA_PREFIX "osc_rdma_backing_directory", chosen);
+}
+
+static void prepare_mpich(const struct server_job *job)
+{
+    /* Removes an outer launcher's. MPICH would prefer its descriptor to our port. */
+    environment_merge(job->environment,
+                      (char *[]){"PMI_FD", "PMI_SPAWNED", "PMI_JOBID", "PMI_KVSNAME",
+                                 "PMI_HOSTNAME", "PMI_TOTALVIEW", NULL});
+    environment_set_number(job->environment, "PMI_SIZE", plan_size(job->plan));
+
+    /* MPICH 5 refuses to choose when it is offered PMI-1 and PMIx. A build without PMI-1 reads this
+     * as "whichever there is". */
+    if (!environment_get(job->environment, "MPIR_CVAR_PMI_VERSION"))
+        environment_set(job->environment, "MPIR_CVAR_PMI_VERSION", "1");
+}
+
+void server_prepare_job(struct server_job *job)
+{
+    struct linked linked = find_libraries(job);
+    struct parameters parameters = parameters_read(&linked, job->work_folder, job->environment);
+    prepare_open_mpi(job, &parameters);
+    prepare_mpich(job);
+
+    job->crowded = ranks_outnumber_cpus(job->plan);
+    job->uses_pmix = linked.open_mpi;
+    if (job->tune) {
+        struct tuning tuning = {.cards = linked.open_mpi || linked.ucx ? cards_find("") : CARDS_ANY,
+                                .roomy = has_room_for_shared_memory(job),
+                                .crowded = job->crowded,
+                                .environment = job->environment,
+                                .log = job->settings_log};
+        tuning_apply(&tuning, &linked, &parameters);
+        job->no_devices = linked.open_mpi && !tuning.cards;
+        job->shared_store =
+            linked.before_5 && tuning.roomy && plan_size(job->plan) >= LEAST_RANKS_FOR_SHARED_STORE;
+    }
+    parameters_clear(&parameters);
+    linked_clear(&linked);
+}
