@@ -102,6 +102,41 @@ static int read_span(const struct lsf_reader *reader, const char *name, const ch
                      value);
 }
 
+static void note_idle_affinity(const struct lsf_reader *reader, const char *part, int length)
+{
+    error_set(warnings_add(reader->warnings),
+              "affinity[]: %.*s has no effect; see --mem-bind, -m and --when-busy", length, part);
+}
+
+/* "core(N,...)*M:cpubind=...". A rank's M subtasks share its seat. */
+static int read_affinity(const struct lsf_reader *reader, char *body, struct gpu_term *term)
+{
+    const char *unit = words_trim(strsep(&body, ":")), *at = unit + strcspn(unit, "( ");
+    bool cores = at - unit == 4 && strncasecmp(unit, "core", 4) == 0,
+         threads = at - unit == 6 && strncasecmp(unit, "thread", 6) == 0;
+    long long count = source_accept(&at, "(") ? number_scan(&at) : -1;
+    const char *close = strrchr(at, ')');
+    if (close && source_accept(&at, ",")) {
+        note_idle_affinity(reader, at, (int)(close - at));
+        at = close;
+    }
+    count = !source_accept(&at, ")")               ? -1
+            : source_accept(&at, "*") && count > 0 ? count * number_scan(&at)
+                                                   : count;
+    if (!(cores || threads) || count < 1 || count > MAX_CPUS || *at)
+        return error_set(reader->error,
+                         "affinity[] takes core(N) or thread(N), not \"%s\"; for more there are "
+                         "-c and --cpu-bind",
+                         unit);
+    term->cores = cores ? (int)count : 0;
+    term->threads = threads ? (int)count : 0;
+    for (char *clause; (clause = strsep(&body, ":"));)
+        if (*(clause = words_trim(clause)) &&
+            strcasecmp(clause, cores ? "cpubind=core" : "cpubind=thread") != 0)
+            note_idle_affinity(reader, clause, (int)strlen(clause));
+    return 0;
+}
+
 typedef int item_reader(const struct lsf_reader *reader, const char *name, const char *value,
                         struct gpu_term *term);
 
@@ -140,11 +175,11 @@ static int read_section(const struct lsf_reader *reader, const char *name, char 
                    : lsf_selection_check(both, reader->error);
     }
     if (strcasecmp(name, "affinity") == 0)
-        return error_set(reader->error,
-                         "affinity[] is not supported; ask for CPUs with -c and --cpu-bind");
+        return read_affinity(reader, body, term);
     if (strcasecmp(name, "order") != 0 && strcasecmp(name, "same") != 0 &&
         strcasecmp(name, "cu") != 0)
-        return error_set(reader->error, "expected select[], rusage[] or span[], not %s[]", name);
+        return error_set(reader->error,
+                         "expected select[], rusage[], span[] or affinity[], not %s[]", name);
     error_set(warnings_add(reader->warnings),
               "%s[] has no effect, since hosts are taken in the order given", name);
     return 0;

@@ -27,6 +27,7 @@ struct gpu_term {
     struct gpu_need need;
     int ranks_per_host;
     bool one_host;
+    int cores, threads; /* for each rank; at most one is set */
     long long host_mib;
     char *selection; /* a condition on hosts: see lsf/selection.h */
 };

@@ -246,7 +246,8 @@ TEST(mistakes_are_refused)
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"rusage[gmem=1G]"}), "add that to rusage");
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"rusage[ngpus_physical=1 || mem=1]"}),
                    "not supported within brackets");
-    assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"affinity[core(1)]"}), "-c and --cpu-bind");
+    assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"affinity[socket(1)]"}),
+                   "-c and --cpu-bind");
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"select[type==X86_64]"}), "expected ngpus");
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"select[(ngpus>0]"}), "expected \")\"");
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"{select[gpuhost]} + 1*{select[gpuhost]}"}),
@@ -294,6 +295,32 @@ TEST(only_simple_resource_strings_merge)
         "0");
 }
 
+TEST(affinity_gives_each_rank_that_many_cores_or_threads)
+{
+    assert_string_equal(cpus_of(RUN(.topology = "core:8 pu:2", .step.ranks = 2,
+                                    .resources = {"affinity[core(2)]"})),
+                        "0-3 4-7");
+    assert_string_equal(cpus_of(RUN(.topology = "core:8 pu:2", .step.ranks = 2,
+                                    .resources = {"affinity[thread(2)]"})),
+                        "0-1 2-3");
+    assert_string_equal(cpus_of(RUN(TOPOLOGY("gpus"), .step.ranks = 1, .lsf_gpu = "num=1",
+                                    .resources = {"affinity[core(3)]"})),
+                        "4-6");
+    assert_string_equal(
+        cpus_of(RUN(
+            TWO_BY_FOUR, .step.ranks = 1,
+            .resources = {"affinity[ Core( 1,exclusive=(core,alljobs))*3 :membind=localonly]"})),
+        "0-2");
+    assert_mentions("exclusive=(core,alljobs) has no effect");
+    assert_mentions("membind=localonly has no effect");
+    assert_refused(RUN(TWO_BY_FOUR, .resources = {"affinity[core(0)]"}), "core(N) or thread(N)");
+    assert_refused(RUN(TWO_BY_FOUR, .resources = {"affinity[core(2]"}), "core(N) or thread(N)");
+    assert_refused(RUN(TWO_BY_FOUR, .step.cpus_per_rank = 1, .resources = {"affinity[core(2)]"}),
+                   "leave it out");
+    assert_refused(RUN(TWO_BY_FOUR, .resources = {"1*{affinity[core(1)]} + 1*{affinity[core(2)]}"}),
+                   "the same affinity[]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -313,6 +340,7 @@ int main(void)
         cmocka_unit_test(mistakes_are_refused),
         cmocka_unit_test(settings_for_preemption_are_checked),
         cmocka_unit_test(only_simple_resource_strings_merge),
+        cmocka_unit_test(affinity_gives_each_rank_that_many_cores_or_threads),
     };
     return RUN_TESTS(tests);
 }

@@ -170,6 +170,26 @@ static int count_term_ranks(struct step *step, struct error *error)
     return 0;
 }
 
+/* LSF's affinity[] stands for -c and a binding. */
+static int adopt_width(struct step *step, const struct step *asked, struct error *error)
+{
+    const struct gpu_term *term = &step->terms[0];
+    for (int i = 1; i < step->term_count; i++)
+        if (step->terms[i].cores != term->cores || step->terms[i].threads != term->threads)
+            return error_set(error,
+                             "the terms of a compound request must have the same affinity[]");
+    if (!term->cores && !term->threads)
+        return 0;
+    if (asked->cpus_per_rank || asked->cpus_per_gpu || asked->bind || asked->hint ||
+        asked->threads_per_core)
+        return error_set(error, "affinity[] gives each rank its CPUs; leave it out, or -c, "
+                                "--cpu-bind, --hint and --threads-per-core");
+    step->cpus_per_rank = term->cores + term->threads;
+    step->threads_per_core = term->cores ? 1 : step->threads_per_core;
+    step->bind = term->cores ? BIND_CORES : BIND_THREADS;
+    return 0;
+}
+
 static int adopt_terms(struct step *step, struct error *error)
 {
     const struct gpu_term *term = &step->terms[0];
@@ -206,7 +226,8 @@ static int map_terms(struct plan *plan, const struct request *request, struct st
                      struct warnings *warnings, struct error *error)
 {
     struct host_loads loads = {0};
-    bool mapped = adopt_terms(&step, error) == 0 &&
+    bool mapped = adopt_width(&step, &request->step, error) == 0 &&
+                  adopt_terms(&step, error) == 0 &&
                   host_loads_find(&loads, request, &step, plan->cluster, warnings, error) == 0 &&
                   step_check_fit(&step, &loads, plan->cluster, warnings, error) == 0 &&
                   draft_set_size(plan, loads.rank_count, error) == 0 &&
@@ -261,6 +282,9 @@ static bool names_cpus(const struct request *request)
 static int rank_width(const struct request *request)
 {
     const struct step *step = &request->step;
+    for (int i = 0; i < request->gpus.choice_count; i++)
+        if (request->gpus.choices[i].terms[0].cores || request->gpus.choices[i].terms[0].threads)
+            return 0;
     return step->bind <= BIND_NONE && !step->whole && !step->exact ? step_width(step) : 0;
 }
 
