@@ -34,6 +34,7 @@ liblauncher_a_SOURCES = \
 	launcher/commands/topo.c \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/description.c launcher/hosts/description.h \
+	launcher/hosts/drm.c launcher/hosts/drm.h \
 	launcher/hosts/hardware.c launcher/hosts/hardware.h \
 	launcher/hosts/hosts.c launcher/hosts/hosts.h \
 	launcher/hosts/machines.c launcher/hosts/machines.h \

@@ -59,6 +59,7 @@ libplacement_a_SOURCES = \
 	placement/model/draft.c placement/model/draft.h \
 	placement/model/gpu_description.c placement/model/gpu_description.h \
 	placement/model/gpu_model.c placement/model/gpu_model.h \
+	placement/model/gpu_names.c placement/model/gpu_names.h \
 	placement/model/gpu_request.c placement/model/gpu_request.h \
 	placement/model/gpu_search.c \
 	placement/model/gpu_visibility.c placement/model/gpu_visibility.h \

@@ -12,7 +12,13 @@
 /* All of them, and then NULL. */
 extern const char *const gpu_list_variables[];
 
-/* planned is "NAME=LIST;NAME=LIST". A program that has narrowed a list keeps its choice. */
+#define GPU_INTEL_HIERARCHY "ZE_FLAT_DEVICE_HIERARCHY"
+
+/* planned is "NAME=LIST;NAME=LIST". An entry of a list is a GPU's names with "|" between, and the
+ * first is the one to write. Intel's list is two, CARDS/TILES, for either hierarchy.
+ *
+ * A program that has narrowed a list keeps its choice. An entry outside the plan is replaced by one
+ * within it, so that a list never grows. */
 void gpu_visibility_restore(const char *planned, struct observation *observation);
 
 /* A copy of the list that a GPU runtime in this process would read; NULL for none. */

@@ -1,6 +1,6 @@
 # "make check" runs cmocka programs that mirror the folders, and bats files that launch real jobs.
 # docs/testing.md describes these and the rest.
-UNIT_TESTS = tests/launcher/ending \
+UNIT_TESTS = tests/launcher/drivers tests/launcher/ending tests/placement/machines \
 	tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
 	tests/launcher/ledger_files tests/launcher/mpirun tests/launcher/mpirun_recorded \
 	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
@@ -58,6 +58,7 @@ PLANNER_TEST_LIBS = libfixture.a libresults.a $(PLACEMENT_LIBS) $(CMOCKA_LIBS)
 tests_placement_erf_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_gpus_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_lsf_LDADD = $(PLANNER_TEST_LIBS)
+tests_placement_machines_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_mpirun_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_network_LDADD = $(PLANNER_TEST_LIBS)
 tests_placement_node_LDADD = $(PLANNER_TEST_LIBS)

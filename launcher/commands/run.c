@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "launcher/backends/engine/remote_job.h"
@@ -15,8 +16,11 @@ static enum machine_detail detail_needed(const struct invocation *invocation)
 {
     bool shows_gpus = invocation->format == FORMAT_ERF || invocation->format == FORMAT_SVG ||
                       invocation->erf_output;
-    return shows_gpus || request_concerns_gpus(&invocation->request) ? MACHINE_WITH_GPUS
-                                                                     : MACHINE_WITHOUT_GPUS;
+    bool shows_cards = invocation->dry_run || invocation->print_plan || invocation->job.report.path;
+    enum machine_detail shown = shows_gpus    ? MACHINE_WITH_GPUS
+                                : shows_cards ? MACHINE_WITH_NETWORK
+                                              : MACHINE_WITHOUT_GPUS;
+    return MAX(shown, request_detail(&invocation->request));
 }
 
 static bool needs_engine(const struct command *command, const struct plan *plan)

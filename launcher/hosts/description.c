@@ -1,5 +1,6 @@
 #include "launcher/hosts/description.h"
 
+#include <ctype.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,17 +11,22 @@
 /* Like nodes differ by what their kernels have kept. */
 static const unsigned long long MEMORY_GRAIN = 64 << 20;
 
-static json_t *describe_gpu(const struct gpu *gpu)
+/* The ranks will run in another cgroup than the one that this was written in, so an index that
+ * depends on the cgroup is sent as a UUID. */
+static json_t *describe_gpu(const struct gpus *gpus, const struct gpu *gpu)
 {
+    bool by_uuid = gpu->vendor == GPU_NVIDIA && gpus->nvidia_renumbered && *gpu->uuid &&
+                   isdigit((unsigned char)*gpu->device);
     json_t *bridges = json_array();
     for (int i = 0; i < gpu->bridge_count; i++)
         json_array_append_new(bridges, json_pack("[II]", (json_int_t)gpu->bridges[i].first,
                                                  (json_int_t)gpu->bridges[i].last));
-    return json_pack("{si si ss ss ss ss sI si so so}", "vendor", gpu->vendor, "number",
-                     gpu->number, "bus_id", gpu->bus_id, "device", gpu->device, "identity",
-                     gpu->identity, "model", gpu->model, "mib", (json_int_t)gpu->mib, "fabric",
-                     gpu->fabric, "cpus", json_set_list(gpu->reach[REACH_NEXT_TO]), "bridges",
-                     bridges);
+    return json_pack(
+        "{si si ss ss ss ss sI si so so ss si si}", "vendor", gpu->vendor, "number", gpu->number,
+        "bus_id", gpu->bus_id, "device", by_uuid ? gpu->uuid : gpu->device, "identity",
+        gpu->identity, "model", gpu->model, "mib", (json_int_t)gpu->mib, "fabric", gpu->fabric,
+        "cpus", json_set_list(gpu->reach[REACH_NEXT_TO]), "bridges", bridges, "other_name",
+        by_uuid ? gpu->device : gpu->other_name, "partition", gpu->partition, "tiles", gpu->tiles);
 }
 
 static json_t *describe_network(const struct network *network)
@@ -82,12 +88,13 @@ char *description_write(const struct machine *machine)
 {
     json_t *gpus = json_array();
     for (int i = 0; i < machine->gpus.count; i++)
-        json_array_append_new(gpus, describe_gpu(&machine->gpus.list[i]));
+        json_array_append_new(gpus, describe_gpu(&machine->gpus, &machine->gpus.list[i]));
     char *xml = export_without_particulars(machine->topology);
-    json_t *whole = json_pack("{ss so so sb sb so*}", "topology", alloc_checked(xml), "cpus",
-                              json_set_list(machine->allowed_cpus), "gpus", gpus, "gpus_sought",
-                              machine->gpus.sought, "tiles", machine->gpus.tiles_inherited,
-                              "network", describe_network(&machine->network));
+    json_t *whole =
+        json_pack("{ss so so sb sb sb so*}", "topology", alloc_checked(xml), "cpus",
+                  json_set_list(machine->allowed_cpus), "gpus", gpus, "gpus_sought",
+                  machine->gpus.sought, "tiles", machine->gpus.counts_tiles, "integrated",
+                  machine->gpus.integrated, "network", describe_network(&machine->network));
     char *text = alloc_checked(json_dumps(whole, JSON_COMPACT));
     json_decref(whole);
     hwloc_free_xmlbuffer(machine->topology, xml);
@@ -97,18 +104,21 @@ char *description_write(const struct machine *machine)
 static int add_gpu(struct machine *machine, json_t *described)
 {
     struct gpu gpu = {0};
-    const char *bus_id, *device, *identity, *model, *list;
+    const char *bus_id, *device, *identity, *model, *list, *other_name = "";
     int vendor;
     json_int_t mib;
-    if (json_unpack(described, "{si si ss ss ss ss sI si ss}", "vendor", &vendor, "number",
-                    &gpu.number, "bus_id", &bus_id, "device", &device, "identity", &identity,
-                    "model", &model, "mib", &mib, "fabric", &gpu.fabric, "cpus", &list) < 0 ||
+    if (json_unpack(described, "{si si ss ss ss ss sI si ss s?s s?i s?i}", "vendor", &vendor,
+                    "number", &gpu.number, "bus_id", &bus_id, "device", &device, "identity",
+                    &identity, "model", &model, "mib", &mib, "fabric", &gpu.fabric, "cpus", &list,
+                    "other_name", &other_name, "partition", &gpu.partition, "tiles",
+                    &gpu.tiles) < 0 ||
         vendor < 0 || vendor >= GPU_VENDOR_COUNT)
         return -1;
     gpu.vendor = vendor;
     gpu.mib = mib;
     SET_TEXT(gpu.bus_id, bus_id);
     SET_TEXT(gpu.device, device);
+    SET_TEXT(gpu.other_name, other_name);
     SET_TEXT(gpu.identity, identity);
     SET_TEXT(gpu.model, model);
     json_t *bridges = json_object_get(described, "bridges");
@@ -153,9 +163,10 @@ struct machine *description_read(const char *text, struct error *error)
 {
     json_t *whole = json_loads(text, 0, NULL), *gpus = NULL;
     const char *xml, *cpus;
-    int sought, tiles;
-    bool unpacked = json_unpack(whole, "{ss ss so sb sb}", "topology", &xml, "cpus", &cpus, "gpus",
-                                &gpus, "gpus_sought", &sought, "tiles", &tiles) == 0;
+    int sought, tiles, integrated = 0;
+    bool unpacked =
+        json_unpack(whole, "{ss ss so sb sb s?b}", "topology", &xml, "cpus", &cpus, "gpus", &gpus,
+                    "gpus_sought", &sought, "tiles", &tiles, "integrated", &integrated) == 0;
     struct machine *machine = unpacked ? machine_from_xml(xml) : NULL;
     int status = machine ? hwloc_bitmap_list_sscanf(machine->allowed_cpus, cpus) : -1;
     for (size_t i = 0; status == 0 && i < json_array_size(gpus); i++)
@@ -165,7 +176,8 @@ struct machine *description_read(const char *text, struct error *error)
     json_decref(whole);
     if (status == 0) {
         machine->gpus.sought = sought;
-        machine->gpus.tiles_inherited = tiles;
+        machine->gpus.counts_tiles = tiles;
+        machine->gpus.integrated = integrated;
         return machine;
     }
     machine_destroy(machine);

@@ -3,50 +3,41 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "launcher/hosts/drm.h"
 #include "launcher/hosts/nvml.h"
+#include "placement/model/gpu_names.h"
 #include "shim/gpu_visibility.h"
+#include "shim/network.h"
 
-/* A container shows every PCI device, but lets the runtimes count only those that they can open. */
-static bool can_open(const struct gpu *gpu)
+/* hwloc takes the kernel's files from another folder if it is told to, and then so must we. */
+static const char *file_root(void)
 {
-    if (gpu->vendor == GPU_NVIDIA || !*gpu->render_node)
-        return true;
-    char *path = alloc_printf("/dev/dri/%s", gpu->render_node);
-    bool allowed = access(path, R_OK | W_OK) == 0;
-    free(path);
-    return allowed;
+    const char *root = getenv("HWLOC_FSROOT");
+    return root ? root : "";
 }
 
-/* hwloc without RSMI does not know it, but AMD's driver does. */
-static void read_amd_memory(struct gpu *gpu)
+/* The kernel knows more of them than hwloc: which are up, and Slingshot's names. */
+static void read_network_cards(struct machine *machine)
 {
-    char *path = alloc_printf("/sys/bus/pci/devices/%s/mem_info_vram_total", gpu->bus_id),
-         bytes[32];
-    FILE *file = fopen(path, "re");
-    if (file && fgets(bytes, sizeof bytes, file))
-        gpu->mib = strtoll(bytes, NULL, 10) >> 20;
-    if (file)
-        fclose(file);
-    free(path);
+    if (getenv("HWLOC_XMLFILE") && !hwloc_topology_is_thissystem(machine->topology))
+        return;
+    int count;
+    char *sysfs = alloc_printf("%s/sys", file_root());
+    struct network_card *cards = network_read_cards(sysfs, &count);
+    network_adopt(&machine->network, machine->topology, cards, count);
+    free(sysfs);
 }
 
 static void ask_drivers(struct machine *machine)
 {
     struct gpus *gpus = &machine->gpus;
-    int kept = 0;
-    for (int i = 0; i < gpus->count; i++) {
-        struct gpu gpu = gpus->list[i];
-        if (gpu.vendor == GPU_AMD && gpu.mib == 0)
-            read_amd_memory(&gpu);
-        *gpu.device = '\0';
-        if (can_open(&gpu))
-            gpus->list[kept++] = gpu;
-    }
-    gpus->count = kept;
-    gpus_number(gpus);
+    for (int i = 0; i < gpus->count; i++)
+        *gpus->list[i].device = '\0';
+    drm_revise_gpus(gpus, machine->topology, file_root());
     nvml_revise_gpus(gpus, machine->topology);
+    gpus_number(gpus);
+    gpus->from_drivers = true;
 }
 
 static void inherit(struct machine *machine, enum gpu_vendor vendor, const char *variable)
@@ -75,15 +66,20 @@ static void inherit_amd(struct machine *machine)
     }
 }
 
-/* Level Zero counts tiles unless it is told to count cards, and takes an empty mask for no mask. */
+/* Level Zero counts tiles unless it is told to count cards, which a mask such as 0.1 presumes. It
+ * takes an empty mask for no mask, and puts integrated graphics last unless it is told to go by the
+ * bus. */
 static void inherit_intel(struct machine *machine)
 {
+    struct gpus *gpus = &machine->gpus;
     const char *mask = getenv(gpu_vendor_variable(GPU_INTEL)),
-               *hierarchy = getenv("ZE_FLAT_DEVICE_HIERARCHY");
-    if (!mask || !*mask)
-        return;
-    machine->gpus.tiles_inherited = !hierarchy || strcmp(hierarchy, "COMPOSITE") != 0;
-    inherit(machine, GPU_INTEL, gpu_vendor_variable(GPU_INTEL));
+               *by_bus = getenv("ZE_ENABLE_PCI_ID_DEVICE_ORDER");
+    bool masked = mask && *mask;
+    enum intel_hierarchy hierarchy = gpu_hierarchy_parse(getenv(GPU_INTEL_HIERARCHY));
+    gpus->counts_tiles = hierarchy ? hierarchy == HIERARCHY_TILES : masked && !strchr(mask, '.');
+    gpus_name_intel(gpus, gpus->integrated && by_bus && strtol(by_bus, NULL, 10) != 0);
+    if (masked)
+        inherit(machine, GPU_INTEL, gpu_vendor_variable(GPU_INTEL));
 }
 
 /* hwloc's plugins find GPUs and read XML. Loading them, with X11 and ICU behind them, would take
@@ -91,7 +87,7 @@ static void inherit_intel(struct machine *machine)
 static struct machine *discover(enum machine_detail detail, struct error *error)
 {
     bool plain =
-        detail == MACHINE_WITHOUT_GPUS && !getenv("HWLOC_PLUGINS_PATH") && !getenv("HWLOC_XMLFILE");
+        detail != MACHINE_WITH_GPUS && !getenv("HWLOC_PLUGINS_PATH") && !getenv("HWLOC_XMLFILE");
     if (plain)
         setenv("HWLOC_PLUGINS_PATH", "/dev/null", 1);
     struct machine *machine = machine_discover(detail, error);
@@ -114,6 +110,8 @@ struct machine *hardware_load(const char *topology, const struct gpu_description
                               enum machine_detail detail, struct error *error)
 {
     struct machine *machine = topology ? machine_load(topology, error) : discover(detail, error);
+    if (machine && !topology && detail >= MACHINE_WITH_NETWORK)
+        read_network_cards(machine);
     if (!machine || !machine->gpus.sought)
         return machine;
     if (!topology)

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* What follows, down to struct nvml, is NVML's documented binary interface. */
-enum { SUCCESS = 0, CAPABILITY_NVLINK = 2, PEERS_OK = 0 };
+enum { SUCCESS = 0, NO_PERMISSION = 4, MIG_ENABLED = 1, CAPABILITY_NVLINK = 2, PEERS_OK = 0 };
 
 typedef struct nvml_device *handle;
 
@@ -34,6 +34,9 @@ struct nvml {
     int (*get_peering)(handle one, handle other, int capability, int *status);
     int (*get_mode)(handle device, int *mode);
     int (*set_mode)(handle device, int mode);
+    int (*get_mig_mode)(handle device, unsigned *current, unsigned *pending);
+    int (*get_mig_limit)(handle device, unsigned *count);
+    int (*get_mig_instance)(handle device, unsigned index, handle *instance);
     const char *(*explain)(int result);
 };
 
@@ -54,6 +57,9 @@ static bool nvml_open(struct nvml *nvml)
                           .get_peering = dlsym(library, "nvmlDeviceGetP2PStatus"),
                           .get_mode = dlsym(library, "nvmlDeviceGetComputeMode"),
                           .set_mode = dlsym(library, "nvmlDeviceSetComputeMode"),
+                          .get_mig_mode = dlsym(library, "nvmlDeviceGetMigMode"),
+                          .get_mig_limit = dlsym(library, "nvmlDeviceGetMaxMigDeviceCount"),
+                          .get_mig_instance = dlsym(library, "nvmlDeviceGetMigDeviceHandleByIndex"),
                           .explain = dlsym(library, "nvmlErrorString")};
     if (nvml->init && nvml->shutdown && nvml->get_count && nvml->get_device && nvml->get_pci &&
         nvml->init() == SUCCESS)
@@ -70,43 +76,98 @@ static void nvml_close(struct nvml *nvml)
 }
 
 struct sighting {
-    handle device;
     struct gpu gpu;
+    handle device; /* NULL for all but NVIDIA's whole GPUs */
 };
 
-/* Those that this process may open. */
-static struct sighting *list_devices(const struct nvml *nvml, int *count)
+struct sightings {
+    struct sighting *list;
+    int count;
+    bool denied; /* some GPU, by a cgroup */
+    bool unsure; /* of how CUDA counts them: it may or may not count one that NVML cannot reach */
+};
+
+static void read_facts(const struct nvml *nvml, handle device, struct gpu *gpu)
 {
-    struct sighting *sightings = NULL;
+    struct memory_info memory;
+    if (nvml->get_memory && nvml->get_memory(device, &memory) == SUCCESS)
+        gpu->mib = (long long)(memory.total >> 20);
+    if (nvml->get_name)
+        nvml->get_name(device, gpu->model, sizeof gpu->model);
+    if (nvml->get_uuid)
+        nvml->get_uuid(device, gpu->uuid, sizeof gpu->uuid);
+}
+
+/* Those that this process may open, in bus order. */
+static struct sightings list_devices(const struct nvml *nvml)
+{
+    struct sightings sightings = {0};
     unsigned total = 0;
-    *count = 0;
     nvml->get_count(&total);
     for (unsigned index = 0; index < total; index++) {
         struct sighting seen = {.gpu.vendor = GPU_NVIDIA};
         struct pci_info pci = {0};
-        if (nvml->get_device(index, &seen.device) != SUCCESS ||
-            nvml->get_pci(seen.device, &pci) != SUCCESS)
+        int result = nvml->get_device(index, &seen.device);
+        if (result != SUCCESS || nvml->get_pci(seen.device, &pci) != SUCCESS) {
+            *(result == NO_PERMISSION ? &sightings.denied : &sightings.unsure) = true;
             continue;
+        }
         snprintf(seen.gpu.bus_id, sizeof seen.gpu.bus_id, "%04x:%02x:%02x.0", pci.domain,
                  pci.bus & 0xff, pci.device & 0xff);
-        struct memory_info memory;
-        if (nvml->get_memory && nvml->get_memory(seen.device, &memory) == SUCCESS)
-            seen.gpu.mib = (long long)(memory.total >> 20);
-        if (nvml->get_name)
-            nvml->get_name(seen.device, seen.gpu.model, sizeof seen.gpu.model);
-        if (nvml->get_uuid)
-            nvml->get_uuid(seen.device, seen.gpu.uuid, sizeof seen.gpu.uuid);
-        APPEND(sightings, *count, seen);
+        read_facts(nvml, seen.device, &seen.gpu);
+        APPEND(sightings.list, sightings.count, seen);
     }
+    if (sightings.list)
+        qsort(sightings.list, sightings.count, sizeof *sightings.list, gpu_compare_bus_ids);
     return sightings;
 }
 
-static int compare_bus_ids(const void *a, const void *b)
+static bool in_mig_mode(const struct nvml *nvml, handle device)
 {
-    const char *left = ((const struct sighting *)a)->gpu.bus_id,
-               *right = ((const struct sighting *)b)->gpu.bus_id;
-    return strlen(left) != strlen(right) ? (int)strlen(left) - (int)strlen(right)
-                                         : strcmp(left, right);
+    unsigned current, pending;
+    return nvml->get_mig_mode && nvml->get_mig_limit && nvml->get_mig_instance &&
+           nvml->get_mig_mode(device, &current, &pending) == SUCCESS && current == MIG_ENABLED;
+}
+
+/* A GPU in MIG mode runs nothing but in its instances. Its index means the first of them. */
+static void add_instances(const struct nvml *nvml, const struct sighting *card,
+                          struct sightings *all)
+{
+    unsigned limit = 0;
+    nvml->get_mig_limit(card->device, &limit);
+    for (unsigned slot = 0, found = 0; slot < limit; slot++) {
+        handle instance;
+        if (nvml->get_mig_instance(card->device, slot, &instance) != SUCCESS)
+            continue;
+        struct gpu gpu = card->gpu;
+        gpu.partition = (int)slot;
+        gpu.index = found++ ? -1 : gpu.index;
+        read_facts(nvml, instance, &gpu);
+        APPEND(all->list, all->count, (struct sighting){gpu});
+    }
+}
+
+/* Programs parse the list as integers, so a UUID is written only where an index could mean another
+ * GPU: beside MIG or a lost GPU, and under somebody's MPS daemon. */
+static struct sightings name_gpus(const struct nvml *nvml, const struct sightings *cards,
+                                  hwloc_topology_t topology)
+{
+    struct sightings all = {.unsure = cards->unsure || getenv("CUDA_MPS_PIPE_DIRECTORY")};
+    for (int i = 0; i < cards->count; i++) {
+        struct sighting card = cards->list[i];
+        gpu_attach(&card.gpu, topology, hwloc_get_pcidev_by_busidstring(topology, card.gpu.bus_id));
+        gpu_set_index(&card.gpu, i);
+        if (in_mig_mode(nvml, card.device)) {
+            add_instances(nvml, &card, &all);
+            all.unsure = true;
+        } else {
+            APPEND(all.list, all.count, card);
+        }
+    }
+    for (int i = 0; i < all.count && all.unsure; i++)
+        if (*all.list[i].gpu.uuid)
+            SET_TEXT(all.list[i].gpu.device, all.list[i].gpu.uuid);
+    return all;
 }
 
 static void link_peers(const struct nvml *nvml, const struct sighting *sightings, int count,
@@ -127,26 +188,25 @@ void nvml_revise_gpus(struct gpus *gpus, hwloc_topology_t topology)
     struct nvml nvml;
     if (!nvml_open(&nvml))
         return;
-    int count;
-    struct sighting *sightings = list_devices(&nvml, &count);
-    for (int i = 0; i < count; i++) {
-        struct gpu *gpu = &sightings[i].gpu;
-        gpu_attach(gpu, topology, hwloc_get_pcidev_by_busidstring(topology, gpu->bus_id));
-        /* A UUID means the same GPU in any order of enumeration, and under any cgroup. */
-        SET_TEXT(gpu->device, gpu->uuid);
-    }
-    for (int i = 0; i < gpus->count; i++)
+    struct sightings cards = list_devices(&nvml), all = name_gpus(&nvml, &cards, topology);
+    int on_the_bus = 0;
+    for (int i = 0; i < gpus->count; i++) {
+        on_the_bus += gpus->list[i].vendor == GPU_NVIDIA;
         if (gpus->list[i].vendor != GPU_NVIDIA)
-            APPEND(sightings, count, (struct sighting){.gpu = gpus->list[i]});
-    if (sightings)
-        qsort(sightings, count, sizeof *sightings, compare_bus_ids);
+            APPEND(all.list, all.count, (struct sighting){gpus->list[i]});
+    }
+    gpus->nvidia_renumbered = cards.denied || cards.count < on_the_bus;
+    if (gpus->nvidia_renumbered)
+        gpus->narrowed_by = HIDDEN_BY_SYSTEM;
+    if (all.list)
+        qsort(all.list, all.count, sizeof *all.list, gpu_compare_bus_ids);
 
     gpus->count = 0;
-    for (int i = 0; i < count; i++)
-        APPEND(gpus->list, gpus->count, sightings[i].gpu);
-    gpus_number(gpus);
-    link_peers(&nvml, sightings, count, gpus);
-    free(sightings);
+    for (int i = 0; i < all.count; i++)
+        APPEND(gpus->list, gpus->count, all.list[i].gpu);
+    link_peers(&nvml, all.list, all.count, gpus);
+    free(cards.list);
+    free(all.list);
     nvml_close(&nvml);
 }
 
@@ -165,18 +225,17 @@ void nvml_swap_compute_modes(struct gpu_mode *modes, int count, struct error *er
 {
     struct nvml nvml;
     bool open = nvml_open(&nvml);
-    int seen = 0;
-    struct sighting *sightings =
-        open && nvml.get_mode && nvml.set_mode ? list_devices(&nvml, &seen) : NULL;
+    struct sightings seen =
+        open && nvml.get_mode && nvml.set_mode ? list_devices(&nvml) : (struct sightings){0};
     for (struct gpu_mode *change = modes; change != modes + count; change++) {
         int i = 0;
-        while (i < seen && strcmp(sightings[i].gpu.bus_id, change->gpu->bus_id) != 0)
+        while (i < seen.count && strcmp(seen.list[i].gpu.bus_id, change->gpu->bus_id) != 0)
             i++;
-        change->mode = i < seen ? switch_mode(&nvml, sightings[i].device, change->mode, error)
-                       : open   ? error_set(error, "NVML does not know the GPU")
-                                : error_set(error, "NVML is not installed, or does not start");
+        change->mode = i < seen.count ? switch_mode(&nvml, seen.list[i].device, change->mode, error)
+                       : open         ? error_set(error, "NVML does not know the GPU")
+                              : error_set(error, "NVML is not installed, or does not start");
     }
-    free(sightings);
+    free(seen.list);
     if (open)
         nvml_close(&nvml);
 }

@@ -7,7 +7,8 @@
 enum { NVML_MODE_EXCLUSIVE_PROCESS = 3 };
 
 /* Makes NVML's word on the NVIDIA GPUs final: it knows which of them a container or a device cgroup
- * lets this process use. Does nothing without NVML. */
+ * lets this process use, and their MIG instances. Does nothing without NVML. The caller must number
+ * the GPUs afterwards. */
 void nvml_revise_gpus(struct gpus *gpus, hwloc_topology_t topology);
 
 struct gpu_mode {

@@ -8,6 +8,7 @@
 #include "launcher/options/spelling.h"
 #include "placement/mappers/erf/erf.h"
 #include "placement/mappers/mappers.h"
+#include "shim/gpu_visibility.h"
 
 enum { DEFAULT_GRACE_MS = 5000 };
 
@@ -294,6 +295,19 @@ int parse_finish_one_app(struct parse *parse, char **words, int typed_ranks)
     return request->erf.file ? 0 : -1;
 }
 
+/* What -x or --export gives the ranks outranks what they would inherit. */
+static enum intel_hierarchy ranks_hierarchy(const struct rank_options *ranks)
+{
+    struct environment environment = {0};
+    environment_set(&environment, GPU_INTEL_HIERARCHY,
+                    ranks->fresh_environment ? NULL : getenv(GPU_INTEL_HIERARCHY));
+    environment_merge(&environment, ranks->variables.list);
+    enum intel_hierarchy hierarchy =
+        gpu_hierarchy_parse(environment_get(&environment, GPU_INTEL_HIERARCHY));
+    environment_clear(&environment);
+    return hierarchy;
+}
+
 int dialect_parse(const struct dialect *dialect, char **argv, struct invocation *invocation,
                   struct warnings *warnings, struct error *error)
 {
@@ -317,6 +331,7 @@ int dialect_parse(const struct dialect *dialect, char **argv, struct invocation 
         if (status == 0)
             status = dialect->finish(&parse, words);
         invocation->print_plan |= parse_given(&parse, "format");
+        invocation->request.gpus.hierarchy = ranks_hierarchy(&invocation->job.rank);
         note_idle_options(&parse);
     }
     words_clear(&parse.given);

@@ -50,6 +50,14 @@ static int take_rank_order(const struct use *use)
     return rank_order_parse(&use->invocation->request.order, use->value, use->error);
 }
 
+static int take_nic_bind(const struct use *use)
+{
+    static const char *const choices[] = {"none", "closest", NULL};
+    int choice = choose(use, choices);
+    use->invocation->request.nic_bind = choice == 1;
+    return choice < 0 ? -1 : 0;
+}
+
 static int take_report(const struct use *use)
 {
     if (use->value)
@@ -103,6 +111,8 @@ const struct option_row seat_options[] = {
      take_flag, FIELD(job.rank.omp)},
     {0, "gpu-visibility", "assigned|reordered", "whether a rank sees only its own GPUs, or the job's with its own first",
      take_visibility},
+    {0, "nic-bind", "closest|none", "name each rank's nearest network card to UCX and libfabric, unless their variables are set",
+     take_nic_bind},
     {0, "no-shim", NULL, "bind before exec only", take_flag, FIELD(job.rank.no_shim)},
     {0, "rank-order", "ORDER", "renumber the ranks over the seats: grid:AxBxC or grid-fortran:AxBxC for compact "
      "tiles of a row-major or column-major grid, or file:FILE for Cray's MPICH_RANK_ORDER", take_rank_order,

@@ -157,6 +157,9 @@ static void describe(struct writer *writer, const struct host_ranks *host, int l
     place->numa_nodes = take_text(writer, plan_numa_nodes(host->plan, rank));
     place->gpus = take_text(writer, set_spell_out(seat->binding->gpus));
     place->gpu_bus_ids = take_text(writer, list_bus_ids(node, seat->binding->gpus));
+    if (node->machine->network.sought)
+        place->network_device =
+            take_text(writer, alloc_string(seat->binding->card ? seat->binding->card->name : ""));
     place->folder = take_text(
         writer, start_folder(host->terms->folder, plan_app_setting(host->plan, seat->app)->folder));
 

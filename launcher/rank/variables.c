@@ -90,12 +90,20 @@ static void add_gpus(const struct plan *plan, int rank, struct words *edits)
     for (const struct gpu_variable *variable = variables.list;
          variable != variables.list + variables.count; variable++) {
         edits_set(edits, variable->name, variable->value);
-        if (variable->lists_devices)
-            fprintf(out, "%s%s=%s", ftell(out) > 0 ? ";" : "", variable->name, variable->value);
+        if (variable->names)
+            fprintf(out, "%s%s=%s", ftell(out) > 0 ? ";" : "", variable->name, variable->names);
     }
     gpu_variables_clear(&variables);
     edits_take(edits, SEAT_GPU_VISIBILITY, text_close(&visibility));
     edits_take(edits, "RANKSEAT_GPUS", set_spell_out(plan_seat(plan, rank)->binding->gpus));
+}
+
+static void add_network_card(const struct plan *plan, int rank, struct words *edits)
+{
+    struct card_variables variables = plan_card_variables(plan, rank);
+    for (int i = 0; i < CARD_VARIABLES; i++)
+        if (variables.list[i].name)
+            edits_add(edits, EDIT_SEAT_DEFAULT, variables.list[i].name, variables.list[i].value);
 }
 
 static void add_cpus(const struct host_ranks *host, const struct seat *seat, struct words *edits)
@@ -156,6 +164,7 @@ void variables_of_seat(const struct host_ranks *host, int local_rank, struct wor
     edits_number(edits, "RANKSEAT_LOCAL_SIZE", host->count);
     add_cpus(host, seat, edits);
     add_gpus(host->plan, host->ranks[local_rank], edits);
+    add_network_card(host->plan, host->ranks[local_rank], edits);
     edits_take(edits, SEAT_NUMA_NODES, plan_numa_nodes(host->plan, host->ranks[local_rank]));
     edits_set(edits, SEAT_MEMORY_POLICY, memory_policy_name(seat->binding->policy));
 

@@ -26,15 +26,18 @@ static int read_fact(struct gpu_description *description, char *word, struct err
         return number_parse_mib(word, &facts->mib, error);
     if (word && strcasecmp(key, "link") == 0)
         return number_parse(word, 1, MAX_GPUS, &facts->fabric, error);
+    if (word && strcasecmp(key, "tiles") == 0)
+        return number_parse(word, 1, MAX_TILES, &facts->tiles, error);
     if (word && strcasecmp(key, "model") == 0)
         SET_TEXT(facts->model, word);
     else if (word && strcasecmp(key, "uuid") == 0)
         SET_TEXT(facts->uuid, word);
     else
-        return error_set(error,
-                         "expected vendor=, model=, memory=, cpus=, link= or uuid=, not \"%s\"; "
-                         "put quotes round a value with spaces",
-                         key);
+        return error_set(
+            error,
+            "expected vendor=, model=, memory=, cpus=, link=, tiles= or uuid=, not \"%s\"; "
+            "put quotes round a value with spaces",
+            key);
     text_force_utf8(facts->model);
     text_force_utf8(facts->uuid);
     return 0;
@@ -102,6 +105,7 @@ static int describe(const struct gpu_description *description, int number, struc
     if (*facts->uuid)
         SET_TEXT(gpu->uuid, facts->uuid);
     gpu->mib = facts->mib ? facts->mib : gpu->mib;
+    gpu->tiles = facts->tiles ? facts->tiles : gpu->tiles;
     gpu->fabric = facts->fabric ? facts->fabric : gpu->fabric;
     return 0;
 }

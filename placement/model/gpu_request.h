@@ -79,7 +79,8 @@ struct gpu_request {
     enum gpu_affinity affinity;
     bool near_cores_only; /* Slurm's enforce-binding */
 
-    bool reordered; /* a rank sees its peers' GPUs after its own */
+    bool reordered;                 /* a rank sees its peers' GPUs after its own */
+    enum intel_hierarchy hierarchy; /* that the user gives the ranks */
     bool exclusive_process;
     enum mps_scope mps;
     bool mps_alone_hides; /* LSF's nocvd */

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/sets.h"
 #include "base/text.h"
@@ -26,53 +27,92 @@ hwloc_bitmap_t gpus_of_mps_daemon(const struct plan *plan, int rank)
     return served;
 }
 
-/* An MPS daemon numbers the GPUs that it serves from 0. A UUID holds anywhere. */
-static void write_devices(const struct gpus *gpus, hwloc_const_bitmap_t chosen,
-                          enum gpu_vendor vendor, hwloc_const_bitmap_t served, FILE *out)
+/* Intel's runtime takes an empty mask for no mask, and skips an entry that names nothing. */
+#define NO_INTEL_GPU "9999"
+
+/* The GPUs of one vendor that a process is to see. */
+struct view {
+    const struct gpus *gpus;
+    enum gpu_vendor vendor;
+    hwloc_const_bitmap_t own, peers; /* in this order; peers may be NULL */
+    hwloc_const_bitmap_t served;     /* by its MPS daemon; may be NULL */
+    enum intel_hierarchy hierarchy;
+};
+
+enum spelling { AS_DEVICE, AS_UUID, AS_ALL_NAMES, AS_CARDS, AS_TILES };
+
+static int count_before(hwloc_const_bitmap_t set, int member)
 {
-    for (int i = 0, served_before = 0; i < gpus->count; i++) {
-        const struct gpu *gpu = &gpus->list[i];
-        bool is_served = served && hwloc_bitmap_isset(served, i);
-        if (gpu->vendor == vendor && hwloc_bitmap_isset(chosen, i)) {
+    int count = 0;
+    FOR_EACH_ID (other, set)
+        count += other < member;
+    return count;
+}
+
+static bool counts_tiles(const struct view *view)
+{
+    return view->hierarchy ? view->hierarchy == HIERARCHY_TILES : view->gpus->counts_tiles;
+}
+
+/* An MPS daemon numbers the GPUs that it serves from 0, but a client that misses its daemon goes
+ * on without it. A UUID holds either way. */
+static void write_gpu(const struct view *view, int number, enum spelling spelling, FILE *out)
+{
+    const struct gpu *gpu = &view->gpus->list[number];
+    bool is_served = view->served && hwloc_bitmap_isset(view->served, number),
+         has_uuid = view->gpus->from_drivers && *gpu->uuid,
+         other_hierarchy = spelling == (view->gpus->counts_tiles ? AS_CARDS : AS_TILES);
+    char index[sizeof "-2147483648"] = "";
+    if (is_served)
+        snprintf(index, sizeof index, "%d", count_before(view->served, number));
+
+    if (has_uuid && (is_served || spelling == AS_UUID))
+        fputs(gpu->uuid, out);
+    else if (is_served && isdigit((unsigned char)*gpu->device))
+        fputs(index, out);
+    else
+        fputs(other_hierarchy && *gpu->other_name ? gpu->other_name : gpu->device, out);
+    if (spelling != AS_ALL_NAMES)
+        return;
+    if (is_served || *gpu->other_name)
+        fprintf(out, "|%s", is_served ? index : gpu->other_name);
+    if (has_uuid)
+        fprintf(out, "|%s%s", strchr(gpu->uuid, '-') ? "" : "GPU-", gpu->uuid);
+}
+
+static char *spell(const struct view *view, enum spelling spelling)
+{
+    struct text list;
+    FILE *out = text_open(&list);
+    const hwloc_const_bitmap_t parts[] = {view->own, view->peers};
+    for (int part = 0; part < LENGTH(parts) && parts[part]; part++) {
+        for (int i = 0; i < view->gpus->count; i++) {
+            if (view->gpus->list[i].vendor != view->vendor || !hwloc_bitmap_isset(parts[part], i))
+                continue;
             fputs(ftell(out) > 0 ? "," : "", out);
-            if (is_served && isdigit((unsigned char)*gpu->device))
-                fprintf(out, "%d", served_before);
-            else
-                fputs(gpu->device, out);
+            write_gpu(view, i, spelling, out);
         }
-        served_before += is_served;
     }
+    if (view->vendor == GPU_INTEL && view->gpus->sought && ftell(out) == 0)
+        fputs(NO_INTEL_GPU, out);
+    return text_close(&list);
 }
 
 char *gpu_device_list(const struct gpus *gpus, hwloc_const_bitmap_t chosen, enum gpu_vendor vendor)
 {
-    struct text list;
-    write_devices(gpus, chosen, vendor, NULL, text_open(&list));
-    return text_close(&list);
+    return spell(&(struct view){gpus, vendor, chosen}, AS_UUID);
 }
 
-/* NULL when the variable is to be removed. */
-static char *visible_devices(const struct plan *plan, int rank, enum gpu_vendor vendor)
+static struct gpu_variable list_variable(const struct view *view)
 {
-    const struct gpu_request *request = &plan_request(plan)->gpus;
-    const struct seat *seat = plan_seat(plan, rank);
-    const struct gpus *gpus = &plan_node(plan, rank)->machine->gpus;
-    hwloc_bitmap_t served = gpus_of_mps_daemon(plan, rank), peers = set_new();
-    bool under_mps = vendor == GPU_NVIDIA && !hwloc_bitmap_iszero(served);
-    if (request->reordered && !hwloc_bitmap_iszero(seat->binding->gpus))
-        hwloc_bitmap_andnot(peers, under_mps ? served : plan_gpus_on(plan, seat->host),
-                            seat->binding->gpus);
-
-    char *devices = NULL;
-    if (!under_mps || !request->mps_alone_hides) {
-        struct text list;
-        write_devices(gpus, seat->binding->gpus, vendor, served, text_open(&list));
-        write_devices(gpus, peers, vendor, served, list.out);
-        devices = text_close(&list);
-    }
-    hwloc_bitmap_free(served);
-    hwloc_bitmap_free(peers);
-    return devices;
+    const char *name = gpu_vendor_variable(view->vendor);
+    if (view->vendor != GPU_INTEL)
+        return (struct gpu_variable){name, spell(view, AS_DEVICE), spell(view, AS_ALL_NAMES)};
+    char *cards = spell(view, AS_CARDS), *tiles = spell(view, AS_TILES);
+    struct gpu_variable variable = {name, counts_tiles(view) ? tiles : cards,
+                                    alloc_printf("%s/%s", cards, tiles)};
+    free(counts_tiles(view) ? cards : tiles);
+    return variable;
 }
 
 /* Where nobody has looked, any vendor's may be there. */
@@ -87,22 +127,25 @@ static bool may_have(const struct gpus *gpus, enum gpu_vendor vendor)
 static void add(struct gpu_variables *variables, const char *name, const char *value)
 {
     variables->list[variables->count++] =
-        (struct gpu_variable){name, value ? alloc_string(value) : NULL, false};
+        (struct gpu_variable){name, value ? alloc_string(value) : NULL};
 }
 
-/* Takes over devices. */
-static void add_vendor(struct gpu_variables *variables, const struct gpus *gpus,
-                       enum gpu_vendor vendor, char *devices)
+static void add_vendor(struct gpu_variables *variables, const struct view *view, bool with_list)
 {
-    variables->list[variables->count++] =
-        (struct gpu_variable){gpu_vendor_variable(vendor), devices, devices != NULL};
-    if (!gpus->sought || (vendor == GPU_INTEL && gpus->tiles_inherited))
+    const struct gpus *gpus = view->gpus;
+    if (with_list)
+        variables->list[variables->count++] = list_variable(view);
+    else
+        add(variables, gpu_vendor_variable(view->vendor), NULL);
+    if (!gpus->sought || (view->vendor == GPU_INTEL && counts_tiles(view)))
         return;
-    if (vendor == GPU_NVIDIA) {
+    if (view->vendor == GPU_NVIDIA) {
         add(variables, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
-    } else if (vendor == GPU_INTEL) {
-        add(variables, "ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE");
-        add(variables, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
+    } else if (view->vendor == GPU_INTEL) {
+        add(variables, GPU_INTEL_HIERARCHY, "COMPOSITE");
+        /* That would put integrated graphics first, but only where the runtime drives them. */
+        if (!gpus->integrated)
+            add(variables, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
     } else {
         /* HIP would apply any of these to what ROCr has left. */
         add(variables, GPU_LIST_HIP, NULL);
@@ -112,13 +155,32 @@ static void add_vendor(struct gpu_variables *variables, const struct gpus *gpus,
     }
 }
 
+static void add_for_rank(struct gpu_variables *variables, const struct plan *plan, int rank,
+                         enum gpu_vendor vendor)
+{
+    const struct gpu_request *request = &plan_request(plan)->gpus;
+    const struct seat *seat = plan_seat(plan, rank);
+    hwloc_bitmap_t served = gpus_of_mps_daemon(plan, rank), peers = set_new();
+    bool under_mps = vendor == GPU_NVIDIA && !hwloc_bitmap_iszero(served);
+    /* Intel's runtime ignores the order of a mask, so there all ranks would take the first peer. */
+    if (request->reordered && vendor != GPU_INTEL && !hwloc_bitmap_iszero(seat->binding->gpus))
+        hwloc_bitmap_andnot(peers, under_mps ? served : plan_gpus_on(plan, seat->host),
+                            seat->binding->gpus);
+
+    const struct gpus *gpus = &plan_node(plan, rank)->machine->gpus;
+    struct view view = {gpus, vendor, seat->binding->gpus, peers, served, request->hierarchy};
+    add_vendor(variables, &view, !(under_mps && request->mps_alone_hides));
+    hwloc_bitmap_free(served);
+    hwloc_bitmap_free(peers);
+}
+
 struct gpu_variables gpu_variables_of(const struct plan *plan, int rank)
 {
     const struct gpus *gpus = &plan_node(plan, rank)->machine->gpus;
     struct gpu_variables variables = {0};
     for (int vendor = 0; vendor < GPU_VENDOR_COUNT; vendor++)
         if (plan_seat(plan, rank)->binding->gpus && may_have(gpus, vendor))
-            add_vendor(&variables, gpus, vendor, visible_devices(plan, rank, vendor));
+            add_for_rank(&variables, plan, rank, vendor);
     return variables;
 }
 
@@ -127,12 +189,14 @@ struct gpu_variables gpu_variables_showing(const struct gpus *gpus, hwloc_const_
     struct gpu_variables variables = {0};
     for (int vendor = 0; vendor < GPU_VENDOR_COUNT; vendor++)
         if (may_have(gpus, vendor))
-            add_vendor(&variables, gpus, vendor, gpu_device_list(gpus, chosen, vendor));
+            add_vendor(&variables, &(struct view){gpus, vendor, chosen}, true);
     return variables;
 }
 
 void gpu_variables_clear(struct gpu_variables *variables)
 {
-    while (variables->count > 0)
+    while (variables->count > 0) {
         free(variables->list[--variables->count].value);
+        free(variables->list[variables->count].names);
+    }
 }

@@ -8,7 +8,7 @@
 struct gpu_variable {
     const char *name;
     char *value;
-    bool lists_devices;
+    char *names; /* of a list of devices: the same for the shim, as shim/gpu_visibility.h says */
 };
 
 struct gpu_variables {
@@ -25,7 +25,8 @@ void gpu_variables_clear(struct gpu_variables *variables);
 /* What the rank's MPS daemon serves: empty when it has none. For the caller to free. */
 hwloc_bitmap_t gpus_of_mps_daemon(const struct plan *plan, int rank);
 
-/* The value of a vendor's variable for some GPUs, for the caller to free. */
+/* The value of a vendor's variable for an MPS daemon, by UUID as NVIDIA advises; for the caller to
+ * free. */
 char *gpu_device_list(const struct gpus *gpus, hwloc_const_bitmap_t chosen, enum gpu_vendor vendor);
 
 #endif

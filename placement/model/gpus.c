@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/numbers.h"
-#include "base/words.h"
 #include "placement/model/memory.h"
 #include "shim/gpu_visibility.h"
 
@@ -73,11 +71,11 @@ void gpu_attach(struct gpu *gpu, hwloc_topology_t topology, hwloc_obj_t device)
     }
 }
 
-static void identify(struct gpu *gpu, int partition)
+void gpu_identify(struct gpu *gpu)
 {
     if (*gpu->bus_id)
-        snprintf(gpu->identity, sizeof gpu->identity, partition ? "%s/%d" : "%s", gpu->bus_id,
-                 partition);
+        snprintf(gpu->identity, sizeof gpu->identity, gpu->partition ? "%s/%d" : "%s", gpu->bus_id,
+                 gpu->partition);
     else if (*gpu->uuid)
         SET_TEXT(gpu->identity, gpu->uuid);
     else
@@ -85,17 +83,30 @@ static void identify(struct gpu *gpu, int partition)
                  gpu->device);
 }
 
+void gpu_set_index(struct gpu *gpu, int index)
+{
+    gpu->index = index;
+    snprintf(gpu->device, sizeof gpu->device, "%d", index);
+}
+
+int gpu_compare_bus_ids(const void *a, const void *b)
+{
+    const struct gpu *left = a, *right = b;
+    int longer = (int)strlen(left->bus_id) - (int)strlen(right->bus_id);
+    int order = longer ? longer : strcmp(left->bus_id, right->bus_id);
+    return order ? order : left->partition - right->partition;
+}
+
 void gpus_number(struct gpus *gpus)
 {
     int indices[GPU_VENDOR_COUNT] = {0};
-    for (int i = 0, partition = 0; i < gpus->count; i++) {
+    for (int i = 0; i < gpus->count; i++) {
         struct gpu *gpu = &gpus->list[i];
         int index = indices[gpu->vendor]++;
         gpu->number = i;
         if (!*gpu->device)
-            snprintf(gpu->device, sizeof gpu->device, "%d", index);
-        partition = i > 0 && strcmp(gpu->bus_id, gpu[-1].bus_id) == 0 ? partition + 1 : 0;
-        identify(gpu, partition);
+            gpu_set_index(gpu, index);
+        gpu_identify(gpu);
     }
 }
 
@@ -107,54 +118,6 @@ void gpus_link(struct gpus *gpus, int one, int other)
     for (int i = 0; i < gpus->count; i++)
         if (i == one || (dropped && gpus->list[i].fabric == dropped))
             gpus->list[i].fabric = kept;
-}
-
-static const struct gpu *find_device(const struct gpus *gpus, enum gpu_vendor vendor,
-                                     const char *name)
-{
-    const char *end = name;
-    long long index = number_scan(&end);
-    for (int i = 0; i < gpus->count; i++) {
-        const struct gpu *gpu = &gpus->list[i];
-        bool by_uuid = *name && strncmp(gpu->uuid, name, strlen(name)) == 0;
-        if (gpu->vendor == vendor && (by_uuid || index-- == 0))
-            return gpu;
-    }
-    return NULL;
-}
-
-void gpus_narrow(struct gpus *gpus, hwloc_topology_t topology, enum gpu_vendor vendor,
-                 const char *visible)
-{
-    struct gpus kept = *gpus;
-    kept.list = NULL;
-    kept.count = 0;
-    bool tiles = vendor == GPU_INTEL && gpus->tiles_inherited;
-    for (int i = 0; i < gpus->count; i++)
-        if (gpus->list[i].vendor != vendor)
-            APPEND(kept.list, kept.count, gpus->list[i]);
-    bool vendor_present = kept.count < gpus->count;
-
-    struct words names = {0};
-    words_split(&names, visible, ',');
-    for (int i = 0; vendor_present && i < names.count; i++) {
-        const char *name = source_skip_blanks(names.list[i]);
-        const struct gpu *known = tiles ? NULL : find_device(gpus, vendor, name);
-        /* As in the runtimes, an entry that names nothing ends the list. */
-        if (!known && !tiles && strncmp(name, "GPU-", 4) != 0 && strncmp(name, "MIG-", 4) != 0)
-            break;
-        struct gpu gpu = known ? *known : (struct gpu){.vendor = vendor, .number = -1};
-        if (!known)
-            gpu_locate(&gpu, topology, NULL);
-        if (tiles || name[strspn(name, "0123456789")])
-            SET_TEXT(gpu.device, name);
-        if (!known)
-            identify(&gpu, 0);
-        APPEND(kept.list, kept.count, gpu);
-    }
-    words_clear(&names);
-    free(gpus->list);
-    *gpus = kept;
 }
 
 static bool look_alike(const struct gpu *a, const struct gpu *b)
@@ -182,4 +145,11 @@ int gpus_add_inventory(const struct gpus *gpus, const char *host, struct error *
         free(links);
     }
     return -1;
+}
+
+enum intel_hierarchy gpu_hierarchy_parse(const char *value)
+{
+    if (!value || !*value)
+        return HIERARCHY_UNSTATED;
+    return strcmp(value, "COMPOSITE") == 0 ? HIERARCHY_CARDS : HIERARCHY_TILES;
 }

@@ -1,9 +1,11 @@
 #include "placement/model/machine.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bounds.h"
@@ -50,17 +52,41 @@ static bool too_many_cpus(const char *synthetic)
     return cpus > MAX_CPUS;
 }
 
+/* 0 when the start of the file does not say. */
+static int xml_version(const char *path)
+{
+    static const char tag[] = "<topology version=\"";
+    char start[512] = "";
+    FILE *file = fopen(path, "re");
+    if (file) {
+        start[fread(start, 1, sizeof start - 1, file)] = '\0';
+        fclose(file);
+    }
+    const char *version = strstr(start, tag);
+    return version ? (int)strtol(version + strlen(tag), NULL, 10) : 0;
+}
+
+static int load_file(struct machine *machine, const char *path, struct error *error)
+{
+    if (hwloc_topology_set_xml(machine->topology, path) == 0 &&
+        load_topology(machine, MACHINE_WITH_GPUS) == 0)
+        return 0;
+    struct stat file;
+    int version = stat(path, &file) == 0 && S_ISREG(file.st_mode) ? xml_version(path) : 0;
+    if (version > HWLOC_VERSION_MAJOR)
+        return error_set(error,
+                         "%s is in hwloc's XML version %d, which hwloc " HWLOC_VERSION
+                         " cannot read; "
+                         "write it with \"lstopo --export-xml-flags v2 FILE.xml\"",
+                         path, version);
+    return error_set(
+        error, "%s is no topology that hwloc can read; write one with \"lstopo FILE.xml\"", path);
+}
+
 static int load_description(struct machine *machine, const char *description, struct error *error)
 {
-    if (access(description, F_OK) == 0) {
-        if (hwloc_topology_set_xml(machine->topology, description) < 0 ||
-            load_topology(machine, MACHINE_WITH_GPUS) < 0)
-            return error_set(error,
-                             "%s is no topology that hwloc can read; write one with "
-                             "\"lstopo FILE.xml\"",
-                             description);
-        return 0;
-    }
+    if (access(description, F_OK) == 0)
+        return load_file(machine, description, error);
     if (too_many_cpus(description))
         return error_set(error, "the topology \"%s\" is past the limit of %d CPUs a node",
                          description, MAX_CPUS);
@@ -119,21 +145,36 @@ void machine_destroy(struct machine *machine)
     free(machine);
 }
 
-/* Comparable among one machine's kinds of core; 0 when hwloc knows nothing of their speed. */
-static long kind_speed(hwloc_topology_t topology, int kind, hwloc_cpuset_t cpus)
+/* A kind of core's speed by one of hwloc's infos; -1 when that does not tell. */
+static long kind_speed(hwloc_topology_t topology, int kind, const char *evidence,
+                       hwloc_cpuset_t cpus)
 {
-    static const char *const best_evidence_first[] = {"CoreType", "LinuxCapacity",
-                                                      "FrequencyMaxMHz"};
     unsigned count;
     struct hwloc_info_s *infos;
     if (hwloc_cpukinds_get_info(topology, kind, cpus, NULL, &count, &infos, 0) < 0)
-        return 0;
-    for (int evidence = 0; evidence < LENGTH(best_evidence_first); evidence++)
-        for (unsigned i = 0; i < count; i++)
-            if (strcmp(infos[i].name, best_evidence_first[evidence]) == 0)
-                return evidence == 0 ? strcmp(infos[i].value, "IntelCore") == 0
-                                     : strtol(infos[i].value, NULL, 10);
-    return 0;
+        return -1;
+    for (unsigned i = 0; i < count; i++) {
+        const char *value = infos[i].value;
+        if (strcmp(infos[i].name, evidence) != 0)
+            continue;
+        if (strncmp(value, "Intel", strlen("Intel")) == 0)
+            return strcmp(value, "IntelCore") == 0;
+        return number_scan(&value);
+    }
+    return -1;
+}
+
+/* The top speed by one kind of evidence; -1 unless it tells of every kind of core. */
+static long best_speed(hwloc_topology_t topology, const char *evidence)
+{
+    long best = -1;
+    for (int kind = 0; kind < hwloc_cpukinds_get_nr(topology, 0); kind++) {
+        long speed = kind_speed(topology, kind, evidence, NULL);
+        if (speed < 0)
+            return -1;
+        best = MAX(best, speed);
+    }
+    return best;
 }
 
 hwloc_cpuset_t machine_performance_cpus(const struct machine *machine)
@@ -142,15 +183,15 @@ hwloc_cpuset_t machine_performance_cpus(const struct machine *machine)
     enum { SAME_KIND_PERCENT = 85 };
     hwloc_cpuset_t performance = set_copy(hwloc_get_root_obj(machine->topology)->cpuset);
     hwloc_cpuset_t cpus = set_new();
-    int kinds = hwloc_cpukinds_get_nr(machine->topology, 0);
+    static const char *const best_evidence_first[] = {"CoreType", "LinuxCapacity",
+                                                      "FrequencyMaxMHz"};
 
-    long best = 0;
-    for (int kind = 0; kind < kinds; kind++) {
-        long speed = kind_speed(machine->topology, kind, cpus);
-        best = MAX(best, speed);
-    }
-    for (int kind = 0; kind < kinds; kind++)
-        if (100 * kind_speed(machine->topology, kind, cpus) < SAME_KIND_PERCENT * best)
+    const char *evidence = NULL;
+    long best = -1;
+    for (int i = 0; i < LENGTH(best_evidence_first) && best < 0; i++)
+        best = best_speed(machine->topology, evidence = best_evidence_first[i]);
+    for (int kind = 0; best > 0 && kind < hwloc_cpukinds_get_nr(machine->topology, 0); kind++)
+        if (100 * kind_speed(machine->topology, kind, evidence, cpus) < SAME_KIND_PERCENT * best)
             hwloc_bitmap_andnot(performance, performance, cpus);
     hwloc_bitmap_free(cpus);
     return performance;

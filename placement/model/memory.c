@@ -21,7 +21,12 @@ static hwloc_obj_t home_in(hwloc_topology_t topology, hwloc_obj_t cpu)
         if (home)
             return home;
     }
-    return hwloc_get_obj_by_type(topology, HWLOC_OBJ_NUMANODE, 0);
+    /* Its own was left out of the export, so it takes one from nearby. */
+    while (cpu->parent && hwloc_bitmap_iszero(cpu->nodeset))
+        cpu = cpu->parent;
+    hwloc_obj_t near =
+        hwloc_get_numanode_obj_by_os_index(topology, hwloc_bitmap_first(cpu->nodeset));
+    return near ? near : hwloc_get_obj_by_type(topology, HWLOC_OBJ_NUMANODE, 0);
 }
 
 hwloc_obj_t memory_home_of(const struct machine *machine, hwloc_obj_t cpu)
@@ -56,14 +61,25 @@ static enum memory_kind kind_of(const struct machine *machine, hwloc_obj_t numa,
 {
     if (hwloc_bitmap_isset(homes, numa->os_index))
         return MEMORY_MAIN;
-    if (has_subtype(numa, "GPUMemory") || hwloc_bitmap_iszero(numa->cpuset))
+    /* POWER9 numbers its GPUs' nodes down from 255. Any other that is near no CPU belongs to CPUs
+     * that were left out of the export. */
+    enum { LOWEST_POWER9_GPU_NODE = 248 };
+    bool near_no_cpu = hwloc_bitmap_iszero(numa->cpuset),
+         ordinary = !numa->subtype || has_subtype(numa, "DRAM");
+    if (has_subtype(numa, "GPUMemory") || (near_no_cpu && numa->os_index >= LOWEST_POWER9_GPU_NODE))
         return MEMORY_GPU;
     if (has_subtype(numa, "HBM") || has_subtype(numa, "MCDRAM"))
         return MEMORY_HIGH_BANDWIDTH;
+    if (near_no_cpu)
+        return ordinary ? MEMORY_MAIN : MEMORY_EXPANSION;
 
-    hwloc_obj_t cpu =
-        hwloc_get_pu_obj_by_os_index(machine->topology, hwloc_bitmap_first(numa->cpuset));
-    hwloc_uint64_t main_bandwidth = bandwidth(machine, memory_home_of(machine, cpu));
+    hwloc_obj_t home = memory_home_of(
+        machine, hwloc_get_pu_obj_by_os_index(machine->topology, hwloc_bitmap_first(numa->cpuset)));
+    /* Some firmware gives the CPUs one node, and their memory another. */
+    if (ordinary && home->attr->numanode.local_memory == 0 && home->parent == numa->parent &&
+        numa->attr->numanode.local_memory > 0)
+        return MEMORY_MAIN;
+    hwloc_uint64_t main_bandwidth = bandwidth(machine, home);
     if (main_bandwidth > 0 && bandwidth(machine, numa) > main_bandwidth)
         return MEMORY_HIGH_BANDWIDTH;
     return MEMORY_EXPANSION;

@@ -31,6 +31,13 @@ bool request_concerns_gpus(const struct request *request)
     return request->gpus.stated || request->gpus.choice_count > 0;
 }
 
+enum machine_detail request_detail(const struct request *request)
+{
+    if (request_concerns_gpus(request))
+        return MACHINE_WITH_GPUS;
+    return request->nic_bind ? MACHINE_WITH_NETWORK : MACHINE_WITHOUT_GPUS;
+}
+
 bool request_is_explicit(const struct request *request)
 {
     return request->mapper->names_cpus && request->mapper->names_cpus(request);

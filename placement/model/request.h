@@ -85,6 +85,9 @@ void request_clear(struct request *request);
 /* Whether the plan depends on which GPUs the hosts have. */
 bool request_concerns_gpus(const struct request *request);
 
+/* How much of the hosts' hardware must be discovered to plan it. */
+enum machine_detail request_detail(const struct request *request);
+
 /* Whether it names the CPUs of its ranks, so that it cannot be moved to others. */
 bool request_is_explicit(const struct request *request);
 

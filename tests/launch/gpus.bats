@@ -31,9 +31,48 @@ describe_four_gpus() {
     same "$(rankseat topo --format json | jq -r '.gpus[] | select(.vendor == "NVIDIA") | [.bus_id, .model, .mib, .link_group > 0] | join(",")' | xargs -d '\n')" \
         "0000:41:00.0,Tesla T4,16384,false 0000:81:00.0,NVIDIA H100,81920,true 0000:82:00.0,NVIDIA H100,81920,true"
     run -0 rankseat run -n 2 --label --gpu num=2:glink=yes printenv CUDA_VISIBLE_DEVICES
-    same "$(sorted)" "0: GPU-bbbb; 1: GPU-cccc"
+    same "$(sorted)" "0: 1; 1: 2"
     CUDA_VISIBLE_DEVICES=GPU-cc,0 run -0 rankseat run -n 1 --gpu gmodel=T4 printenv CUDA_VISIBLE_DEVICES
-    same "$output" GPU-aaaa
+    same "$output" 0
+}
+
+@test "a wrapper that picks a GPU by local rank is not undone" {
+    use_stand_ins
+    run -0 rankseat srun -n 2 --gpus-per-node=3 --strict sh -c 'CUDA_VISIBLE_DEVICES=$SLURM_LOCALID exec "$0"' "$PROBE"
+    same "$(field gpus)" "0 1"
+    CUDA_VISIBLE_DEVICES=1,2 run -0 rankseat srun -n 2 --gpus-per-node=2 sh -c 'CUDA_VISIBLE_DEVICES=$SLURM_LOCALID exec "$0"' "$PROBE"
+    same "$(field gpus)" "2 1"
+    run -0 rankseat srun -n 1 --gpus-per-node=3 env CUDA_VISIBLE_DEVICES=GPU-cccc "$PROBE"
+    same "$(field gpus)" GPU-cccc
+}
+
+@test "under MPS a GPU is named by UUID, which holds whether or not the daemon is reached" {
+    use_stand_ins
+    run -0 rankseat run -n 2 --gpu num=2:gmodel=H100:mps=yes "$PROBE"
+    same "$(field gpus)" "GPU-bbbb GPU-cccc"
+}
+
+@test "MIG instances are GPUs, named by UUID, and a chosen one is kept" {
+    use_stand_ins
+    export NVML_MIG=1
+    same "$(rankseat topo --format json | jq -r '.gpus[] | select(.vendor == "NVIDIA") | [.device, .bus_id[5:7], .mib] | join(",")' | xargs)" \
+        "GPU-aaaa,41,16384 MIG-1111,81,40960 MIG-2222,81,10240 GPU-cccc,82,81920"
+    CUDA_VISIBLE_DEVICES=MIG-2222 run -0 rankseat run -n 1 --gpu gmem=8G "$PROBE"
+    same "$(field gpus)" MIG-2222
+}
+
+@test "--nic-bind names each rank's card, never over the user's value, and the library agrees" {
+    local job=(run -n 2 --label --topology "$TOPOLOGIES/network.xml" --cpu-bind='map_cpu:0,1' --gpus-per-task=1)
+    run -0 rankseat "${job[@]}" --nic-bind closest sh -c 'echo $UCX_NET_DEVICES $FI_VERBS_DEVICE_NAME $("$0" network)' "$PROGRAMS/locality"
+    same "$(sorted)" "0: mlx5_1:1 mlx5_1 mlx5_1; 1: mlx5_0:1 mlx5_0 mlx5_0"
+    UCX_NET_DEVICES=mine run -0 rankseat "${job[@]}" --nic-bind closest printenv UCX_NET_DEVICES
+    same "$(sorted)" "0: mine; 1: mine"
+    run -1 rankseat "${job[@]}" printenv UCX_NET_DEVICES
+}
+
+@test "in a launch that has not looked for cards, the library finds the one that the plan names" {
+    same "$(rankseat run -n 2 --label "$PROGRAMS/locality" network | sort)" \
+        "$(rankseat plan -n 2 --format json | jq -r '.ranks[] | "\(.rank): \(.network_device // "NULL")"')"
 }
 
 @test "a job that asks for no GPU does not look for them" {
@@ -145,7 +184,6 @@ describe_four_gpus() {
         run rankseat plan "$@" --hosts 'n[1-5],six' --config site.conf --topology '[numa(memory=256GiB)] core:32 pu:1' "${option/-gpu/--gpu}" "$string"
         case $string in
         *mig=*) mentions "$output" "mig: not supported" ;;
-        *affinity*) mentions "$output" "affinity[] is not supported" ;;
         *'!gv100'*) mentions "$output" "gtile: expected" ;;
         *) same "$status $string" "0 $string" ;;
         esac

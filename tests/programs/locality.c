@@ -15,8 +15,13 @@ static const char *text(const char *answer)
     return !answer ? "NULL" : *answer ? answer : "-";
 }
 
-int main(void)
+/* With an argument, it prints the network card alone. */
+int main(int argc, char **argv)
 {
+    (void)argv;
+    if (argc > 1)
+        return puts(text(rankseat_network_device())) < 0;
+
     enum { THREADS = 8 };
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++)

@@ -9,7 +9,14 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-enum { SUCCESS = 0, INVALID_ARGUMENT = 2, NO_PERMISSION = 4, NVLINK = 2, NOT_SUPPORTED = 5 };
+enum {
+    SUCCESS = 0,
+    INVALID_ARGUMENT = 2,
+    NO_PERMISSION = 4,
+    NVLINK = 2,
+    NOT_SUPPORTED = 5,
+    NOT_FOUND = 6
+};
 
 static const struct device {
     unsigned bus;
@@ -18,6 +25,10 @@ static const struct device {
 } devices[] = {{0x81, "GPU-bbbb", "NVIDIA H100", 80},
                {0x82, "GPU-cccc", "NVIDIA H100", 80},
                {0x41, "GPU-aaaa", "Tesla T4", 16}};
+
+/* With NVML_MIG set, the first GPU is in MIG mode, and has these in its slots 1 and 2. */
+static const struct device instances[] = {{0x81, "MIG-1111", "NVIDIA H100 MIG 3g.40gb", 40},
+                                          {0x81, "MIG-2222", "NVIDIA H100 MIG 1g.10gb", 10}};
 
 struct pci_info {
     char legacy_bus_id[16];
@@ -111,4 +122,25 @@ int nvmlDeviceSetComputeMode(const struct device *device, int mode)
     FILE *file = open_mode(device, "w");
     fprintf(file, "%d\n", mode);
     return fclose(file);
+}
+
+int nvmlDeviceGetMigMode(const struct device *device, unsigned *current, unsigned *pending)
+{
+    *current = *pending = getenv("NVML_MIG") != NULL;
+    return device == devices ? SUCCESS : NOT_SUPPORTED;
+}
+
+int nvmlDeviceGetMaxMigDeviceCount(const struct device *device, unsigned *count)
+{
+    *count = device == devices ? 7 : 0;
+    return SUCCESS;
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(const struct device *device, unsigned slot,
+                                        const struct device **instance)
+{
+    if (device != devices || slot < 1 || slot > 2)
+        return NOT_FOUND;
+    *instance = &instances[slot - 1];
+    return SUCCESS;
 }

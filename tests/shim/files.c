@@ -79,11 +79,36 @@ TEST(private_pages_count_by_their_size_and_those_of_files_do_not)
     assert_int_equal(share_on_node_1("4000 default\n"), -1);
 }
 
+TEST(cards_that_cannot_reach_the_fabric_are_left_out)
+{
+    static const char *const folders[] = {"class/infiniband/iwp0", "class/infiniband/roce0",
+                                          "class/infiniband/slow0", "class/infiniband/two_ports"};
+    for (int i = 0; i < LENGTH(folders); i++) {
+        add_device(folders[i], "4: ACTIVE\n", "0-3\n");
+        put(folders[i], "ports/1/rate", "200 Gb/sec (4X HDR)\n");
+    }
+    put(folders[0], "node_type", "4: RNIC\n");
+    put(folders[1], "ports/1/link_layer", "Ethernet\n");
+    put(folders[2], "ports/1/rate", "10 Gb/sec (4X SDR)\n");
+    put(folders[3], "ports/1/state", "1: DOWN\n");
+    put(folders[3], "ports/2/state", "4: ACTIVE\n");
+    put(folders[3], "ports/2/rate", "200 Gb/sec (4X HDR)\n");
+
+    int count;
+    struct network_card *cards = network_read_cards("sys", &count);
+    assert_int_equal(count, 1);
+    assert_string_equal(cards[0].name, "two_ports");
+    assert_int_equal(cards[0].port, 2);
+    network_cards_free(cards, count);
+    scratch_remove_tree("sys");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_nearest_network_device_is_real_up_and_shared_in_turn),
         cmocka_unit_test(private_pages_count_by_their_size_and_those_of_files_do_not),
+        cmocka_unit_test(cards_that_cannot_reach_the_fabric_are_left_out),
     };
     return RUN_TESTS(tests);
 }

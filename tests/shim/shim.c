@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "shim/gpu_visibility.h"
 #include "shim/masks.h"
@@ -73,6 +74,54 @@ TEST(a_malformed_observation_is_dropped)
     }
 }
 
+static void assert_restored(const char *name, const char *planned, const char *found,
+                            const char *expected)
+{
+    struct observation observation = {0};
+    char *text = alloc_printf("%s=%s", name, planned);
+    setenv(name, found, 1);
+    gpu_visibility_restore(text, &observation);
+    assert_string_equal(getenv(name), expected);
+    assert_int_equal(observation.verdict,
+                     strcmp(found, expected) == 0 ? VERDICT_OK : VERDICT_CORRECTED);
+    observation_clear(&observation);
+    free(text);
+}
+
+TEST(a_planned_gpu_is_known_by_any_of_its_names)
+{
+    assert_restored("VISIBLE", "GPU-aaaa|0,GPU-bbbb|1", "1", "1");
+    assert_restored("VISIBLE", "0|GPU-aaaa,1|GPU-bbbb", "GPU-bb", "GPU-bb");
+    assert_restored("VISIBLE", "0|GPU-aaaa,1|GPU-bbbb", "GPU-cccc", "0");
+}
+
+TEST(a_list_is_never_widened)
+{
+    assert_restored("VISIBLE", "1,2,3", "0", "3");
+    assert_restored("VISIBLE", "4,5", "1", "5");
+    assert_restored("VISIBLE", "4", "0,1,4", "4");
+    assert_restored("VISIBLE", "4,5", "-1", "-1");
+    assert_restored("VISIBLE", "4,5", "", "");
+}
+
+TEST(a_mig_instance_or_a_uuid_that_cannot_be_checked_stands)
+{
+    assert_restored("VISIBLE", "0|GPU-aaaa", "MIG-1234", "MIG-1234");
+    assert_restored("VISIBLE", "0,1", "GPU-cccc", "GPU-cccc");
+    assert_restored("VISIBLE", "", "MIG-1234", "");
+}
+
+TEST(intels_mask_is_read_in_the_hierarchy_that_is_in_force)
+{
+    setenv("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE", 1);
+    assert_restored("ZE_AFFINITY_MASK", "0,1/0,1,2,3", "0.1", "0.1");
+    assert_restored("ZE_AFFINITY_MASK", "1/2,3", "0.1", "1.1");
+    assert_restored("ZE_AFFINITY_MASK", "1/2,3", "", "1");
+    setenv("ZE_FLAT_DEVICE_HIERARCHY", "FLAT", 1);
+    assert_restored("ZE_AFFINITY_MASK", "1/2,3", "3", "3");
+    assert_restored("ZE_AFFINITY_MASK", "1/2,3", "1", "3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -81,6 +130,10 @@ int main(void)
         cmocka_unit_test(other_gpus_are_hidden_again),
         cmocka_unit_test(a_verdict_only_gets_worse),
         cmocka_unit_test(a_malformed_observation_is_dropped),
+        cmocka_unit_test(a_planned_gpu_is_known_by_any_of_its_names),
+        cmocka_unit_test(a_list_is_never_widened),
+        cmocka_unit_test(a_mig_instance_or_a_uuid_that_cannot_be_checked_stands),
+        cmocka_unit_test(intels_mask_is_read_in_the_hierarchy_that_is_in_force),
     };
     return RUN_TESTS(tests);
 }

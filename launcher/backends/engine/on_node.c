@@ -41,7 +41,7 @@ int topology_query_main(char **argv)
 
     struct error error;
     struct machine *machine = hardware_load(
-        NULL, NULL, strcmp(argv[2], "gpus") == 0 ? MACHINE_WITH_GPUS : MACHINE_WITHOUT_GPUS,
+        NULL, NULL, strcmp(argv[2], "gpus") == 0 ? MACHINE_WITH_GPUS : MACHINE_WITH_NETWORK,
         &error);
     char *text = machine ? description_write(machine) : alloc_string(error.text);
     frame_send_text(rank, machine ? FRAME_NODE : FRAME_REFUSED, text);

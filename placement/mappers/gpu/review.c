@@ -51,6 +51,29 @@ static void describe_distance(const struct plan *plan, int rank, const char *pla
               set_brief(seat->binding->gpus).text, place);
 }
 
+/* Judges by the first host on which the job has one of its GPUs. */
+static void warn_of_intels_runtime(const struct plan *plan, struct warnings *warnings)
+{
+    const struct gpu *intel = NULL;
+    for (int host = 0; host < cluster_host_count(plan->cluster) && !intel; host++) {
+        if (!plan->gpus_on_host[host])
+            continue;
+        const struct gpus *gpus = &cluster_node(plan->cluster, host)->machine->gpus;
+        FOR_EACH_ID (gpu, plan->gpus_on_host[host])
+            intel = gpus->list[gpu].vendor == GPU_INTEL ? &gpus->list[gpu] : intel;
+    }
+    if (intel && plan->request->gpus.reordered)
+        error_set(warnings_add(warnings),
+                  "--gpu-visibility reordered has no effect on Intel's GPUs, whose runtime ignores "
+                  "the order of a mask; each rank sees only its own");
+    if (intel && plan->request->gpus.hierarchy == HIERARCHY_TILES && intel->tiles == 0 &&
+        intel->number >= 0)
+        error_set(warnings_add(warnings),
+                  "ZE_FLAT_DEVICE_HIERARCHY counts tiles, and GPU %d is taken to have one; give "
+                  "its tiles= in the site file",
+                  intel->number);
+}
+
 int gpus_review(struct plan *plan, struct warnings *warnings, struct error *error)
 {
     const struct gpu_request *request = &plan->request->gpus;
@@ -78,6 +101,7 @@ int gpus_review(struct plan *plan, struct warnings *warnings, struct error *erro
         if (!gpus_reach(node, binding->gpus, REACH_SOCKET, binding->cpus) && far_count++ == 0)
             describe_distance(plan, rank, "socket", &far);
     }
+    warn_of_intels_runtime(plan, warnings);
     if (sees_more)
         error_set(warnings_add(warnings), "under nocvd a rank sees all the GPUs of its MPS daemon, "
                                           "and must choose its own by RANKSEAT_GPUS");

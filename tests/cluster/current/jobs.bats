@@ -17,6 +17,8 @@ for gpu in 0 1 2; do
     [[ $(<"said$RANKSEAT_RANK") != *"No such device"* ]] || open+=$gpu
 done
 given=${CUDA_VISIBLE_DEVICES/GPU-bbbb/0} given=${given/GPU-cccc/1} given=${given/GPU-aaaa/2}
+# An index counts the GPUs that the rank may open, in the stand-in's bus order.
+[[ -z $RANKSEAT_GPUS || $CUDA_VISIBLE_DEVICES == GPU-* ]] || given=$(tr 012 "$(tr -cd "$open" <<<201)" <<<"$given")
 echo "seat=$RANKSEAT_RANK:$HOSTNAME:$cpus:$given:$open"
 exec "$@"
 SCRIPT
