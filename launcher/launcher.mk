@@ -33,6 +33,7 @@ liblauncher_a_SOURCES = \
 	launcher/commands/show.c launcher/commands/show.h \
 	launcher/commands/topo.c \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
+	launcher/hosts/cpu_quota.c launcher/hosts/cpu_quota.h \
 	launcher/hosts/description.c launcher/hosts/description.h \
 	launcher/hosts/drm.c launcher/hosts/drm.h \
 	launcher/hosts/hardware.c launcher/hosts/hardware.h \

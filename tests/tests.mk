@@ -4,6 +4,7 @@ UNIT_TESTS = tests/launcher/drivers tests/launcher/ending tests/placement/machin
 	tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
 	tests/launcher/ledger_files tests/launcher/mpirun tests/launcher/mpirun_recorded \
 	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
+	tests/launcher/cpu_quota \
 	tests/launcher/srun \
 	tests/moab/rules tests/placement/erf tests/placement/gpus tests/placement/lsf \
 	tests/placement/mpirun tests/placement/network tests/placement/node tests/placement/rank_order tests/placement/resource_sets \
