@@ -2,6 +2,7 @@
 noinst_LIBRARIES += libplacement.a
 PLACEMENT_LIBS = libplacement.a libseat.la libbase.a $(HWLOC_LIBS) $(JANSSON_LIBS)
 libplacement_a_SOURCES = \
+	placement/audit/faults.c placement/audit/faults.h \
 	placement/lsf/keys.c placement/lsf/keys.h \
 	placement/lsf/lsf.h \
 	placement/lsf/resolve.c \
