@@ -108,6 +108,7 @@ TEST(the_site_says_what_a_socket_is)
     assert_string_equal(cpus_of(try_plan("srun -n4 -c1" FOUR_CACHES)), "0 4 1 5");
     write_file("site.conf", "SelectTypeParameters=CR_CORE_DEFAULT_DIST_BLOCK\n");
     assert_string_equal(cpus_of(try_plan("srun -n2 --cpu-bind=cores" TWO_BY_FOUR)), "0 1");
+    assert_string_equal(cpus_of(try_plan("srun -n2 -c2" TWO_BY_FOUR_SMT)), "0-1 8-9");
     assert_string_equal(cpus_of(try_plan("srun -n2 --cpu-bind=cores -m *:cyclic" TWO_BY_FOUR)),
                         "0 4");
 }

@@ -95,9 +95,11 @@ hwloc_bitmap_t step_cores(const struct step *step, const struct node *node, int 
         return cores;
     }
 
-    long long turn = howmany(needed, ranks);
-    if (step_socket_spread(step, node) != SPREAD_CYCLIC)
-        turn = step_socket_spread(step, node) == SPREAD_BLOCK ? needed : 1;
+    /* Only -m counts here: Slurm applies the site's default to the ranks, not to the step. */
+    enum spread spread = step->distribution.sockets;
+    long long turn = spread == SPREAD_BLOCK     ? needed
+                     : spread == SPREAD_FCYCLIC ? 1
+                                                : howmany(needed, ranks);
     for (enum nearness nearness = NEAR_ALL_GPUS; nearness <= NEAR_NO_GPU; nearness++)
         needed = take_cores(step, node, nearness, turn, needed, cores);
     return cores;
