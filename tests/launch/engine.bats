@@ -128,7 +128,7 @@ printf '%s\n' 'JobId=70 JobName=other' '     Nodes=c CPU_IDs=0 Mem=0 GRES=' 'Job
     '   TresPerNode=gres/gpu:a100:1,gres/nic:2' 'MpiDefault              = ${DEFAULT:-(null)}'
 SCRIPT
     chmod +x slurm/*
-    export PATH=$PWD/slurm:$PATH XDG_CACHE_HOME=$PWD SLURM_JOB_ID=7 SLURM_JOB_NODELIST=a,b
+    export PATH=$PWD/slurm:$PATH XDG_CACHE_HOME=$PWD SLURM_JOB_ID=7 SLURM_JOB_NODELIST=a,b SLURM_CONF=/dev/null
 }
 
 # Takes the type that srun is to get, and then the arguments of rankseat srun.

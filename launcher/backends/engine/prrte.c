@@ -57,21 +57,8 @@ static const char *slots_of(const struct plan *plan, int rank, struct known_slot
     return known->list;
 }
 
-static int write_rank_file(const struct engine_task *task, const char *path, struct error *error)
-{
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return error_set(error, "cannot write %s: %s", path, strerror(errno));
-    struct known_slots known[KNOWN_SLOTS] = {0};
-    for (int rank = 0; rank < task->size; rank++)
-        fprintf(file, "rank %d=%s slot=%s\n", rank, cluster_name(task->cluster, task->hosts[rank]),
-                task->launch ? slots_of(task->launch->plan, rank, known) : "0");
-    for (int i = 0; i < KNOWN_SLOTS; i++)
-        free(known[i].list);
-    return close_written(file, path, error);
-}
-
-static int write_host_file(const struct engine_task *task, const char *path, struct error *error)
+static int write_host_file(const struct engine_task *task, const char *path, int *line_of_host,
+                           struct error *error)
 {
     FILE *file = fopen(path, "we");
     if (!file)
@@ -79,10 +66,35 @@ static int write_host_file(const struct engine_task *task, const char *path, str
     int host_count = cluster_host_count(task->cluster), *ranks = NEW(int, host_count);
     for (int rank = 0; rank < task->size; rank++)
         ranks[task->hosts[rank]]++;
-    for (int host = 0; host < host_count; host++)
-        if (ranks[host] > 0)
-            fprintf(file, "%s slots=%d\n", cluster_name(task->cluster, host), ranks[host]);
+    for (int host = 0, line = 0; host < host_count; host++) {
+        if (ranks[host] == 0)
+            continue;
+        fprintf(file, "%s slots=%d\n", cluster_name(task->cluster, host), ranks[host]);
+        line_of_host[host] = line++;
+    }
     free(ranks);
+    return close_written(file, path, error);
+}
+
+/* PRRTE 3.0.8 does not find a host that a rank file names by an address or alias. So under prterun,
+ * a host goes by its line in the host file. */
+static int write_rank_file(const struct engine *engine, const struct engine_task *task,
+                           const char *path, const int *line_of_host, struct error *error)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return error_set(error, "cannot write %s: %s", path, strerror(errno));
+    struct known_slots known[KNOWN_SLOTS] = {0};
+    for (int rank = 0; rank < task->size; rank++) {
+        int host = task->hosts[rank];
+        const char *slots = task->launch ? slots_of(task->launch->plan, rank, known) : "0";
+        if (engine->ops == &prterun_ops)
+            fprintf(file, "rank %d=+n%d slot=%s\n", rank, line_of_host[host], slots);
+        else
+            fprintf(file, "rank %d=%s slot=%s\n", rank, cluster_name(task->cluster, host), slots);
+    }
+    for (int i = 0; i < KNOWN_SLOTS; i++)
+        free(known[i].list);
     return close_written(file, path, error);
 }
 
@@ -116,9 +128,11 @@ static int prepare(const struct engine *engine, const struct engine_task *task,
 {
     struct words *words = &command->words;
     char *host_file = alloc_printf("%s/hosts", task->folder);
-    int status = write_host_file(task, host_file, error) < 0
-                     ? -1
-                     : write_rank_file(task, command->layout_file, error);
+    int *line_of_host = NEW(int, cluster_host_count(task->cluster));
+    int status = write_host_file(task, host_file, line_of_host, error);
+    if (status == 0)
+        status = write_rank_file(engine, task, command->layout_file, line_of_host, error);
+    free(line_of_host);
     words_add(words, alloc_string("--allow-run-as-root"));
     add_option(words, "--hostfile", host_file);
     add_layout(engine, command->layout_file, words);

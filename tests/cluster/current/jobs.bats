@@ -19,7 +19,7 @@ done
 given=${CUDA_VISIBLE_DEVICES/GPU-bbbb/0} given=${given/GPU-cccc/1} given=${given/GPU-aaaa/2}
 # An index counts the GPUs that the rank may open, in the stand-in's bus order.
 [[ -z $RANKSEAT_GPUS || $CUDA_VISIBLE_DEVICES == GPU-* ]] || given=$(tr 012 "$(tr -cd "$open" <<<201)" <<<"$given")
-echo "seat=$RANKSEAT_RANK:$HOSTNAME:$cpus:$given:$open"
+echo "seat=$RANKSEAT_RANK:$(</proc/sys/kernel/hostname):$cpus:$given:$open"
 exec "$@"
 SCRIPT
     chmod +x seat
@@ -34,6 +34,7 @@ seats() {
 write_job_script() {
     write_seat_script
     cat >job.erf <<ERF
+oversubscribe-gpu: allow
 rank: 3 : {host: 1; cpu: {4-5}; gpu: {2}}
 rank: 4,0 : {host: 3; cpu: {1},{4:2}; gpu: {1}}
 rank: 2,1 : {host: 2; cpu: {0},{2}; gpu: {0}}
@@ -77,21 +78,27 @@ check_job_output() {
     check_job_output
 }
 
-# Takes what one unbound rank on each node is to have, as CPUS:OPEN, and then salloc's options.
+# Takes salloc's options. One unbound rank on each node must have what Slurm says that the job has.
 job_holds() {
-    run -0 within_time salloc -Q -N 2 "${@:2}" "$RANKSEAT" run -N 2 -n 2 --cpu-bind=none ./seat true
-    same "$(seats 3,5) for ${*:2}" "$1 for ${*:2}"
+    run -0 within_time salloc -Q -N 2 "$@" sh -c 'scontrol --details show job "$SLURM_JOB_ID" >granted &&
+        exec "$0" run -N 2 -n 2 --cpu-bind=none ./seat true' "$RANKSEAT"
+    local nodes cpus gpus granted=()
+    while read -r nodes cpus gpus; do
+        gpus=${gpus/0-2/012}
+        granted+=("$cpus:${gpus//[,-]/}")
+        [[ $nodes != *[* ]] || granted+=("${granted[-1]}")
+    done < <(sed -En 's/^ *Nodes=(\S+) CPU_IDs=(\S+) [^(]*(\(IDX:(.*)\))?$/\1 \2 \4/p' granted)
+    same "$(seats 3,5) for $*" "${granted[*]} for $*"
 }
 
-# The expected values are those of "scontrol --details show job".
 @test "the step holds all of the job's CPUs and GPUs, however the job has asked for them" {
     write_seat_script
-    job_holds "0-5:012 0-5:012" --ntasks-per-node=3 -c 2 --gpus-per-task=1
-    job_holds "0-3:01 0-1:0" -n 3 -c 2 --gpus=fake:3
-    job_holds "0-3:01 0-3:01" -n 2 -c 4 --gpus-per-node=2
-    job_holds "0-3:0 0-3:0" -n 2 -c 4 --gres=gpu:1
-    job_holds "0-7:012 0-7:012" --exclusive
-    job_holds "0-3: 0-3:" -n 2 -c 4
+    job_holds --ntasks-per-node=3 -c 2 --gpus-per-task=1
+    job_holds -n 3 -c 2 --gpus=fake:3
+    job_holds -n 2 -c 4 --gpus-per-node=2
+    job_holds -n 2 -c 4 --gres=gpu:1
+    job_holds --exclusive
+    job_holds -n 2 -c 4
 }
 
 @test "a program without MPI runs where Slurm has no pmix plugin, and Slurm's refusal comes first" {
