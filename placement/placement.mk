@@ -22,6 +22,7 @@ libplacement_a_SOURCES = \
 	placement/mappers/erf/units.c placement/mappers/erf/units.h \
 	placement/mappers/gpu/hold.c placement/mappers/gpu/hold.h \
 	placement/mappers/gpu/review.c placement/mappers/gpu/review.h \
+	placement/mappers/gpu/seated.c placement/mappers/gpu/seated.h \
 	placement/mappers/gpu/share.c placement/mappers/gpu/share.h \
 	placement/mappers/jsrun/partition.c placement/mappers/jsrun/partition.h \
 	placement/mappers/jsrun/resource_sets.c \
@@ -41,6 +42,15 @@ libplacement_a_SOURCES = \
 	placement/mappers/order/renumber.c placement/mappers/order/renumber.h \
 	placement/mappers/order/syntax.c placement/mappers/order/syntax.h \
 	placement/mappers/order/tiles.c placement/mappers/order/tiles.h \
+	placement/mappers/pinning/cpusets.c placement/mappers/pinning/cpusets.h \
+	placement/mappers/pinning/domains.c \
+	placement/mappers/pinning/hydra_syntax.c \
+	placement/mappers/pinning/intel_syntax.c \
+	placement/mappers/pinning/objects.c \
+	placement/mappers/pinning/pals_syntax.c \
+	placement/mappers/pinning/pin.c placement/mappers/pinning/pin.h \
+	placement/mappers/pinning/rules.h \
+	placement/mappers/pinning/syntax.h \
 	placement/mappers/slurm/beside_gpus.c \
 	placement/mappers/slurm/capacity.c placement/mappers/slurm/capacity.h \
 	placement/mappers/slurm/distributed.c \
@@ -73,6 +83,7 @@ libplacement_a_SOURCES = \
 	placement/model/memory.c placement/model/memory.h \
 	placement/model/network.c placement/model/network.h \
 	placement/model/node.c placement/model/node.h \
+	placement/model/pinning.h \
 	placement/model/plan.c placement/model/plan.h \
 	placement/model/rank_order.h \
 	placement/model/request.c placement/model/request.h \

@@ -16,5 +16,6 @@ void gpu_request_clear(struct gpu_request *request)
     }
     free(request->settings);
     id_map_clear(&request->bind_map);
+    id_map_clear(&request->bind_tiles);
     *request = (struct gpu_request){0};
 }

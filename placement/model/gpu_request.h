@@ -76,6 +76,7 @@ struct gpu_request {
     enum gpu_bind bind;
     int bind_count;
     struct id_map bind_map;
+    struct id_map bind_tiles; /* beside bind_map: the tiles of a rank's GPUs, or none for all */
     enum gpu_affinity affinity;
     bool near_cores_only; /* Slurm's enforce-binding */
 

@@ -37,6 +37,7 @@ struct view {
     hwloc_const_bitmap_t own, peers; /* in this order; peers may be NULL */
     hwloc_const_bitmap_t served;     /* by its MPS daemon; may be NULL */
     enum intel_hierarchy hierarchy;
+    hwloc_const_bitmap_t tiles; /* of each of Intel's cards; NULL or empty for all */
 };
 
 enum spelling { AS_DEVICE, AS_UUID, AS_ALL_NAMES, AS_CARDS, AS_TILES };
@@ -80,6 +81,18 @@ static void write_gpu(const struct view *view, int number, enum spelling spellin
         fprintf(out, "|%s%s", strchr(gpu->uuid, '-') ? "" : "GPU-", gpu->uuid);
 }
 
+static void write_tiles(const struct view *view, const struct gpu *card, enum spelling spelling,
+                        FILE *out)
+{
+    FOR_EACH_ID (tile, view->tiles) {
+        fputs(tile == hwloc_bitmap_first(view->tiles) ? "" : ",", out);
+        if (spelling == AS_TILES)
+            fprintf(out, "%d", card->first_tile + tile);
+        else
+            fprintf(out, "%d.%d", card->index, tile);
+    }
+}
+
 static char *spell(const struct view *view, enum spelling spelling)
 {
     struct text list;
@@ -90,7 +103,10 @@ static char *spell(const struct view *view, enum spelling spelling)
             if (view->gpus->list[i].vendor != view->vendor || !hwloc_bitmap_isset(parts[part], i))
                 continue;
             fputs(ftell(out) > 0 ? "," : "", out);
-            write_gpu(view, i, spelling, out);
+            if (view->tiles && !hwloc_bitmap_iszero(view->tiles))
+                write_tiles(view, &view->gpus->list[i], spelling, out);
+            else
+                write_gpu(view, i, spelling, out);
         }
     }
     if (view->vendor == GPU_INTEL && view->gpus->sought && ftell(out) == 0)
@@ -169,6 +185,8 @@ static void add_for_rank(struct gpu_variables *variables, const struct plan *pla
 
     const struct gpus *gpus = &plan_node(plan, rank)->machine->gpus;
     struct view view = {gpus, vendor, seat->binding->gpus, peers, served, request->hierarchy};
+    if (request->bind_tiles.count > 0)
+        view.tiles = id_map_at(&request->bind_tiles, seat->local_rank);
     add_vendor(variables, &view, !(under_mps && request->mps_alone_hides));
     hwloc_bitmap_free(served);
     hwloc_bitmap_free(peers);

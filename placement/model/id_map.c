@@ -31,16 +31,21 @@ int id_map_add(struct id_map *map, const char *entry, enum id_map_form form, str
     bool valid = read_ids(value, form, ids) &&
                  (!star || number_parse(star + 1, 1, MAX_RANKS, &repeats, error) == 0);
     free(value);
-    if (!valid) {
-        hwloc_bitmap_free(ids);
+    if (valid)
+        id_map_add_set(map, ids, repeats);
+    hwloc_bitmap_free(ids);
+    if (!valid)
         return error_set(error, "expected %s, with \"*N\" to repeat it, not \"%s\"",
                          form == ID_MAP_MASKS ? "a non-zero hexadecimal mask such as 0xf0"
                                               : "a number below 65536",
                          entry);
-    }
-    long long start = map->count ? map->entries[map->count - 1].end : 0;
-    APPEND(map->entries, map->count, (struct id_map_entry){ids, start + repeats});
     return 0;
+}
+
+void id_map_add_set(struct id_map *map, hwloc_const_bitmap_t ids, int repeats)
+{
+    long long start = map->count ? map->entries[map->count - 1].end : 0;
+    APPEND(map->entries, map->count, (struct id_map_entry){set_copy(ids), start + repeats});
 }
 
 hwloc_const_bitmap_t id_map_at(const struct id_map *map, int local_rank)

@@ -20,6 +20,7 @@ struct id_map {
 enum id_map_form { ID_MAP_NUMBERS, ID_MAP_MASKS };
 
 int id_map_add(struct id_map *map, const char *entry, enum id_map_form form, struct error *error);
+void id_map_add_set(struct id_map *map, hwloc_const_bitmap_t ids, int repeats);
 /* The list starts again when it runs out. */
 hwloc_const_bitmap_t id_map_at(const struct id_map *map, int local_rank);
 void id_map_clear(struct id_map *map);

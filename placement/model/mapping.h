@@ -1,9 +1,11 @@
 /* A layout in Open MPI's terms: ranks are mapped to hosts and to objects in them, bound, and then
- * numbered. Hydra's way of dealing ranks to hosts is one more way to map. */
+ * numbered. Hydra's way of dealing ranks to hosts is one more way to map, and a pinning replaces
+ * the rest. */
 #ifndef MODEL_MAPPING_H
 #define MODEL_MAPPING_H
 
 #include "base/words.h"
+#include "placement/model/pinning.h"
 
 enum level {
     LEVEL_UNSTATED,
@@ -20,11 +22,12 @@ enum level {
 /* How ranks are dealt to hosts. */
 enum scheme {
     SCHEME_UNSTATED,
-    SCHEME_FILL,    /* all of a host's slots, then the next host's */
-    SCHEME_NODE,    /* one to each host in turn */
-    SCHEME_SPAN,    /* one to each object of each host in turn */
-    SCHEME_PATTERN, /* a fixed number to each object */
-    SCHEME_ROUNDS,  /* Hydra's: a block to each host, and round again */
+    SCHEME_FILL,     /* all of a host's slots, then the next host's */
+    SCHEME_NODE,     /* one to each host in turn */
+    SCHEME_SPAN,     /* one to each object of each host in turn */
+    SCHEME_PATTERN,  /* a fixed number to each object */
+    SCHEME_ROUNDS,   /* Hydra's: a block to each host, and round again */
+    SCHEME_SEQUENCE, /* one for each line of the host file */
     SCHEME_RANK_FILE,
 };
 
@@ -42,6 +45,8 @@ enum permission { PERMISSION_UNSTATED, PERMISSION_GIVEN, PERMISSION_DENIED };
 struct mapped_app {
     int ranks;
     struct words hosts; /* "NAME[:SLOTS]", chosen among the cluster's; empty for all of those */
+    struct mapping
+        *own; /* what it says in place of the job's mapping, binding or ranking; or NULL */
 };
 
 /* A zero field means that nothing was said. */
@@ -55,6 +60,8 @@ struct mapping {
     bool span;
     bool in_rounds; /* the hosts were named in Hydra's way */
     int ranks_per_round;
+    bool rounds_of_cores; /* a host without slots takes a rank for each core in its turn, not one */
+    struct words turns; /* "NAME[:SLOTS]" in the order of the host list, which may repeat a host */
     bool avoids_launch_host;
     struct rank_file *rank_file;
 
@@ -69,6 +76,8 @@ struct mapping {
     enum level binding; /* LEVEL_HOST for none */
     enum numbering numbering;
     enum level numbering_level; /* that of the mapping, unless stated */
+
+    struct pinning pinning;
 
     enum permission oversubscribe; /* to exceed the slots */
     enum permission overload;      /* to bind more ranks to an object than it has units */

@@ -65,7 +65,6 @@ TEST(a_bad_value_is_named)
         {"--map-by ppr:0:node", "from 1 up"},
         {"--map-by core:PE=x", "CPUs for each rank"},
         {"--map-by core:wide", "not \"wide\""},
-        {"--map-by seq", "not supported"},
         {"--map-by rankfile", "needs a file"},
         {"--map-by core:ordered", "needs a list"},
         {"--map-by socket -N 2", "another mapping"},

@@ -208,3 +208,21 @@ int gpus_explain_shortage(const struct gpu_need *need, long long count, const st
         error_add(error, "the site file can describe what the topology does not");
     return -1;
 }
+
+long long gpus_wanted(const struct gpu_request *request, const struct gpu_need *need,
+                      const struct node *node, int ranks, int index, int host_count)
+{
+    int eligible = gpus_count_eligible(need, node);
+    if (need->per_host)
+        return need->counts_shares && eligible > 0 ? MIN(eligible, need->per_host) : need->per_host;
+    if (need->per_rank)
+        return (long long)need->per_rank * ranks;
+    if (request->ranks_per_gpu)
+        return howmany(ranks, request->ranks_per_gpu);
+    if (need->per_job)
+        return need->per_job / host_count + (index < need->per_job % host_count);
+    /* --gpu-bind by itself is about all the GPUs there are. */
+    if (!request->counted)
+        return eligible ? eligible : 1;
+    return 0;
+}

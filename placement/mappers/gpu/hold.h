@@ -9,6 +9,10 @@ hwloc_bitmap_t gpus_eligible(const struct gpu_need *need, const struct node *nod
                              hwloc_const_bitmap_t taken);
 int gpus_count_eligible(const struct gpu_need *need, const struct node *node);
 
+/* The GPUs to hold for `ranks` ranks on the index-th of host_count hosts. */
+long long gpus_wanted(const struct gpu_request *request, const struct gpu_need *need,
+                      const struct node *node, int ranks, int index, int host_count);
+
 /* The cheapest `count` of them, as near to the ranks as the need allows. NULL when there are not so
  * many. */
 hwloc_bitmap_t gpus_hold(const struct gpu_need *need, int count, const struct gpu_takers *takers,

@@ -16,10 +16,14 @@ static long long pattern_on(const struct assignment *assignment, const struct as
     return (long long)assignment->policy->rules.ranks_per_object * host->shape->object_count;
 }
 
-static int round_on(const struct assignment *assignment, const struct assigned_host *host)
+static int round_on(const struct assignment *assignment, struct turn turn)
 {
-    int stated = assignment->policy->rules.ranks_per_round;
-    return stated ? stated : MAX(host->slots, 1);
+    const struct mapping *rules = &assignment->policy->rules;
+    if (rules->scheme == SCHEME_SEQUENCE)
+        return 1;
+    if (rules->ranks_per_round || turn.slots)
+        return rules->ranks_per_round ? rules->ranks_per_round : turn.slots;
+    return rules->rounds_of_cores ? assignment->hosts[turn.host].shape->default_slots : 1;
 }
 
 long long assignment_pattern_size(const struct assignment *assignment, struct app_hosts choice)
@@ -36,11 +40,12 @@ long long assignment_default_count(const struct assignment *assignment, struct a
     if (rules->scheme == SCHEME_PATTERN)
         return assignment_pattern_size(assignment, choice);
     long long count = 0;
-    for (int i = 0; i < choice.count; i++) {
+    for (int i = 0; i < choice.turn_count; i++)
+        count += round_on(assignment, choice.turns[i]);
+    for (int i = 0; i < choice.count && !takes_turns(rules); i++) {
         const struct assigned_host *host = &assignment->hosts[choice.list[i]];
-        count += rules->scheme == SCHEME_ROUNDS ? round_on(assignment, host)
-                 : rules->units_per_rank > 1    ? MIN(host->quota, host->shape->place_count)
-                                                : host->quota;
+        count +=
+            rules->units_per_rank > 1 ? MIN(host->quota, host->shape->place_count) : host->quota;
     }
     if (rules->listed_units && rules->scheme == SCHEME_FILL && rules->level == LEVEL_HOST)
         count = MIN(count, rules->listed_count / rules->units_per_rank);
@@ -131,19 +136,18 @@ static int assign_in_turns(struct assignment *assignment, struct app_hosts choic
 static int assign_rounds(struct assignment *assignment, struct app_hosts choice, int left)
 {
     struct pass pass = {.past_quota = true, .overloading = assignment->may_overload};
-    for (int idle_turns = 0; left > 0 && idle_turns <= choice.count;) {
-        struct assigned_host *host =
-            &assignment->hosts[choice.list[assignment->turn % choice.count]];
-        if (assignment->turn_ranks < round_on(assignment, host) &&
-            give_next(assignment, host, pass)) {
+    for (int idle_turns = 0; left > 0 && idle_turns <= choice.turn_count;) {
+        struct turn turn = choice.turns[assignment->turn % choice.turn_count];
+        struct assigned_host *host = &assignment->hosts[turn.host];
+        bool its_turn = assignment->turn_ranks < round_on(assignment, turn);
+        if (its_turn && give_next(assignment, host, pass)) {
             assignment->turn_ranks++;
             left--;
             idle_turns = 0;
-        } else if (assignment->turn_ranks < round_on(assignment, host) &&
-                   host->ranks < host->limit) {
+        } else if (its_turn && host->ranks < host->limit) {
             break;
         } else {
-            assignment->turn = (assignment->turn + 1) % choice.count;
+            assignment->turn = (assignment->turn + 1) % choice.turn_count;
             assignment->turn_ranks = 0;
             idle_turns++;
         }
@@ -191,14 +195,14 @@ int assignment_add(struct assignment *assignment, struct app_hosts choice, int c
     for (int i = 0; i < choice.count; i++) {
         struct assigned_host *host = &assignment->hosts[choice.list[i]];
         host->app_ranks = 0;
-        if (rules->scheme != SCHEME_ROUNDS)
+        if (!takes_turns(rules))
             host->next_object = 0;
         host->unbound |= assignment->policy->unbound || slots_exceed_units(assignment, host);
         slots += rules->scheme == SCHEME_PATTERN ? MIN(host->quota, pattern_on(assignment, host))
                                                  : host->quota;
     }
 
-    if (rules->scheme == SCHEME_ROUNDS)
+    if (takes_turns(rules))
         return assign_rounds(assignment, choice, count);
 
     /* Only SCHEME_FILL keeps to the slots once the job may oversubscribe. */

@@ -34,10 +34,18 @@ struct assignment {
     int turn, turn_ranks; /* of a round, which goes on from one app to the next */
 };
 
+/* A host's place in a round. */
+struct turn {
+    int host;
+    int slots; /* 0 when none are stated */
+};
+
 /* The hosts of one app, in order. Each has its quota set. */
 struct app_hosts {
     int *list;
     int count;
+    struct turn *turns; /* where the mapping takes turns */
+    int turn_count;
 };
 
 /* How many ranks an app gets when it does not say. */

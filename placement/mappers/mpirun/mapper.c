@@ -1,18 +1,29 @@
 /* The mapper for mpirun. It tries a mapping strictly, then with ranks that span packages, then with
- * ranks that share cores, and seats the first that fits. */
+ * ranks that share cores, and seats the first that fits. Apps with mappings of their own are seated
+ * one after the other. */
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/bounds.h"
+#include "placement/mappers/gpu/seated.h"
 #include "placement/mappers/mappers.h"
 #include "placement/mappers/mpirun/assignment.h"
 #include "placement/mappers/mpirun/rank_file.h"
+#include "placement/mappers/pinning/pin.h"
 #include "placement/model/draft.h"
 #include "placement/model/host_slots.h"
 #include "placement/model/request.h"
 
+/* What the apps that are seated already have of a host. */
+struct occupied {
+    int ranks;
+    hwloc_const_cpuset_t cpus; /* NULL for none */
+};
+
 struct attempt {
     const struct cluster *cluster;
+    struct occupied *occupied; /* for each host; NULL when all apps are mapped together */
+    int first_app;
     const bool *usable; /* for each host */
     bool across_packages;
     struct assignment assignment;
@@ -36,11 +47,14 @@ static void attempt_clear(struct attempt *attempt)
 static struct shape *shape_for(struct attempt *attempt, int host, struct error *error)
 {
     const struct node *node = cluster_node(attempt->cluster, host);
+    hwloc_const_cpuset_t taken = attempt->occupied && !attempt->assignment.may_overload
+                                     ? attempt->occupied[host].cpus
+                                     : NULL;
     for (int i = attempt->shape_count - 1; i >= 0; i--)
-        if (attempt->shapes[i]->node == node)
+        if (attempt->shapes[i]->node == node && attempt->shapes[i]->taken == taken)
             return attempt->shapes[i];
     struct shape *shape =
-        shape_create(node, attempt->assignment.policy, attempt->across_packages, error);
+        shape_create(node, taken, attempt->assignment.policy, attempt->across_packages, error);
     if (shape)
         APPEND(attempt->shapes, attempt->shape_count, shape);
     else
@@ -57,17 +71,47 @@ static int offer_host(struct attempt *attempt, struct app_hosts *choice, int ind
     struct assigned_host *host = &attempt->assignment.hosts[index];
     if (!host->shape && !(host->shape = shape_for(attempt, index, error)))
         return -1;
+    int earlier = attempt->occupied ? attempt->occupied[index].ranks : 0;
     if (!host->offered) {
         APPEND(choice->list, choice->count, index);
         host->offered = true;
         host->quota = 0;
-        host->limit = cluster_rank_limit(attempt->cluster, index, 1, true);
+        host->limit = cluster_rank_limit(attempt->cluster, index, 1, true) - earlier;
     }
     int stated = cluster_slots(attempt->cluster, index);
-    host->quota = slots ? MIN(host->quota + slots, MAX_RANKS)
-                        : MAX((stated ? stated : host->shape->default_slots) - host->ranks, 0);
+    host->quota =
+        slots ? MIN(host->quota + slots, MAX_RANKS)
+              : MAX((stated ? stated : host->shape->default_slots) - host->ranks - earlier, 0);
     host->slots = slots ? host->quota : stated;
     return 0;
+}
+
+/* In the order of the list that names the hosts. To Hydra, neighbours of one name are one. */
+static void list_turns(const struct attempt *attempt, const struct mapped_app *app,
+                       struct app_hosts *choice)
+{
+    const struct mapping *rules = &attempt->assignment.policy->rules;
+    const struct words *entries = app->hosts.count ? &app->hosts : &rules->turns;
+    for (int i = 0; i < entries->count; i++) {
+        struct host_entry entry = host_entry_parse(entries->list[i]);
+        int host = cluster_find(attempt->cluster, entry.name);
+        free(entry.name);
+        if (host < 0 || host >= cluster_compute_count(attempt->cluster) ||
+            !attempt->assignment.hosts[host].offered)
+            continue;
+        struct turn *last = choice->turns ? &choice->turns[choice->turn_count - 1] : NULL;
+        if (last && last->host == host && rules->scheme == SCHEME_ROUNDS)
+            last->slots = MIN(MAX(last->slots, 1) + MAX(entry.slots, 1), MAX_RANKS);
+        else
+            APPEND(choice->turns, choice->turn_count,
+                   (struct turn){host, entry.slots ? entry.slots
+                                                   : attempt->assignment.hosts[host].slots});
+    }
+    if (choice->turns)
+        return;
+    for (int i = 0; i < choice->count; i++)
+        APPEND(choice->turns, choice->turn_count,
+               (struct turn){choice->list[i], attempt->assignment.hosts[choice->list[i]].slots});
 }
 
 static int choose_hosts(struct attempt *attempt, const struct mapped_app *app,
@@ -90,6 +134,8 @@ static int choose_hosts(struct attempt *attempt, const struct mapped_app *app,
         if (status < 0)
             return -1;
     }
+    if (takes_turns(&attempt->assignment.policy->rules))
+        list_turns(attempt, app, choice);
     for (int i = 0; i < choice->count; i++)
         attempt->assignment.hosts[choice->list[i]].offered = false;
     return choice->count
@@ -107,7 +153,7 @@ static int explain_no_room(const struct assignment *assignment, struct app_hosts
         at_limit &= host->ranks >= host->limit;
         placeless &= host->shape->place_count == 0;
     }
-    if (placeless)
+    if (placeless && !assignment->hosts[choice.list[0]].shape->taken)
         return error_shortage(error, "a rank is to have %d %ss of one %s, but none has that many",
                               rules->units_per_rank, unit_name(rules), level_name(rules->level));
     if (at_limit)
@@ -140,6 +186,15 @@ static int assign_app(struct assignment *assignment, const struct mapped_app *ap
                               rules->ranks_per_object, plural(rules->ranks_per_object),
                               level_name(rules->level), rules->ranks_per_object == 1 ? "s" : "",
                               assignment_pattern_size(assignment, choice), count);
+    if (rules->scheme == SCHEME_SEQUENCE && app->hosts.count > 0)
+        assignment->turn = assignment->turn_ranks = 0;
+    if (rules->scheme == SCHEME_SEQUENCE &&
+        assignment->turn + assignment->turn_ranks + count > choice.turn_count)
+        return error_set(error,
+                         "seq takes a line of the host list for each rank, but there %s %d for "
+                         "%lld ranks; add lines",
+                         choice.turn_count == 1 ? "is" : "are", choice.turn_count,
+                         assignment->turn + assignment->turn_ranks + count);
     int first = assignment->rank_count, left = assignment_add(assignment, choice, (int)count);
     if (left > 0)
         return explain_no_room(assignment, choice, (int)count, (int)count - left, error);
@@ -160,6 +215,7 @@ static int assign_apps(struct attempt *attempt, struct error *error)
             status = assign_app(&attempt->assignment, &rules->apps[app], choice, error);
         attempt->app_ends[app] = attempt->assignment.rank_count;
         free(choice.list);
+        free(choice.turns);
     }
     return status;
 }
@@ -170,12 +226,13 @@ static void describe_excess(const struct attempt *attempt, int index, struct err
     const struct mapping *rules = &attempt->assignment.policy->rules;
     const char *name = cluster_name(attempt->cluster, index);
     const char *unit = unit_name(rules);
-    int units = host->shape->unit_count;
+    int units = host->shape->unit_count,
+        ranks = host->ranks + (attempt->occupied ? attempt->occupied[index].ranks : 0);
     if (!host->overloaded)
-        error_set(message, "%s gets %d ranks, which is more than its slots", name, host->ranks);
-    else if (host->ranks > units)
-        error_set(message, "%s gets %d ranks, but has %d %s%s for them", name, host->ranks, units,
-                  unit, plural(units));
+        error_set(message, "%s gets %d ranks, which is more than its slots", name, ranks);
+    else if (ranks > units)
+        error_set(message, "%s gets %d ranks, but has %d %s%s for them", name, ranks, units, unit,
+                  plural(units));
     else
         error_set(message, "the mapping makes ranks on %s share %ss", name, unit);
 }
@@ -184,7 +241,7 @@ static bool passes_slots(const struct attempt *attempt, int index)
 {
     const struct assigned_host *host = &attempt->assignment.hosts[index];
     if (cluster_allotment(attempt->cluster, index).cpus == 0 &&
-        attempt->assignment.policy->rules.scheme == SCHEME_ROUNDS)
+        takes_turns(&attempt->assignment.policy->rules))
         return false;
     return host->ranks > cluster_rank_limit(attempt->cluster, index, 1, false) ||
            (host->over_slots && !cluster_allotment(attempt->cluster, index).slots_yield);
@@ -218,11 +275,33 @@ static int review(const struct attempt *attempt, struct warnings *warnings, stru
     return 0;
 }
 
+static void occupy(struct plan *plan, const struct attempt *attempt, struct assigned_rank assigned)
+{
+    const struct assigned_host *host = &attempt->assignment.hosts[assigned.host];
+    struct occupied *occupied = &attempt->occupied[assigned.host];
+    occupied->ranks++;
+    if (host->unbound)
+        return;
+    hwloc_cpuset_t cpus = occupied->cpus ? set_copy(occupied->cpus) : set_new();
+    shape_add_place(host->shape, assigned.place, attempt->assignment.policy->rules.units_per_rank,
+                    cpus);
+    occupied->cpus = set_pool_share(&plan->sets, cpus);
+    hwloc_bitmap_free(cpus);
+}
+
+/* After those that the plan has. */
 static int seat_ranks(struct plan *plan, const struct attempt *attempt, struct error *error)
 {
     const struct assignment *assignment = &attempt->assignment;
     const struct policy *policy = assignment->policy;
-    if (draft_set_size(plan, assignment->rank_count, error) < 0)
+    struct seat *earlier = plan->seats;
+    int first = plan->size;
+    plan->seats = NULL;
+    int status = draft_set_size(plan, (long long)first + assignment->rank_count, error);
+    for (int rank = 0; rank < first && status == 0; rank++)
+        plan->seats[rank] = earlier[rank];
+    free(earlier);
+    if (status < 0)
         return -1;
     enum level level = policy_binding(policy, plan->size);
     for (int rank = 0, app = 0; rank < assignment->rank_count; rank++) {
@@ -231,12 +310,14 @@ static int seat_ranks(struct plan *plan, const struct attempt *attempt, struct e
         const struct assigned_host *host = &assignment->hosts[assigned.host];
         bool unbound = host->unbound || (host->overloaded && policy->binding_implied &&
                                          policy->rules.overload != PERMISSION_GIVEN);
-        plan->seats[rank] = (struct seat){
+        if (attempt->occupied)
+            occupy(plan, attempt, assigned);
+        plan->seats[first + rank] = (struct seat){
             .binding = shape_binding(host->shape, assigned.place, unbound ? LEVEL_HOST : level,
                                      policy->rules.units_per_rank, plan),
             .host = assigned.host,
-            .app = app,
-            .resource_set = rank};
+            .app = attempt->first_app + app,
+            .resource_set = first + rank};
     }
     return 0;
 }
@@ -248,17 +329,22 @@ static bool may_overload(const struct mapping *rules)
     return rules->units_per_rank == 1 || rules->oversubscribe == PERMISSION_GIVEN;
 }
 
-static int try_relaxing(struct plan *plan, const struct policy *policy, const bool *usable,
+static int try_relaxing(struct plan *plan, const struct policy *policy, const struct attempt *start,
                         struct warnings *warnings, struct error *error)
 {
     for (int overload = 0; overload <= may_overload(&policy->rules); overload++) {
         for (int across = 0; across <= (policy->rules.units_per_rank > 1); across++) {
-            struct attempt attempt = {.cluster = plan->cluster,
-                                      .usable = usable,
-                                      .across_packages = across,
-                                      .assignment = {.policy = policy, .may_overload = overload}};
+            struct attempt attempt = *start;
+            attempt.across_packages = across;
+            attempt.assignment = (struct assignment){.policy = policy, .may_overload = overload};
             error->shortage = false;
             bool assigned = assign_apps(&attempt, error) == 0;
+            /* Sharing is tried only when the CPUs that earlier apps have left are too few. */
+            for (int host = 0;
+                 attempt.occupied && overload && host < cluster_compute_count(plan->cluster);
+                 host++)
+                attempt.assignment.hosts[host].overloaded |=
+                    attempt.assignment.hosts[host].ranks > 0 && attempt.occupied[host].cpus;
             bool seated = assigned && review(&attempt, warnings, error) == 0 &&
                           seat_ranks(plan, &attempt, error) == 0;
             attempt_clear(&attempt);
@@ -269,21 +355,19 @@ static int try_relaxing(struct plan *plan, const struct policy *policy, const bo
     return -1;
 }
 
-static int map(struct plan *plan, const struct request *request, struct warnings *warnings,
-               struct error *error)
+static int seat_apps(struct plan *plan, const struct mapping *mapping, struct attempt start,
+                     struct warnings *warnings, struct error *error)
 {
-    const struct mapping *mapping = &request->mapping;
-    if (mapping->scheme == SCHEME_RANK_FILE)
-        return rank_file_map(plan, mapping, warnings, error);
     struct policy policy;
     if (policy_settle(&policy, mapping, error) < 0)
         return -1;
-    if (mapping->binding > LEVEL_HOST && policy.rules.binding == LEVEL_HOST)
+    if (mapping->binding > LEVEL_HOST && policy.rules.binding == LEVEL_HOST &&
+        !mapping->pinning.rule)
         error_set(warnings_add(warnings),
                   "--bind-to %s has no effect, since each rank gets the whole list of CPUs; "
                   "--map-by %s divides it",
                   level_name(mapping->binding), level_name(mapping->binding));
-    int count, *hosts = request_hosts(request, plan->cluster, &count, error);
+    int count, *hosts = request_hosts(plan->request, plan->cluster, &count, error);
     if (!hosts)
         return -1;
 
@@ -291,10 +375,61 @@ static int map(struct plan *plan, const struct request *request, struct warnings
     for (int i = 0; i < count; i++)
         usable[hosts[i]] =
             !mapping->avoids_launch_host || hosts[i] != cluster_launch_host(plan->cluster);
-    int status = try_relaxing(plan, &policy, usable, warnings, error);
+    start.usable = usable;
+    int status = try_relaxing(plan, &policy, &start, warnings, error);
     free(usable);
     free(hosts);
     return status;
+}
+
+static bool apps_differ(const struct mapping *mapping)
+{
+    for (int app = 0; app < mapping->app_count; app++)
+        if (mapping->apps[app].own)
+            return true;
+    return false;
+}
+
+static int seat_each_app(struct plan *plan, const struct mapping *job, struct warnings *warnings,
+                         struct error *error)
+{
+    struct attempt start = {plan->cluster,
+                            NEW(struct occupied, cluster_compute_count(plan->cluster))};
+    int status = 0;
+    for (; start.first_app < job->app_count && status == 0; start.first_app++) {
+        struct mapping mapping = policy_mapping_of(job, start.first_app);
+        status =
+            mapping.scheme == SCHEME_RANK_FILE
+                ? error_set(error,
+                            "a rank file places every program; give it first, and no other mapping")
+                : seat_apps(plan, &mapping, start, warnings, error);
+        if (status < 0)
+            error_prefix(error, "program %d", start.first_app + 1);
+    }
+    free(start.occupied);
+    return status;
+}
+
+static int map(struct plan *plan, const struct request *request, struct warnings *warnings,
+               struct error *error)
+{
+    const struct mapping *mapping = &request->mapping;
+    int status;
+    if (apps_differ(mapping))
+        status = seat_each_app(plan, mapping, warnings, error);
+    else if (mapping->scheme == SCHEME_RANK_FILE)
+        status = rank_file_map(plan, mapping, warnings, error);
+    else
+        status = seat_apps(plan, mapping, (struct attempt){plan->cluster}, warnings, error);
+    if (status < 0 || pinning_apply(plan, &mapping->pinning, warnings, error) < 0)
+        return -1;
+    return gpus_give_to_seated(plan, &request->gpus, error);
+}
+
+static bool asks_for_gpus(const struct request *request)
+{
+    return request->gpus.stated || request->gpus.choice_count > 0 ||
+           *request->mapping.pinning.bind.device;
 }
 
 static void clear(struct request *request)
@@ -304,14 +439,25 @@ static void clear(struct request *request)
 
 static bool names_cpus(const struct request *request)
 {
-    return request->mapping.rank_file || request->mapping.listed_units;
+    const struct mapping *mapping = &request->mapping;
+    bool listed =
+        mapping->listed_units || mapping->pinning.rule == PIN_LIST || mapping->pinning.included;
+    for (int app = 0; app < mapping->app_count; app++)
+        listed |= mapping->apps[app].own && mapping->apps[app].own->listed_units;
+    return listed || mapping->rank_file;
 }
 
 static int rank_width(const struct request *request)
 {
     const struct mapping *mapping = &request->mapping;
-    return mapping->binding <= LEVEL_HOST && !mapping->units_per_rank && !names_cpus(request);
+    if (mapping->pinning.rule)
+        return mapping->pinning.rule == PIN_NONE;
+    return mapping->binding <= LEVEL_HOST && !mapping->units_per_rank && !names_cpus(request) &&
+           !apps_differ(mapping);
 }
 
-const struct mapper_ops mapping_mapper = {
-    .map = map, .clear = clear, .names_cpus = names_cpus, .rank_width = rank_width};
+const struct mapper_ops mapping_mapper = {.map = map,
+                                          .clear = clear,
+                                          .asks_for_gpus = asks_for_gpus,
+                                          .names_cpus = names_cpus,
+                                          .rank_width = rank_width};

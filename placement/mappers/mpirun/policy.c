@@ -56,7 +56,7 @@ static void settle_numbering(struct mapping *rules)
 {
     if (!rules->numbering) {
         bool spans = rules->span && rules->level != LEVEL_HOST;
-        rules->numbering = rules->scheme == SCHEME_ROUNDS          ? NUMBER_DEALT
+        rules->numbering = takes_turns(rules)                      ? NUMBER_DEALT
                            : rules->scheme == SCHEME_NODE || spans ? NUMBER_SPAN
                                                                    : NUMBER_FILL;
         if (rules->scheme == SCHEME_PATTERN && !spans)
@@ -82,14 +82,62 @@ static void settle_binding(struct policy *policy, const struct mapping *stated)
         policy->unbound = true;
     } else {
         policy->binding_implied = true;
-        rules->binding = stated->units_per_rank       ? unit_level(rules)
+        rules->binding = stated->units_per_rank ? unit_level(rules)
+                         : rules->scheme == SCHEME_SEQUENCE && !rules->apps[0].ranks
+                             ? unit_level(rules)
                          : rules->level != LEVEL_HOST ? rules->level
                                                       : LEVEL_UNSTATED;
     }
 }
 
-int policy_settle(struct policy *policy, const struct mapping *mapping, struct error *error)
+/* A pinning binds afterwards, so the ranks are only dealt to hosts, which have room for one on
+ * each thread. */
+static struct mapping hosts_alone(const struct mapping *mapping)
 {
+    struct mapping rules = *mapping;
+    rules.scheme = SCHEME_UNSTATED;
+    rules.in_rounds = rules.thread_units = true;
+    rules.units_per_rank = 0;
+    rules.binding = LEVEL_HOST;
+    return rules;
+}
+
+struct mapping policy_mapping_of(const struct mapping *job, int app)
+{
+    struct mapping rules = *job;
+    rules.apps = &job->apps[app];
+    rules.app_count = 1;
+    const struct mapping *own = job->apps[app].own;
+    if (!own)
+        return rules;
+    if (own->scheme || own->listed_units) {
+        rules.scheme = own->scheme;
+        rules.level = own->level;
+        rules.ranks_per_object = own->ranks_per_object;
+        rules.span = own->span;
+        rules.units_per_rank = own->units_per_rank;
+        rules.listed_units = own->listed_units;
+        rules.listed_count = own->listed_count;
+        rules.ordered = own->ordered;
+        rules.turns = own->turns.count ? own->turns : job->turns;
+    }
+    if (own->numbering) {
+        rules.numbering = own->numbering;
+        rules.numbering_level = own->numbering_level;
+    }
+    rules.units_per_rank = own->units_per_rank ? own->units_per_rank : rules.units_per_rank;
+    rules.binding = own->binding ? own->binding : rules.binding;
+    rules.oversubscribe = own->oversubscribe ? own->oversubscribe : rules.oversubscribe;
+    rules.overload = own->overload ? own->overload : rules.overload;
+    rules.thread_units |= own->thread_units;
+    rules.avoids_launch_host |= own->avoids_launch_host;
+    return rules;
+}
+
+int policy_settle(struct policy *policy, const struct mapping *stated, struct error *error)
+{
+    struct mapping rules = stated->pinning.rule ? hosts_alone(stated) : *stated;
+    const struct mapping *mapping = &rules;
     *policy = (struct policy){.rules = *mapping};
     settle_units(&policy->rules);
     settle_scheme(&policy->rules);

@@ -11,11 +11,21 @@ struct policy {
     bool unbound;
 };
 
+/* A mapping for one app alone: the job's, but for what the app says itself. It borrows from both.
+ */
+struct mapping policy_mapping_of(const struct mapping *job, int app);
+
 /* Fails when the parts of the mapping contradict each other. */
-int policy_settle(struct policy *policy, const struct mapping *mapping, struct error *error);
+int policy_settle(struct policy *policy, const struct mapping *stated, struct error *error);
 
 /* The one default that has to wait until the ranks are counted. */
 enum level policy_binding(const struct policy *policy, int ranks);
+
+/* Whether hosts take ranks in the order of their list. */
+static inline bool takes_turns(const struct mapping *rules)
+{
+    return rules->scheme == SCHEME_ROUNDS || rules->scheme == SCHEME_SEQUENCE;
+}
 
 static inline const char *unit_name(const struct mapping *rules)
 {

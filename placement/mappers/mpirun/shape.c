@@ -92,6 +92,9 @@ static void list_places(struct shape *shape, const struct mapping *rules, bool a
             APPEND(shape->objects, shape->object_count, (struct map_object){shape->place_count});
         if (new_object || (heeds_packages && !together(shape, LEVEL_PACKAGE, unit, unit - 1)))
             start = unit;
+        if (shape->taken &&
+            hwloc_bitmap_isset(shape->taken, shape->units[unit].owners[LEVEL_THREAD]))
+            start = unit + 1;
         if (start == unit)
             group_at_start = group;
         if (unit + 1 - start == rules->units_per_rank) {
@@ -102,12 +105,13 @@ static void list_places(struct shape *shape, const struct mapping *rules, bool a
     }
 }
 
-struct shape *shape_create(const struct node *node, const struct policy *policy,
-                           bool across_packages, struct error *error)
+struct shape *shape_create(const struct node *node, hwloc_const_cpuset_t taken,
+                           const struct policy *policy, bool across_packages, struct error *error)
 {
     const struct mapping *rules = &policy->rules;
     struct shape *shape = NEW(struct shape, 1);
     shape->node = node;
+    shape->taken = taken;
     list_units(shape, rules->thread_units);
     if ((rules->listed_units && keep_listed(shape, rules, error) < 0) ||
         check_level(shape, rules->level, error) < 0 ||
@@ -132,6 +136,22 @@ void shape_destroy(struct shape *shape)
     free(shape);
 }
 
+static void add_units(const struct shape *shape, int first, int last, hwloc_cpuset_t cpus)
+{
+    for (const struct unit *unit = &shape->units[first]; unit <= &shape->units[last]; unit++) {
+        if (unit->is_thread)
+            hwloc_bitmap_set(cpus, unit->owners[LEVEL_THREAD]);
+        else
+            hwloc_bitmap_or(cpus, cpus, shape->node->cores[unit->owners[LEVEL_CORE]].cpus);
+    }
+}
+
+void shape_add_place(const struct shape *shape, int place, int width, hwloc_cpuset_t cpus)
+{
+    int first = shape->places[place].first_unit;
+    add_units(shape, first, first + width - 1, cpus);
+}
+
 const struct binding *shape_binding(struct shape *shape, int place, enum level level, int width,
                                     struct plan *plan)
 {
@@ -146,12 +166,7 @@ const struct binding *shape_binding(struct shape *shape, int place, enum level l
     while (together(shape, level, last, last + 1))
         last++;
     hwloc_cpuset_t cpus = set_new();
-    for (const struct unit *unit = &shape->units[first]; unit <= &shape->units[last]; unit++) {
-        if (unit->is_thread)
-            hwloc_bitmap_set(cpus, unit->owners[LEVEL_THREAD]);
-        else
-            hwloc_bitmap_or(cpus, cpus, shape->node->cores[unit->owners[LEVEL_CORE]].cpus);
-    }
+    add_units(shape, first, last, cpus);
     *known = draft_share(plan, shape->node, (struct binding){.cpus = cpus});
     hwloc_bitmap_free(cpus);
     return *known;

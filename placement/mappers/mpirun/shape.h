@@ -18,6 +18,7 @@ struct map_object {
 
 struct shape {
     const struct node *node;
+    hwloc_const_cpuset_t taken;
     struct unit *units;
     struct place *places;
     struct map_object *objects;
@@ -26,11 +27,15 @@ struct shape {
     const struct binding *whole;
 };
 
-/* Unless `across_packages`, no place of a whole host lies on two packages. Returns NULL when the
- * node lacks an object or a CPU that the policy names. */
-struct shape *shape_create(const struct node *node, const struct policy *policy,
-                           bool across_packages, struct error *error);
+/* Unless `across_packages`, no place of a whole host lies on two packages. None lies on CPUs that
+ * are `taken`, which may be NULL. Returns NULL when the node lacks an object or a CPU that the
+ * policy names. */
+struct shape *shape_create(const struct node *node, hwloc_const_cpuset_t taken,
+                           const struct policy *policy, bool across_packages, struct error *error);
 void shape_destroy(struct shape *shape);
+
+/* Adds the CPUs of a place's units. */
+void shape_add_place(const struct shape *shape, int place, int width, hwloc_cpuset_t cpus);
 
 /* The CPUs of the objects at `level` that hold a place's units. The result is cached, so one shape
  * must always be asked about the same level, or about LEVEL_HOST. */

@@ -7,6 +7,8 @@
 #include "base/numbers.h"
 #include "base/sets.h"
 #include "placement/mappers/mpirun/rank_file.h"
+#include "placement/mappers/pinning/pin.h"
+#include "placement/model/host_slots.h"
 
 #define OBJECTS "package, numa, l3cache, l2cache, l1cache, core or hwthread"
 
@@ -164,14 +166,15 @@ static int parse_scheme(struct mapping *mapping, const char *text, struct error 
     if (object_named(text))
         return set_scheme(mapping, SCHEME_FILL, object_named(text), 0, error);
     if (abbreviates(text, "seq", 3))
-        return error_set(error, "seq is not supported; name each rank's host in a rank file");
+        return set_scheme(mapping, SCHEME_SEQUENCE, LEVEL_HOST, 0, error);
     if (abbreviates(text, "dist", 4))
         return error_set(error, "dist is not supported; \"rankseat run --gpus-per-task\" puts "
                                 "ranks beside their GPUs");
-    return error_set(error,
-                     "expected slot, node, ppr:N:OBJECT, pe-list=LIST, rankfile:file=FILE or an "
-                     "object (" OBJECTS "), not \"%s\"",
-                     text);
+    return error_set(
+        error,
+        "expected slot, node, seq, ppr:N:OBJECT, pe-list=LIST, rankfile:file=FILE or an "
+        "object (" OBJECTS "), not \"%s\"",
+        text);
 }
 
 /* Hydra's OBJECT:N. */
@@ -184,7 +187,9 @@ static int check_hydra_count(const char *text, struct error *error)
 {
     if (strcmp(text, "1") == 0)
         return 0;
-    return error_set(error, "Hydra's :%s is supported only in -bind-to core:N and hwthread:N",
+    return error_set(error,
+                     "beside Open MPI's options, Hydra's :%s is supported only in -bind-to core:N "
+                     "and hwthread:N",
                      text);
 }
 
@@ -196,6 +201,10 @@ static int parse_mapping_modifier(struct mapping *mapping, const char *text, str
         return set_width(mapping, value_of(text, "pe"), error);
     if (value_of(text, "pe-list"))
         return mapping_parse_cpu_set(mapping, value_of(text, "pe-list"), error);
+    if (value_of(text, "file") && mapping->scheme == SCHEME_SEQUENCE)
+        return mapping->turns.count
+                   ? contradiction("sequence", error)
+                   : host_slots_read(value_of(text, "file"), &mapping->turns, error);
     if (value_of(text, "file"))
         return mapping_read_rank_file(mapping, value_of(text, "file"), error);
     if (abbreviates(text, "oversubscribe", 2))
@@ -266,8 +275,7 @@ static int parse_binding(struct mapping *mapping, const char *text, struct error
         return 0;
     if (abbreviates(text, "user", 4) || abbreviates(text, "rr", 2))
         return error_set(error,
-                         "Hydra's %s is not supported; \"rankseat run --cpu-bind\" takes the "
-                         "kernel's CPU numbers",
+                         "Hydra's %s cannot stand beside Open MPI's mapping; leave one of them out",
                          text);
     enum level level = abbreviates(text, "none", 2) ? LEVEL_HOST : object_named(text);
     if (!level)
@@ -315,12 +323,23 @@ int mapping_parse_bind_to(struct mapping *mapping, const char *text, bool *repor
     return status;
 }
 
+static void clear_rules(struct mapping *mapping)
+{
+    free(mapping->listed_units);
+    words_clear(&mapping->turns);
+    pinning_clear(&mapping->pinning);
+    rank_file_destroy(mapping->rank_file);
+}
+
 void mapping_clear(struct mapping *mapping)
 {
-    for (int app = 0; app < mapping->app_count; app++)
+    for (int app = 0; app < mapping->app_count; app++) {
         words_clear(&mapping->apps[app].hosts);
+        if (mapping->apps[app].own)
+            clear_rules(mapping->apps[app].own);
+        free(mapping->apps[app].own);
+    }
     free(mapping->apps);
-    free(mapping->listed_units);
-    rank_file_destroy(mapping->rank_file);
+    clear_rules(mapping);
     *mapping = (struct mapping){0};
 }

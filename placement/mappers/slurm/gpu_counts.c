@@ -17,25 +17,6 @@ const struct gpu_term *step_term_of(const struct step *step, int rank)
     return term;
 }
 
-long long step_gpus_wanted(const struct step *step, const struct gpu_need *need,
-                           const struct node *node, int ranks, int index, int host_count)
-{
-    const struct gpu_request *request = step->gpus;
-    int eligible = gpus_count_eligible(need, node);
-    if (need->per_host)
-        return need->counts_shares && eligible > 0 ? MIN(eligible, need->per_host) : need->per_host;
-    if (need->per_rank)
-        return (long long)need->per_rank * ranks;
-    if (request->ranks_per_gpu)
-        return howmany(ranks, request->ranks_per_gpu);
-    if (need->per_job)
-        return need->per_job / host_count + (index < need->per_job % host_count);
-    /* --gpu-bind by itself is about all the GPUs there are. */
-    if (!request->counted)
-        return eligible ? eligible : 1;
-    return 0;
-}
-
 int step_gpu_capacity(const struct step *step, const struct node *node)
 {
     const struct gpu_need *need = &step->terms[0].need;
@@ -51,7 +32,7 @@ int step_gpu_capacity(const struct step *step, const struct node *node)
 static long long least_wanted(const struct step *step, const struct gpu_need *need,
                               const struct node *node, int ranks)
 {
-    return step_gpus_wanted(step, need, node, ranks, 0, need->per_job ? need->per_job : 1);
+    return gpus_wanted(step->gpus, need, node, ranks, 0, need->per_job ? need->per_job : 1);
 }
 
 /* The GPUs that some ranks would take, or NULL. */

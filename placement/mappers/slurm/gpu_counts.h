@@ -6,9 +6,6 @@
 
 const struct gpu_term *step_term_of(const struct step *step, int rank);
 
-/* The GPUs to hold for `ranks` ranks on the index-th of host_count hosts. */
-long long step_gpus_wanted(const struct step *step, const struct gpu_need *need,
-                           const struct node *node, int ranks, int index, int host_count);
 /* The ranks that a node's GPUs suffice for; MAX_RANKS when they set no bound. */
 int step_gpu_capacity(const struct step *step, const struct node *node);
 

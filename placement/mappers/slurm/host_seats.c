@@ -99,7 +99,7 @@ static int give_gpus(const struct host *host, const struct gpu_term *term, int f
         choosers.cpus = NULL;
 
     long long wanted =
-        step_gpus_wanted(step, &term->need, host->node, count, host->index, host->loads->count);
+        gpus_wanted(step->gpus, &term->need, host->node, count, host->index, host->loads->count);
     hwloc_bitmap_t held = wanted <= host->node->machine->gpus.count
                               ? hold(host, &term->need, (int)wanted, &choosers,
                                      pass != AFTER_CPUS_SETTLED && !lowest_first, host->held)

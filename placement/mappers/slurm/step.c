@@ -114,7 +114,7 @@ static int seat_host(struct plan *plan, struct step step, const struct host_load
         step.terms = &term;
     }
     if (step.cpus_per_gpu && !step.cpus_per_rank) {
-        long long gpus = step_gpus_wanted(&step, &term.need, node, count, index, loads->count);
+        long long gpus = gpus_wanted(step.gpus, &term.need, node, count, index, loads->count);
         step.cpus_per_rank = width_for_gpus(&step, gpus, count);
         if (step_check_width(&step, plan->cluster, loads->hosts[index], count, error) < 0)
             return error_prefix(error, "--cpus-per-gpu=%d", step.cpus_per_gpu);
