@@ -75,6 +75,11 @@ liblauncher_a_SOURCES = \
 	launcher/options/jsrun.c \
 	launcher/options/mpirun.c launcher/options/mpirun.h \
 	launcher/options/mpirun_apps.c \
+	launcher/options/mpirun_defaults.c \
+	launcher/options/mpirun_layout.c \
+	launcher/options/mpirun_options.h \
+	launcher/options/mpirun_output.c \
+	launcher/options/mpirun_personality.c \
 	launcher/options/mpirun_settings.c \
 	launcher/options/personalities.c \
 	launcher/options/run.c \

@@ -76,6 +76,9 @@ static void prepare_mpich(const struct server_job *job)
     environment_merge(job->environment,
                       (char *[]){"PMI_FD", "PMI_SPAWNED", "PMI_JOBID", "PMI_KVSNAME",
                                  "PMI_HOSTNAME", "PMI_TOTALVIEW", NULL});
+    /* These make Intel MPI load a scheduler's client, which finds no server here and aborts. */
+    environment_merge(job->environment,
+                      (char *[]){"I_MPI_PMI_LIBRARY", "I_MPI_PMI", "I_MPI_PMI2", NULL});
     environment_set_number(job->environment, "PMI_SIZE", plan_size(job->plan));
 
     /* MPICH 5 refuses to choose when it is offered PMI-1 and PMIx. A build without PMI-1 reads this
@@ -86,7 +89,7 @@ static void prepare_mpich(const struct server_job *job)
 
 void server_prepare_job(struct server_job *job)
 {
-    struct linked linked = find_libraries(job);
+    struct linked linked = job->linked ? *job->linked : find_libraries(job);
     struct parameters parameters = parameters_read(&linked, job->work_folder, job->environment);
     prepare_open_mpi(job, &parameters);
     prepare_mpich(job);
@@ -105,5 +108,6 @@ void server_prepare_job(struct server_job *job)
             linked.before_5 && tuning.roomy && plan_size(job->plan) >= LEAST_RANKS_FOR_SHARED_STORE;
     }
     parameters_clear(&parameters);
-    linked_clear(&linked);
+    if (!job->linked)
+        linked_clear(&linked);
 }

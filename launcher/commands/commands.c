@@ -12,8 +12,10 @@ int command_parse(struct command *command, const struct dialect *dialect, char *
         return -1;
     if (invocation->help)
         dialect_write_help(dialect, stdout);
-    else if (invocation->version)
+    else if (invocation->version && !dialect->write_version)
         puts(PACKAGE_STRING);
+    else if (invocation->version && dialect->write_version(stdout, &command->error) < 0)
+        return -1;
     if (invocation->help || invocation->version)
         return command_finish_output(command);
 

@@ -1,4 +1,4 @@
-/* srun's and jsrun's patterns for the files of a rank's streams. */
+/* The dialects' patterns for the files and labels of a rank's streams. */
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,6 +62,26 @@ bool file_pattern_jsrun_field(char letter, int width, const struct stream_terms 
         return file_pattern_srun_field('N', width, terms, rank, out);
     return (letter == 't' || letter == 'p') &&
            file_pattern_srun_field('t', width, terms, rank, out);
+}
+
+/* Hydra's fields, and %R for the rank as Open MPI pads it. */
+bool file_pattern_mpirun_field(char letter, int width, const struct stream_terms *terms, int rank,
+                               FILE *out)
+{
+    switch (letter) {
+    case 'r':
+        return fprintf(out, "%0*d", width, rank);
+    case 'R':
+        return fprintf(out, "%0*d", snprintf(NULL, 0, "%d", plan_size(terms->plan)), rank);
+    case 'g':
+        return fprintf(out, "%0*d", width, 0);
+    case 'p':
+        return fprintf(out, "%0*d", width, plan_seat(terms->plan, rank)->host);
+    case 'h':
+        return fputs(plan_host_name(terms->plan, rank), out) >= 0;
+    default:
+        return false;
+    }
 }
 
 char *file_pattern_expand(const char *pattern, const struct stream_terms *terms, int rank)

@@ -17,6 +17,10 @@ struct relay *relay_create(struct error *error);
  * it is added. A stream is the reading end of a pipe or a pseudo-terminal. */
 struct sink *relay_add_sink(struct relay *relay, int fd, const char *name, bool stale);
 struct stream *relay_add_stream(struct relay *relay, int fd, struct sink *sink, const char *label);
+/* Feeds all that a stream gets to another, which was added after it. */
+void stream_copy_to(struct stream *stream, struct stream *copy);
+/* Puts the time in front of its label, and of its copy's. */
+void stream_stamp_lines(struct stream *stream);
 bool sink_is_terminal(const struct sink *sink);
 /* Those of the sinks that were added as stale. */
 int relay_empty_stale_files(struct relay *relay, struct error *error);

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/queue.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -38,6 +39,8 @@ struct stream {
     int fd; /* -1 for one that is fed */
     bool ended;
     char *label; /* or NULL */
+    bool stamped;
+    struct stream *copy; /* or NULL */
     struct sink *sink;
     struct evbuffer *pending;
     struct event *readable, *quiet;
@@ -86,6 +89,15 @@ static void add_labelled(struct evbuffer *out, const char *label, const char *te
     evbuffer_commit_space(out, &room, 1);
 }
 
+/* For the caller to free. */
+static char *stamp(const char *label)
+{
+    char date[64];
+    time_t now = time(NULL);
+    strftime(date, sizeof date, "%a %b %e %T %Y", localtime_r(&now, &(struct tm){0}));
+    return alloc_printf("[%s]%s", date, label);
+}
+
 static void write_pending(struct stream *stream, const char *text, size_t size)
 {
     struct sink *sink = stream->sink;
@@ -96,7 +108,9 @@ static void write_pending(struct stream *stream, const char *text, size_t size)
     if (!stream->label) {
         write_buffer(sink, stream->pending, size);
     } else {
-        add_labelled(sink->labelled, stream->label, text, size, continues);
+        char *stamped = stream->stamped ? stamp(stream->label) : NULL;
+        add_labelled(sink->labelled, stamped ? stamped : stream->label, text, size, continues);
+        free(stamped);
         evbuffer_drain(stream->pending, size);
         write_buffer(sink, sink->labelled, evbuffer_get_length(sink->labelled));
     }
@@ -213,18 +227,34 @@ static bool read_chunk(struct stream *stream)
 {
     char chunk[CHUNK];
     ssize_t size = TEMP_FAILURE_RETRY(read(stream->fd, chunk, sizeof chunk));
-    if (size >= 0 || errno != EAGAIN)
-        take_chunk(stream, chunk, size);
+    if (size < 0 && errno == EAGAIN)
+        return false;
+    take_chunk(stream, chunk, size);
+    if (stream->copy)
+        stream_feed(stream->copy, chunk, size > 0 ? size : 0);
     return size > 0;
 }
 
 void stream_feed(struct stream *stream, const char *bytes, size_t size)
 {
-    /* The rank cannot be made to wait, since the holder's output comes the same way. */
-    if (stream->waiting && evbuffer_get_length(stream->pending) >= MOST_FED_WAITING)
-        on_wait_timeout(-1, 0, stream->sink);
-    if (!stream->ended)
-        take_chunk(stream, bytes, (ssize_t)size);
+    for (; stream; stream = stream->copy) {
+        /* The rank cannot be made to wait, since the holder's output comes the same way. */
+        if (stream->waiting && evbuffer_get_length(stream->pending) >= MOST_FED_WAITING)
+            on_wait_timeout(-1, 0, stream->sink);
+        if (!stream->ended)
+            take_chunk(stream, bytes, (ssize_t)size);
+    }
+}
+
+void stream_copy_to(struct stream *stream, struct stream *copy)
+{
+    stream->copy = copy;
+}
+
+void stream_stamp_lines(struct stream *stream)
+{
+    for (; stream; stream = stream->copy)
+        stream->stamped = true;
 }
 
 static void on_readable(int fd, short what, void *stream)

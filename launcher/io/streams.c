@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "launcher/io/input.h"
@@ -15,6 +16,7 @@ struct streams {
     int folder;
     struct relay *relay;
     struct sink *(*sinks)[3]; /* by rank and descriptor; NULL discards */
+    struct sink *copies[3];   /* by descriptor, or NULL */
     int *copied_inputs;       /* of the ranks that read the launcher's own */
 };
 
@@ -39,8 +41,26 @@ static char *output_pattern(const struct streams *streams, int fd)
     return alloc_printf("%s%s", pattern, add_rank ? ".%t" : "");
 }
 
-static struct sink *open_file(struct streams *streams, const char *path, struct error *error)
+/* A failure shows when the file is opened. */
+static void make_folders(int start, char *path)
 {
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdirat(start, path, 0777);
+        *slash = '/';
+    }
+}
+
+static struct sink *own_sink(struct streams *streams, int fd)
+{
+    return relay_add_sink(streams->relay, fcntl(fd, F_DUPFD_CLOEXEC, 0),
+                          fd == STDOUT_FILENO ? "standard output" : "standard error", false);
+}
+
+static struct sink *open_file(struct streams *streams, char *path, struct error *error)
+{
+    if (streams->options->make_folders && *path)
+        make_folders(streams->folder, path);
     int fd = openat(streams->folder, path, O_WRONLY | O_CREAT | O_CLOEXEC | O_APPEND, 0666);
     if (fd < 0) {
         error_set(error, "cannot write %s: %s", path, strerror(errno));
@@ -51,14 +71,16 @@ static struct sink *open_file(struct streams *streams, const char *path, struct 
 
 static int find_sinks(struct streams *streams, int fd, struct error *error)
 {
-    char *pattern = output_pattern(streams, fd), *previous_path = NULL;
+    int target = streams->options->merge ? STDOUT_FILENO : fd;
+    char *pattern = output_pattern(streams, target), *previous_path = NULL;
     bool one_rank = pattern && streams->terms.ranks->personality->output_may_name_ranks &&
                     !pattern[strspn(pattern, "0123456789")];
     bool discard = pattern && is_keyword(streams, pattern, "none");
     struct sink *sink = NULL;
     if (!pattern || one_rank)
-        sink = relay_add_sink(streams->relay, fcntl(fd, F_DUPFD_CLOEXEC, 0),
-                              fd == STDOUT_FILENO ? "standard output" : "standard error", false);
+        sink = own_sink(streams, target);
+    else if (streams->options->copy)
+        streams->copies[fd] = own_sink(streams, target);
 
     int status = 0, size = plan_size(streams->terms.plan);
     if (one_rank && strtol(pattern, NULL, 10) >= size)
@@ -151,18 +173,35 @@ void streams_destroy(struct streams *streams)
     free(streams);
 }
 
+/* For the caller to free; NULL for none. */
+static char *label_of(const struct streams *streams, int rank, int fd)
+{
+    const struct stream_options *options = streams->options;
+    if (!options->label || !options->label_pattern)
+        return options->label ? alloc_printf("%d: ", rank) : NULL;
+    char *start = file_pattern_expand(options->label_pattern, &streams->terms, rank);
+    const char *name = fd == STDOUT_FILENO ? "<stdout>: " : "<stderr>: ";
+    char *label = alloc_printf("%s%s", start, options->label_names_stream ? name : "");
+    free(start);
+    return label;
+}
+
 struct stream *streams_add_output(struct streams *streams, int rank, int fd, int source)
 {
     struct sink *sink = streams->sinks[rank][fd];
-    char label[sizeof "[1,2147483647]<stdout>: "];
-    if (streams->options->tag)
-        snprintf(label, sizeof label, "[1,%d]<%s>: ", rank,
-                 fd == STDOUT_FILENO ? "stdout" : "stderr");
-    else
-        snprintf(label, sizeof label, "%d: ", rank);
-    return sink ? relay_add_stream(streams->relay, source, sink,
-                                   streams->options->label ? label : NULL)
-                : NULL;
+    if (!sink)
+        return NULL;
+    char *label = label_of(streams, rank, fd);
+    struct stream *stream = relay_add_stream(streams->relay, source, sink, label);
+    struct stream *copy = streams->copies[fd]
+                              ? relay_add_stream(streams->relay, -1, streams->copies[fd], label)
+                              : NULL;
+    free(label);
+    if (copy)
+        stream_copy_to(stream, copy);
+    if (streams->options->timestamp)
+        stream_stamp_lines(stream);
+    return stream;
 }
 
 static bool wants_terminal(const struct streams *streams, int rank, int fd)
@@ -208,7 +247,13 @@ static int open_rank_input(struct streams *streams, int rank, struct error *erro
 int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error)
 {
     fds[STDIN_FILENO] = open_rank_input(streams, rank, error);
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        fds[fd] = fds[fd - 1] < 0 ? -1 : open_output(streams, rank, fd, error);
+    fds[STDOUT_FILENO] =
+        fds[STDIN_FILENO] < 0 ? -1 : open_output(streams, rank, STDOUT_FILENO, error);
+    /* One pipe keeps the lines of both in order, unless labels must tell them apart. */
+    bool one_pipe = streams->options->merge && !streams->options->label_names_stream;
+    if (fds[STDOUT_FILENO] < 0)
+        fds[STDERR_FILENO] = -1;
+    else if (!one_pipe || (fds[STDERR_FILENO] = fcntl(fds[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0)) < 0)
+        fds[STDERR_FILENO] = open_output(streams, rank, STDERR_FILENO, error);
     return fds[STDERR_FILENO] < 0 ? -1 : 0;
 }

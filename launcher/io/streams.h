@@ -9,11 +9,15 @@
 
 struct stream_options {
     bool label;
-    bool tag;                           /* labels read as Open MPI's: [1,RANK]<stdout>: */
+    const char *label_pattern;          /* expanded as a file name is; NULL for "RANK: " */
+    bool label_names_stream;            /* "<stdout>: " or "<stderr>: " follows it */
+    bool timestamp;                     /* the time goes in front of it */
     const char *input, *output, *error; /* file name patterns */
     int input_rank;                     /* -1 for every rank */
     bool file_per_rank;
-    bool append;
+    bool append, make_folders;
+    bool copy;       /* what goes to files goes to the launcher's own streams too */
+    bool merge;      /* stderr goes where stdout does */
     bool unbuffered; /* ranks write to pseudo-terminals, whatever the launcher writes to */
 };
 
@@ -29,6 +33,8 @@ char *file_pattern_expand(const char *pattern, const struct stream_terms *terms,
 /* The hooks of the personalities. */
 bool file_pattern_srun_field(char letter, int width, const struct stream_terms *terms, int rank,
                              FILE *out);
+bool file_pattern_mpirun_field(char letter, int width, const struct stream_terms *terms, int rank,
+                               FILE *out);
 bool file_pattern_jsrun_field(char letter, int width, const struct stream_terms *terms, int rank,
                               FILE *out);
 

@@ -4,6 +4,7 @@
 
 #include "launcher/io/streams.h"
 #include "launcher/report/report.h"
+#include "pmix-server/tuning/linked.h"
 
 enum engine_choice { ENGINE_AUTO, ENGINE_LOCAL, ENGINE_SLURM, ENGINE_PRRTE };
 
@@ -19,6 +20,8 @@ struct job_options {
     const char *mpi_type;      /* for a real srun */
     struct words step_options; /* added to the real srun's command line for the job's step */
     struct stream_options streams;
+    struct linked
+        linked; /* the libraries of the only program, where the options had to find them */
 };
 
 #endif

@@ -173,7 +173,7 @@ static struct event *watch(struct supervisor *supervisor, int fd, short events,
 static void watch_signals(struct supervisor *supervisor)
 {
     static const int ending[] = {SIGINT, SIGTERM, SIGQUIT},
-                     passing[] = {SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT};
+                     passing[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGABRT, SIGTSTP, SIGCONT};
     for (int i = 0; i < LENGTH(ending); i++)
         watch(supervisor, ending[i], EV_SIGNAL | EV_PERSIST, on_ending_signal);
     for (int i = 0; i < LENGTH(passing); i++)

@@ -14,7 +14,7 @@ enum { DEFAULT_GRACE_MS = 5000 };
 
 struct option_default {
     const struct option_row *row;
-    const char *value;
+    const char *value, *origin;
 };
 
 const struct dialect *const dialects[] = {
@@ -44,6 +44,7 @@ void invocation_clear(struct invocation *invocation)
     words_clear(&invocation->hosts.list);
     words_clear(&invocation->lsf.resources);
     words_clear(&invocation->kept);
+    linked_clear(&invocation->job.linked);
 }
 
 void option_names(const struct option_row *row, struct words *names)
@@ -76,8 +77,35 @@ static struct use use_of(struct parse *parse, const char *value)
                         .error = parse->error};
 }
 
+enum match { MATCH_NONE, MATCH_START, MATCH_WHOLE };
+
+/* Compares the start of a word with a space-separated list of names. */
+static enum match match_names(const char *names, const char *word, size_t length)
+{
+    enum match best = MATCH_NONE;
+    while (names && *names) {
+        size_t name_length = strcspn(names, " ");
+        if (length <= name_length && strncmp(names, word, length) == 0)
+            best = MAX(best, length == name_length ? MATCH_WHOLE : MATCH_START);
+        names += name_length + (names[name_length] == ' ');
+    }
+    return best;
+}
+
+static bool any_given(const struct parse *parse, const char *names)
+{
+    for (int i = 0; i < parse->given.count; i++)
+        if (match_names(names, parse->given.list[i], strlen(parse->given.list[i])) == MATCH_WHOLE)
+            return true;
+    return false;
+}
+
 static int take_typed(struct parse *parse, const struct option_row *row, struct use use)
 {
+    bool adds_up = row->value && strchr(row->value, ' ');
+    if (parse->line_outranks && !adds_up &&
+        (parse_given(parse, row->name) || any_given(parse, row->yields_to)))
+        return 0;
     const char *dashes = option_dashes(row);
     int status = take(row, use);
     if (status == VALUE_UNUSED)
@@ -102,21 +130,6 @@ static int explain_bad_value(struct parse *parse, const struct option_row *row, 
         return error_set(parse->error, "%s%s takes no value", option_dashes(row), row->name);
     return error_set(parse->error, "%s needs a value: %s%s %s", word, option_dashes(row), row->name,
                      row->value);
-}
-
-enum match { MATCH_NONE, MATCH_START, MATCH_WHOLE };
-
-/* Compares the start of a word with a space-separated list of names. */
-static enum match match_names(const char *names, const char *word, size_t length)
-{
-    enum match best = MATCH_NONE;
-    while (names && *names) {
-        size_t name_length = strcspn(names, " ");
-        if (length <= name_length && strncmp(names, word, length) == 0)
-            best = MAX(best, length == name_length ? MATCH_WHOLE : MATCH_START);
-        names += name_length + (names[name_length] == ' ');
-    }
-    return best;
 }
 
 /* The row of a long option. After two dashes, the start of a name will do if no other row shares
@@ -209,17 +222,18 @@ char **parse_options(struct parse *parse, char **words)
     return *words && spelling_check_dash(*words, parse->error) < 0 ? NULL : words;
 }
 
-static bool any_given(const struct parse *parse, const char *names)
-{
-    for (int i = 0; i < parse->given.count; i++)
-        if (match_names(names, parse->given.list[i], strlen(parse->given.list[i])) == MATCH_WHOLE)
-            return true;
-    return false;
-}
-
 void parse_add_default(struct parse *parse, const struct option_row *row, const char *value)
 {
     APPEND(parse->defaults, parse->default_count, (struct option_default){row, value});
+}
+
+void parse_add_weaker_default(struct parse *parse, const struct option_row *row, const char *value,
+                              const char *origin)
+{
+    for (int i = 0; i < parse->default_count; i++)
+        if (parse->defaults[i].row == row)
+            return;
+    APPEND(parse->defaults, parse->default_count, (struct option_default){row, value, origin});
 }
 
 /* "0" or "no" turns a flag off, and any other word on. */
@@ -236,12 +250,18 @@ static int take_default(struct parse *parse, const struct option_row *row)
 {
     if (!row->variables || parse_given(parse, row->name) || any_given(parse, row->yields_to))
         return 0;
-    for (int i = parse->default_count - 1; i >= 0; i--)
-        if (parse->defaults[i].row == row)
-            return take_setting(parse, row, parse->defaults[i].value) < 0
-                       ? error_prefix(parse->error, "the parameter for %s%s", option_dashes(row),
-                                      row->name)
-                       : 0;
+    for (int i = parse->default_count - 1; i >= 0; i--) {
+        const struct option_default *given = &parse->defaults[i];
+        if (given->row != row)
+            continue;
+        if (take_setting(parse, row, given->value) >= 0)
+            return 0;
+        return given->origin ? error_prefix(parse->error, "%s", given->origin)
+                             : error_prefix(parse->error, "the parameter for %s%s",
+                                            option_dashes(row), row->name);
+    }
+    if (parse->dialect->gathers_variables)
+        return 0;
 
     struct words names = {0};
     words_split(&names, row->variables, ' ');

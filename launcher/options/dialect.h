@@ -61,16 +61,19 @@ struct dialect {
     int original_tables; /* how many of them, from the first, the original tool has */
     const struct personality *personality; /* NULL for the plain one */
     bool reads_variables;
-    bool one_dash;           /* a long option may be typed with one */
+    bool gathers_variables; /* itself, as defaults, since which of them count depends on the line */
+    bool one_dash;          /* a long option may be typed with one */
     const char *honoured_by; /* what its noted options need, if not a scheduler */
     void (*start)(struct invocation *invocation);
     /* Gets the words after the first options, if more options may follow among them. */
     int (*read_on)(struct parse *parse, char **words);
     /* Gets the words after the options. */
     int (*finish)(struct parse *parse, char **words);
+    int (*write_version)(FILE *out, struct error *error); /* NULL for rankseat's alone */
 };
 
-extern const struct personality plain_personality, srun_personality, jsrun_personality;
+extern const struct personality plain_personality, srun_personality, jsrun_personality,
+    open_mpi_personality, hydra_personality, pals_personality;
 extern const struct dialect run_dialect, plan_dialect, srun_dialect, jsrun_dialect, mpirun_dialect,
     exec_dialect, topo_dialect;
 /* All of them, and then NULL. */
@@ -119,12 +122,16 @@ struct parse {
     const char *slurm_option; /* the last that only Slurm's srun can carry out */
     struct option_default *defaults;
     int default_count;
+    bool line_outranks; /* options come from a file of defaults, and give way to those given */
 };
 
 /* Takes the options that the words start with. Returns the words after them, or NULL. */
 char **parse_options(struct parse *parse, char **words);
 /* A value that counts as one of the row's variables does, and outranks them. */
 void parse_add_default(struct parse *parse, const struct option_row *row, const char *value);
+/* One that gives way to any that the row has already. `origin` names it in a message. */
+void parse_add_weaker_default(struct parse *parse, const struct option_row *row, const char *value,
+                              const char *origin);
 bool parse_given(const struct parse *parse, const char *name);
 /* Makes the words the one app. If there is an ERF, it replaces the layout, and must have as many
  * ranks as were typed. */

@@ -5,6 +5,7 @@
 #include "launcher/hosts/hosts.h"
 #include "launcher/job/options.h"
 #include "launcher/ledger/sharing.h"
+#include "launcher/options/mpirun_options.h"
 #include "placement/lsf/lsf.h"
 #include "placement/model/request.h"
 
@@ -24,7 +25,8 @@ struct invocation {
 
     const char *config;
     struct lsf_job lsf;
-    const char *erf_input, *app_file, *default_host_file;
+    const char *erf_input;
+    struct mpirun_options mpirun;
     const char *tres_per_task;
     bool states_layout;
 

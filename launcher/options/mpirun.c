@@ -1,8 +1,10 @@
-/* mpirun and mpiexec: the MPI standard's options, Open MPI's and Hydra's. */
+/* mpirun and mpiexec: the MPI standard's options, and those of Open MPI, Hydra, Intel MPI and PALS.
+ */
 #include "launcher/options/mpirun.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/bounds.h"
 #include "base/numbers.h"
@@ -71,24 +73,11 @@ static int take_hydra_host_file(const struct use *use)
 
 static int take_round(const struct use *use)
 {
+    /* Intel MPI's default, by name. */
+    if (strcasecmp(use->value, "allcores") == 0 && use->invocation->mpirun.kind == MPIRUN_INTEL)
+        return 0;
     mapping_of(use)->in_rounds = true;
     return take_count(use);
-}
-
-static int take_map_by(const struct use *use)
-{
-    return mapping_parse_map_by(mapping_of(use), use->value, use->error);
-}
-
-static int take_rank_by(const struct use *use)
-{
-    return mapping_parse_rank_by(mapping_of(use), use->value, use->error);
-}
-
-static int take_bind_to(const struct use *use)
-{
-    return mapping_parse_bind_to(mapping_of(use), use->value, &use->invocation->job.report.table,
-                                 use->error);
 }
 
 static int take_cpu_set(const struct use *use)
@@ -122,29 +111,84 @@ static int take_rewritten(const struct use *use, int (*take)(const struct use *)
         return take_rewritten(use, take, before, after);                                           \
     }
 
-REWRITE(take_per_node, take_map_by, "ppr:", ":node")
-REWRITE(take_per_socket, take_map_by, "ppr:", ":package")
-REWRITE(take_one_per_node, take_map_by, "ppr:1:node", "")
-REWRITE(take_by_node, take_map_by, "node", "")
-REWRITE(take_by_slot, take_map_by, "slot", "")
-REWRITE(take_by_core, take_map_by, "core", "")
-REWRITE(take_width, take_map_by, ":pe=", "")
-REWRITE(take_oversubscribe, take_map_by, ":oversubscribe", "")
-REWRITE(take_no_oversubscribe, take_map_by, ":nooversubscribe", "")
-REWRITE(take_bind_to_core, take_bind_to, "core", "")
-REWRITE(take_bind_to_socket, take_bind_to, "package", "")
+REWRITE(take_per_node, mpirun_take_map_by, "ppr:", ":node")
+REWRITE(take_per_socket, mpirun_take_map_by, "ppr:", ":package")
+REWRITE(take_one_per_node, mpirun_take_map_by, "ppr:1:node", "")
+REWRITE(take_by_node, mpirun_take_map_by, "node", "")
+REWRITE(take_by_slot, mpirun_take_map_by, "slot", "")
+REWRITE(take_by_core, mpirun_take_map_by, "core", "")
+REWRITE(take_width, mpirun_take_map_by, ":pe=", "")
+REWRITE(take_bind_to_core, mpirun_take_bind_to, "core", "")
+REWRITE(take_bind_to_socket, mpirun_take_bind_to, "package", "")
 
-static int take_tag(const struct use *use)
+static int take_oversubscribe(const struct use *use)
 {
-    use->invocation->job.streams.label = use->invocation->job.streams.tag = true;
-    return 0;
+    return mapping_parse_map_by(mapping_of(use), ":oversubscribe", use->error);
 }
 
-static int take_output(const struct use *use)
+static int take_no_oversubscribe(const struct use *use)
 {
-    if (strcasecmp(use->value, "tag") != 0)
-        return error_set(use->error, "only \"tag\" is supported, not \"%s\"", use->value);
-    return take_tag(use);
+    return mapping_parse_map_by(mapping_of(use), ":nooversubscribe", use->error);
+}
+
+static int take_merge(const struct use *use)
+{
+    mpirun_imply(use->invocation, MPIRUN_OPEN_MPI);
+    return take_flag(use);
+}
+
+static int take_output_name(const struct use *use)
+{
+    mpirun_imply(use->invocation, MPIRUN_OPEN_MPI);
+    return take_text(use);
+}
+
+static int take_abort_on_failure(const struct use *use)
+{
+    bool aborts = true;
+    int status = use->value ? switch_parse(use->value, &aborts, use->error) : 0;
+    use->invocation->job.outlast_failures |= !aborts;
+    return status;
+}
+
+static int take_one_in_turn(const struct use *use)
+{
+    mpirun_imply(use->invocation, MPIRUN_INTEL);
+    return take_round(&(struct use){
+        .invocation = use->invocation, .field = use->field, .value = "1", .error = use->error});
+}
+
+static int take_depth(const struct use *use)
+{
+    int before = use->invocation->mpirun.depth, status = take_node_count(use);
+    return status == 0 && before && before != use->invocation->mpirun.depth
+               ? error_set(use->error, "another depth was given already, and a job has one; give "
+                                       "each rank its CPUs with --cpu-bind list:")
+               : status;
+}
+
+static int take_cpu_bind(const struct use *use)
+{
+    const char *before = use->invocation->mpirun.cpu_bind;
+    return before && strcmp(before, use->value) != 0
+               ? error_set(use->error,
+                           "another binding was given already, and a job has one; keep one of them")
+               : take_text(use);
+}
+
+static int take_gpus_per_proc(const struct use *use)
+{
+    struct gpu_request *gpus = &use->invocation->request.gpus;
+    mpirun_imply(use->invocation, MPIRUN_HYDRA);
+    if (strcasecmp(use->value, "auto") == 0)
+        return 0;
+    int status = number_parse(use->value, 0, MAX_GPUS, &gpus->need.per_rank, use->error);
+    gpus->stated = gpus->counted = true;
+    gpus->bind = gpus->need.per_rank ? GPU_BIND_PER_RANK : GPU_BIND_UNSTATED;
+    gpus->bind_count = gpus->need.per_rank;
+    /* Hydra takes them in order, near or not. */
+    gpus->affinity = AFFINITY_NONE;
+    return status;
 }
 
 static int take_display(const struct use *use)
@@ -162,54 +206,60 @@ static int take_display(const struct use *use)
     return subject < 0 ? -1 : 0;
 }
 
-static int take_stdin(const struct use *use)
-{
-    struct stream_options *streams = &use->invocation->job.streams;
-    streams->input = NULL;
-    streams->input_rank = 0;
-    if (strcasecmp(use->value, "all") == 0)
-        streams->input_rank = -1;
-    else if (strcasecmp(use->value, "none") == 0)
-        streams->input = "/dev/null";
-    else if (number_parse(use->value, 0, MAX_RANKS, &streams->input_rank, use->error) < 0)
-        return error_add(use->error, "all and none are also accepted");
-    return 0;
-}
-
 #define MAPPING(member) FIELD(request.mapping.member)
 #define OTHER_MAPPINGS "npernode npersocket pernode bynode byslot bycore rankfile cpu-set ppn"
 #define OBJECTS "package|numa|l3cache|l2cache|l1cache|core|hwthread"
-#define NO_FILES                                                                                   \
-    "use the shell's redirection, or \"rankseat srun --output\" for a file for each rank"
 #define NO_DEBUGGER "put the debugger in front of one rank's program, between colons"
 
 /* clang-format off */
-static const struct option_row open_mpi_options[] = {
-    {'n', "np", "N", "ranks of this program; by default, or for 0, one for each slot", take_ranks, .alias = "n"},
-    {0, "c", "N", "the same", take_ranks, .one_dash = true},
+/* What more than one of the launchers has. */
+static const struct option_row standard_options[] = {
+    {'n', "np", "N", "ranks of this program; by default, or for 0, as the personality has it", take_ranks, .alias = "n",
+     .variables = "PALS_NRANKS"},
     {'H', "host", "LIST", "hosts for this program, such as n1:4,n[2-3]:8; a bare name is one slot, and n1:* all",
      take_app_hosts},
     {0, "machinefile", "FILE", "as --hostfile", take_slot_file, FIELD(hosts.list)},
-    {0, "default-hostfile", "FILE", "the same where nothing else gives hosts; none, or a file without any, is passed over",
-     take_text, FIELD(default_host_file), .variables = "PRTE_MCA_prte_default_hostfile OMPI_MCA_orte_default_hostfile"},
     {0, "map-by", "POLICY",
-     "slot, node, package, numa, l3cache, l2cache, l1cache, core, hwthread, ppr:N:OBJECT, pe-list=LIST or "
+     "slot, node, seq, package, numa, l3cache, l2cache, l1cache, core, hwthread, ppr:N:OBJECT, pe-list=LIST or "
      "rankfile:file=FILE; then any of :PE=N, :span, :oversubscribe, :nooversubscribe, :nolocal, :hwtcpus, "
-     ":corecpus and :ordered",
-     take_map_by, .alias = "mapby", .yields_to = OTHER_MAPPINGS, .choices = "slot|node|" OBJECTS,
-     .variables = "PRTE_MCA_mapby PRTE_MCA_rmaps_default_mapping_policy OMPI_MCA_rmaps_base_mapping_policy"},
-    {0, "rank-by", "POLICY", "slot, node, fill or span; or an object, to go round a host's in turn",
-     take_rank_by, .alias = "rankby", .yields_to = "rankfile", .choices = "slot|node|fill|span",
-     .variables = "PRTE_MCA_rankby PRTE_MCA_rmaps_default_ranking_policy OMPI_MCA_rmaps_base_ranking_policy"},
+     ":corecpus and :ordered; or Hydra's OBJECT:N",
+     mpirun_take_map_by, .alias = "mapby", .yields_to = OTHER_MAPPINGS, .choices = "slot|node|" OBJECTS,
+     .variables = "PRTE_MCA_mapby PRTE_MCA_rmaps_default_mapping_policy OMPI_MCA_rmaps_base_mapping_policy "
+                  "HYDRA_MAPPING"},
     {0, "bind-to", "OBJECT",
      "none, package, numa, l3cache, l2cache, l1cache, core or hwthread; then any of :overload-allowed, "
-     ":no-overload, :if-supported and :report, or Hydra's :N for N cores or threads",
-     take_bind_to, .alias = "bindto binding", .yields_to = "bind-to-core bind-to-socket", .choices = "none|" OBJECTS,
-     .variables = "PRTE_MCA_bindto PRTE_MCA_hwloc_default_binding_policy OMPI_MCA_hwloc_base_binding_policy"},
+     ":no-overload, :if-supported and :report, or Hydra's OBJECT:N, rr and user:LIST",
+     mpirun_take_bind_to, .alias = "bindto binding", .yields_to = "bind-to-core bind-to-socket cpu-bind depth", .choices = "none|" OBJECTS,
+     .variables = "PRTE_MCA_bindto PRTE_MCA_hwloc_default_binding_policy OMPI_MCA_hwloc_base_binding_policy "
+                  "HYDRA_BINDING"},
+    {0, "wdir", "FOLDER", "start this program's ranks there", mpirun_take_folder, .alias = "wd",
+     .variables = "PALS_WDIR"},
+    {0, "path", "FOLDER", "look there first for this program, by putting it in front of its PATH",
+     mpirun_take_path, .fidelity = DIFFERENT},
+    {0, "app", "FILE", "take the programs, each with its options, from the lines of a file",
+     mpirun_take_app_file, FIELD(mpirun.app_file), .alias = "configfile"},
+    {0, "report-bindings", NULL, "print the table of --report", take_flag, FIELD(job.report.table),
+     .fidelity = DIFFERENT, .variables = "OMPI_MCA_hwloc_base_report_bindings HYDRA_TOPO_DEBUG"},
+    {'v', "verbose", NULL, VERBOSE_HELP, take_flag, FIELD(job.verbose), .fidelity = DIFFERENT,
+     .variables = "HYDRA_DEBUG I_MPI_HYDRA_DEBUG"},
+    {'h', "help", NULL, "print this help", take_flag, FIELD(help)},
+    {'V', "version", NULL, "print rankseat's version, and then the real launcher's", take_flag, FIELD(version), .fidelity = DIFFERENT},
+    {0},
+};
+
+static const struct option_row open_mpi_options[] = {
+    {0, "c", "N", "the same", take_ranks, .one_dash = true},
+    {0, "default-hostfile", "FILE", "the same where nothing else gives hosts; none, or a file without any, is passed over",
+     take_text, FIELD(mpirun.default_host_file), .variables = "PRTE_MCA_prte_default_hostfile OMPI_MCA_orte_default_hostfile"},
+    {0, "rank-by", "POLICY", "slot, node, fill or span; or an object, to go round a host's in turn",
+     mpirun_take_rank_by, .alias = "rankby", .yields_to = "rankfile", .choices = "slot|node|fill|span",
+     .variables = "PRTE_MCA_rankby PRTE_MCA_rmaps_default_ranking_policy OMPI_MCA_rmaps_base_ranking_policy"},
     {0, "rankfile", "FILE", "each rank's host and cores, in lines such as \"rank 0=n1 slot=1:0-2\"",
-     take_rank_file, .alias = "rf"},
+     take_rank_file, .alias = "rf", .yields_to = "map-by " OTHER_MAPPINGS,
+     .variables = "OMPI_MCA_rmaps_rank_file_path OMPI_MCA_orte_rankfile"},
     {0, "cpu-set", "LIST", "use these logical cores alone, such as 0-3,8; with no mapping, each rank has them all",
-     take_cpu_set, .alias = "cpu-list"},
+     take_cpu_set, .alias = "cpu-list",
+     .variables = "OMPI_MCA_hwloc_base_cpu_list OMPI_MCA_hwloc_base_cpu_set PRTE_MCA_hwloc_default_cpu_list"},
     {'N', "npernode", "N", "--map-by ppr:N:node", take_per_node},
     {0, "npersocket", "N", "--map-by ppr:N:package", take_per_socket},
     {0, "pernode", NULL, "--map-by ppr:1:node", take_one_per_node},
@@ -226,37 +276,42 @@ static const struct option_row open_mpi_options[] = {
      .variables = "OMPI_MCA_rmaps_base_oversubscribe", .yields_to = "nooversubscribe"},
     {0, "nooversubscribe", NULL, "refuse more ranks than slots", take_no_oversubscribe,
      .variables = "OMPI_MCA_rmaps_base_no_oversubscribe", .yields_to = "oversubscribe"},
-    {0, "nolocal", NULL, "put no rank on the launch host", take_flag, MAPPING(avoids_launch_host)},
+    {0, "nolocal", NULL, "put no rank on the launch host", take_flag, MAPPING(avoids_launch_host),
+     .variables = "OMPI_MCA_rmaps_base_no_schedule_local"},
     {0, "x", "NAME[=VALUE]", "pass a variable: before the first program to all, and later to that program alone",
      mpirun_take_exported, .one_dash = true},
-    {0, "wdir", "FOLDER", "start this program's ranks there", mpirun_take_folder, .alias = "wd"},
-    {0, "path", "FOLDER", "look there first for this program, by putting it in front of its PATH",
-     mpirun_take_path, .fidelity = DIFFERENT},
-    {0, "app", "FILE", "take the programs, each with its options, from the lines of a file",
-     mpirun_take_app_file, FIELD(app_file), .alias = "configfile"},
     {0, "mca", "NAME VALUE", "set a parameter of Open MPI; one of its launcher is taken as the option that "
      "stands for it, or else noted", mpirun_take_mca, .alias = "gmca omca gomca", .fidelity = DIFFERENT},
     {0, "prtemca", "NAME VALUE", "the same for a parameter of the launcher", mpirun_take_prte_mca, .fidelity = DIFFERENT},
     {0, "pmixmca", "NAME VALUE", "set a parameter of PMIx in the ranks", mpirun_take_pmix_mca, .alias = "gpmixmca"},
     {0, "initial-errhandler", "NAME", "Open MPI's error handler before MPI_Init, such as mpi_errors_return",
      mpirun_take_error_handler},
-    {0, "report-bindings", NULL, "print the table of --report", take_flag, FIELD(job.report.table),
-     .fidelity = DIFFERENT, .variables = "OMPI_MCA_hwloc_base_report_bindings"},
     {0, "display-map", NULL, "print the plan on stderr", take_flag, FIELD(print_plan),
-     .alias = "display-devel-map display-allocation", .fidelity = DIFFERENT},
+     .alias = "display-devel-map display-allocation", .fidelity = DIFFERENT,
+     .variables = "OMPI_MCA_rmaps_base_display_map"},
     {0, "display", "LIST", "bind, as --report-bindings; map or allocation, as --display-map",
      take_display, .fidelity = DIFFERENT},
     {0, "do-not-launch", NULL, "as --dry-run", take_flag, FIELD(dry_run), .fidelity = DIFFERENT},
-    {0, "tag-output", NULL, "prefix each output line with [1,RANK]<stdout>: or <stderr>:", take_tag},
-    {0, "output", "tag", "as --tag-output; its other values are refused", take_output, .fidelity = DIFFERENT},
-    {0, "stdin", "RANK", "the rank that reads standard input, all or none; 0 by default", take_stdin},
+    {0, "tag-output", NULL, "prefix each output line with [1,RANK]<stdout>: or <stderr>:", mpirun_take_tag,
+     .variables = "OMPI_MCA_orte_tag_output"},
+    {0, "output", "LIST", "any of tag, rank, timestamp, merge-stderr-to-stdout, dir=FOLDER and file=NAME",
+     mpirun_take_output, .fidelity = DIFFERENT},
+    {0, "output-filename", "NAME", "copy each rank's output to NAME.1.RANK.out and .err; for Open MPI 4, as --output-directory",
+     take_output_name, FIELD(mpirun.output_name), .fidelity = DIFFERENT, .variables = "OMPI_MCA_orte_output_filename",
+     .yields_to = "output output-directory"},
+    {0, "output-directory", "FOLDER", "copy it to FOLDER/1/rank.RANK/stdout and stderr; with :nocopy, write it there alone",
+     mpirun_take_output_folder, .fidelity = DIFFERENT},
+    {0, "merge-stderr-to-stdout", NULL, "send the ranks' stderr where their stdout goes", take_merge, FIELD(job.streams.merge),
+     .variables = "OMPI_MCA_iof_base_redirect_app_stderr_to_stdout"},
+    {0, "timestamp-output", NULL, "prefix each output line with the time", mpirun_take_timestamp,
+     .variables = "OMPI_MCA_orte_timestamp_output"},
+    {0, "stdin", "RANK", "the rank that reads standard input, all or none; 0 by default", mpirun_take_stdin},
     {0, "timeout", "SECONDS", "as --time-limit, so that the status is 124", take_seconds, FIELD(job.time_limit_ms),
-     .fidelity = DIFFERENT, .variables = "MPIEXEC_TIMEOUT", .yields_to = "time-limit"},
+     .fidelity = DIFFERENT, .variables = "MPIEXEC_TIMEOUT "
+                  "I_MPI_JOB_TIMEOUT I_MPI_MPIEXEC_TIMEOUT", .yields_to = "time-limit"},
     {0, "allow-run-as-root", NULL, "root may always launch", .fidelity = DIFFERENT},
-    {'q', "quiet", NULL, "print no warnings about the layout", take_flag, FIELD(job.quiet)},
-    {'v', "verbose", NULL, VERBOSE_HELP, take_flag, FIELD(job.verbose), .fidelity = DIFFERENT},
-    {'h', "help", NULL, "print this help", take_flag, FIELD(help)},
-    {'V', "version", NULL, "print rankseat's version", take_flag, FIELD(version), .fidelity = DIFFERENT},
+    {'q', "quiet", NULL, "print no warnings about the layout", take_flag, FIELD(job.quiet), .fidelity = DIFFERENT,
+     .variables = "OMPI_MCA_orte_execute_quiet"},
 
     {0, "prefix", "FOLDER", .fidelity = NOTED},
     {0, "noprefix", NULL, .fidelity = NOTED},
@@ -273,10 +328,6 @@ static const struct option_row open_mpi_options[] = {
      .alias = "add-hostfile", .fidelity = REFUSED},
     {0, "tune", "FILE", "files of options are not read; use --mca and -x", .alias = "am amca", .fidelity = REFUSED},
     {0, "runtime-options", "LIST", "see --dry-run, --timeout and --verbose", .alias = "rtos", .fidelity = REFUSED},
-    {0, "output-filename", "FILE", NO_FILES, .alias = "output-directory", .fidelity = REFUSED},
-    {0, "merge-stderr-to-stdout", NULL, "end the command with 2>&1", .fidelity = REFUSED},
-    {0, "timestamp-output", NULL, "lines are not stamped; pipe them through a program that does",
-     .fidelity = REFUSED},
     {0, "xml", NULL, "output is not wrapped; --report=FILE writes the placement as JSON", .fidelity = REFUSED},
     {0, "xterm", "RANKS", "put \"xterm -e\" in front of the program", .fidelity = REFUSED},
     {0, "display-topo", NULL, "\"rankseat topo\" prints the node", .fidelity = REFUSED},
@@ -292,26 +343,45 @@ static const struct option_row open_mpi_options[] = {
     {0, "pset", "NAME", "the only process sets are MPI's own", .fidelity = REFUSED},
     {0, "memory-alloc-kinds", "LIST", "set the MPI library's own variable with -x", .fidelity = REFUSED},
     {0, "tmpdir", "FOLDER", "the job's files go to /dev/shm, or else TMPDIR", .fidelity = REFUSED},
+    {0, "forward-signals", "LIST", "the signals that are passed on are fixed, and include Open MPI's defaults", .fidelity = REFUSED},
     {0},
 };
 
 #define HYDRA .one_dash = true
 
+/* Intel MPI's launcher is a Hydra too. */
 static const struct option_row hydra_options[] = {
     {0, "hosts", "LIST", "hosts that take ranks in turn: one, or as many as :N says",
-     take_hydra_hosts, FIELD(hosts.list), HYDRA},
+     take_hydra_hosts, FIELD(hosts.list), .alias = "hostlist machine machines machinelist",
+     .variables = "PALS_HOSTLIST", .yields_to = "hostfile f machinefile host", HYDRA},
     {0, "f", "FILE", "the same from a file", take_hydra_host_file, FIELD(hosts.list),
-     .variables = "HYDRA_HOST_FILE", .yields_to = "hostfile hosts machinefile host", HYDRA},
+     .variables = "HYDRA_HOST_FILE I_MPI_HYDRA_HOST_FILE PALS_HOSTFILE", .yields_to = "hostfile hosts machinefile host", HYDRA},
     {0, "ppn", "N", "ranks that a host takes in its turn", take_round, MAPPING(ranks_per_round),
-     .alias = "perhost", HYDRA},
+     .alias = "perhost grr", .variables = "I_MPI_PERHOST PALS_PPN", .yields_to = "rr", HYDRA},
+    {0, "rr", NULL, "-ppn 1", take_one_in_turn, MAPPING(ranks_per_round), HYDRA},
+    {0, "skip-launch-node", NULL, "as --nolocal", take_flag, MAPPING(avoids_launch_host), HYDRA},
+    {0, "membind", "POLICY", "none, firsttouch, bind:NODES or interleave:NODES; Hydra passes over the nodes, and here they count",
+     mpirun_take_membind, .fidelity = DIFFERENT, .variables = "HYDRA_MEMBIND", .yields_to = "mem-bind", HYDRA},
+    {0, "gpus-per-proc", "N", "GPUs for each rank, in order; too few of them is refused", take_gpus_per_proc, .alias = "g",
+     .fidelity = DIFFERENT, HYDRA},
     {0, "genv", "NAME VALUE", "set a variable for all programs", mpirun_take_job_variable, HYDRA},
     {0, "env", "NAME VALUE", "set a variable for this program", mpirun_take_app_variable, HYDRA},
     {0, "genvall", NULL, "ranks always inherit the environment", .alias = "envall", HYDRA},
     {0, "genvlist", "LIST", "ranks inherit these variables, and the others too", .alias = "envlist",
      .fidelity = DIFFERENT, HYDRA},
-    {'l', "prepend-rank", NULL, "as --label", take_flag, FIELD(job.streams.label), .fidelity = DIFFERENT, HYDRA},
+    {'l', "prepend-rank", NULL, "prefix each output line with [RANK], or under PALS with the host and the rank; under Open MPI, as --label",
+     take_flag, FIELD(mpirun.prepend_rank), .variables = "PALS_LABEL", HYDRA},
+    {0, "prepend-pattern", "TEXT", "prefix it with this text, where %r is the rank, %h the host and %p its number; %t is refused",
+     mpirun_take_pattern, FIELD(job.streams.label_pattern), .fidelity = DIFFERENT, HYDRA},
+    {0, "outfile-pattern", "FILE", "write stdout to the files of such a pattern", mpirun_take_pattern, FIELD(job.streams.output),
+     .alias = "outfile", .fidelity = DIFFERENT, HYDRA},
+    {0, "errfile-pattern", "FILE", "the same for stderr", mpirun_take_pattern, FIELD(job.streams.error),
+     .alias = "errfile", .fidelity = DIFFERENT, HYDRA},
+    {0, "print-rank-map", NULL, "as --display-map", take_flag, FIELD(print_plan), .fidelity = DIFFERENT, HYDRA},
+    {0, "info", NULL, "as --version", take_flag, FIELD(version), .fidelity = DIFFERENT, HYDRA},
     {0, "disable-auto-cleanup", NULL, "a failed rank ends the job only if others wait for it in MPI",
      take_flag, FIELD(job.outlast_failures), .fidelity = DIFFERENT, HYDRA},
+    {0, "enable-auto-cleanup", NULL, "a failed rank ends the job, as it does by default", HYDRA},
 
     {0, "launcher", "NAME", .alias = "bootstrap", .fidelity = NOTED, HYDRA},
     {0, "launcher-exec", "PATH", .alias = "bootstrap-exec", .fidelity = NOTED, HYDRA},
@@ -319,27 +389,77 @@ static const struct option_row hydra_options[] = {
     {0, "demux", "NAME", .fidelity = NOTED, HYDRA},
     {0, "localhost", "NAME", .fidelity = NOTED, HYDRA},
     {0, "disable-x", NULL, .alias = "enable-x", .fidelity = NOTED, HYDRA},
+    {0, "topolib", "NAME", .fidelity = NOTED, HYDRA},
+    {0, "pmi-port", NULL, .fidelity = NOTED, HYDRA},
+    {0, "hybrid-hosts", NULL, .fidelity = NOTED, HYDRA},
+    {0, "disable-hostname-propagation", NULL, .alias = "enable-hostname-propagation", .fidelity = NOTED, HYDRA},
 
     {0, "genvnone", NULL, "put \"env -i\" in front of mpiexec", .alias = "envnone", .fidelity = REFUSED, HYDRA},
     {0, "rankmap", "LIST", "name each rank's host in a rank file", .fidelity = REFUSED, HYDRA},
-    {0, "membind", "POLICY", "use --mem-bind", .fidelity = REFUSED, HYDRA},
-    {0, "gpus-per-proc", "N", "use \"rankseat run --gpus-per-task\"", .fidelity = REFUSED, HYDRA},
+    {0, "order-nodes", "ORDER", "hosts take ranks in the order of their list; sort that", .fidelity = REFUSED, HYDRA},
+    {0, "output-from", "RANK", "use -outfile-pattern, with %r in the name", .fidelity = REFUSED, HYDRA},
+    {0, "gpu-subdevs-per-proc", "N", "name tiles with --gpu-bind list:0.0:0.1", .fidelity = REFUSED, HYDRA},
+    {0, "gdb", NULL, NO_DEBUGGER, .alias = "gtool gtoolfile aps mps", .fidelity = REFUSED, HYDRA},
     {0, "iface", "NAME", "set the MPI library's own variable with -genv", .fidelity = REFUSED, HYDRA},
-    {0, "outfile-pattern", "FILE", NO_FILES, .alias = "errfile-pattern outfile errfile", .fidelity = REFUSED, HYDRA},
-    {0, "prepend-pattern", "TEXT", "use --label or --tag-output", .fidelity = REFUSED, HYDRA},
     {0, "print-all-exitcodes", NULL, "the first rank that fails is named, and gives the status",
      .fidelity = REFUSED, HYDRA},
-    {0, "skip-launch-node", NULL, "use --nolocal", .fidelity = REFUSED, HYDRA},
     {0, "usize", "N", "ranks cannot spawn further jobs", .alias = "nameserver", .fidelity = REFUSED, HYDRA},
-    {0, "info", NULL, "use --version", .fidelity = REFUSED, HYDRA},
     {0},
 };
 
+static const struct option_row pals_options[] = {
+    {'d', "depth", "N", "CPUs for each rank", take_depth, FIELD(mpirun.depth), .variables = "PALS_DEPTH",
+     .yields_to = "bind-to map-by"},
+    {0, "cpu-bind", "TYPE", "depth, thread, core, socket, numa, none, list:CPUS:CPUS or mask:MASK,MASK; \"verbose,\" in front "
+     "prints the table of --report", take_cpu_bind, FIELD(mpirun.cpu_bind), .fidelity = DIFFERENT,
+     .variables = "PALS_CPU_BIND", .yields_to = "bind-to map-by", .choices = "depth|thread|core|socket|numa|none"},
+    {0, "abort-on-failure", "[=0|1]", "with 0, a failed rank ends the job only if others wait for it in MPI",
+     take_abort_on_failure, .fidelity = DIFFERENT, .yields_to = "no-abort-on-failure",
+     .variables = "PALS_ABORT_ON_FAILURE OMPI_MCA_orte_abort_on_non_zero_status PRTE_MCA_prte_abort_on_non_zero_status "
+                  "PRTE_MCA_state_base_error_nonzero_exit"},
+    {0, "no-abort-on-failure", NULL, "--abort-on-failure=0", take_flag, FIELD(job.outlast_failures), .fidelity = DIFFERENT},
+    {0, "line-buffer", NULL, "output is always passed on in whole lines"},
+    {0, "no-transfer", NULL, "programs are never copied to hosts"},
+
+    {0, "transfer", NULL, .fidelity = NOTED},
+    {0, "no-vni", NULL, .alias = "single-node-vni", .fidelity = NOTED},
+    {0, "pmi", "NAME", .fidelity = NOTED},
+    {0, "rlimits", "LIST", .fidelity = NOTED},
+
+    {0, "umask", "MASK", "set it in the shell that runs mpiexec", .fidelity = REFUSED},
+    {0},
+};
+
+#define GPUS(member) FIELD(request.gpus.member)
+
 static const struct option_row added_options[] = {
+    {0, "gpus-per-task", "[TYPE:]N", "GPUs for each rank, the nearest to its CPUs", take_gpu_count, GPUS(need.per_rank)},
+    {0, "gpus-per-node", "[TYPE:]N", "GPUs on each host, shared out among its ranks", take_gpu_count, GPUS(need.per_host)},
+    {0, "gpus", "[TYPE:]N", "GPUs in all, spread evenly over the hosts", take_gpu_count, GPUS(need.per_job)},
+    {0, "gres", "gpu[:TYPE][:N]", "as --gpus-per-node", take_gres},
+    {0, "ntasks-per-gpu", "N", "ranks that share each GPU", take_ranks_per_gpu, GPUS(ranks_per_gpu)},
+    {0, "gpu", "STRING", "an LSF request for GPUs, such as num=2:gmodel=H100", take_text, FIELD(lsf.gpu)},
+    {0, "gpu-bind", "TYPE", "as in \"rankseat run\", or PALS's list:GPUS:GPUS, where 0.1 is a tile", mpirun_take_gpu_bind,
+     .variables = "PALS_GPU_BIND"},
+    {0, "mem-bind", "TYPE", "as in \"rankseat run\", or PALS's list:NODES:NODES and mask:MASK,MASK", mpirun_take_mem_bind,
+     .variables = "PALS_MEM_BIND"},
     ERF_OUTPUT_OPTION,
+    BORROWED_OPTIONS,
     {0},
 };
 /* clang-format on */
+
+bool mpirun_has_option_of(const struct parse *parse, enum mpirun_kind kind)
+{
+    const struct option_row *row = kind == MPIRUN_OPEN_MPI ? open_mpi_options
+                                   : kind == MPIRUN_PALS   ? pals_options
+                                                           : hydra_options;
+    /* rankseat's own --hosts has the name of Hydra's -hosts. */
+    for (; row->name; row++)
+        if (parse_given(parse, row->name) && row->take != take_hydra_hosts)
+            return true;
+    return false;
+}
 
 static void start(struct invocation *invocation)
 {
@@ -350,13 +470,15 @@ static void start(struct invocation *invocation)
 const struct dialect mpirun_dialect = {
     .name = "mpirun",
     .usage = "[OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...",
-    .tables = {open_mpi_options, hydra_options, added_options, borrowed_options, launch_options,
-               seat_options, node_options},
-    .original_tables = 2,
+    .tables = {standard_options, open_mpi_options, hydra_options, pals_options, added_options,
+               launch_options, seat_options, node_options},
+    .original_tables = 4,
     .reads_variables = true,
+    .gathers_variables = true,
     .one_dash = true,
-    .honoured_by = "a daemon of Open MPI or Hydra",
+    .honoured_by = "a daemon of the real launcher",
     .start = start,
     .read_on = mpirun_read_apps,
     .finish = mpirun_finish,
+    .write_version = mpirun_write_version,
 };

@@ -19,7 +19,7 @@ void mpirun_begin_app(struct request *request)
 /* The file is read after the last option. */
 int mpirun_take_app_file(const struct use *use)
 {
-    if (use->invocation->app_file || use->invocation->request.app_count > 1)
+    if (use->invocation->mpirun.app_file || use->invocation->request.app_count > 1)
         return error_set(use->error,
                          "one file names all the programs, and no others stand beside it");
     return take_text(use);
@@ -30,14 +30,23 @@ static bool is_colon(const char *word)
     return word && strcmp(word, ":") == 0;
 }
 
+static int point_to_colon(const struct request *request, struct error *error)
+{
+    const struct words *before = &request->apps[request->app_count - 2];
+    return error_add(error, "this follows the lone \":\" after %s, which starts another program",
+                     before->list[before->count - 1]);
+}
+
 /* From the program of the app that is open. */
 static int read_programs(struct parse *parse, char **words)
 {
     struct request *request = &parse->invocation->request;
-    for (;;) {
-        if (!*words || is_colon(*words))
-            return error_set(parse->error, *words ? "expected a program before \":\""
-                                                  : "expected a program after the options");
+    for (bool after_colon = false;; after_colon = true) {
+        if (!*words || is_colon(*words)) {
+            error_set(parse->error, *words ? "expected a program before \":\""
+                                           : "expected a program after the options");
+            return after_colon ? point_to_colon(request, parse->error) : -1;
+        }
         for (; *words && !is_colon(*words); words++)
             words_add(&request->apps[request->app_count - 1], alloc_string(*words));
         if (!*words)
@@ -46,7 +55,7 @@ static int read_programs(struct parse *parse, char **words)
             return error_set(parse->error, "expected a program after \":\"");
         mpirun_begin_app(request);
         if (!(words = parse_options(parse, words)))
-            return -1;
+            return point_to_colon(request, parse->error);
     }
 }
 
@@ -69,46 +78,70 @@ static int read_joined_line(const struct source *source, const char **line, stru
     }
 }
 
+/* A line with options alone leaves its app open. */
 static int read_app_line(struct parse *parse, const struct source *source, const char **line)
 {
     struct request *request = &parse->invocation->request;
-    struct words *kept = &parse->invocation->kept;
+    struct words words = {0};
     const char *start = source_skip_blanks(*line);
-    int first = kept->count;
-    if (read_joined_line(source, line, kept, parse->error) < 0)
-        return -1;
-    if (kept->count == first)
-        return 0;
-    if (request->apps[request->app_count - 1].count > 0)
-        mpirun_begin_app(request);
-    char **words = parse_options(parse, kept->list + first);
-    return words && read_programs(parse, words) == 0 ? 0
-                                                     : source_locate(source, start, parse->error);
+    int status = read_joined_line(source, line, &words, parse->error);
+    if (status == 0 && words.count > 0) {
+        if (request->apps[request->app_count - 1].count > 0 && !parse->line_outranks)
+            mpirun_begin_app(request);
+        char **rest = parse_options(parse, words.list);
+        if (rest && *rest && parse->line_outranks)
+            status = error_set(
+                parse->error,
+                "expected options alone, not \"%s\"; name a file of programs with -configfile",
+                *rest);
+        if (!rest || status < 0 || (*rest && read_programs(parse, rest) < 0))
+            status = source_locate(source, start, parse->error);
+    }
+    /* Options borrow their values. */
+    for (int i = 0; i < words.count; i++)
+        words_add(&parse->invocation->kept, words.list[i]);
+    free(words.list);
+    return status;
 }
 
-static int read_app_file(struct parse *parse, const char *path)
+static int read_app_file(struct parse *parse, const char *path, bool needs_programs)
 {
+    const struct request *request = &parse->invocation->request;
     struct source source;
     if (source_read(&source, path, parse->error) < 0)
         return -1;
     int status = 0;
     for (const char *line = source.text; *line && status == 0; line = source_next_line(line))
         status = read_app_line(parse, &source, &line);
-    if (status == 0 && parse->invocation->request.apps[0].count == 0)
+    if (status == 0 && needs_programs && request->apps[request->app_count - 1].count == 0)
         status = source_error(&source, source.text, parse->error,
-                              "expected lines such as \"-n 2 ./program\", but there is none");
+                              "expected lines such as \"-n 2 ./program\", but %s",
+                              request->app_count > 1 ? "the last has no program" : "there is none");
     source_clear(&source);
+    return status;
+}
+
+int mpirun_read_default_options(struct parse *parse, const char *path)
+{
+    /* The line's variables come last, and so win. */
+    struct words *variables = &parse->invocation->job.rank.variables, given = *variables;
+    *variables = (struct words){0};
+    parse->line_outranks = true;
+    int status = read_app_file(parse, path, false);
+    parse->line_outranks = false;
+    words_add_copies(variables, given.list);
+    words_clear(&given);
     return status;
 }
 
 int mpirun_read_apps(struct parse *parse, char **words)
 {
-    const char *path = parse->invocation->app_file;
-    if (!path)
-        return *words ? read_programs(parse, words) : 0;
-    if (*words)
+    const char *path = parse->invocation->mpirun.app_file;
+    if (path && read_app_file(parse, path, !*words) < 0)
+        return -1;
+    if (*words && parse->invocation->request.apps[0].count > 0)
         return error_set(parse->error, "%s names the programs; leave out \"%s\"", path, *words);
-    return read_app_file(parse, path);
+    return *words && read_programs(parse, words) < 0 ? -1 : mpirun_choose_personality(parse);
 }
 
 /* Open MPI installs one that has comments alone. */
@@ -134,11 +167,13 @@ static int gather_hosts(struct invocation *invocation, struct error *error)
         return 0;
     for (int app = 0; app < mapping->app_count; app++)
         words_add_copies(&invocation->hosts.list, mapping->apps[app].hosts.list);
+    if (invocation->hosts.list.count == 0)
+        words_add_copies(&invocation->hosts.list, mapping->turns.list);
     if (invocation->hosts.list.count == 0 && mapping->rank_file)
         rank_file_hosts(mapping->rank_file, &invocation->hosts.list);
     if (invocation->hosts.list.count > 0)
         return 0;
-    return read_default_hosts(invocation->default_host_file, &invocation->hosts.list, error);
+    return read_default_hosts(invocation->mpirun.default_host_file, &invocation->hosts.list, error);
 }
 
 /* What the only app has is the job's. */
@@ -170,18 +205,34 @@ static void drop_default_binding(const struct parse *parse, struct mapping *mapp
         mapping->binding = LEVEL_UNSTATED;
 }
 
+static bool follows_host_list(const struct mapping *mapping)
+{
+    bool follows =
+        mapping->in_rounds || mapping->pinning.rule || mapping->scheme == SCHEME_SEQUENCE;
+    for (int app = 0; app < mapping->app_count; app++)
+        follows |= mapping->apps[app].own && mapping->apps[app].own->scheme == SCHEME_SEQUENCE;
+    return follows;
+}
+
 int mpirun_finish(struct parse *parse, char **words)
 {
     (void)words;
     struct invocation *invocation = parse->invocation;
-    if (invocation->request.app_count == 1)
-        promote_setting(invocation);
-    else
-        count_apps(&invocation->request.mapping);
-    drop_default_binding(parse, &invocation->request.mapping);
-    invocation->request.oversubscribe =
-        invocation->request.mapping.oversubscribe == PERMISSION_GIVEN;
-    if (mpirun_pass_listed_variables(invocation, parse->error) < 0)
+    struct mapping *mapping = &invocation->request.mapping;
+    if (mpirun_settle_layout(parse) < 0 || mpirun_settle_output(invocation, parse->error) < 0)
         return -1;
-    return gather_hosts(invocation, parse->error);
+    /* Without a count, PALS starts one rank, and Hydra a round for each program. */
+    bool as_pals = invocation->mpirun.kind == MPIRUN_PALS && !mapping->ranks_per_round;
+    if (mapping->pinning.rule ? as_pals : mapping->app_count > 1)
+        count_apps(mapping);
+    if (mapping->app_count == 1)
+        promote_setting(invocation);
+    drop_default_binding(parse, mapping);
+    invocation->request.oversubscribe = mapping->oversubscribe == PERMISSION_GIVEN;
+    if (mpirun_pass_listed_variables(invocation, parse->error) < 0 ||
+        gather_hosts(invocation, parse->error) < 0)
+        return -1;
+    if (follows_host_list(mapping) && mapping->turns.count == 0)
+        words_add_copies(&mapping->turns, invocation->hosts.list.list);
+    return 0;
 }

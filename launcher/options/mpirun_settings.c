@@ -4,6 +4,7 @@
 
 #include "launcher/options/mpirun.h"
 #include "launcher/options/values.h"
+#include "launcher/rank/variables.h"
 
 static struct app_setting *open_setting(const struct use *use)
 {
@@ -67,46 +68,16 @@ int mpirun_take_error_handler(const struct use *use)
     return handler < 0 ? -1 : 0;
 }
 
-/* The option that stands for a parameter of Open MPI's own launcher, or NULL. */
-static const struct option_row *option_for_parameter(const char *name)
-{
-    const struct option_row *found = NULL;
-    FOR_EACH_OPTION (row, &mpirun_dialect) {
-        struct words variables = {0};
-        words_split(&variables, row->variables ? row->variables : "", ' ');
-        for (int i = 0; i < variables.count; i++) {
-            const char *infix = strstr(variables.list[i], "_MCA_");
-            if (infix && strcmp(infix + strlen("_MCA_"), name) == 0)
-                found = row;
-        }
-        words_clear(&variables);
-    }
-    return found;
-}
-
-static bool is_for_launcher(const char *name)
-{
-    static const char *const families[] = {
-        "errmgr", "grpcomm", "hwloc_base_cpu", "hwloc_default", "iof",   "odls",  "oob",
-        "orte",   "plm",     "prte",           "ras",           "rmaps", "routed"};
-    for (int i = 0; i < LENGTH(families); i++) {
-        size_t length = strlen(families[i]);
-        if (strncmp(name, families[i], length) == 0 && (!name[length] || name[length] == '_'))
-            return true;
-    }
-    return false;
-}
-
 /* With no prefix, the parameter is the launcher's whatever its name. */
 static int take_parameter(const struct use *use, const char *prefix)
 {
     char *name = alloc_checked(strndup(use->value, strcspn(use->value, "=")));
-    const struct option_row *row = option_for_parameter(name);
+    const struct option_row *row = mpirun_option_for_parameter(name);
     const char *value = use->second ? use->second : use->value + strlen(name) + 1;
     int status = 0;
     if (row)
         parse_add_default(use->parse, row, value);
-    else if (prefix && !is_for_launcher(name))
+    else if (prefix && !mpirun_is_launchers_parameter(name))
         status = add_assignment(use, prefix, &use->invocation->job.rank.variables);
     else
         error_set(warnings_add(use->warnings),
@@ -162,4 +133,11 @@ int mpirun_pass_listed_variables(struct invocation *invocation, struct error *er
     words_clear(&given);
     words_clear(&items);
     return status < 0 ? error_prefix(error, "mca_base_env_list") : 0;
+}
+
+struct environment mpirun_environment(const struct invocation *invocation, int app)
+{
+    struct environment environment = variables_inherit(&invocation->job.rank);
+    environment_merge(&environment, invocation->request.settings[app].variables.list);
+    return environment;
 }

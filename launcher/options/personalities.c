@@ -14,3 +14,12 @@ const struct personality srun_personality = {.job_variables = slurm_variables_of
                                              .backslash_disables_fields = true,
                                              .output_may_name_ranks = true,
                                              .error_follows_output = true};
+
+const struct personality open_mpi_personality = {.write_file_field = file_pattern_mpirun_field};
+
+const struct personality hydra_personality = {.rank_variables = hydra_variables_of_rank,
+                                              .write_file_field = file_pattern_mpirun_field};
+
+const struct personality pals_personality = {.host_variables = pals_variables_of_host,
+                                             .rank_variables = pals_variables_of_rank,
+                                             .write_file_field = file_pattern_mpirun_field};

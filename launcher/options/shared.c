@@ -148,9 +148,7 @@ const struct option_row node_options[] = {
 };
 
 const struct option_row borrowed_options[] = {
-    {0, "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
-    {0, "core-spec", "N", "keep N cores of each host for the system", take_core_spec},
-    {0, "thread-spec", "N", "the same for N hardware threads", take_thread_spec},
+    BORROWED_OPTIONS,
     {0, "mem-bind", "TYPE", "bind memory, as in \"rankseat run\"", take_mem_bind},
     {0},
 };

@@ -68,7 +68,7 @@ int note_other_resources(const struct use *use, char separator, bool cpus_too)
     return status;
 }
 
-static int take_gres(const struct use *use)
+int take_gres(const struct use *use)
 {
     if (strcasecmp(use->value, "none") != 0 && note_other_resources(use, ',', false) < 0)
         return -1;
@@ -76,7 +76,7 @@ static int take_gres(const struct use *use)
     return status > 0 ? VALUE_UNUSED : status;
 }
 
-static int take_ranks_per_gpu(const struct use *use)
+int take_ranks_per_gpu(const struct use *use)
 {
     use->invocation->request.gpus.stated = true;
     return take_count(use);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
+#include "placement/mappers/mappers.h"
 
 #define SHIM_NAME "librankseat-shim.so"
 
@@ -136,6 +137,9 @@ int programs_find_all(const struct plan *plan, const struct rank_options *option
         char *path = NULL;
         if (app_has_ranks(plan, app))
             status = find_app(plan, app, options, &path, error);
+        if (status == EXIT_NOT_FOUND && app > 0 && plan_request(plan)->mapper == &mapping_mapper)
+            error_add(error, "it is taken for a program, since it follows a lone \":\" or starts a "
+                             "line of --app");
         words_add(paths, path ? path : alloc_string(""));
     }
     return status;

@@ -132,6 +132,33 @@ void jsrun_variables_of_rank(const struct host_ranks *host, int local_rank, stru
         add_openmp(plan_node(host->plan, host->ranks[0]), binding->cpus, PLACES_CORES, edits);
 }
 
+void hydra_variables_of_rank(const struct host_ranks *host, int local_rank, struct words *edits)
+{
+    edits_add(edits, EDIT_RANK, "PMI_RANK", NULL);
+    edits_number(edits, "PMI_SIZE", plan_size(host->plan));
+    edits_number(edits, "MPI_LOCALRANKID", local_rank);
+    edits_number(edits, "MPI_LOCALNRANKS", host->count);
+    edits_add(edits, EDIT_DEFAULT, "GFORTRAN_UNBUFFERED_PRECONNECTED", "y");
+    if (plan_request(host->plan)->mapping.pinning.rule > PIN_NONE)
+        edits_add(edits, EDIT_SEAT, "HYDRA_USER_PROVIDED_BINDING", "1");
+}
+
+void pals_variables_of_host(const struct host_ranks *host, struct words *edits)
+{
+    edits_number(edits, "PALS_NODEID", host->ordinal);
+}
+
+void pals_variables_of_rank(const struct host_ranks *host, int local_rank, struct words *edits)
+{
+    edits_add(edits, EDIT_RANK, "PALS_RANKID", NULL);
+    edits_number(edits, "PALS_LOCAL_RANKID", local_rank);
+    edits_number(edits, "PALS_LOCAL_SIZE", host->count);
+    edits_add(edits, EDIT_RANK, "PMI_RANK", NULL);
+    edits_number(edits, "PMI_SIZE", plan_size(host->plan));
+    edits_number(edits, "PMI_LOCAL_RANK", local_rank);
+    edits_number(edits, "PMI_LOCAL_SIZE", host->count);
+}
+
 /* Scripts read these as well as Open MPI. An engine may have set them, also under --mpi=none. */
 static void add_open_mpi(const struct host_ranks *host, int local_rank, struct words *edits)
 {

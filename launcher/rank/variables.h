@@ -32,6 +32,9 @@ void variables_of_seat(const struct host_ranks *host, int local_rank, struct wor
 void slurm_variables_of_job(const struct seat_map_terms *terms, struct words *edits);
 void slurm_variables_of_host(const struct host_ranks *host, struct words *edits);
 void slurm_variables_of_rank(const struct host_ranks *host, int local_rank, struct words *edits);
+void hydra_variables_of_rank(const struct host_ranks *host, int local_rank, struct words *edits);
+void pals_variables_of_host(const struct host_ranks *host, struct words *edits);
+void pals_variables_of_rank(const struct host_ranks *host, int local_rank, struct words *edits);
 void jsrun_variables_of_rank(const struct host_ranks *host, int local_rank, struct words *edits);
 
 #endif

@@ -17,6 +17,7 @@ struct server_job {
     const char *folder;              /* for the files of PMIx and the MPI library */
     const char *work_folder;         /* of the ranks, from the root */
     const struct words *programs;    /* the file that each app runs */
+    const struct linked *linked;     /* their libraries; NULL if those are yet to be found */
     struct environment *environment; /* that all ranks start from */
     bool tune;                       /* whether to spare the MPI library its probing */
     FILE *settings_log;              /* told of each such setting; or NULL */

@@ -72,6 +72,8 @@ static void note_folder(char **folder, char *line, const char *name)
 static struct linked list_libraries(const char *program, const char *folder,
                                     const struct environment *environment)
 {
+    static const char *const crays[] = {"libmpi_cray",   "libmpi_gnu", "libmpi_intel",
+                                        "libmpi_nvidia", "libmpi_amd", "libmpi_aocc"};
     struct linked linked = {0};
     pid_t pid;
     /* The loader takes $ORIGIN from the name that it is given. */
@@ -91,6 +93,10 @@ static struct linked list_libraries(const char *program, const char *folder,
         needs_all |= strstr(line, "liboshmem") != NULL;
         linked.before_5 |= strstr(line, "libopen-pal.so.40") != NULL;
         note_folder(&linked.open_mpi, line, "libopen-pal.");
+        note_folder(&linked.mpich, line, "libmpich.");
+        note_folder(&linked.mpich, line, "libmpi.so.12 ");
+        for (int i = 0; i < LENGTH(crays); i++)
+            linked.cray |= strncmp(line + 1, crays[i], strlen(crays[i])) == 0;
         note_folder(&linked.ucx, line, "libucs.");
     }
     free(line);
@@ -125,6 +131,7 @@ struct linked linked_find(const struct words *programs, const char *folder,
 void linked_clear(struct linked *linked)
 {
     free(linked->open_mpi);
+    free(linked->mpich);
     free(linked->ucx);
     *linked = (struct linked){0};
 }

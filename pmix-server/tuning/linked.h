@@ -8,8 +8,10 @@
 /* Folders with no links in them; NULL for a library that is not there. */
 struct linked {
     char *open_mpi;
+    char *mpich; /* or a library derived from it */
     char *ucx;
     bool before_5; /* of Open MPI */
+    bool cray;     /* the MPICH is HPE's */
 };
 
 /* Takes one path or more, which would be run in folder with environment. */

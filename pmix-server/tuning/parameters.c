@@ -63,7 +63,7 @@ static char *folder_with(const char *prefix, const char *pattern)
 }
 
 /* Every installation has the file, so where it is not found, the layout is unknown. */
-static char *site_folder(const char *libraries, const struct environment *environment)
+char *parameters_site_folder(const char *libraries, const struct environment *environment)
 {
     if (environment_get(environment, "OPAL_SYSCONFDIR"))
         return folder_with(environment_get(environment, "OPAL_SYSCONFDIR"), SITE_PARAMETERS);
@@ -83,7 +83,7 @@ static char *site_folder(const char *libraries, const struct environment *enviro
 static bool read_open_mpi_files(struct parameters *parameters, const char *libraries,
                                 const struct environment *environment)
 {
-    char *site = libraries ? site_folder(libraries, environment) : NULL;
+    char *site = libraries ? parameters_site_folder(libraries, environment) : NULL;
     bool whole = site;
     whole &= read_file(parameters, site, SITE_PARAMETERS, false);
     whole &= read_file(parameters, environment_get(environment, "HOME"), ".openmpi/mca-params.conf",

@@ -24,6 +24,9 @@ struct parameters parameters_read(const struct linked *linked, const char *folde
                                   const struct environment *environment);
 void parameters_clear(struct parameters *parameters);
 
+/* Where the installation with these libraries has its files, for the caller to free; or NULL. */
+char *parameters_site_folder(const char *libraries, const struct environment *environment);
+
 /* NULL when nobody has set it. */
 const struct parameter *parameters_find(const struct parameters *parameters, const char *name);
 

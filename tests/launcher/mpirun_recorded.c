@@ -80,6 +80,21 @@ TEST(hydras_options_deal_ranks_as_hydra_does)
     assert_true(check_recording("recorded/hydra.tsv") >= 15);
 }
 
+TEST(random_bindings_are_those_of_hydra)
+{
+    setenv("RANKSEAT_MPIRUN_PERSONALITY", "hydra", 1);
+    assert_true(check_recording("recorded/bound.tsv") >= 150);
+    assert_true(check_recording("recorded/hydra.tsv") >= 15);
+    unsetenv("RANKSEAT_MPIRUN_PERSONALITY");
+}
+
+TEST(random_domains_differ_from_intel_mpis_only_where_that_is_marked)
+{
+    setenv("RANKSEAT_MPIRUN_PERSONALITY", "intel", 1);
+    assert_true(check_recording("recorded/intel.tsv") >= 150);
+    unsetenv("RANKSEAT_MPIRUN_PERSONALITY");
+}
+
 TEST(forms_that_open_mpi_5_refuses_mean_what_they_do_in_4)
 {
     assert_true(check_recording("recorded/older.tsv") >= 15);
@@ -98,6 +113,8 @@ int main(void)
         cmocka_unit_test(ranks_sit_where_prterun_maps_them_on_other_machines_and_many_hosts),
         cmocka_unit_test(random_commands_differ_from_prterun_only_where_that_is_marked),
         cmocka_unit_test(hydras_options_deal_ranks_as_hydra_does),
+        cmocka_unit_test(random_bindings_are_those_of_hydra),
+        cmocka_unit_test(random_domains_differ_from_intel_mpis_only_where_that_is_marked),
         cmocka_unit_test(forms_that_open_mpi_5_refuses_mean_what_they_do_in_4),
     };
     return cmocka_run_group_tests(tests, link_recordings, planning_stop);

@@ -11,13 +11,15 @@
 #include "launcher/rank/variables.h"
 
 /* PRRTE acts on some signals itself. Those travel as others, which the agents turn back. */
-#define CARRIERS "SIGURG,SIGVTALRM,SIGXFSZ,SIGSYS,SIGPWR,SIGXCPU,SIGUSR1,SIGUSR2,SIGCONT"
+#define CARRIERS                                                                                   \
+    "SIGURG,SIGVTALRM,SIGXFSZ,SIGSYS,SIGPWR,SIGXCPU,SIGUSR1,SIGUSR2,SIGCONT,SIGALRM,SIGABRT"
 
 static const struct {
     int signal, carrier;
 } carried_signals[] = {{SIGTERM, SIGURG},  {SIGINT, SIGVTALRM}, {SIGHUP, SIGXFSZ},
                        {SIGQUIT, SIGSYS},  {SIGTSTP, SIGPWR},   {SIGKILL, SIGXCPU},
-                       {SIGUSR1, SIGUSR1}, {SIGUSR2, SIGUSR2},  {SIGCONT, SIGCONT}};
+                       {SIGUSR1, SIGUSR1}, {SIGUSR2, SIGUSR2},  {SIGCONT, SIGCONT},
+                       {SIGALRM, SIGALRM}, {SIGABRT, SIGABRT}};
 
 enum { KNOWN_SLOTS = 1024 };
 

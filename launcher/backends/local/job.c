@@ -116,12 +116,14 @@ static int prepare(struct job *job, struct error *error)
         return -1;
     environment_set(&job->environment, OBSERVATION_SOCKET, job->name);
     job->work_folder = ranks->folder ? realpath(ranks->folder, NULL) : get_current_dir_name();
+    const struct linked *linked = &job->options->linked;
     job->served = (struct server_job){.plan = launch->plan,
                                       .topology = launch->machine->topology,
                                       .name = job->name,
                                       .folder = job->scratch.path,
                                       .work_folder = job->work_folder ? job->work_folder : ".",
                                       .programs = &job->local.programs,
+                                      .linked = linked->open_mpi || linked->mpich ? linked : NULL,
                                       .environment = &job->environment,
                                       .tune = !job->options->no_tuning,
                                       .settings_log = job->options->verbose ? stderr : NULL};

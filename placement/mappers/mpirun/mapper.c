@@ -415,7 +415,7 @@ static int map(struct plan *plan, const struct request *request, struct warnings
 {
     const struct mapping *mapping = &request->mapping;
     int status;
-    if (apps_differ(mapping))
+    if (apps_differ(mapping) && !mapping->pinning.rule)
         status = seat_each_app(plan, mapping, warnings, error);
     else if (mapping->scheme == SCHEME_RANK_FILE)
         status = rank_file_map(plan, mapping, warnings, error);
