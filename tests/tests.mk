@@ -3,6 +3,7 @@
 UNIT_TESTS = tests/launcher/drivers tests/launcher/ending tests/placement/machines \
 	tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
 	tests/launcher/ledger_files tests/launcher/mpirun tests/launcher/mpirun_recorded \
+	tests/launcher/mpirun_personality \
 	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
 	tests/launcher/cpu_quota \
 	tests/launcher/srun \
@@ -15,6 +16,7 @@ LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launc
 	tests/launch/includes.bats tests/launch/languages.bats \
 	tests/launch/moab.bats tests/launch/moab_failures.bats tests/launch/moab_input.bats \
 	tests/launch/mpi.bats tests/launch/mpirun.bats tests/launch/mpirun_reference.bats \
+	tests/launch/personalities.bats \
 	tests/launch/pictures.bats tests/launch/plans.bats tests/launch/pmi1.bats \
 	tests/launch/pmix.bats tests/launch/preemption.bats tests/launch/programs.bats \
 	tests/launch/rank_order.bats \

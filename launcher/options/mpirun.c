@@ -214,7 +214,7 @@ static int take_display(const struct use *use)
 /* clang-format off */
 /* What more than one of the launchers has. */
 static const struct option_row standard_options[] = {
-    {'n', "np", "N", "ranks of this program; by default, or for 0, as the personality has it", take_ranks, .alias = "n",
+    {'n', "np", "N", "ranks of this program; by default, or for 0, one for each slot under Open MPI, and one round of the hosts under the others", take_ranks, .alias = "n",
      .variables = "PALS_NRANKS"},
     {'H', "host", "LIST", "hosts for this program, such as n1:4,n[2-3]:8; a bare name is one slot, and n1:* all",
      take_app_hosts},
@@ -248,8 +248,8 @@ static const struct option_row standard_options[] = {
 };
 
 static const struct option_row open_mpi_options[] = {
-    {0, "c", "N", "the same", take_ranks, .one_dash = true},
-    {0, "default-hostfile", "FILE", "the same where nothing else gives hosts; none, or a file without any, is passed over",
+    {0, "c", "N", "as -n", take_ranks, .one_dash = true},
+    {0, "default-hostfile", "FILE", "the host file where nothing else gives hosts; none, or a file without any, is passed over",
      take_text, FIELD(mpirun.default_host_file), .variables = "PRTE_MCA_prte_default_hostfile OMPI_MCA_orte_default_hostfile"},
     {0, "rank-by", "POLICY", "slot, node, fill or span; or an object, to go round a host's in turn",
      mpirun_take_rank_by, .alias = "rankby", .yields_to = "rankfile", .choices = "slot|node|fill|span",
@@ -307,8 +307,7 @@ static const struct option_row open_mpi_options[] = {
      .variables = "OMPI_MCA_orte_timestamp_output"},
     {0, "stdin", "RANK", "the rank that reads standard input, all or none; 0 by default", mpirun_take_stdin},
     {0, "timeout", "SECONDS", "as --time-limit, so that the status is 124", take_seconds, FIELD(job.time_limit_ms),
-     .fidelity = DIFFERENT, .variables = "MPIEXEC_TIMEOUT "
-                  "I_MPI_JOB_TIMEOUT I_MPI_MPIEXEC_TIMEOUT", .yields_to = "time-limit"},
+     .fidelity = DIFFERENT, .variables = "MPIEXEC_TIMEOUT I_MPI_JOB_TIMEOUT I_MPI_MPIEXEC_TIMEOUT", .yields_to = "time-limit"},
     {0, "allow-run-as-root", NULL, "root may always launch", .fidelity = DIFFERENT},
     {'q', "quiet", NULL, "print no warnings about the layout", take_flag, FIELD(job.quiet), .fidelity = DIFFERENT,
      .variables = "OMPI_MCA_orte_execute_quiet"},
@@ -381,6 +380,7 @@ static const struct option_row hydra_options[] = {
     {0, "info", NULL, "as --version", take_flag, FIELD(version), .fidelity = DIFFERENT, HYDRA},
     {0, "disable-auto-cleanup", NULL, "a failed rank ends the job only if others wait for it in MPI",
      take_flag, FIELD(job.outlast_failures), .fidelity = DIFFERENT, HYDRA},
+    {0, "ordered-output", NULL, "output is always passed on in whole lines", HYDRA},
     {0, "enable-auto-cleanup", NULL, "a failed rank ends the job, as it does by default", HYDRA},
 
     {0, "launcher", "NAME", .alias = "bootstrap", .fidelity = NOTED, HYDRA},
@@ -389,6 +389,8 @@ static const struct option_row hydra_options[] = {
     {0, "demux", "NAME", .fidelity = NOTED, HYDRA},
     {0, "localhost", "NAME", .fidelity = NOTED, HYDRA},
     {0, "disable-x", NULL, .alias = "enable-x", .fidelity = NOTED, HYDRA},
+    {0, "iface", "NAME", .fidelity = NOTED, HYDRA},
+    {0, "print-all-exitcodes", NULL, .fidelity = NOTED, HYDRA},
     {0, "topolib", "NAME", .fidelity = NOTED, HYDRA},
     {0, "pmi-port", NULL, .fidelity = NOTED, HYDRA},
     {0, "hybrid-hosts", NULL, .fidelity = NOTED, HYDRA},
@@ -400,9 +402,7 @@ static const struct option_row hydra_options[] = {
     {0, "output-from", "RANK", "use -outfile-pattern, with %r in the name", .fidelity = REFUSED, HYDRA},
     {0, "gpu-subdevs-per-proc", "N", "name tiles with --gpu-bind list:0.0:0.1", .fidelity = REFUSED, HYDRA},
     {0, "gdb", NULL, NO_DEBUGGER, .alias = "gtool gtoolfile aps mps", .fidelity = REFUSED, HYDRA},
-    {0, "iface", "NAME", "set the MPI library's own variable with -genv", .fidelity = REFUSED, HYDRA},
-    {0, "print-all-exitcodes", NULL, "the first rank that fails is named, and gives the status",
-     .fidelity = REFUSED, HYDRA},
+    {0, "check_mpi", NULL, "preload the tool's library with -genv LD_PRELOAD", .alias = "trace", .fidelity = REFUSED, HYDRA},
     {0, "usize", "N", "ranks cannot spawn further jobs", .alias = "nameserver", .fidelity = REFUSED, HYDRA},
     {0},
 };

@@ -105,8 +105,9 @@ static int parse_processors(struct pinning *pinning, const struct intel_settings
     const char *text = settings->processors;
     if (strcasecmp(text, "allcores") == 0) {
         if (!settings->domain)
-            *pinning = (struct pinning){PIN_DOMAINS, .bind = {HWLOC_OBJ_CORE, 1},
-                                        .order = ORDER_COMPACT, .first_threads = true};
+            *pinning =
+                (struct pinning){PIN_DOMAINS, .bind = {HWLOC_OBJ_PU, 1}, .cores_if_they_fit = true,
+                                 .order = ORDER_COMPACT, .first_threads = true};
         return 0;
     }
     if (strncasecmp(text, "all", 3) == 0 || strchr(text, '=')) {

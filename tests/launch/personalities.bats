@@ -1,0 +1,104 @@
+#!/usr/bin/env bats
+# mpirun as the launcher of each MPI library: its defaults, settings, output and signals.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # the ranks expand these; each test has its own PATH; bats sets stderr
+
+load ../helpers
+load ../languages/libraries
+
+SEAT=(sh -c 'echo "$RANKSEAT_RANK $(eval "$MY_CPUS")"')
+
+mpiexec() {
+    HOME=$PWD rankseat mpirun "$@"
+}
+
+@test "an MPICH program is unbound by default, whichever launcher is on the PATH" {
+    choose_library mpich4
+    compile mpicc -DOMPI_COMM_TYPE_SOCKET=MPI_COMM_TYPE_SHARED "$SOURCE/tests/programs/probe.c" -pthread -lnuma
+    run -0 mpiexec -n 2 ./program
+    same "$(field sum) / $(field cpus)" "1 1 / 0-1 0-1"
+    run -0 mpiexec -n 2 -bind-to user:1,0 ./program
+    same "$(field cpus)" "1 0"
+    RANKSEAT_MPIRUN_PERSONALITY=intel I_MPI_PIN_DOMAIN='[0x2,0x1]' run -0 mpiexec -n 2 ./program
+    same "$(field sum) / $(field cpus)" "1 1 / 1 0"
+}
+
+@test "a script follows the next real launcher on the PATH, and a program its own library" {
+    choose_library mpich5
+    mkdir links && ln -s "$RANKSEAT" links/mpiexec
+    PATH=$PWD/links:$MPICH5/bin:$PATH
+    run -0 within_time env mpiexec -n 2 -l sh -c 'echo "$PMI_RANK $MPI_LOCALNRANKS $(eval "$MY_CPUS")"'
+    same "$(sorted)" "[0] 0 2 0-1; [1] 1 2 0-1"
+    OMPI_MCA_hwloc_base_use_hwthreads_as_cpus=1 run -0 within_time env mpiexec -n 2 "$PROBE"
+    same "$(field cpus)" "0 1"
+}
+
+@test "--version names rankseat, and then the library as its own launcher does" {
+    run -0 mpiexec --version
+    [[ ${lines[0]} == "rankseat "* ]]
+    mentions "$output" "$("$(command -v mpiexec.openmpi)" --version | grep -o '[0-9]*\.[0-9.]*$' | head -n 1)"
+    mentions "$output" "(Open MPI)"
+    choose_library mpich5
+    PATH=$MPICH5/bin:$PATH run -0 mpiexec --version
+    mentions "$output" "HYDRA build details"
+}
+
+@test "ranks do not inherit the variable that makes Intel MPI look for Slurm" {
+    I_MPI_PMI_LIBRARY=/usr/lib/libpmi2.so run -0 mpiexec -n 1 sh -c 'echo "${I_MPI_PMI_LIBRARY-unset}"'
+    same "$output" unset
+}
+
+@test "a line for PALS binds by its list, and sets its variables" {
+    run -0 mpiexec -n 2 --ppn 2 --cpu-bind list:1:0 --env A=a -- \
+        sh -c 'echo "$PALS_RANKID $PMI_LOCAL_RANK/$PMI_LOCAL_SIZE $A $(eval "$MY_CPUS")"'
+    same "$(sorted)" "0 0/2 a 1; 1 1/2 a 0"
+}
+
+@test "Open MPI's parameter file unbinds, and its variable lets a rank fail alone" {
+    mkdir .openmpi && echo 'hwloc_base_binding_policy = none' >.openmpi/mca-params.conf
+    run -0 mpiexec -n 2 --use-hwthread-cpus "${SEAT[@]}"
+    same "$(sorted)" "0 0-1; 1 0-1"
+    OMPI_MCA_orte_abort_on_non_zero_status=0 run -3 mpiexec -q -n 2 \
+        sh -c '[ "$RANKSEAT_RANK" = 1 ] || exit 3; sleep 0.5; echo finished'
+    mentions "$output" finished
+}
+
+@test "each rank's output is copied to files, in the layout of the program's Open MPI" {
+    local speak=(sh -c 'echo "out$RANKSEAT_RANK"; echo "err$RANKSEAT_RANK" >&2')
+    run -0 mpiexec -q -n 2 --output-filename four "${speak[@]}"
+    same "$(sorted)" "err0; err1; out0; out1"
+    same "$(cat four/1/rank.{0,1}/std{out,err} | xargs)" "out0 err0 out1 err1"
+    run -0 mpiexec -q -n 2 --output file=five%:nocopy "${speak[@]}"
+    same "$output" ""
+    same "$(cat five%.1.{0,1}.{out,err} | xargs)" "out0 err0 out1 err1"
+    run -0 mpiexec -n 2 -outfile-pattern out.%r -errfile-pattern err -prepend-pattern '%r> ' "${speak[@]}"
+    same "$(cat out.1) / $(sort err | xargs)" "1> out1 / 0> err0 1> err1"
+}
+
+@test "stderr is merged in order, and lines are stamped" {
+    run -0 --separate-stderr mpiexec -n 1 --merge-stderr-to-stdout sh -c 'echo a; echo b >&2; echo c'
+    same "$(xargs <<<"$output") / $stderr" "a b c / "
+    run -0 mpiexec -n 1 --timestamp-output echo word
+    [[ $output =~ ^\[(.*)\]\<stdout\>:\ word$ ]]
+    (($(date +%s) - $(date -d "${BASH_REMATCH[1]}" +%s) <= PATIENCE))
+}
+
+@test "SIGALRM and SIGABRT reach the ranks, and the job goes on" {
+    start -n 1 sh -c 'trap "echo alarm" ALRM; trap "echo abort; exit 0" ABRT; echo up; while :; do sleep 9 & wait; done'
+    eventually has_lines 1 out
+    signal_launcher ALRM
+    eventually has_lines 2 out
+    signal_launcher ABRT
+    finish
+    same "$status $(xargs <out)" "0 up alarm abort"
+}
+
+@test "PALS's tiles are spelled for the ranks' hierarchy, and one that the card lacks is refused" {
+    echo 'GPU0-1=vendor=intel tiles=2' >site.conf
+    local plan=(--config site.conf --topology 'core:4 pu:1' --dry-run --format json -n 2)
+    mpiexec "${plan[@]}" --gpu-bind list:1.1:0.0,0.1 >report.json
+    same "$(ranks .env.ZE_AFFINITY_MASK)" "1.1 0.0,0.1"
+    ZE_FLAT_DEVICE_HIERARCHY=FLAT mpiexec "${plan[@]}" --gpu-bind list:1.1:0.0,0.1 >report.json
+    same "$(ranks .env.ZE_AFFINITY_MASK)" "3 0,1"
+    run -125 mpiexec "${plan[@]}" --gpu-bind list:0.2
+    mentions "$output" "GPU 0 has no tile 2"
+}
