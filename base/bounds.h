@@ -20,4 +20,8 @@ enum {
 /* The exit status for rankseat's own refusal or failure. */
 enum { EXIT_REFUSED = 125 };
 
+/* With a variable's name after it, holds the value that rankseat, and not the user, gave that
+ * variable. */
+#define SEAT_MARK "RANKSEAT_GAVE_"
+
 #endif

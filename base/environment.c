@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SEAT_MARK "RANKSEAT_GAVE_"
+#include "base/bounds.h"
 
 struct environment environment_copy(char *const *list)
 {

@@ -5,7 +5,8 @@
 
 #include "base/sets.h"
 #include "pmix-server/server.h"
-#include "pmix-server/tuning/tuning.h"
+#include "pmix-server/tuning/linked.h"
+#include "shim/tuning/tuning.h"
 
 /* It spares each rank a copy of all ranks' keys, but libpmix must then start before the ranks. */
 enum { LEAST_RANKS_FOR_SHARED_STORE = 16 };
@@ -33,18 +34,26 @@ static bool has_room_for_shared_memory(const struct server_job *job)
            space.f_bavail * space.f_frsize / SEGMENT_BYTES >= (unsigned)plan_size(job->plan);
 }
 
+bool server_app_has_own_settings(const struct plan *plan)
+{
+    static const char *const relevant[] = {"LD_*", "OMPI_*", "OPAL_*", "UCX_*", "HOME*", NULL};
+    for (int app = 0; app < plan_app_count(plan); app++) {
+        const struct words *own = &plan_app_setting(plan, app)->variables;
+        for (int i = 0; i < own->count; i++)
+            if (environment_names(relevant, own->list[i]))
+                return true;
+    }
+    return false;
+}
+
 /* Nothing is known if an app's own folder or variables may give it other libraries or settings. */
 static struct linked find_libraries(const struct server_job *job)
 {
-    static const char *const relevant[] = {"LD_*", "OMPI_*", "OPAL_*", "UCX_*", "HOME*", NULL};
-    for (int app = 0; app < plan_app_count(job->plan); app++) {
-        const struct app_setting *own = plan_app_setting(job->plan, app);
-        bool differs = own->folder && *job->programs->list[app] != '/';
-        for (int i = 0; i < own->variables.count; i++)
-            differs |= environment_names(relevant, own->variables.list[i]);
-        if (differs)
-            return (struct linked){0};
-    }
+    bool unknown = server_app_has_own_settings(job->plan);
+    for (int app = 0; app < plan_app_count(job->plan); app++)
+        unknown |= plan_app_setting(job->plan, app)->folder && *job->programs->list[app] != '/';
+    if (unknown)
+        return (struct linked){0};
     return linked_find(job->programs, job->work_folder, job->environment);
 }
 
@@ -87,27 +96,56 @@ static void prepare_mpich(const struct server_job *job)
         environment_set(job->environment, "MPIR_CVAR_PMI_VERSION", "1");
 }
 
+static void set_variable(void *environment, const char *name, const char *value)
+{
+    environment_set_for_seat(environment, name, value);
+}
+
+/* What the shim would do in each rank, as far as the libraries can be predicted. */
+static void tune_in_place_of_shim(const struct server_job *job, const struct tuning *tuning,
+                                  const struct linked *linked, const struct parameters *chosen)
+{
+    if (linked->open_mpi)
+        tuning_of_open_mpi(tuning, chosen);
+    if (!linked->ucx)
+        return;
+    struct parameters of_ucx =
+        parameters_of_ucx(linked->ucx, job->work_folder, job->environment->variables.list);
+    tuning_of_ucx(tuning, &of_ucx);
+    parameters_clear(&of_ucx);
+}
+
+static void tune(struct server_job *job, const struct linked *linked,
+                 const struct parameters *chosen)
+{
+    struct tuning tuning = {.cards = linked->open_mpi || linked->ucx ? cards_find("") : CARDS_ANY,
+                            .one_node = true,
+                            .closed = true,
+                            .set = set_variable,
+                            .context = job->environment,
+                            .log = job->settings_log};
+    if (job->crowded && !parameters_find(chosen, "mpi_oversubscribe"))
+        tuning_set(&tuning, MCA_PREFIX "mpi_oversubscribe", "1", "ranks outnumber their CPUs");
+    if (job->no_shim)
+        tune_in_place_of_shim(job, &tuning, linked, chosen);
+    job->no_devices = linked->open_mpi && !tuning.cards;
+    job->shared_store = linked->before_5 && plan_size(job->plan) >= LEAST_RANKS_FOR_SHARED_STORE &&
+                        has_room_for_shared_memory(job);
+}
+
 void server_prepare_job(struct server_job *job)
 {
     struct linked linked = job->linked ? *job->linked : find_libraries(job);
-    struct parameters parameters = parameters_read(&linked, job->work_folder, job->environment);
-    prepare_open_mpi(job, &parameters);
+    struct parameters chosen =
+        parameters_of_open_mpi(linked.open_mpi, job->environment->variables.list);
+    prepare_open_mpi(job, &chosen);
     prepare_mpich(job);
 
     job->crowded = ranks_outnumber_cpus(job->plan);
     job->uses_pmix = linked.open_mpi;
-    if (job->tune) {
-        struct tuning tuning = {.cards = linked.open_mpi || linked.ucx ? cards_find("") : CARDS_ANY,
-                                .roomy = has_room_for_shared_memory(job),
-                                .crowded = job->crowded,
-                                .environment = job->environment,
-                                .log = job->settings_log};
-        tuning_apply(&tuning, &linked, &parameters);
-        job->no_devices = linked.open_mpi && !tuning.cards;
-        job->shared_store =
-            linked.before_5 && tuning.roomy && plan_size(job->plan) >= LEAST_RANKS_FOR_SHARED_STORE;
-    }
-    parameters_clear(&parameters);
+    if (job->tune)
+        tune(job, &linked, &chosen);
+    parameters_clear(&chosen);
     if (!job->linked)
         linked_clear(&linked);
 }

@@ -13,6 +13,8 @@ enum { SERVER_FDS_PER_RANK = 3 };
 /* Adds what MPI libraries need to the job's environment, and fills in the last part of job. It
  * needs no server and starts no thread. */
 void server_prepare_job(struct server_job *job);
+/* Whether any app has variables of its own that bear on its MPI library. */
+bool server_app_has_own_settings(const struct plan *plan);
 
 struct server_owner {
     struct event_base *base;

@@ -10,6 +10,7 @@ libserver_a_SOURCES = \
 	pmix-server/pmi1/requests.c pmix-server/pmi1/requests.h \
 	pmix-server/pmix/compat/proxy.c pmix-server/pmix/compat/proxy.h \
 	pmix-server/pmix/compat/restart.c pmix-server/pmix/compat/restart.h \
+	pmix-server/pmix/compat/version.c pmix-server/pmix/compat/version.h \
 	pmix-server/pmix/compat/wire.c pmix-server/pmix/compat/wire.h \
 	pmix-server/pmix/info_list.c pmix-server/pmix/info_list.h \
 	pmix-server/pmix/job_data.c pmix-server/pmix/job_data.h \
@@ -19,7 +20,4 @@ libserver_a_SOURCES = \
 	pmix-server/pmix/upcalls.c pmix-server/pmix/upcalls.h \
 	pmix-server/prepare.c \
 	pmix-server/server.c pmix-server/server.h \
-	pmix-server/tuning/cards.c pmix-server/tuning/cards.h \
-	pmix-server/tuning/linked.c pmix-server/tuning/linked.h \
-	pmix-server/tuning/parameters.c pmix-server/tuning/parameters.h \
-	pmix-server/tuning/tuning.c pmix-server/tuning/tuning.h
+	pmix-server/tuning/linked.c pmix-server/tuning/linked.h

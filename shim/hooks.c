@@ -1,11 +1,12 @@
-/* The calls that librankseat-shim.so puts itself in front of. Each has a PMPI_ twin, which Open
- * MPI's Fortran bindings call directly. One build serves every MPI library, since a handle, whether
- * an int or a pointer, travels in one register. */
+/* The calls that librankseat-shim.so puts itself in front of. Each of MPI's has a PMPI_ twin, which
+ * Open MPI's Fortran bindings call directly. One build serves every MPI library, since a handle,
+ * whether an int or a pointer, travels in one register. */
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
 #include "shim/checks.h"
+#include "shim/own_tuning.h"
 #include "shim/symbols.h"
 
 typedef uintptr_t handle;
@@ -18,8 +19,10 @@ static atomic_int openings;
 static struct checks before_init(void)
 {
     struct checks checks = {0};
-    if (depth++ == 0 && openings++ == 0)
+    if (depth++ == 0 && openings++ == 0) {
+        own_tuning_before_mpi();
         checks_before_init(&checks);
+    }
     return checks;
 }
 
@@ -69,6 +72,15 @@ static int abort_job(const char *name, handle communicator, int code)
     int (*next)(handle, int) = symbol_require(name);
     checks_before_abort(code);
     return next(communicator, code);
+}
+
+/* UCX acts on its settings as it is loaded, long before MPI_Init. It calls this first. */
+void ucs_config_parse_config_files(void);
+void ucs_config_parse_config_files(void)
+{
+    void (*next)(void) = symbol_require_for(__func__, __builtin_return_address(0));
+    own_tuning_before_ucx();
+    next();
 }
 
 #define DEFINE(name, parameters, body)                                                             \

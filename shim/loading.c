@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bounds.h"
@@ -115,6 +116,13 @@ static _Noreturn void exec_rankseat(void)
     give_up("run " PROGRAM_FOLDER "/rankseat");
 }
 
+static bool writes_to_pipe(void)
+{
+    struct stat output;
+    return fstat(STDOUT_FILENO, &output) == 0 &&
+           (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode));
+}
+
 __attribute__((constructor)) static void on_loading(void)
 {
     int rank, local_rank;
@@ -126,9 +134,9 @@ __attribute__((constructor)) static void on_loading(void)
     if (is_container_runtime(program_invocation_short_name))
         stay_out_of_container();
 
-    /* A rank's output is a pipe, for which stdio would hold back the lines that explain a crash.
-     * The program's own choice of buffering comes later, and stands. */
-    if (getenv(SEAT_RANK) && dlsym(RTLD_NEXT, "MPI_Init"))
+    /* In a pipe, stdio would hold back the lines that explain a crash. The program's own choice of
+     * buffering comes later, and stands. */
+    if (getenv(SEAT_RANK) && dlsym(RTLD_NEXT, "MPI_Init") && writes_to_pipe())
         setvbuf(stdout, NULL, _IOLBF, 0);
     dlerror();
 }

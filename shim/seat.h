@@ -25,6 +25,9 @@ enum shim_flag {
     SHIM_EXIT_ON_DRIFT = 4,  /* exit on drift, since no launcher of ours will end the job */
     SHIM_AUDIT = 8,          /* there is no seat: look, and move nothing */
     SHIM_WAIT_ON_ABORT = 16, /* leave it to the launcher to end a job that aborts */
+    SHIM_TUNE = 32,          /* spare the MPI library its probing */
+    SHIM_VERBOSE = 64,       /* rank 0 prints the settings for that */
+    SHIM_LOCAL_JOB = 128,    /* no engine is involved */
 };
 
 struct own_seat {

@@ -1,7 +1,7 @@
 # What runs inside other people's programs. Each library exports its interface and nothing else.
 lib_LTLIBRARIES = librankseat-shim.la librankseat.la
 
-# Applying a seat and reading one back: a part of both libraries, and of the launcher.
+# Applying a seat, reading one back, and the tuning rules: a part of both libraries, and of the launcher.
 noinst_LTLIBRARIES = libseat.la
 libseat_la_SOURCES = \
 	shim/seat_map.c shim/seat_map.h \
@@ -14,16 +14,20 @@ libseat_la_SOURCES = \
 	shim/observation.c shim/observation.h \
 	shim/pages.c shim/pages.h \
 	shim/seat.c shim/seat.h \
-	shim/threads.c shim/threads.h
+	shim/threads.c shim/threads.h \
+	shim/tuning/cards.c shim/tuning/cards.h \
+	shim/tuning/parameters.c shim/tuning/parameters.h \
+	shim/tuning/tuning.c shim/tuning/tuning.h
 
 # The preload. Nothing links it, so it has no version.
 librankseat_shim_la_SOURCES = \
 	shim/checks.c shim/checks.h \
 	shim/hooks.c \
 	shim/loading.c \
+	shim/own_tuning.c shim/own_tuning.h \
 	shim/symbols.c shim/symbols.h
 librankseat_shim_la_LIBADD = libseat.la
-librankseat_shim_la_LDFLAGS = -avoid-version -export-symbols-regex '^(P?MPI_|__asan_default)'
+librankseat_shim_la_LDFLAGS = -avoid-version -export-symbols-regex '^(P?MPI_|__asan_default|ucs_config_)'
 
 librankseat_la_SOURCES = shim/locality.c
 librankseat_la_LIBADD = libseat.la

@@ -70,3 +70,39 @@ void *symbol_require(const char *name)
     }
     return function;
 }
+
+/* A search of all private libraries would run their constructors before their turn. */
+void *symbol_require_for(const char *name, const void *caller)
+{
+    void *function = dlsym(RTLD_NEXT, name), *library;
+    Dl_info origin;
+    if (!function && dladdr(caller, &origin) &&
+        (library = dlopen(origin.dli_fname, RTLD_LAZY | RTLD_NOLOAD))) {
+        function = dlsym(library, name);
+        dlclose(library);
+    }
+    dlerror();
+    return function && !in_shim(function) ? function : symbol_require(name);
+}
+
+struct named {
+    const char *name;
+    char *path;
+};
+
+static int find_named(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    struct named *named = data;
+    if (strncmp(basename(object->dlpi_name), named->name, strlen(named->name)) == 0)
+        named->path = realpath(object->dlpi_name, NULL);
+    return named->path != NULL;
+}
+
+char *library_folder(const char *name)
+{
+    struct named named = {name};
+    if (dl_iterate_phdr(find_named, &named))
+        *strrchr(named.path, '/') = '\0';
+    return named.path;
+}

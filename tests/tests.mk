@@ -9,8 +9,8 @@ UNIT_TESTS = tests/launcher/drivers tests/launcher/ending tests/placement/machin
 	tests/launcher/srun \
 	tests/moab/rules tests/placement/erf tests/placement/gpus tests/placement/lsf \
 	tests/placement/mpirun tests/placement/network tests/placement/node tests/placement/rank_order tests/placement/resource_sets \
-	tests/placement/step tests/pmix-server/line tests/pmix-server/tuning tests/shim/files \
-	tests/shim/shim
+	tests/placement/step tests/pmix-server/line tests/shim/files \
+	tests/shim/shim tests/shim/tuning
 LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launch/ending.bats \
 	tests/launch/engine.bats tests/launch/foreign.bats tests/launch/gpus.bats \
 	tests/launch/includes.bats tests/launch/languages.bats \

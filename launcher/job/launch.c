@@ -8,6 +8,18 @@
 #include "base/bounds.h"
 #include "base/complain.h"
 #include "launcher/rank/edits.h"
+#include "pmix-server/server.h"
+#include "shim/seat.h"
+
+int launch_shim_flags(const struct launch *launch)
+{
+    const struct job_options *options = launch->options;
+    /* Apps that were tuned differently might no longer agree on a transport. */
+    bool tune = !options->no_tuning &&
+                !(plan_app_count(launch->plan) > 1 && server_app_has_own_settings(launch->plan));
+    return (report_is_wanted(&options->report) ? SHIM_FULL_REPORT : 0) | (tune ? SHIM_TUNE : 0) |
+           (options->verbose ? SHIM_VERBOSE : 0);
+}
 
 void process_settings_restore(const struct process_settings *settings)
 {

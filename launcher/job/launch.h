@@ -17,6 +17,9 @@ struct launch {
     bool topology_given; /* so the plan may be for other hardware than the hosts have */
 };
 
+/* What the options ask of the shim, whichever backend starts the ranks. */
+int launch_shim_flags(const struct launch *launch);
+
 /* What a job changes in the launcher's process while it runs. */
 struct process_settings {
     struct rlimit open_files;

@@ -7,7 +7,7 @@
 
 #include "launcher/options/mpirun.h"
 #include "launcher/options/values.h"
-#include "pmix-server/tuning/parameters.h"
+#include "shim/tuning/parameters.h"
 
 static const char *const launchers_variables[][6] = {
     [MPIRUN_OPEN_MPI] = {"OMPI_MCA_*", "PRTE_MCA_*", "MPIEXEC_TIMEOUT*"},
@@ -197,7 +197,7 @@ static int read_parameters(struct gathering *gathering, const char *folder, cons
 static int gather_for_open_mpi(struct gathering *gathering, const char *libraries)
 {
     struct environment environment = mpirun_environment(gathering->parse->invocation, 0);
-    char *site = libraries ? parameters_site_folder(libraries, &environment) : NULL;
+    char *site = libraries ? parameters_site_folder(libraries, environment.variables.list) : NULL;
     const char *home = getenv("HOME"),
                *named = environment_get(&environment, MCA_PREFIX "mca_base_param_files");
     struct words files = {0};

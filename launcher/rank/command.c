@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
+#include "base/text.h"
 #include "launcher/rank/edits.h"
 #include "launcher/rank/programs.h"
 #include "shim/masks.h"
@@ -50,6 +51,24 @@ static void prepend(struct environment *environment, const char *name, const cha
     if (!list || !strstr(list, item))
         environment_set(environment, name, longer);
     free(longer);
+}
+
+/* The shim comes first, so that its MPI_Init leads on to a profiler's. One that an enclosing launch
+ * or the user has named is dropped, also when this launch has none. */
+static void set_preloads(struct environment *environment, const char *shim)
+{
+    const char *inherited = environment_get(environment, "LD_PRELOAD");
+    char *copy = alloc_string(inherited ? inherited : ""), *rest = copy;
+    struct text text;
+    FILE *out = text_open(&text);
+    fputs(shim ? shim : "", out);
+    for (const char *entry; (entry = strsep(&rest, ": "));)
+        if (*entry && !programs_is_shim(entry))
+            fprintf(out, "%s%s", ftell(out) > 0 ? ":" : "", entry);
+    char *list = text_close(&text);
+    environment_set(environment, "LD_PRELOAD", *list ? list : NULL);
+    free(list);
+    free(copy);
 }
 
 static void read_seat_map(struct rank_command *command, const struct seat_map *seat_map)
@@ -96,12 +115,10 @@ struct rank_command rank_command_create(const struct rank_terms *terms, int rank
     if (terms->seat_map)
         read_seat_map(&command, terms->seat_map);
     environment_merge(environment, terms->variables);
-    if (terms->shim) {
-        /* First, so that its MPI_Init leads on to a profiler's. */
-        prepend(environment, "LD_PRELOAD", terms->shim);
-        /* The shim has this default too, but a program's own default options would replace it. */
+    set_preloads(environment, terms->shim);
+    /* The shim has this default too, but a program's own default options would replace it. */
+    if (terms->shim)
         prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    }
     if (command.folder)
         set_pwd(environment, command.folder);
     for (char **variable = environment->variables.list; variable && *variable; variable++)

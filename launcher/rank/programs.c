@@ -185,6 +185,12 @@ char *programs_find_shim(struct error *error)
     return shim ? name_without_separators(shim) : NULL;
 }
 
+bool programs_is_shim(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return strcmp(slash ? slash + 1 : path, SHIM_NAME) == 0;
+}
+
 int descriptor_keep(int fd)
 {
     enum { LOWEST_KEPT = 200 };

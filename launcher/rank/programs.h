@@ -25,6 +25,8 @@ int programs_check_named(const struct plan *plan, struct error *error);
  */
 char *programs_find_own(const char *name, struct error *error);
 char *programs_find_shim(struct error *error);
+/* Whether an entry of LD_PRELOAD is a shim, of this installation or another. */
+bool programs_is_shim(const char *path);
 
 /* Moves a descriptor above those that scripts choose for themselves, to last through exec. */
 int descriptor_keep(int fd);

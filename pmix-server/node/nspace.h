@@ -20,6 +20,7 @@ struct server_job {
     const struct linked *linked;     /* their libraries; NULL if those are yet to be found */
     struct environment *environment; /* that all ranks start from */
     bool tune;                       /* whether to spare the MPI library its probing */
+    bool no_shim;                    /* which would do most of that in the ranks */
     FILE *settings_log;              /* told of each such setting; or NULL */
 
     /* Found by server_prepare_job. */

@@ -8,6 +8,7 @@
 
 #include "pmix-server/node/devices.h"
 #include "pmix-server/pmix/compat/restart.h"
+#include "pmix-server/pmix/compat/version.h"
 #include "pmix-server/pmix/info_list.h"
 #include "pmix-server/pmix/job_data.h"
 
@@ -133,7 +134,7 @@ static int find_address(struct library *library, struct error *error)
 
 static bool uses_shared_store(const struct library *library)
 {
-    return library->job->shared_store && PMIX_VERSION_MAJOR == 4;
+    return library->job->shared_store && version_of_libpmix() >> 16 == 4;
 }
 
 /* The user's settings may be wrong, or change what ranks must be told, so they are tried first. */
@@ -247,8 +248,9 @@ static void predict_variables(const struct server_job *job, int rank, struct wor
     words_add(variables, alloc_printf("PMIX_SERVER_TMPDIR=%s", job->folder));
     words_add(variables, alloc_printf("PMIX_SYSTEM_TMPDIR=%s", job->folder));
     words_add(variables, alloc_printf("PMIX_HOSTNAME=%s", plan_host_name(job->plan, rank)));
-    words_add(variables, alloc_printf("PMIX_VERSION=%ld.%ld.%ld", PMIX_VERSION_MAJOR,
-                                      PMIX_VERSION_MINOR, PMIX_VERSION_RELEASE));
+    long version = version_of_libpmix();
+    words_add(variables, alloc_printf("PMIX_VERSION=%ld.%ld.%ld", version >> 16,
+                                      version >> 8 & 0xff, version & 0xff));
 }
 
 void library_rank_variables(const struct library *library, const struct server_job *job, int rank,

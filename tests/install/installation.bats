@@ -82,7 +82,7 @@ exports() {
 @test "the library exports its header's functions alone, and the shim its hooks" {
     same "$(exports librankseat.so.0)" "$(cc -E -P "$PREFIX/include/rankseat.h" | grep -oP 'rankseat_\w+(?=\()' | sort)"
     mentions "$(exports librankseat-shim.so)" MPI_Init
-    same "$(exports librankseat-shim.so | grep -Eiv '^(P?MPI_|__asan_default)')" ""
+    same "$(exports librankseat-shim.so | grep -Eiv '^(P?MPI_|__asan_default|ucs_config_parse_config_files$)')" ""
 }
 
 @test "the pages that the man pages and the manual send readers to are installed" {

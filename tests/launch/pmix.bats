@@ -132,6 +132,12 @@ connect=unsupported get=missing"
     under_each "openmpi4 openmpi5" check
 }
 
+@test "sessions work when LD_LIBRARY_PATH gives the launcher a newer libpmix" {
+    use_library openmpi5
+    LD_LIBRARY_PATH=$OPENMPI5/lib run -0 rankseat run -n 2 "$FEATURES" session
+    same "$(field size) $(field sum)" "2 2 1 1"
+}
+
 @test "Open MPI 5's sessions make communicators of all ranks or some" {
     use_library openmpi5
     run -0 rankseat run -O -n 4 "$FEATURES" session

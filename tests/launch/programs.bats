@@ -13,6 +13,29 @@ load ../languages/libraries
     same "$(grep -c profiled <<<"$output") $(field cpus) $(ranks .mpi_inits)" "2 0 1 1 1"
 }
 
+@test "the shim is preloaded first and once, and not at all under --no-shim" {
+    local other=$PROGRAMS/early.so show='echo "[${LD_PRELOAD-unset}]"'
+    LD_PRELOAD="$other $SHIM" run -0 rankseat run -n 1 sh -c "$show"
+    mentions "$output" "[$(realpath "$SHIM"):$other]"
+    run -0 rankseat run -n 1 "$RANKSEAT" run -n 1 --no-shim sh -c "$show"
+    same "$output" "[unset]"
+    LD_PRELOAD=$SHIM:$other run -0 rankseat run -n 1 --no-shim sh -c "$show"
+    mentions "$output" "[$other]"
+}
+
+@test "output is line-buffered into a pipe, and not into a file" {
+    choose_library openmpi4
+    cat >buffering.c <<'END'
+#include <mpi.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+int main(void) { int up; MPI_Initialized(&up); puts("text"); return fprintf(stderr, "lines=%d\n", !!__flbf(stdout)) < 0; }
+END
+    compile mpicc buffering.c
+    run -0 rankseat run -n 1 sh -c './program | cat >piped; ./program >file; ./program >/dev/null'
+    same "$(xargs <<<"$output") $(cat piped file | xargs)" "lines=1 lines=0 lines=0 text text"
+}
+
 @test "a program built with ASan runs" {
     choose_library openmpi4
     compile mpicc -fsanitize=address "$SOURCE/tests/languages/seat.c"

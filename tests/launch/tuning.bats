@@ -1,31 +1,35 @@
 #!/usr/bin/env bats
-# What real MPI libraries are told at start-up. tests/pmix-server/tuning.c has the rules one by one.
+# What real MPI libraries are told at start-up. tests/shim/tuning.c has the rules one by one.
 # shellcheck disable=SC2016,SC2317 # ranks expand their own variables; checks are called by name
 
 load ../helpers
+load ../languages/libraries
 load ../pmix-server/libraries
 
 # Sets $settings to the variables that a rank of the program really has, and that tuning may set.
 find_settings() {
-    start -n 1 "$@" "$FEATURES" wait
-    eventually has_lines 1 out
-    tr '\0' '\n' <"/proc/$(field_of pid)/environ" >variables
+    rankseat run -n 1 "$@" "$FEATURES" variables >variables 2>err
     grep -qx RANKSEAT_RANK=0 variables
-    settings=$(sed -nE '/^(OMPI_MCA_(mtl|btl|pml|osc|mpi_oversubscribe)|UCX_[A-Z_]*)=/p' variables | sort)
-    signal_launcher TERM
-    finish
-    rm out
+    settings=$(sed -nE '/^(OMPI_MCA_(mtl|btl|btl_tcp_if_include|pml|osc|mpi_oversubscribe)|UCX_MEM_[A-Z_]*)=/p' variables | sort)
 }
 
-field_of() {
-    output=$(cat out) field "$1"
+# python_job LIBRARY OPTIONS...: starts MPI from Python, after the code in $PRELUDE.
+python_job() {
+    choose_library "$1"
+    unset OMPI_MCA_pml OMPI_MCA_btl
+    run -0 rankseat run -n 1 "${@:2}" "${PYTHON[@]}" -c "import os; ${PRELUDE:-pass}; from mpi4py import MPI"
+}
+
+needs_no_cards() {
+    ! compgen -G '/sys/class/infiniband/*' && ! compgen -G '/dev/dri/renderD*' && ! compgen -G '/dev/nvidia*' ||
+        skip "needs a machine without a fabric card or GPU"
 }
 
 @test "--verbose shows each setting, and --no-tuning makes none" {
     check() {
         find_settings --verbose
         same "$(sed -n 's/^rankseat: setting \([^ ]*\) (.*/\1/p' err | sort)" "$settings"
-        [[ $FEATURES == *mpich* ]] || mentions "$settings" tcp
+        [[ $FEATURES == *mpich* ]] || mentions "$settings" psm
         find_settings --verbose --no-tuning
         same "$settings$(grep setting err)" ""
     }
@@ -51,10 +55,41 @@ field_of() {
     same "$(grep ^OMPI_ <<<"$settings")" "OMPI_MCA_mtl=^ofi"
 }
 
-@test "a program behind a wrapper is left to probe, as its library is unknown" {
-    use_library openmpi4
-    find_settings env
-    same "$settings" ""
+@test "a program gets the same settings behind a wrapper, without the shim and through an engine" {
+    check() {
+        find_settings
+        local direct=$settings
+        mentions "$direct" psm
+        find_settings sh -c 'exec "$@"' -
+        same "$settings" "$direct"
+        find_settings --no-shim
+        same "$settings" "$direct"
+        XDG_CACHE_HOME=$PWD PATH=$PATH:${OPENMPI5:-}/bin find_settings --engine prrte
+        same "$settings" "$(grep -v tcp_if_include <<<"$direct")"
+    }
+    under_each "openmpi4 openmpi5" check
+}
+
+@test "under Python, Open MPI takes the settings, and the script's own choice stands" {
+    needs_no_cards
+    export OMPI_MCA_mpi_show_mca_params=enviro
+    for library in openmpi4 openmpi5; do
+        python_job "$library"
+        grep -E ' btl=\^.*usnic.* \(environment\)' <<<"$output"
+        PRELUDE='os.environ["OMPI_MCA_btl"] = "^ofi"' python_job "$library"
+        mentions "$output" " btl=^ofi (environment)"
+    done
+}
+
+@test "under Python, UCX takes its setting as it is loaded, unless a file has a choice" {
+    needs_no_cards
+    # UCX lists the variables that it has read, and warns of the rest.
+    UCX_LOG_LEVEL=info python_job mpich5
+    grep 'INFO.*env variables.*UCX_MEM_EVENTS=no' <<<"$output"
+    [[ $output != *unused* ]]
+    echo UCX_MEM_MMAP_HOOK_MODE=reloc >ucx.conf
+    python_job mpich5 --verbose
+    [[ $output != *UCX_MEM_EVENTS* ]]
 }
 
 @test "a choice that is made for one app of several is left alone too" {
@@ -63,6 +98,16 @@ field_of() {
     mentions "$output" "setting OMPI_MCA_btl="
     run -0 rankseat mpirun --verbose -n 1 "$FEATURES" : -n 1 -env OMPI_MCA_btl_tcp_links 1 "$FEATURES"
     [[ $output != *setting* ]]
+}
+
+@test "tcp stays, on the loopback interface, since spawned ranks need it" {
+    check() {
+        find_settings
+        mentions "$settings" OMPI_MCA_btl=^
+        same "$(grep tcp <<<"$settings")" OMPI_MCA_btl_tcp_if_include=lo
+    }
+    needs_no_cards
+    under_each "openmpi4 openmpi5" check
 }
 
 @test "ranks that outnumber their CPUs are told to yield" {

@@ -51,6 +51,12 @@ static void wait_for_signal(void)
     pause();
 }
 
+static void print_variables(void)
+{
+    for (char **variable = environ; *variable; variable++)
+        puts(*variable);
+}
+
 static void names(void)
 {
     char port[MPI_MAX_PORT_NAME] = "the-port", before[MPI_MAX_PORT_NAME] = "",
@@ -160,9 +166,15 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*use)(void);
-    } features[] = {{"world", world},     {"abort", abort_job},     {"desert", desert},
-                    {"names", names},     {"meet", meet},           {"spawn", spawn},
-                    {"pass-on", pass_on}, {"wait", wait_for_signal}};
+    } features[] = {{"world", world},
+                    {"abort", abort_job},
+                    {"desert", desert},
+                    {"names", names},
+                    {"meet", meet},
+                    {"spawn", spawn},
+                    {"pass-on", pass_on},
+                    {"wait", wait_for_signal},
+                    {"variables", print_variables}};
     const char *name = argc > 1 ? argv[1] : "world";
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (strcmp(name, "session") == 0 || strcmp(name, "half-session") == 0)

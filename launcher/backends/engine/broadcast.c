@@ -63,9 +63,8 @@ static struct seat_map *draw(const struct launch *launch, const struct engine *e
                                    launch->plan,
                                    .edits = &edits,
                                    .folder = folder,
-                                   .shim_flags =
-                                       SHIM_REPORT_STAGES | SHIM_WAIT_ON_ABORT |
-                                       (report_is_wanted(&options->report) ? SHIM_FULL_REPORT : 0),
+                                   .shim_flags = SHIM_REPORT_STAGES | SHIM_WAIT_ON_ABORT |
+                                                 launch_shim_flags(launch),
                                    .real_slurm_step = engine->ops->choice == ENGINE_SLURM,
                                    .checks_cpus = !launch->topology_given};
     struct seat_map *seat_map = seat_map_create(&terms, error);

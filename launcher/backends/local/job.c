@@ -72,7 +72,7 @@ static int write_seat_map(struct job *job, struct error *error)
     const struct job_options *options = job->options;
     struct seat_map_terms terms = {
         &options->rank, job->parts.launch->plan, .folder = options->rank.folder,
-        .shim_flags = report_is_wanted(&options->report) ? SHIM_FULL_REPORT : 0};
+        .shim_flags = SHIM_LOCAL_JOB | launch_shim_flags(job->parts.launch)};
     job->local.seat_map_file = alloc_printf("%s/seat-map", job->scratch.path);
     environment_set(&job->environment, SEAT_MAP_VARIABLE, job->local.seat_map_file);
     job->seat_map = seat_map_create(&terms, error);
@@ -126,6 +126,7 @@ static int prepare(struct job *job, struct error *error)
                                       .linked = linked->open_mpi || linked->mpich ? linked : NULL,
                                       .environment = &job->environment,
                                       .tune = !job->options->no_tuning,
+                                      .no_shim = ranks->no_shim,
                                       .settings_log = job->options->verbose ? stderr : NULL};
     if (!ranks->no_pmix)
         server_prepare_job(&job->served);

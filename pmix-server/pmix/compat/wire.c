@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/alloc.h"
+#include "pmix-server/pmix/compat/version.h"
 
 /* Facts of the wire, which no header of PMIx's publishes. */
 enum {
@@ -67,10 +68,8 @@ static long version_in(struct span greeting)
     if (greeting.end - at <= (long)sizeof(pmix_rank_t))
         return 0;
     at += sizeof(pmix_rank_t);
-    char *text = alloc_checked(strndup(at, greeting.end - at)), *digits = text;
-    long version = 0;
-    for (int part = 0; part < 3; part++)
-        version = version << 8 | (strtol(digits + (*digits == '.'), &digits, 10) & 0xff);
+    char *text = alloc_checked(strndup(at, greeting.end - at));
+    long version = version_parse(text);
     free(text);
     return version;
 }
@@ -197,7 +196,7 @@ void wire_translate(struct wire *wire, enum sender sender, const char *bytes, si
 struct wire *wire_create(void)
 {
     struct wire *wire = NEW(struct wire, 1);
-    wire->state = PMIX_NUMERIC_VERSION < MEMBERS_SINCE ? AWAITS_GREETING : COPIES;
+    wire->state = version_of_libpmix() < MEMBERS_SINCE ? AWAITS_GREETING : COPIES;
     for (int i = 0; i < LENGTH(wire->received); i++)
         wire->received[i] = alloc_checked(evbuffer_new());
     return wire;

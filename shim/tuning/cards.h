@@ -1,6 +1,6 @@
 /* Which of the devices that MPI libraries probe for this machine has. */
-#ifndef PMIX_SERVER_TUNING_CARDS_H
-#define PMIX_SERVER_TUNING_CARDS_H
+#ifndef SHIM_TUNING_CARDS_H
+#define SHIM_TUNING_CARDS_H
 
 enum cards {
     CARDS_TRUE_SCALE = 1,

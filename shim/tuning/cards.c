@@ -1,10 +1,9 @@
-#include "pmix-server/tuning/cards.h"
+#include "shim/tuning/cards.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <stdlib.h>
-
-#include "base/alloc.h"
+#include <limits.h>
+#include <stdio.h>
 
 struct sign {
     const char *pattern;
@@ -13,7 +12,8 @@ struct sign {
 
 static enum cards look_in(const char *root, const char *folder, const struct sign *signs)
 {
-    char *path = alloc_printf("%s%s", root, folder);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s%s", root, folder);
     DIR *entries = opendir(path);
     enum cards cards = 0;
     for (struct dirent *entry; entries && (entry = readdir(entries));)
@@ -22,7 +22,6 @@ static enum cards look_in(const char *root, const char *folder, const struct sig
                 cards |= sign->cards;
     if (entries)
         closedir(entries);
-    free(path);
     return cards;
 }
 

@@ -9,8 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "launcher/job/scratch.h"
-#include "pmix-server/tuning/tuning.h"
+#include "shim/tuning/tuning.h"
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 #define SITE "mpi/etc/openmpi-mca-params.conf"
@@ -53,22 +54,29 @@ static int tear_down(__attribute__((unused)) void **state)
     return 0;
 }
 
-static void tune_with_room(bool roomy)
+static void set_variable(void *environment, const char *name, const char *value)
+{
+    environment_set(environment, name, value);
+}
+
+static void tune_for(bool one_node)
 {
     char *libraries = alloc_printf("%s/mpi/lib", root);
-    struct linked linked = {.open_mpi = libraries, .ucx = libraries};
     environment_clear(&tuned);
     tuned = environment_copy(environ);
-    struct parameters parameters = parameters_read(&linked, root, &tuned);
-    tuning_apply(&(struct tuning){.cards = cards_find(root), .roomy = roomy, .environment = &tuned},
-                 &linked, &parameters);
-    parameters_clear(&parameters);
+    struct tuning tuning = {cards_find(root), one_node, true, set_variable, &tuned};
+    struct parameters of_open_mpi = parameters_of_open_mpi(libraries, environ),
+                      of_ucx = parameters_of_ucx(libraries, root, environ);
+    tuning_of_open_mpi(&tuning, &of_open_mpi);
+    tuning_of_ucx(&tuning, &of_ucx);
+    parameters_clear(&of_open_mpi);
+    parameters_clear(&of_ucx);
     free(libraries);
 }
 
 static void tune(void)
 {
-    tune_with_room(true);
+    tune_for(true);
 }
 
 #define assert_variable(name, value)                                                               \
@@ -79,8 +87,9 @@ TEST(a_node_without_cards_is_spared_every_probe)
 {
     tune();
     assert_variable("OMPI_MCA_mtl", "^psm,psm2,ofi");
-    assert_variable("OMPI_MCA_btl", "^ofi,openib,usnic,uct,tcp");
+    assert_variable("OMPI_MCA_btl", "^ofi,openib,usnic,uct");
     assert_variable("OMPI_MCA_pml", "^ucx");
+    assert_variable("OMPI_MCA_btl_tcp_if_include", "lo");
     assert_variable("UCX_MEM_EVENTS", "no");
 }
 
@@ -89,7 +98,7 @@ TEST(an_infiniband_card_keeps_all_that_could_drive_it)
     write_file("sys/class/infiniband/mlx5_0", "");
     tune();
     assert_variable("OMPI_MCA_mtl", "^psm,psm2");
-    assert_variable("OMPI_MCA_btl", "^tcp");
+    assert_variable("OMPI_MCA_btl", "unset");
     assert_variable("OMPI_MCA_pml", "unset");
     assert_variable("UCX_MEM_EVENTS", "unset");
 }
@@ -106,7 +115,7 @@ TEST(a_gpu_keeps_all_that_could_move_its_buffers)
     write_file("dev/nvidia0", "");
     tune();
     assert_variable("OMPI_MCA_mtl", "^psm,psm2");
-    assert_variable("OMPI_MCA_btl", "^openib,usnic,tcp");
+    assert_variable("OMPI_MCA_btl", "^openib,usnic");
     assert_variable("OMPI_MCA_pml", "unset");
     assert_variable("OMPI_MCA_osc", "unset");
     assert_variable("UCX_MEM_EVENTS", "unset");
@@ -144,11 +153,12 @@ TEST(a_variable_and_the_override_file_are_left_alone)
 
 TEST(a_component_that_somebody_has_tuned_stays)
 {
-    write_file(SITE, "btl_tcp_if_include = lo\n");
+    write_file(SITE, "btl_usnic_if_include = usnic_0\nbtl_tcp_if_exclude = ib0\n");
     setenv("OMPI_MCA_mtl_ofi_provider_include", "shm", 1);
     write_file("mpi/etc/ucx/ucx.conf", "[any]\nUCX_MEM_MMAP_HOOK_MODE=reloc\n");
     tune();
-    assert_variable("OMPI_MCA_btl", "^openib,usnic,uct");
+    assert_variable("OMPI_MCA_btl", "^openib,uct");
+    assert_variable("OMPI_MCA_btl_tcp_if_include", "unset");
     assert_variable("OMPI_MCA_mtl", "^psm,psm2");
     assert_variable("UCX_MEM_EVENTS", "unset");
 }
@@ -161,17 +171,22 @@ TEST(another_pml_may_need_anything)
     assert_variable("OMPI_MCA_btl", "unset");
 }
 
-TEST(tcp_stays_when_shared_memory_is_excluded)
+TEST(between_nodes_all_that_can_use_ethernet_stays)
 {
-    write_file(SITE, "btl = ^vader\n");
-    tune();
-    assert_variable("OMPI_MCA_btl", "^vader,ofi,openib,usnic,uct");
+    tune_for(false);
+    assert_variable("OMPI_MCA_mtl", "^psm,psm2");
+    assert_variable("OMPI_MCA_btl", "^openib,usnic");
+    assert_variable("OMPI_MCA_pml", "unset");
+    assert_variable("OMPI_MCA_osc", "unset");
+    assert_variable("OMPI_MCA_btl_tcp_if_include", "unset");
+    assert_variable("UCX_MEM_EVENTS", "no");
 }
 
-TEST(tcp_stays_when_shared_memory_may_not_fit)
+TEST(a_path_asks_for_no_component)
 {
-    tune_with_room(false);
-    assert_variable("OMPI_MCA_btl", "^ofi,openib,usnic,uct");
+    setenv("OMPI_MCA_initial_wdir", "/home/sofia", 1);
+    tune();
+    assert_variable("OMPI_MCA_mtl", "^psm,psm2,ofi");
 }
 
 TEST(nothing_is_excluded_past_a_line_that_is_not_understood)
@@ -212,8 +227,8 @@ int main(void)
         CASE(a_variable_and_the_override_file_are_left_alone),
         CASE(a_component_that_somebody_has_tuned_stays),
         CASE(another_pml_may_need_anything),
-        CASE(tcp_stays_when_shared_memory_is_excluded),
-        CASE(tcp_stays_when_shared_memory_may_not_fit),
+        CASE(between_nodes_all_that_can_use_ethernet_stays),
+        CASE(a_path_asks_for_no_component),
         CASE(nothing_is_excluded_past_a_line_that_is_not_understood),
         CASE(nothing_is_excluded_when_other_files_are_named),
         CASE(nothing_is_excluded_when_the_sites_file_is_not_found),
