@@ -32,6 +32,7 @@ liblauncher_a_SOURCES = \
 	launcher/commands/run.c \
 	launcher/commands/show.c launcher/commands/show.h \
 	launcher/commands/topo.c \
+	launcher/commands/tune.c \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/cpu_quota.c launcher/hosts/cpu_quota.h \
 	launcher/hosts/description.c launcher/hosts/description.h \
@@ -87,6 +88,7 @@ liblauncher_a_SOURCES = \
 	launcher/options/spelling.c launcher/options/spelling.h \
 	launcher/options/srun.c \
 	launcher/options/step.c \
+	launcher/options/tune.c \
 	launcher/options/values.c launcher/options/values.h \
 	launcher/rank/command.c launcher/rank/command.h \
 	launcher/rank/edits.c launcher/rank/edits.h \
@@ -99,4 +101,13 @@ liblauncher_a_SOURCES = \
 	launcher/report/audit_output.c \
 	launcher/report/findings.c launcher/report/findings.h \
 	launcher/report/listener.c launcher/report/listener.h \
-	launcher/report/report.c launcher/report/report.h
+	launcher/report/report.c launcher/report/report.h \
+	launcher/tune/candidates.c launcher/tune/candidates.h \
+	launcher/tune/deadline.c launcher/tune/deadline.h \
+	launcher/tune/figure.c launcher/tune/figure.h \
+	launcher/tune/plot.c \
+	launcher/tune/results.c launcher/tune/results.h \
+	launcher/tune/search.c launcher/tune/search.h \
+	launcher/tune/shapes.c launcher/tune/shapes.h \
+	launcher/tune/trial.c launcher/tune/trial.h \
+	launcher/tune/tuning.c launcher/tune/tuning.h

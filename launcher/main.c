@@ -32,6 +32,8 @@ static const struct {
     {"srun", "the same launch, with srun's options and defaults", run_command},
     {"jsrun", "the same launch, with jsrun's options and defaults", run_command},
     {"mpirun", "the same launch, with the options of mpirun and mpiexec", run_command},
+    {"tune", "time a program under this machine's sensible layouts, and name the best",
+     tune_command},
     {"exec", "seat one rank that another launcher has started", exec_command},
     {"ps", "print which launches hold which seats", ps_command},
     {"moab", "answer the calls of Moab's native resource manager interface", moab_command},

@@ -65,6 +65,7 @@ libplacement_a_SOURCES = \
 	placement/mappers/slurm/step_cores.c placement/mappers/slurm/step_cores.h \
 	placement/mappers/slurm/syntax.c placement/mappers/slurm/syntax.h \
 	placement/mappers/slurm/task_gpus.c placement/mappers/slurm/task_gpus.h \
+	placement/mappers/whole_hosts.c \
 	placement/model/cluster.c placement/model/cluster.h \
 	placement/model/core_spec.c placement/model/core_spec.h \
 	placement/model/draft.c placement/model/draft.h \

@@ -4,6 +4,8 @@
 
 #include "launcher/backends/engine/topology_query.h"
 #include "launcher/hosts/allocation.h"
+#include "launcher/job/launch.h"
+#include "launcher/ledger/reservation.h"
 #include "launcher/options/dialect.h"
 
 /* What a command has found out so far. Starts zeroed. */
@@ -20,6 +22,7 @@ struct command {
 /* Each gets the words from its name on. It returns the exit status, or -1 with the command's error.
  */
 int run_command(struct command *command, char **argv); /* also plan, srun, jsrun and mpirun */
+int tune_command(struct command *command, char **argv);
 int exec_command(struct command *command, char **argv);
 int topo_command(struct command *command, char **argv);
 int ps_command(struct command *command, char **argv);
@@ -32,6 +35,10 @@ int command_parse(struct command *command, const struct dialect *dialect, char *
 int command_discover(struct command *command, enum machine_detail detail);
 /* Looks for it the first time. */
 const struct engine *command_engine(struct command *command);
+/* Runs a plan on seats that are reserved, here or through the engine. cutoff may be NULL. Returns
+ * the job's exit status, or -1. */
+int command_launch(struct command *command, const struct plan *plan, struct job_options options,
+                   const struct reservation *reservation, struct job_cutoff *cutoff);
 
 void command_flush_warnings(struct command *command);
 /* Also closes standard output, and fails if that could not be written. */

@@ -58,18 +58,10 @@ static int dry_run(struct command *command, const struct plan *plan)
     return engine ? remote_job_describe(&launch, engine, stderr, &command->error) : -1;
 }
 
-static int run(struct command *command, const struct plan *plan, const struct job_options *options)
+static int start_job(struct command *command, struct launch launch)
 {
     const struct invocation *invocation = &command->invocation;
-    if (show_save_plan(invocation, plan, &command->warnings, &command->error) < 0)
-        return -1;
-    command_flush_warnings(command);
-    if (invocation->print_plan)
-        show_plan(invocation, plan, stderr, &command->warnings);
-    command_flush_warnings(command);
-
-    struct launch launch = launch_of(command, plan);
-    launch.options = options;
+    const struct plan *plan = launch.plan;
     if (needs_engine(command, plan)) {
         const struct engine *engine = command_engine(command);
         return engine ? remote_job_run(&launch, engine, &command->topology_query) : -1;
@@ -93,6 +85,34 @@ static int run(struct command *command, const struct plan *plan, const struct jo
     return launch.machine ? job_run(&launch) : -1;
 }
 
+int command_launch(struct command *command, const struct plan *plan, struct job_options options,
+                   const struct reservation *reservation, struct job_cutoff *cutoff)
+{
+    struct words variables = {0};
+    reservation_add_variables(reservation, &variables);
+    words_add_copies(&variables, options.rank.variables.list);
+    options.rank.variables = variables;
+    struct launch launch = launch_of(command, plan);
+    launch.options = &options;
+    launch.cutoff = cutoff;
+    int status = start_job(command, launch);
+    words_clear(&variables);
+    return status;
+}
+
+static int run(struct command *command, const struct plan *plan,
+               const struct reservation *reservation)
+{
+    const struct invocation *invocation = &command->invocation;
+    if (show_save_plan(invocation, plan, &command->warnings, &command->error) < 0)
+        return -1;
+    command_flush_warnings(command);
+    if (invocation->print_plan)
+        show_plan(invocation, plan, stderr, &command->warnings);
+    command_flush_warnings(command);
+    return command_launch(command, plan, invocation->job, reservation, NULL);
+}
+
 /* The ledger may move the plan around other launches. Only the plan that runs has its warnings
  * shown. */
 static int reserve_and_run(struct command *command, const struct plan *ideal,
@@ -108,12 +128,7 @@ static int reserve_and_run(struct command *command, const struct plan *ideal,
     if (!plan)
         return status;
 
-    struct job_options options = invocation->job;
-    options.rank.variables = (struct words){0};
-    reservation_add_variables(reservation, &options.rank.variables);
-    words_add_copies(&options.rank.variables, invocation->job.rank.variables.list);
-    status = run(command, plan, &options);
-    words_clear(&options.rank.variables);
+    status = run(command, plan, reservation);
     reservation_release(reservation);
     return status;
 }

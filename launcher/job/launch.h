@@ -9,12 +9,19 @@
 #include "launcher/job/options.h"
 #include "shim/seat_map.h"
 
+/* What ended a job from outside. Its status does not tell, since a rank may exit with any. */
+struct job_cutoff {
+    int signal; /* that the launcher got */
+    bool time_limit;
+};
+
 struct launch {
     const struct job_options *options;
     const struct plan *plan;
     const struct machine *machine; /* this one, whatever the plan was made for */
     bool may_use_cgroup;
-    bool topology_given; /* so the plan may be for other hardware than the hosts have */
+    bool topology_given;       /* so the plan may be for other hardware than the hosts have */
+    struct job_cutoff *cutoff; /* to fill in; or NULL */
 };
 
 /* What the options ask of the shim, whichever backend starts the ranks. */

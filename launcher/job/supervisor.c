@@ -106,6 +106,7 @@ static CALLBACK(on_time_limit)
     supervisor_say(supervisor, "the time limit of %g s is reached",
                    (double)supervisor->options->time_limit_ms / 1000);
     supervisor_set_status(supervisor, EXIT_TIME_LIMIT);
+    supervisor->cutoff.time_limit = true;
     supervisor->cut_short = true;
     supervisor_end_job(supervisor, SIGTERM);
 }
@@ -127,6 +128,7 @@ static CALLBACK(on_ending_signal)
     else if (number == SIGINT && !evtimer_pending(supervisor->second_press, NULL))
         signal_ranks(supervisor, SIGKILL, true);
     supervisor_set_status(supervisor, SIGNAL_STATUS + number);
+    supervisor->cutoff.signal = number;
     supervisor->cut_short = true;
     supervisor_end_job(supervisor, number);
 }
@@ -235,6 +237,8 @@ struct outcome supervise(struct job_parts *parts)
     supervisor_publish_report(&supervisor);
     report_conclude(parts->report, supervisor.messages);
     supervisor.outcome.output_timeout_ms = output_timeout_ms(&supervisor);
+    if (parts->launch->cutoff)
+        *parts->launch->cutoff = supervisor.cutoff;
 
     for (int i = 0; i < supervisor.event_count; i++)
         event_free(supervisor.events[i]);

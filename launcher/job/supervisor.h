@@ -46,6 +46,7 @@ struct supervisor {
 
     bool status_set, ending;
     bool cut_short; /* by a signal or the time limit */
+    struct job_cutoff cutoff;
     struct outcome outcome;
 };
 

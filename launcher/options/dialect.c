@@ -17,9 +17,9 @@ struct option_default {
     const char *value, *origin;
 };
 
-const struct dialect *const dialects[] = {
-    &run_dialect,    &plan_dialect, &srun_dialect, &jsrun_dialect,
-    &mpirun_dialect, &exec_dialect, &topo_dialect, NULL};
+const struct dialect *const dialects[] = {&run_dialect,   &plan_dialect,   &srun_dialect,
+                                          &jsrun_dialect, &mpirun_dialect, &tune_dialect,
+                                          &exec_dialect,  &topo_dialect,   NULL};
 
 const struct dialect *dialect_find(const char *name)
 {
@@ -43,6 +43,9 @@ void invocation_clear(struct invocation *invocation)
     words_clear(&invocation->job.step_options);
     words_clear(&invocation->hosts.list);
     words_clear(&invocation->lsf.resources);
+    free(invocation->tune.ranks);
+    words_clear(&invocation->tune.layout);
+    words_clear(&invocation->tune.common);
     words_clear(&invocation->kept);
     linked_clear(&invocation->job.linked);
 }
@@ -115,6 +118,8 @@ static int take_typed(struct parse *parse, const struct option_row *row, struct 
                            : error_prefix(parse->error, "%s%s", dashes, row->name);
     if (row->fidelity == NOTED && !parse_given(parse, row->name))
         words_add(&parse->noted, alloc_printf("%s%s", dashes, row->name));
+    if (parse->dialect->note_option)
+        parse->dialect->note_option(parse->invocation, row, use.value);
     if (row->shapes_layout)
         parse->layout_option = row->name;
     if (!parse_given(parse, row->name))

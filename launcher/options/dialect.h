@@ -65,6 +65,9 @@ struct dialect {
     bool one_dash;          /* a long option may be typed with one */
     const char *honoured_by; /* what its noted options need, if not a scheduler */
     void (*start)(struct invocation *invocation);
+    /* Is shown each option of the command line, once its row has taken it. */
+    void (*note_option)(struct invocation *invocation, const struct option_row *row,
+                        const char *value);
     /* Gets the words after the first options, if more options may follow among them. */
     int (*read_on)(struct parse *parse, char **words);
     /* Gets the words after the options. */
@@ -75,7 +78,7 @@ struct dialect {
 extern const struct personality plain_personality, srun_personality, jsrun_personality,
     open_mpi_personality, hydra_personality, pals_personality;
 extern const struct dialect run_dialect, plan_dialect, srun_dialect, jsrun_dialect, mpirun_dialect,
-    exec_dialect, topo_dialect;
+    tune_dialect, exec_dialect, topo_dialect;
 /* All of them, and then NULL. */
 extern const struct dialect *const dialects[];
 

@@ -11,11 +11,21 @@
 
 enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_ERF, FORMAT_SVG };
 
+struct tune_options {
+    int *ranks, rank_count; /* the counts to try */
+    const char *figure, *check, *prepare;
+    bool higher_is_better;
+    long long budget_ms;
+    /* The options of run that were given: those that lay out the baseline, and the rest. */
+    struct words layout, common;
+};
+
 struct invocation {
     struct request request;
     struct host_options hosts;
     struct job_options job;
     struct sharing sharing;
+    struct tune_options tune;
 
     bool dry_run;
     bool print_plan; /* on stderr, before a real launch */

@@ -6,7 +6,7 @@
 #include "launcher/options/shared.h"
 
 /* clang-format off */
-static const struct option_row own_options[] = {
+const struct option_row run_options[] = {
     ERF_OUTPUT_OPTION,
     VERBOSE_OPTION,
     {0, "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.hosts.excluded),
@@ -101,10 +101,6 @@ static int finish_topo(struct parse *parse, char **words)
         return error_set(parse->error, "--format: topo prints a table, json or svg");
     return *words ? error_set(parse->error, "topo takes no argument, but got \"%s\"", *words) : 0;
 }
-
-#define RUN_TABLES                                                                                 \
-    step_options, layout_options, own_options, launch_options, seat_options, node_options,         \
-        help_options
 
 const struct dialect run_dialect = {
     .name = "run",

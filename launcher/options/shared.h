@@ -20,6 +20,12 @@ int take_ranks_per_gpu(const struct use *use);
 /* Warns of each item in a list of Slurm's resources that is not about GPUs, or about CPUs. */
 int note_other_resources(const struct use *use, char separator, bool cpus_too);
 
+/* run's own, and all that it has; plan and tune have them too. */
+extern const struct option_row run_options[];
+#define RUN_TABLES                                                                                 \
+    step_options, layout_options, run_options, launch_options, seat_options, node_options,         \
+        help_options
+
 #define NO_HOOKS "rankseat runs nothing but the ranks; call the script from a wrapper"
 
 /* clang-format off */
