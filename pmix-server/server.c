@@ -17,14 +17,15 @@ struct server {
     struct server_owner owner;
     struct upcalls upcalls;
     struct library *library;
-    struct proxy *proxy; /* NULL after a failure */
+    struct proxy *proxy;
+    bool failed;
     struct event *wakeup, *lookup_timer, *early_start;
 };
 
 static void fail(struct server *server, const struct error *error)
 {
-    proxy_close(server->proxy);
-    server->proxy = NULL;
+    proxy_refuse(server->proxy);
+    server->failed = true;
     server->owner.notify(server->owner.context, error);
 }
 
@@ -43,7 +44,7 @@ static void on_client_expected(int fd, short what, void *argument)
     (void)fd;
     struct server *server = argument;
     struct error error;
-    if (!server->proxy)
+    if (server->failed)
         return;
     if (start_library(server, &error) < 0) {
         fail(server, &error);
@@ -114,14 +115,15 @@ void server_stop(struct server *server)
         return;
     int timer = event_get_fd(server->lookup_timer);
     upcalls_print_messages(&server->upcalls, server->owner.messages);
-    proxy_close(server->proxy);
     event_free(server->wakeup);
     event_free(server->lookup_timer);
     event_free(server->early_start);
     for (struct nspace *nspace = server->upcalls.nspaces; nspace; nspace = nspace->next)
         pmi1_stop(nspace->pmi1);
+    bool stopped = library_destroy(server->library);
+    proxy_close(server->proxy);
     /* A libpmix that will not stop may still use the rest. */
-    if (!library_destroy(server->library))
+    if (!stopped)
         return;
 
     for (struct nspace *nspace = server->upcalls.nspaces, *next; nspace; nspace = next) {
@@ -158,7 +160,7 @@ void server_rank_variables(struct server *server, const struct nspace *nspace, i
 {
     const struct server_job *job = nspace->job;
     pmi1_rank_variables(nspace->pmi1, rank, variables);
-    if (server->proxy)
+    if (!server->failed)
         library_rank_variables(server->library, job, rank, proxy_port(server->proxy), variables);
     /* libpmix can then start while the ranks are loading. */
     if (job->uses_pmix && rank == plan_size(job->plan) - 1)

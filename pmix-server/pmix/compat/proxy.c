@@ -13,10 +13,13 @@
 /* A rank's socket, or the socket to libpmix that goes with it. */
 struct end {
     LIST_ENTRY(end) link;
+    TAILQ_ENTRY(end) turn;
+    struct proxy *proxy;
     int fd;
     struct end *other; /* NULL once that is closed */
     struct wire *wire; /* shared with the other */
     enum sender sender;
+    bool connected, queued;
     struct evbuffer *unsent;
     struct event *readable, *writable;
 };
@@ -24,7 +27,10 @@ struct end {
 struct proxy {
     int listener, port;
     struct event *accepting;
+    struct sockaddr_in library;
     LIST_HEAD(, end) ends;
+    /* Sockets to libpmix whose ranks have closed. The first is shut, until libpmix closes it. */
+    TAILQ_HEAD(, end) closing;
 };
 
 static void switch_on(int fd, int option)
@@ -46,24 +52,50 @@ static void send_unsent(int fd, short what, void *argument)
         }
         evbuffer_drain(end->unsent, sent <= 0 ? SIZE_MAX : (size_t)sent);
     }
-    if (!end->other)
+    if (!end->other && (!end->queued || end == TAILQ_FIRST(&end->proxy->closing)))
         shutdown(fd, SHUT_WR);
 }
 
-static void close_end(struct end *end)
+static void free_end(struct end *end)
 {
-    if (end->other) {
+    if (end->other)
         end->other->other = NULL;
-        send_unsent(end->other->fd, EV_WRITE, end->other);
-    } else {
+    else
         wire_destroy(end->wire);
-    }
     LIST_REMOVE(end, link);
     event_free(end->readable);
     event_free(end->writable);
     close(end->fd);
     evbuffer_free(end->unsent);
     free(end);
+}
+
+static void close_end(struct end *end)
+{
+    struct proxy *proxy = end->proxy;
+    struct end *next = end->other;
+    if (end->queued) {
+        TAILQ_REMOVE(&proxy->closing, end, turn);
+        next = TAILQ_FIRST(&proxy->closing);
+    } else if (next && !next->connected) {
+        free_end(next);
+        next = NULL;
+    } else if (next && end->sender == SENDER_CLIENT) {
+        TAILQ_INSERT_TAIL(&proxy->closing, next, turn);
+        next->queued = true;
+    }
+    free_end(end);
+    if (next)
+        send_unsent(next->fd, EV_WRITE, next);
+}
+
+/* Not before the greeting is whole, since libpmix serves nobody else while it waits for one. */
+static bool connect_to_library(struct end *end)
+{
+    const struct sockaddr_in *library = &end->proxy->library;
+    end->connected = TEMP_FAILURE_RETRY(
+                         connect(end->fd, (const struct sockaddr *)library, sizeof *library)) == 0;
+    return end->connected && event_add(end->readable, NULL) == 0;
 }
 
 static void pass_on(int fd, short what, void *argument)
@@ -76,9 +108,14 @@ static void pass_on(int fd, short what, void *argument)
         close_end(end);
     } else if (size > 0 && end->other) {
         wire_translate(end->wire, end->sender, bytes, size, end->other->unsent);
-        send_unsent(end->other->fd, EV_WRITE, end->other);
         /* The kernel forgets this option, so it is set each time. */
         switch_on(fd, TCP_QUICKACK);
+        if (!wire_client(end->wire))
+            return;
+        if (end->other->connected || connect_to_library(end->other))
+            send_unsent(end->other->fd, EV_WRITE, end->other);
+        else
+            close_end(end);
     }
 }
 
@@ -86,7 +123,11 @@ static struct end *add_end(struct proxy *proxy, int fd, enum sender sender)
 {
     struct event_base *base = event_get_base(proxy->accepting);
     struct end *end = NEW(struct end, 1);
-    *end = (struct end){.fd = fd, .sender = sender, .unsent = alloc_checked(evbuffer_new())};
+    *end = (struct end){.proxy = proxy,
+                        .fd = fd,
+                        .sender = sender,
+                        .connected = sender == SENDER_CLIENT,
+                        .unsent = alloc_checked(evbuffer_new())};
     end->readable = alloc_checked(event_new(base, fd, EV_READ | EV_PERSIST, pass_on, end));
     end->writable = alloc_checked(event_new(base, fd, EV_WRITE, send_unsent, end));
     LIST_INSERT_HEAD(&proxy->ends, end, link);
@@ -104,11 +145,11 @@ int proxy_accept(struct proxy *proxy, const struct sockaddr_in *library)
     outer->other = inner;
     inner->other = outer;
     outer->wire = inner->wire = wire_create();
-    if (inner->fd < 0 || TEMP_FAILURE_RETRY(connect(inner->fd, (const struct sockaddr *)library,
-                                                    sizeof *library)) < 0)
+    proxy->library = *library;
+    if (inner->fd < 0)
         return -1;
     switch_on(inner->fd, TCP_NODELAY);
-    return event_add(outer->readable, NULL) < 0 ? -1 : event_add(inner->readable, NULL);
+    return event_add(outer->readable, NULL);
 }
 
 struct proxy *proxy_open(struct event_base *base, event_callback_fn on_client, void *argument)
@@ -120,6 +161,7 @@ struct proxy *proxy_open(struct event_base *base, event_callback_fn on_client, v
     *proxy = (struct proxy){
         listener, port,
         alloc_checked(event_new(base, listener, EV_READ | EV_PERSIST, on_client, argument))};
+    TAILQ_INIT(&proxy->closing);
     event_add(proxy->accepting, NULL);
     return proxy;
 }
@@ -130,11 +172,17 @@ void proxy_close(struct proxy *proxy)
         return;
     for (struct end *end = LIST_FIRST(&proxy->ends), *next; end; end = next) {
         next = LIST_NEXT(end, link);
-        close_end(end);
+        free_end(end);
     }
     event_free(proxy->accepting);
     close(proxy->listener);
     free(proxy);
+}
+
+void proxy_refuse(struct proxy *proxy)
+{
+    event_del(proxy->accepting);
+    shutdown(proxy->listener, SHUT_RDWR);
 }
 
 int proxy_port(const struct proxy *proxy)

@@ -1,7 +1,7 @@
 #include "pmix-server/pmix/compat/wire.h"
 
 #include <arpa/inet.h>
-#include <pmix.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
@@ -36,6 +36,7 @@ struct request {
 
 struct wire {
     enum { AWAITS_GREETING, AWAITS_ANSWER, TRANSLATES, COPIES } state;
+    pmix_proc_t client;
     struct evbuffer *received[2]; /* by sender */
     struct request *requests;
     int request_count;
@@ -54,8 +55,8 @@ static const char *past_string(const char *at, const char *end)
 }
 
 /* A greeting holds a security module, a counted credential, a byte, a namespace, a rank, and then
- * the version. 0 when it does not. */
-static long version_in(struct span greeting)
+ * the version. Returns the version, or 0 when it does not. */
+static long read_greeting(struct span greeting, pmix_proc_t *client)
 {
     const char *at = past_string(greeting.start, greeting.end);
     uint32_t credential;
@@ -64,9 +65,13 @@ static long version_in(struct span greeting)
     memcpy(&credential, at, sizeof credential);
     if (ntohl(credential) + sizeof credential >= (size_t)(greeting.end - at))
         return 0;
-    at = past_string(at + sizeof credential + ntohl(credential) + 1, greeting.end);
+    const char *name = at + sizeof credential + ntohl(credential) + 1;
+    at = past_string(name, greeting.end);
     if (greeting.end - at <= (long)sizeof(pmix_rank_t))
         return 0;
+    snprintf(client->nspace, sizeof client->nspace, "%s", name);
+    memcpy(&client->rank, at, sizeof client->rank);
+    client->rank = ntohl(client->rank);
     at += sizeof(pmix_rank_t);
     char *text = alloc_checked(strndup(at, greeting.end - at));
     long version = version_parse(text);
@@ -171,8 +176,10 @@ static bool translate_next(struct wire *wire, enum sender sender, struct evbuffe
     const char *message = alloc_checked(evbuffer_pullup(received, (ev_ssize_t)size));
     struct span body = {message + sizeof header, message + size};
     if (greeting) {
-        long version = version_in(body);
-        wire->state = version >= MEMBERS_SINCE && version < MEMBERS_UNTIL ? AWAITS_ANSWER : COPIES;
+        long version = read_greeting(body, &wire->client);
+        bool differs = version_of_libpmix() < MEMBERS_SINCE && version >= MEMBERS_SINCE &&
+                       version < MEMBERS_UNTIL;
+        wire->state = differs ? AWAITS_ANSWER : COPIES;
         add(out, message, body.end);
     } else if (sender == SENDER_CLIENT) {
         translate_request(wire, header, body, out);
@@ -193,10 +200,14 @@ void wire_translate(struct wire *wire, enum sender sender, const char *bytes, si
         evbuffer_add_buffer(out, wire->received[sender]);
 }
 
+const pmix_proc_t *wire_client(const struct wire *wire)
+{
+    return wire->state == AWAITS_GREETING ? NULL : &wire->client;
+}
+
 struct wire *wire_create(void)
 {
     struct wire *wire = NEW(struct wire, 1);
-    wire->state = version_of_libpmix() < MEMBERS_SINCE ? AWAITS_GREETING : COPIES;
     for (int i = 0; i < LENGTH(wire->received); i++)
         wire->received[i] = alloc_checked(evbuffer_new());
     return wire;

@@ -6,6 +6,7 @@
 #define COMPAT_WIRE_H
 
 #include <event2/buffer.h>
+#include <pmix.h>
 
 enum sender { SENDER_CLIENT, SENDER_LIBRARY };
 
@@ -14,7 +15,11 @@ struct wire;
 struct wire *wire_create(void);
 void wire_destroy(struct wire *wire);
 
-/* Adds to out as much as can be passed on by now. Needs libpmix to be running. */
+/* The client, once its whole greeting has come; before that, NULL. */
+const pmix_proc_t *wire_client(const struct wire *wire);
+
+/* Adds to out as much as can be passed on by now, and no part of a greeting. Needs libpmix to be
+ * running. */
 void wire_translate(struct wire *wire, enum sender sender, const char *bytes, size_t size,
                     struct evbuffer *out);
 
