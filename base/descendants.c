@@ -4,9 +4,11 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/process.h"
 
 static bool is_root(const struct process *process, const void *leader)
@@ -14,24 +16,64 @@ static bool is_root(const struct process *process, const void *leader)
     return process->session == *(const pid_t *)leader || process->parent == *(const pid_t *)leader;
 }
 
-/* A group gets the signal once. A process that is still in the caller's group gets it alone. */
-static void signal_below(pid_t leader, pid_t session, int signal)
+static bool runs_rankseat(pid_t pid)
 {
-    int count, done = 0;
+    char *link = alloc_printf("/proc/%d/exe", pid), *file = realpath(link, NULL);
+    bool found = file && strcmp(basename(file), "rankseat") == 0;
+    free(link);
+    free(file);
+    return found;
+}
+
+/* A launcher starts its reaper or its engine in a new session. `inner` has those found so far. */
+static bool is_in_inner_job(const struct process *process, pid_t leader, const pid_t *inner,
+                            int count)
+{
+    for (int i = 0; i < count; i++)
+        if (inner[i] == process->parent)
+            return true;
+    return process->pid == process->session && process->parent != leader &&
+           runs_rankseat(process->parent);
+}
+
+static bool asks_to_end(int signal)
+{
+    return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+}
+
+/* A group gets the signal once. A process that is still in the caller's group gets it alone.
+ * Returns whether any was alive. */
+static bool signal_below(pid_t leader, pid_t session, int signal)
+{
+    int count, group_count = 0, inner_count = 0;
     struct process *tree = process_trees(is_root, &leader, &count);
-    for (int i = 0; i < count; i++) {
-        struct process process = tree[i];
-        bool skip =
-            process.pid == leader || (process.session != session && process.parent != leader);
-        bool alone = process.group <= 1 || process.group == getpgrp();
-        for (int j = 0; j < done && !skip && !alone; j++)
-            skip = tree[j].group == process.group;
-        if (skip || process.pid <= 1)
+    pid_t *groups = NEW(pid_t, count), *inner = NEW(pid_t, count);
+    bool alive = false;
+    for (const struct process *process = tree; process != tree + count; process++) {
+        if (process->pid == leader || process->pid <= 1)
             continue;
-        kill(alone ? process.pid : -process.group, signal);
-        tree[done++] = process;
+        if (is_in_inner_job(process, leader, inner, inner_count)) {
+            inner[inner_count++] = process->pid;
+            continue;
+        }
+        alive |= !process->dead;
+        bool alone = process->group <= 1 || process->group == getpgrp(), told = false;
+        for (int i = 0; i < group_count && !alone && !told; i++)
+            told = groups[i] == process->group;
+        /* The kernel discards SIGTSTP for a group that has no parent in its own session. */
+        bool orphaned = process->session != session && process->group == process->session;
+        if (!told) {
+            kill(alone ? process->pid : -process->group,
+                 signal == SIGTSTP && orphaned ? SIGSTOP : signal);
+            groups[group_count++] = process->group;
+        }
+        if (process->stopped && asks_to_end(signal))
+            kill(process->pid, SIGCONT);
     }
+    free(groups);
+    free(inner);
     free(tree);
+    return alive;
 }
 
 void descendants_signal(int signal)
@@ -41,8 +83,10 @@ void descendants_signal(int signal)
 
 void descendants_kill_session(pid_t leader)
 {
-    if (leader > 1)
-        signal_below(leader, leader, SIGKILL);
+    enum { ROUNDS = 100, PAUSE_MICROSECONDS = 10000 };
+    for (int round = 0; round < ROUNDS && leader > 1 && signal_below(leader, leader, SIGKILL);
+         round++)
+        usleep(PAUSE_MICROSECONDS);
 }
 
 void descendants_kill(void)

@@ -51,6 +51,8 @@ liblauncher_a_SOURCES = \
 	launcher/io/sink.c launcher/io/sink.h \
 	launcher/io/streams.c launcher/io/streams.h \
 	launcher/io/terminal.c launcher/io/terminal.h \
+	launcher/io/writer.c launcher/io/writer.h \
+	launcher/job/drain.c launcher/job/drain.h \
 	launcher/job/launch.c launcher/job/launch.h \
 	launcher/job/options.h \
 	launcher/job/rank_events.c \

@@ -1,6 +1,7 @@
 /* The rankseat command: finds the command that the first word names. commands/run.c is a launch. */
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "base/environment.h"
 #include "launcher/backends/engine/on_node.h"
 #include "launcher/commands/commands.h"
+#include "launcher/job/launch.h"
 #include "launcher/options/spelling.h"
 #include "launcher/rank/programs.h"
 
@@ -92,6 +94,28 @@ static int dispatch(struct command *command, char **argv)
     return command_finish_output(command);
 }
 
+static void on_file_too_large(int signal)
+{
+    (void)signal;
+}
+
+/* Neither change reaches a rank, since exec undoes both. */
+static void adapt_to_limits(void)
+{
+    /* Past ulimit -f, a write then fails and is reported. */
+    if (signal(SIGXFSZ, on_file_too_large) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
+
+    /* By default each thread's stack is as large as ulimit -s, which may be more than all memory.
+     */
+    enum { STACK_BYTES = 8 << 20 };
+    pthread_attr_t threads;
+    pthread_attr_init(&threads);
+    pthread_attr_setstacksize(&threads, STACK_BYTES);
+    pthread_setattr_default_np(&threads);
+    pthread_attr_destroy(&threads);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -100,6 +124,7 @@ int main(int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             return EXIT_REFUSED;
 
+    adapt_to_limits();
     environment_forget_outer_seat();
     struct command command = {0};
     int status = dispatch(&command, argv);
@@ -107,5 +132,10 @@ int main(int argc, char **argv)
     if (status < 0)
         complain(stderr, &command.error);
     command_clear(&command);
+    if (status == STATUS_INTERRUPTED) {
+        fflush(NULL);
+        signal(SIGINT, SIG_DFL);
+        raise(SIGINT);
+    }
     return status < 0 ? EXIT_REFUSED : status;
 }

@@ -38,7 +38,7 @@ const struct engine *command_engine(struct command *command);
 /* Runs a plan on seats that are reserved, here or through the engine. cutoff may be NULL. Returns
  * the job's exit status, or -1. */
 int command_launch(struct command *command, const struct plan *plan, struct job_options options,
-                   const struct reservation *reservation, struct job_cutoff *cutoff);
+                   struct reservation *reservation, struct job_cutoff *cutoff);
 
 void command_flush_warnings(struct command *command);
 /* Also closes standard output, and fails if that could not be written. */

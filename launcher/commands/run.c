@@ -86,7 +86,7 @@ static int start_job(struct command *command, struct launch launch)
 }
 
 int command_launch(struct command *command, const struct plan *plan, struct job_options options,
-                   const struct reservation *reservation, struct job_cutoff *cutoff)
+                   struct reservation *reservation, struct job_cutoff *cutoff)
 {
     struct words variables = {0};
     reservation_add_variables(reservation, &variables);
@@ -95,13 +95,14 @@ int command_launch(struct command *command, const struct plan *plan, struct job_
     struct launch launch = launch_of(command, plan);
     launch.options = &options;
     launch.cutoff = cutoff;
+    launch.vacate = reservation_vacate;
+    launch.reservation = reservation;
     int status = start_job(command, launch);
     words_clear(&variables);
     return status;
 }
 
-static int run(struct command *command, const struct plan *plan,
-               const struct reservation *reservation)
+static int run(struct command *command, const struct plan *plan, struct reservation *reservation)
 {
     const struct invocation *invocation = &command->invocation;
     if (show_save_plan(invocation, plan, &command->warnings, &command->error) < 0)
@@ -119,7 +120,8 @@ static int reserve_and_run(struct command *command, const struct plan *ideal,
                            struct sharing sharing, struct warnings *of_plan)
 {
     const struct invocation *invocation = &command->invocation;
-    struct reservation_terms terms = {ideal, &invocation->job, sharing, invocation->lsf.queue};
+    struct reservation_terms terms = {ideal, &invocation->job, sharing, invocation->lsf.queue,
+                                      .for_one_job = true};
     struct reservation *reservation;
     int status = reservation_acquire(&reservation, &terms, &command->warnings, &command->error);
     const struct plan *plan = status == 0 ? reservation_plan(reservation, of_plan) : NULL;

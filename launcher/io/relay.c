@@ -11,13 +11,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "launcher/io/sink.h"
+
+/* How much may wait for one reader. */
+enum { USUAL_QUEUE = 1 << 17, LONG_QUEUE = 1 << 23 };
 
 struct relay {
     struct event_base *base;
     pthread_t thread;
     bool started;
     struct sink_status status;
+    struct event *room;
+    int done_fd, failure;
+    struct error error; /* of that failure */
 
     struct sink **sinks, *message_sink;
     struct stream **streams; /* guarded by queue_lock */
@@ -25,6 +32,7 @@ struct relay {
     int sink_count, stream_count, watched_count, stale_count;
 
     struct event *reader; /* or NULL */
+    bool reader_paused;
     bool (*read_some)(void *);
     void *reader_argument;
 
@@ -68,8 +76,26 @@ static void on_reader(int fd, short what, void *argument)
 {
     (void)fd, (void)what;
     struct relay *relay = argument;
-    if (!relay->read_some(relay->reader_argument))
+    relay->reader_paused = relay->status.full_sinks > 0;
+    if (relay->reader_paused || !relay->read_some(relay->reader_argument))
         event_del(relay->reader);
+}
+
+static void on_room(int fd, short what, void *argument)
+{
+    (void)what;
+    struct relay *relay = argument;
+    eventfd_read(fd, &(eventfd_t){0});
+    for (int i = 0; i < relay->sink_count; i++)
+        sink_resume(relay->sinks[i]);
+    if (relay->reader_paused)
+        event_add(relay->reader, NULL);
+}
+
+void relay_read_ahead(struct relay *relay)
+{
+    relay->status.writers.queue_limit = LONG_QUEUE;
+    eventfd_write(relay->status.writers.room_fd, 1);
 }
 
 void relay_add_reader(struct relay *relay, int fd, bool (*read_some)(void *), void *argument)
@@ -79,6 +105,8 @@ void relay_add_reader(struct relay *relay, int fd, bool (*read_some)(void *), vo
     relay->reader =
         alloc_checked(event_new(relay->base, fd, EV_READ | EV_PERSIST, on_reader, relay));
     event_add(relay->reader, NULL);
+    /* The news of a rank's end comes this way too, behind its output. */
+    relay_read_ahead(relay);
 }
 
 int relay_empty_stale_files(struct relay *relay, struct error *error)
@@ -120,8 +148,12 @@ struct relay *relay_create(struct error *error)
 {
     struct relay *relay = NEW(struct relay, 1);
     int queued_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    relay->status.trouble_fd = eventfd(0, EFD_CLOEXEC);
-    if (queued_fd < 0 || relay->status.trouble_fd < 0) {
+    struct writer_terms *writers = &relay->status.writers;
+    writers->trouble_fd = eventfd(0, EFD_CLOEXEC);
+    writers->room_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    writers->queue_limit = USUAL_QUEUE;
+    relay->done_fd = eventfd(0, EFD_CLOEXEC);
+    if (queued_fd < 0 || writers->trouble_fd < 0 || writers->room_fd < 0 || relay->done_fd < 0) {
         error_set(error, "cannot pass output on: %s", strerror(errno));
         free(relay);
         return NULL;
@@ -132,6 +164,9 @@ struct relay *relay_create(struct error *error)
     relay->queued =
         alloc_checked(event_new(relay->base, queued_fd, EV_READ | EV_PERSIST, on_queued, relay));
     event_add(relay->queued, NULL);
+    relay->room = alloc_checked(
+        event_new(relay->base, writers->room_fd, EV_READ | EV_PERSIST, on_room, relay));
+    event_add(relay->room, NULL);
     relay->messages =
         alloc_checked(fopencookie(relay, "w", (cookie_io_functions_t){.write = queue_message}));
     setvbuf(relay->messages, NULL, _IOLBF, 0);
@@ -152,13 +187,23 @@ static void *pass_output_on(void *argument)
     for (int i = 0; i < relay->sink_count; i++)
         sink_drain(relay->sinks[i]);
     on_queued(event_get_fd(relay->queued), EV_READ, relay);
+    /* Last to first, so that the first failure is the one that stays. */
+    for (int i = relay->sink_count - 1; i >= 0; i--) {
+        int failure = sink_finish(relay->sinks[i], &relay->error);
+        relay->failure = failure ? failure : relay->failure;
+    }
+    eventfd_write(relay->done_fd, 1);
     return NULL;
 }
 
 void relay_start(struct relay *relay)
 {
-    if (!relay->started && pthread_create(&relay->thread, NULL, pass_output_on, relay) != 0)
-        alloc_checked(NULL);
+    int failure = relay->started ? 0 : pthread_create(&relay->thread, NULL, pass_output_on, relay);
+    if (failure) {
+        fprintf(stderr, "rankseat: cannot start a thread: %s; check ulimit -u and -v\n",
+                strerror(failure));
+        _exit(EXIT_REFUSED);
+    }
     relay->started = true;
 }
 
@@ -169,50 +214,55 @@ FILE *relay_messages(struct relay *relay)
 
 int relay_trouble_fd(const struct relay *relay)
 {
-    return relay->status.trouble_fd;
+    return relay->status.writers.trouble_fd;
 }
 
 struct relay_progress relay_progress(struct relay *relay)
 {
-    return (struct relay_progress){relay->status.writes, relay->status.writing};
+    return (struct relay_progress){relay->status.writes, relay->status.full_sinks > 0};
 }
 
-static bool join(struct relay *relay, long long timeout_ms)
-{
-    if (timeout_ms < 0)
-        return pthread_join(relay->thread, NULL) == 0;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += 1 + timeout_ms / 1000;
-    return pthread_timedjoin_np(relay->thread, NULL, &deadline) == 0;
-}
-
-int relay_finish(struct relay *relay, long long timeout_ms, struct error *error)
+int relay_close(struct relay *relay)
 {
     relay_start(relay);
     fclose(relay->messages);
     relay->finishing = true;
     eventfd_write(event_get_fd(relay->queued), 1);
-    if (!join(relay, timeout_ms))
-        return ETIMEDOUT;
+    return relay->done_fd;
+}
 
-    int failure = 0;
+const char *relay_abandon(struct relay *relay)
+{
+    const char *name = NULL;
+    for (int i = 0; i < relay->sink_count && !name; i++)
+        name = sink_name_if_behind(relay->sinks[i]);
+    relay->status.writers.abandoned = true;
+    return name ? name : "the output";
+}
+
+int relay_destroy(struct relay *relay, struct error *error)
+{
+    pthread_join(relay->thread, NULL);
+    int failure = relay->failure;
+    if (failure)
+        *error = relay->error;
     for (int i = 0; i < relay->stream_count; i++)
         stream_destroy(relay->streams[i]);
-    for (int i = 0; i < relay->sink_count; i++) {
-        failure = failure ? failure : sink_failure(relay->sinks[i], error);
+    for (int i = 0; i < relay->sink_count; i++)
         sink_destroy(relay->sinks[i]);
-    }
     free(relay->streams);
     free(relay->sinks);
     free(relay->stale_files);
     close(event_get_fd(relay->queued));
     event_free(relay->queued);
+    event_free(relay->room);
     if (relay->reader)
         event_free(relay->reader);
     evbuffer_free(relay->queue);
     event_base_free(relay->base);
-    close(relay->status.trouble_fd);
+    close(relay->status.writers.trouble_fd);
+    close(relay->status.writers.room_fd);
+    close(relay->done_fd);
     free(relay);
     return failure;
 }

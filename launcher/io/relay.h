@@ -1,5 +1,5 @@
-/* Passes the ranks' output on, in whole lines, on a thread of its own. It writes with blocking
- * calls, so a slow reader slows the ranks and never the launcher's handling of signals. */
+/* Passes the ranks' output on, in whole lines, on a thread of its own. A slow reader slows the
+ * ranks that write to it, and never another file or the launcher's handling of signals. */
 #ifndef IO_RELAY_H
 #define IO_RELAY_H
 
@@ -39,14 +39,20 @@ FILE *relay_messages(struct relay *relay);
 int relay_trouble_fd(const struct relay *relay);
 
 struct relay_progress {
-    unsigned long writes; /* that are done */
-    bool writing;
+    unsigned long writes;
+    bool held_back; /* a slow reader keeps some output from being read */
 };
 struct relay_progress relay_progress(struct relay *relay);
 
-/* Once the ranks are gone: passes on what is left, and frees the relay. Returns 0, or the errno of
- * a sink that failed. With a timeout other than -1 it may give up on a stalled reader; it then
- * returns ETIMEDOUT, and leaves its thread behind. */
-int relay_finish(struct relay *relay, long long timeout_ms, struct error *error);
+/* Once the ranks have ended: keeps more for a slow reader, so that their children can finish. */
+void relay_read_ahead(struct relay *relay);
+
+/* Once nothing of the job is left. Returns a descriptor that is readable when all is written. */
+int relay_close(struct relay *relay);
+/* After that. Returns 0, or the errno of a sink that failed. */
+int relay_destroy(struct relay *relay, struct error *error);
+/* Or else: drops what is not written, and leaves the relay and its threads behind. Returns the name
+ * of a file whose reader has stalled. */
+const char *relay_abandon(struct relay *relay);
 
 #endif

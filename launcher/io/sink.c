@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <event2/buffer.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <sys/queue.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,7 +19,8 @@ static const struct timeval QUIET = {.tv_usec = 20000};
 static const struct timeval LONGEST_WAIT = {.tv_sec = 2};
 
 struct sink {
-    int fd, failure;
+    struct writer *writer;
+    bool is_terminal;
     struct sink_status *status;
     char *name;
     dev_t device;
@@ -33,6 +32,9 @@ struct sink {
     TAILQ_HEAD(, stream) waiters;
     struct event *wait_timer;
     bool mid_line;
+
+    bool full;
+    TAILQ_HEAD(, stream) paused;
 };
 
 struct stream {
@@ -45,29 +47,25 @@ struct stream {
     struct evbuffer *pending;
     struct event *readable, *quiet;
 
-    TAILQ_ENTRY(stream) link;
-    bool waiting;
+    TAILQ_ENTRY(stream) link, pause_link;
+    bool waiting, paused;
     bool show_unfinished;
     bool interrupted; /* in its present line, so that nobody waits for it again */
 };
 
+static void check_room(struct sink *sink)
+{
+    bool full = writer_is_full(sink->writer);
+    sink->status->full_sinks += full - sink->full;
+    sink->full = full;
+}
+
 static void write_buffer(struct sink *sink, struct evbuffer *buffer, size_t size)
 {
-    sink->status->writing = true;
-    while (size > 0 && !sink->failure) {
-        int written = evbuffer_write_atmost(buffer, sink->fd, (ev_ssize_t)size);
-        if (written >= 0) {
-            size -= written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = sink->fd, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            sink->failure = errno;
-            eventfd_write(sink->status->trouble_fd, 1);
-        }
-    }
-    sink->status->writing = false;
+    writer_add(sink->writer, buffer, size);
     sink->status->writes++;
-    evbuffer_drain(buffer, size);
+    if (!sink->full)
+        check_room(sink);
 }
 
 static void add_labelled(struct evbuffer *out, const char *label, const char *text, size_t size,
@@ -169,15 +167,24 @@ static void serve_waiters(struct sink *sink)
         evtimer_del(sink->wait_timer);
 }
 
-static void on_wait_timeout(int fd, short what, void *argument)
+static void interrupt_holder(struct sink *sink)
 {
-    (void)fd, (void)what;
-    struct sink *sink = argument;
     if (sink->holder)
         sink->holder->interrupted = true;
     serve_waiters(sink);
     if (!TAILQ_EMPTY(&sink->waiters))
         evtimer_add(sink->wait_timer, &LONGEST_WAIT);
+}
+
+/* While the sink is full, the holder cannot end its line. sink_resume starts the wait again. */
+static void on_wait_timeout(int fd, short what, void *argument)
+{
+    (void)fd, (void)what;
+    struct sink *sink = argument;
+    if (sink->full)
+        evtimer_add(sink->wait_timer, &LONGEST_WAIT);
+    else
+        interrupt_holder(sink);
 }
 
 static void end_stream(struct stream *stream)
@@ -240,7 +247,7 @@ void stream_feed(struct stream *stream, const char *bytes, size_t size)
     for (; stream; stream = stream->copy) {
         /* The rank cannot be made to wait, since the holder's output comes the same way. */
         if (stream->waiting && evbuffer_get_length(stream->pending) >= MOST_FED_WAITING)
-            on_wait_timeout(-1, 0, stream->sink);
+            interrupt_holder(stream->sink);
         if (!stream->ended)
             take_chunk(stream, bytes, (ssize_t)size);
     }
@@ -257,10 +264,45 @@ void stream_stamp_lines(struct stream *stream)
         stream->stamped = true;
 }
 
-static void on_readable(int fd, short what, void *stream)
+/* Of the stream or of a copy; or NULL. */
+static struct sink *find_full_sink(const struct stream *stream)
+{
+    while (stream && !stream->sink->full)
+        stream = stream->copy;
+    return stream ? stream->sink : NULL;
+}
+
+static void on_readable(int fd, short what, void *argument)
 {
     (void)fd, (void)what;
-    read_chunk(stream);
+    struct stream *stream = argument;
+    struct sink *full = find_full_sink(stream);
+    if (!full) {
+        read_chunk(stream);
+        return;
+    }
+    event_del(stream->readable);
+    if (!stream->paused)
+        TAILQ_INSERT_TAIL(&full->paused, stream, pause_link);
+    stream->paused = true;
+}
+
+/* In the order in which they were paused, so that a busy rank cannot starve the others. */
+void sink_resume(struct sink *sink)
+{
+    if (!sink->full)
+        return;
+    check_room(sink);
+    if (evtimer_pending(sink->wait_timer, NULL) && sink->holder &&
+        (sink->holder->paused || sink->holder->fd < 0))
+        evtimer_add(sink->wait_timer, &LONGEST_WAIT);
+    while (!sink->full && !TAILQ_EMPTY(&sink->paused)) {
+        struct stream *stream = TAILQ_FIRST(&sink->paused);
+        TAILQ_REMOVE(&sink->paused, stream, pause_link);
+        stream->paused = false;
+        event_add(stream->readable, NULL);
+        on_readable(stream->fd, EV_READ, stream);
+    }
 }
 
 static void on_quiet(int fd, short what, void *argument)
@@ -319,7 +361,8 @@ struct sink *sink_create(struct event_base *base, int fd, const struct stat *fil
 {
     struct sink *sink = NEW(struct sink, 1);
     *sink = (struct sink){
-        .fd = fd,
+        .writer = writer_create(fd, file, &status->writers),
+        .is_terminal = isatty(fd),
         .status = status,
         .name = alloc_string(name),
         .device = file->st_dev,
@@ -329,12 +372,13 @@ struct sink *sink_create(struct event_base *base, int fd, const struct stat *fil
         .wait_timer = alloc_checked(evtimer_new(base, on_wait_timeout, sink)),
     };
     TAILQ_INIT(&sink->waiters);
+    TAILQ_INIT(&sink->paused);
     return sink;
 }
 
 void sink_destroy(struct sink *sink)
 {
-    close(sink->fd);
+    writer_destroy(sink->writer);
     event_free(sink->wait_timer);
     evbuffer_free(sink->labelled);
     free(sink->name);
@@ -348,14 +392,12 @@ bool sink_writes_to(const struct sink *sink, const struct stat *file)
 
 bool sink_is_terminal(const struct sink *sink)
 {
-    return isatty(sink->fd);
+    return sink->is_terminal;
 }
 
-int sink_failure(const struct sink *sink, struct error *error)
+const char *sink_name_if_behind(const struct sink *sink)
 {
-    if (sink->failure)
-        error_set(error, "cannot write %s: %s", sink->name, strerror(sink->failure));
-    return sink->failure;
+    return writer_is_behind(sink->writer) ? sink->name : NULL;
 }
 
 void sink_write_lines(struct sink *sink, struct evbuffer *lines)
@@ -373,4 +415,12 @@ void sink_write_lines(struct sink *sink, struct evbuffer *lines)
 void sink_drain(struct sink *sink)
 {
     serve_waiters(sink);
+}
+
+int sink_finish(struct sink *sink, struct error *error)
+{
+    int failure = writer_finish(sink->writer);
+    if (failure)
+        error_set(error, "cannot write %s: %s", sink->name, strerror(failure));
+    return failure;
 }

@@ -57,12 +57,23 @@ int job_open_streams(struct job_parts *parts, const struct seat_map *seat_map,
     return parts->streams ? 0 : -1;
 }
 
+int status_after_signal(int signal)
+{
+    return signal == SIGINT ? STATUS_INTERRUPTED : SIGNAL_STATUS + signal;
+}
+
 static int finish_output(struct job_parts *parts, struct outcome outcome)
 {
     struct error error;
-    int failure = relay_finish(parts->relay, outcome.output_timeout_ms, &error);
-    if (failure == ETIMEDOUT)
-        return outcome.status ? outcome.status : EXIT_TIME_LIMIT;
+    bool written = drain_wait(&parts->drain, parts->base, parts->relay);
+    if (parts->drain.signal && (outcome.status == 0 || outcome.status == STATUS_PREEMPTED))
+        outcome.status = status_after_signal(parts->drain.signal);
+    if (parts->drain.signal && parts->launch->cutoff)
+        parts->launch->cutoff->signal = parts->drain.signal;
+    if (!written)
+        return outcome.status ? outcome.status : EXIT_REFUSED;
+    int failure = relay_destroy(parts->relay, &error);
+    parts->relay = NULL;
     streams_destroy(parts->streams);
     if (!failure && outcome.ran && report_finish(parts->report, &error) < 0)
         failure = EIO;
@@ -75,6 +86,8 @@ static int finish_output(struct job_parts *parts, struct outcome outcome)
 
 int job_end(struct job_parts *parts, struct outcome outcome)
 {
+    if (parts->launch->vacate)
+        parts->launch->vacate(parts->launch->reservation);
     if (!parts->base)
         return outcome.status;
     int status = parts->relay ? finish_output(parts, outcome) : outcome.status;

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include "launcher/job/drain.h"
 #include "launcher/job/options.h"
 #include "shim/seat_map.h"
 
@@ -19,6 +20,9 @@ struct launch {
     const struct job_options *options;
     const struct plan *plan;
     const struct machine *machine; /* this one, whatever the plan was made for */
+    /* Called when the seats are free, before the wait for a slow reader. May be NULL. */
+    void (*vacate)(void *reservation);
+    void *reservation;
     bool may_use_cgroup;
     bool topology_given;       /* so the plan may be for other hardware than the hosts have */
     struct job_cutoff *cutoff; /* to fill in; or NULL */
@@ -39,7 +43,8 @@ struct job_parts {
     const struct launch *launch;
     struct backend *backend;
     struct event_base *base;
-    struct relay *relay;
+    struct relay *relay; /* stays set after job_end if it was abandoned */
+    struct drain drain;
     struct report *report;
     struct streams *streams;
     struct process_settings before;
@@ -47,9 +52,8 @@ struct job_parts {
 
 struct outcome {
     int status;
-    long long output_timeout_ms; /* for relay_finish */
-    bool ran;                    /* the job got as far as the supervisor */
-    bool output_failed;          /* the relay has the reason */
+    bool ran;           /* the job got as far as the supervisor */
+    bool output_failed; /* the relay has the reason */
 };
 
 /* Makes the event base, the report and the relay, and starts no thread. */
@@ -71,5 +75,9 @@ enum { EXIT_TIME_LIMIT = 124, SIGNAL_STATUS = 128 };
 enum { PREEMPTION_SIGNAL = SIGURG };
 /* What a preempted job returns. As an exit status, it is that of SIGTERM. */
 enum { STATUS_PREEMPTED = 256 + SIGNAL_STATUS + SIGTERM };
+/* After Ctrl-C the launcher dies of SIGINT, since a shell's loop goes on after any exit. */
+enum { STATUS_INTERRUPTED = 256 + SIGNAL_STATUS + SIGINT };
+/* What a launch returns when this signal to the launcher has ended it. */
+int status_after_signal(int signal);
 
 #endif

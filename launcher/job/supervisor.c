@@ -1,7 +1,6 @@
 #include "launcher/job/supervisor.h"
 
 #include <stdlib.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/bounds.h"
@@ -70,6 +69,7 @@ void supervisor_publish_report(struct supervisor *supervisor)
 void supervisor_linger(struct supervisor *supervisor)
 {
     supervisor->output_mark = relay_progress(supervisor->parts->relay).writes;
+    relay_read_ahead(supervisor->parts->relay);
     timer_start(supervisor->linger, LINGER_MS);
 }
 
@@ -85,7 +85,7 @@ static CALLBACK(on_linger)
     struct relay_progress progress = relay_progress(supervisor->parts->relay);
     bool flows = progress.writes != supervisor->output_mark;
     supervisor->lingered_ms += flows ? LINGER_MS : 0;
-    if (flows ? supervisor->lingered_ms < supervisor->options->grace_ms : progress.writing) {
+    if (flows ? supervisor->lingered_ms < supervisor->options->grace_ms : progress.held_back) {
         supervisor_linger(supervisor);
         return;
     }
@@ -127,7 +127,7 @@ static CALLBACK(on_ending_signal)
         timer_start(supervisor->second_press, SECOND_PRESS_MS);
     else if (number == SIGINT && !evtimer_pending(supervisor->second_press, NULL))
         signal_ranks(supervisor, SIGKILL, true);
-    supervisor_set_status(supervisor, SIGNAL_STATUS + number);
+    supervisor_set_status(supervisor, status_after_signal(number));
     supervisor->cutoff.signal = number;
     supervisor->cut_short = true;
     supervisor_end_job(supervisor, number);
@@ -201,18 +201,21 @@ static void watch_job(struct supervisor *supervisor)
         timer_start(supervisor->time_limit, supervisor->options->time_limit_ms);
 }
 
-/* How long to wait for a reader that is slow to take the last output; -1 for as long as it likes.
- */
-static long long output_timeout_ms(const struct supervisor *supervisor)
+/* A job that has ended by itself waits for its reader as any program would. So does a preempted
+ * one, which may run again. */
+static void prepare_drain(const struct supervisor *supervisor)
 {
-    struct timeval deadline, now, left = {0};
-    if (!supervisor->cut_short && !supervisor->options->time_limit_ms)
-        return -1;
-    gettimeofday(&now, NULL);
-    if (!supervisor->cut_short && evtimer_pending(supervisor->time_limit, &deadline) &&
-        timercmp(&deadline, &now, >))
-        timersub(&deadline, &now, &left);
-    return left.tv_sec * 1000 + supervisor->options->grace_ms;
+    struct drain *drain = &supervisor->parts->drain;
+    drain->limited = supervisor->cut_short && supervisor->outcome.status != STATUS_PREEMPTED;
+    drain->limit_ms = supervisor->options->grace_ms;
+    for (int i = 0; i < supervisor->event_count; i++) {
+        const struct event *event = supervisor->events[i];
+        event_callback_fn callback = event_get_callback(event);
+        if (callback == on_ending_signal ||
+            (callback == on_passing_signal && event_get_signal(event) != SIGTSTP))
+            drain_catch(drain, supervisor->base, event_get_signal(event),
+                        callback == on_ending_signal);
+    }
 }
 
 struct outcome supervise(struct job_parts *parts)
@@ -236,7 +239,7 @@ struct outcome supervise(struct job_parts *parts)
 
     supervisor_publish_report(&supervisor);
     report_conclude(parts->report, supervisor.messages);
-    supervisor.outcome.output_timeout_ms = output_timeout_ms(&supervisor);
+    prepare_drain(&supervisor);
     if (parts->launch->cutoff)
         *parts->launch->cutoff = supervisor.cutoff;
 

@@ -205,7 +205,7 @@ static int handle_signal(struct acquisition *acquisition, int status)
 {
     int signal = wait_take_signal();
     if (signal != SIGTSTP)
-        return signal ? SIGNAL_STATUS + signal : status;
+        return signal ? status_after_signal(signal) : status;
     /* Leave the queue while suspended, so that later launches can go ahead. */
     if (status == NOT_YET)
         entry_withdraw(&acquisition->entry, &acquisition->ledger);

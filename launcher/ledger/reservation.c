@@ -14,6 +14,7 @@
 
 struct reservation {
     struct acquisition acquisition;
+    bool for_one_job;
 };
 
 /* The id of the scheduler's job that this launch runs in; empty for none. */
@@ -82,6 +83,7 @@ int reservation_acquire(struct reservation **made, const struct reservation_term
                         struct warnings *warnings, struct error *error)
 {
     struct reservation *reservation = NEW(struct reservation, 1);
+    reservation->for_one_job = terms->for_one_job;
     int status = acquire(reservation, terms, warnings, error);
     if (status == 0)
         *made = reservation;
@@ -109,6 +111,13 @@ void reservation_add_variables(const struct reservation *reservation, struct wor
     /* From the root, since the ranks may start in another folder. */
     if (folder && *folder && acquisition->ledger.path)
         words_add(variables, alloc_printf(RUNTIME_FOLDER_VARIABLE "=%s", acquisition->ledger.path));
+}
+
+void reservation_vacate(void *argument)
+{
+    struct reservation *reservation = argument;
+    if (reservation->for_one_job)
+        entry_withdraw(&reservation->acquisition.entry, &reservation->acquisition.ledger);
 }
 
 void reservation_release(struct reservation *reservation)

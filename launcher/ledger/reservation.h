@@ -13,6 +13,7 @@ struct reservation_terms {
     const struct job_options *job;
     struct sharing sharing;
     const char *queue; /* or NULL */
+    bool for_one_job;  /* so that the seats are free as soon as its ranks are gone */
 };
 
 /* Waits or preempts as the terms say. Returns 0 with the seats held, -1 with an error, or an exit
@@ -25,6 +26,8 @@ const struct plan *reservation_plan(const struct reservation *reservation,
                                     struct warnings *of_plan);
 /* Adds the NAME=VALUE strings by which a launch inside a rank finds this one. */
 void reservation_add_variables(const struct reservation *reservation, struct words *variables);
+/* For struct launch: gives up the seats of one job, and keeps the plan. */
+void reservation_vacate(void *reservation);
 void reservation_release(struct reservation *reservation);
 
 #endif

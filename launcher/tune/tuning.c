@@ -111,7 +111,7 @@ static int run_all(struct progress *progress)
         record(progress, candidate, &trial);
     }
     tuning->ended_by = deadline_signal() ? "a signal" : "the budget";
-    return deadline_signal() ? SIGNAL_STATUS + deadline_signal() : 0;
+    return deadline_signal() ? status_after_signal(deadline_signal()) : 0;
 }
 
 int tuning_run(struct tuning *tuning, struct trials *trials)

@@ -114,6 +114,93 @@ all_in_state() {
     same "$(xargs <got.0)" "TERM checkpoint"
 }
 
+@test "a child in a session of its own gets each signal once, and stops with the job" {
+    write_patient_rank
+    start -n 1 bash -c 'trap : USR1 TERM; setsid bash rank.sh & until wait; do :; done'
+    eventually has_lines 1 pids
+    signal_launcher TSTP
+    eventually all_in_state T
+    eventually grep -q '^State:.T' "/proc/$launcher/status"
+    signal_launcher CONT
+    eventually all_in_state RS
+    signal_launcher USR1
+    eventually has_lines 1 got.0
+    signal_launcher TERM
+    finish
+    same "$(xargs <got.0)" "USR1 TERM checkpoint"
+}
+
+@test "the ranks of a launch inside a rank get a signal once" {
+    write_patient_rank
+    start -n 1 "$RANKSEAT" run -n 1 bash rank.sh
+    eventually has_lines 1 pids
+    signal_launcher USR1
+    eventually has_lines 1 got.0
+    signal_launcher TERM
+    finish
+    same "$(xargs <got.0)" "USR1 TERM checkpoint"
+}
+
+@test "a stopped rank is continued for its checkpoint" {
+    start_patient_ranks
+    xargs kill -STOP <pids
+    eventually all_in_state T
+    signal_launcher TERM
+    finish
+    same "$status $(cat got.0 got.1 | xargs)" "143 TERM checkpoint TERM checkpoint"
+}
+
+@test "Ctrl-C stops a shell's loop, and a rank's status of 130 does not" {
+    export RANKSEAT
+    set -m
+    bash -c 'for i in 1 2; do "$RANKSEAT" run -n 1 sh -c "exit 130"; done
+        for i in 3 4; do "$RANKSEAT" run -n 1 --time-limit 20 sh -c "echo $i >>ran; sleep 100"; done' 3>&- &
+    launcher=$!
+    set +m
+    eventually has_lines 1 ran
+    signal_launcher INT -
+    finish
+    same "$status $(xargs <ran)" "130 3"
+}
+
+stop_reaper() {
+    start -n 1 "$@" sh -c 'echo $$ >pids; echo $PPID >reaper; exec sleep 100'
+    eventually has_lines 1 reaper
+    [ "$(cat reaper)" -gt 1 ] && kill -STOP "$(cat reaper)"
+}
+
+@test "a stopped reaper does not keep the job from SIGTERM" {
+    stop_reaper
+    signal_launcher TERM
+    eventually all_gone pids
+    finish
+    same "$status" 143
+}
+
+@test "a stopped reaper does not keep the job from its time limit" {
+    stop_reaper --time-limit 1
+    eventually all_gone pids
+    finish
+    same "$status" 124
+}
+
+@test "a stopped reaper cleans up after a launcher that is killed" {
+    start -n 1 sh -c 'echo $PPID >reaper; echo $$ >pids; exec sleep 100'
+    eventually has_lines 1 pids
+    signal_launcher STOP
+    [ "$(cat reaper)" -gt 1 ] && kill -STOP "$(cat reaper)"
+    signal_launcher KILL
+    finish
+    eventually all_gone pids
+    eventually all_gone reaper
+}
+
+@test "no rank is blamed for a reaper that is killed while ranks start" {
+    needs_descriptors 8000
+    run -125 rankseat run -n 1000 -O sh -c '[ $RANKSEAT_RANK != 0 ] || [ $PPID -le 1 ] || kill -KILL $PPID'
+    same "$output" "rankseat: seat-reaper, the parent of the ranks, was killed, and the ranks with it"
+}
+
 @test "SIGUSR1 reaches each rank once, and the job goes on" {
     start_patient_ranks
     signal_launcher USR1 -
@@ -130,7 +217,7 @@ all_in_state() {
         echo "'$RANKSEAT' run -n 2 --time-limit $PATIENCE bash rank.sh"
         eventually has_lines 2 pids && printf '\032'
         eventually all_in_state T && eventually grep -q Stopped screen && touch stopped
-        echo 'fg; echo $? >status'
+        echo "PROMPT_COMMAND='echo \$? >status'; fg"
         eventually all_in_state RS && printf '\003'
         eventually has_lines 1 status
         echo exit

@@ -99,8 +99,58 @@ AWK
     exec 5<>stalled
     # The outer limit kills, so that its status cannot pass for rankseat's.
     run -124 sh -c 'timeout -s KILL 60 "$0" run --time-limit 0.3 --grace 0.1 yes >stalled' "$RANKSEAT"
-    run -124 sh -c 'timeout -s KILL 60 "$0" run --time-limit 0.3 --grace 0.1 echo >stalled' "$RANKSEAT"
+    mentions "$output" "the last output is dropped, since the reader of standard output has not taken it"
     exec 5>&-
+}
+
+@test "a slow reader changes nothing for a job that has succeeded" {
+    rankseat run -n 1 --time-limit 1 --grace 0.1 seq 25000 2>err | { sleep 2.5 && cat >out; }
+    same "${PIPESTATUS[0]} $(cat err)" "0 "
+    seq 25000 | cmp - out
+}
+
+@test "seats are free while the last output waits for its reader" {
+    # The second rank leaves a process behind, which must not wait for the reader either.
+    for script in 'seq 25000' 'sleep 100 & seq 25000'; do
+        rm -f ran
+        rankseat jsrun -n 1 -c ALL_CPUS sh -c "touch ran; $script" |
+            { eventually test -e ran && rankseat jsrun -n 1 -c ALL_CPUS wc -l >out; }
+        same "$(cat out)" 25000
+    done
+}
+
+# Starts a job whose standard output is a pipe that descriptor 5 could read.
+start_stalled() {
+    mkfifo out
+    exec 5<>out
+    start "$@" 5>&-
+}
+
+@test "a stalled standard output holds nothing back on standard error" {
+    start_stalled -n 2 sh -c '[ $RANKSEAT_RANK = 1 ] || { head -c 100000 /dev/zero; touch full; exec yes; }
+        until [ -e full ]; do sleep 0.05; done; echo last words >&2; exit 3'
+    eventually grep -q 'rank 1 .* exited with status 3' err
+    eventually grep -qx 'last words' err
+}
+
+@test "a signal that ends the wait for a reader says what is lost, and no other ends it" {
+    start_stalled -n 1 sh -c 'echo $PPID >reaper; seq 25000'
+    eventually all_gone reaper
+    signal_launcher USR1
+    signal_launcher TERM
+    finish
+    same "$status $(cat err)" "143 rankseat: the last output is dropped, since the reader of standard output has not taken it"
+}
+
+@test "a reader that stalls in the middle of long lines tears none" {
+    rankseat run -n 2 --label sh -c 'head -c 2000000 /dev/zero | tr "\0" $RANKSEAT_RANK; echo' | { sleep 2.5 && tr -s 01 >out; }
+    same "$(sort out | xargs)" "0: 0 1: 1"
+}
+
+@test "a slow reader hears from every rank while one floods it" {
+    rankseat run -n 4 -O sh -c 'exec yes $RANKSEAT_RANK' |
+        awk 'NR % 100000 == 0 { system("sleep 0.01") } NR > 500000 && !seen[$1]++ && ++ranks == 4 { exit }'
+    same "${PIPESTATUS[0]}" 141
 }
 
 @test "output that cannot be written is an error" {

@@ -20,6 +20,20 @@ install_to() {
     [ ! -e ran ]
 }
 
+@test "a limit on file sizes gives a message, and holds for the ranks as it would without a launcher" {
+    run -125 bash -c 'ulimit -f 10; timeout -k 5 60 "$0" run -n 1 seq 100000 >out' "$RANKSEAT"
+    same "$output" "rankseat: cannot write standard output: File too large"
+    run -153 bash -c 'ulimit -f 10; timeout -k 5 60 "$0" run -n 1 sh -c "exec seq 100000 >out"' "$RANKSEAT"
+    mentions "$output" "(SIGXFSZ, "
+    run -0 bash -c 'ulimit -f 10; timeout -k 5 60 "$0" run -n 2 "$1"' "$RANKSEAT" "$BUILD/examples/pmix/seats"
+}
+
+@test "a stack limit that is larger than memory does no harm" {
+    [ "$(ulimit -Hs)" = unlimited ] || skip "needs no hard limit on the stack"
+    run -0 bash -c 'ulimit -s 100000000; timeout -k 5 60 "$0" run -n 1 sh -c "ulimit -s; ulimit -s 8192; exec $1"' "$RANKSEAT" "$PROBE"
+    same "${lines[0]} $(field size)" "100000000 1"
+}
+
 @test "a TMPDIR that is too long for a socket, or cannot be written, does no harm" {
     local long
     long=$PWD/$(printf '%0200d' 0)

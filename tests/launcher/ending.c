@@ -148,7 +148,9 @@ TEST(the_time_limit_gives_124)
 
 TEST(an_interrupt_is_passed_on_and_gives_130)
 {
-    assert_int_equal(run("", (struct step_of_job[]){{LAUNCHER_GETS, 0, SIGINT}, {0}}), 130);
+    assert_int_equal(run("", (struct step_of_job[]){{LAUNCHER_GETS, 0, SIGINT}, {0}}),
+                     STATUS_INTERRUPTED);
+    assert_int_equal(STATUS_INTERRUPTED & 0xff, 130);
     assert_string_equal(job.signals, "INT ");
 }
 

@@ -148,7 +148,7 @@ static CALLBACK(on_ping_timeout)
 {
     struct engine_backend *remote = argument;
     struct supervisor *supervisor = remote->backend.supervisor;
-    if (relay_progress(supervisor->parts->relay).writing) {
+    if (relay_progress(supervisor->parts->relay).held_back) {
         timer_start(remote->ping_timeout, PING_MS);
         return;
     }
@@ -212,6 +212,8 @@ static void conclude(struct engine_backend *remote)
     struct supervisor *supervisor = remote->backend.supervisor;
     if (supervisor->ended < plan_size(supervisor->plan) && !supervisor->ending)
         explain_early_end(remote);
+    if (remote->output_cut)
+        supervisor_say(supervisor, "the last output is dropped, since its reader has not taken it");
     event_base_loopbreak(supervisor->base);
 }
 
@@ -241,22 +243,34 @@ static CALLBACK(on_child)
     on_frames(0, 0, remote);
 }
 
+/* An engine whose output waits for a slow reader is not late, unless the job was cut short. */
+static bool waits_for_reader(struct engine_backend *remote, struct event *timer)
+{
+    const struct supervisor *supervisor = remote->backend.supervisor;
+    if (!relay_progress(supervisor->parts->relay).held_back || remote->output_ended)
+        return false;
+    remote->output_cut |= supervisor->cut_short;
+    if (!supervisor->cut_short)
+        timer_start(timer, STOP_MS);
+    return !supervisor->cut_short;
+}
+
 static CALLBACK(on_overdue)
 {
     struct engine_backend *remote = argument;
+    if (waits_for_reader(remote, remote->overdue))
+        return;
     remote->muted = true;
     stop_engine(remote);
 }
 
-/* The engine's final output may be waiting for a slow reader. */
 static CALLBACK(on_deadline)
 {
     struct engine_backend *remote = argument;
-    struct supervisor *supervisor = remote->backend.supervisor;
+    if (waits_for_reader(remote, remote->deadline))
+        return;
     if (remote->pid > 0)
         signal_engine(remote, SIGKILL);
-    else if (!supervisor->cut_short && relay_progress(supervisor->parts->relay).writing)
-        timer_start(remote->deadline, FINAL_OUTPUT_MS);
     else
         conclude(remote);
 }

@@ -24,6 +24,7 @@ struct engine_backend {
     struct event *ping_timeout, *overdue, *deadline;
     int wait_status, cleared;
     bool output_ended;
+    bool output_cut;  /* the engine was ended while it held output for a slow reader */
     bool anyone_held; /* an agent stays until the engine ends it */
     bool muted;       /* what the engine says of a job that we end would only mislead */
     bool stopping;    /* the engine is ending, because we told it to or by itself */

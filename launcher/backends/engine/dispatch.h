@@ -21,7 +21,7 @@ struct dispatch *dispatch_create(int fd, int ranks, struct relay *relay, struct 
 int dispatch_fd(const struct dispatch *dispatch);
 /* False when there is no more for now. */
 bool dispatch_read(struct dispatch *dispatch, struct frame *frame);
-/* The first before relay_finish, and the second after it. */
+/* The first before relay_close, and the second after relay_destroy. */
 void dispatch_stop(struct dispatch *dispatch);
 void dispatch_destroy(struct dispatch *dispatch);
 

@@ -178,7 +178,7 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
                              .backend = engine_backend_create(plan_size(launch->plan))};
     job.parts.backend = &job.backend.backend;
     struct error error;
-    struct outcome outcome = {EXIT_REFUSED, .output_timeout_ms = -1};
+    struct outcome outcome = {EXIT_REFUSED};
     if (check_request(&job, &error) == 0 && write_command(&job, &error) == 0 &&
         broadcast_deliver(&job.broadcast, engine, launch->plan, &error) == 0 &&
         job_begin(&job.parts, &error) == 0 &&
@@ -201,7 +201,7 @@ int remote_job_run(const struct launch *launch, const struct engine *engine,
     if (refused)
         find_unfit_host(&job);
     /* If the output was abandoned, its thread still runs and uses this. */
-    if (outcome.output_timeout_ms < 0 && job.backend.dispatch)
+    if (!job.parts.relay && job.backend.dispatch)
         dispatch_destroy(job.backend.dispatch);
     engine_backend_clear(&job.backend);
     return status;

@@ -98,13 +98,18 @@ static CALLBACK(on_reaper_event)
             if (event.kind == REAPER_LOST) {
                 supervisor_say(
                     supervisor,
-                    "the process that keeps the ranks was killed, and the ranks with it");
+                    "seat-reaper, the parent of the ranks, was killed, and the ranks with it");
                 supervisor_set_status(supervisor, EXIT_REFUSED);
             }
             event_base_loopbreak(supervisor->base);
             return;
         }
     }
+}
+
+static CALLBACK(on_child_changed)
+{
+    reaper_wake(argument);
 }
 
 /* The reaper would have said that nothing is left. */
@@ -123,6 +128,9 @@ static void start(struct backend *backend)
     supervisor_watch(supervisor, local->reaper.events, EV_READ | EV_PERSIST, on_reaper_event,
                      local);
     supervisor_watch(supervisor, local->listener, EV_READ | EV_PERSIST, on_observation, local);
+    /* The reaper may have been stopped already. */
+    supervisor_watch(supervisor, SIGCHLD, EV_SIGNAL | EV_PERSIST, on_child_changed, &local->reaper);
+    reaper_wake(&local->reaper);
 }
 
 static void signal_ranks(struct backend *backend, int signal, bool ends_job)

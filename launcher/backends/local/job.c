@@ -196,7 +196,7 @@ int job_run(const struct launch *launch)
                       .environment = variables_inherit(&launch->options->rank)};
     struct error error;
     int status = programs_find_all(launch->plan, &job.options->rank, &job.local.programs, &error);
-    struct outcome outcome = {status ? status : EXIT_REFUSED, .output_timeout_ms = -1};
+    struct outcome outcome = {status ? status : EXIT_REFUSED};
     if (status == 0 && prepare(&job, &error) == 0 && start(&job, &error) == 0)
         outcome = supervise(&job.parts);
     else

@@ -132,6 +132,8 @@ static _Noreturn void reaper_main(int orders, int events, const struct reaper_te
     setsid();
     prctl(PR_SET_NAME, "seat-reaper");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    /* Even if it has been stopped, it must clean up after a launcher that is killed. */
+    prctl(PR_SET_PDEATHSIG, SIGCONT);
     process_settings_restore(terms->settings);
 
     int children = rank_watch_children();
@@ -171,6 +173,12 @@ int reaper_start(struct reaper *reaper, const struct reaper_terms *terms, struct
     return 0;
 }
 
+void reaper_wake(const struct reaper *reaper)
+{
+    if (reaper->pid > 1)
+        kill(reaper->pid, SIGCONT);
+}
+
 bool reaper_stop(struct reaper *reaper)
 {
     if (reaper->pid <= 0)
@@ -179,7 +187,10 @@ bool reaper_stop(struct reaper *reaper)
     close(reaper->events);
     siginfo_t end = {0};
     /* Unreaped, the reaper holds its pid, which names the ranks' session. */
-    TEMP_FAILURE_RETRY(waitid(P_PID, reaper->pid, &end, WEXITED | WNOWAIT));
+    while (TEMP_FAILURE_RETRY(waitid(P_PID, reaper->pid, &end, WEXITED | WSTOPPED | WNOWAIT)) ==
+               0 &&
+           end.si_code == CLD_STOPPED)
+        reaper_wake(reaper);
     bool killed = end.si_code == CLD_KILLED || end.si_code == CLD_DUMPED;
     if (killed)
         descendants_kill_session(reaper->pid);
@@ -217,7 +228,8 @@ int reaper_spawn(struct reaper *reaper, const char *seat_map_file, int rank, con
             snprintf(order.texts + used, sizeof order.texts - used, "%s", variables->list[i]) + 1;
     if (used >= sizeof order.texts)
         return error_set(error, "cannot start rank %d: PMIx's variables are too long", rank);
-    if (send_order(reaper, &order, used, streams) < 0)
+    /* No rank is to blame for a lost reaper, which reaper_read will tell of. */
+    if (send_order(reaper, &order, used, streams) < 0 && errno != EPIPE && errno != ECONNRESET)
         return error_set(error, "cannot start rank %d: %s", rank, strerror(errno));
     return 0;
 }

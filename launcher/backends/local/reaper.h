@@ -36,6 +36,8 @@ struct reaper_event {
 
 /* Before the job has any thread. */
 int reaper_start(struct reaper *reaper, const struct reaper_terms *terms, struct error *error);
+/* Continues it if somebody has stopped it, since no rank can be ended without it. */
+void reaper_wake(const struct reaper *reaper);
 /* Returns when the job and the reaper are gone, and tells whether the reaper has cleaned up: not if
  * it was killed, or never started. */
 bool reaper_stop(struct reaper *reaper);
