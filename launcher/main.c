@@ -29,17 +29,17 @@ static const struct {
     const char *name, *summary;
     int (*run)(struct command *command, char **argv);
 } commands[] = {
-    {"run", "put each rank of a program on its cores, GPUs and memory, and start it", run_command},
-    {"plan", "print where the ranks would sit", run_command},
-    {"srun", "the same launch, with srun's options and defaults", run_command},
-    {"jsrun", "the same launch, with jsrun's options and defaults", run_command},
-    {"mpirun", "the same launch, with the options of mpirun and mpiexec", run_command},
+    {"run", "start a program with each rank on its own cores, GPUs and memory", run_command},
+    {"plan", "print where the ranks would run, and start nothing", run_command},
+    {"srun", "start a program from a Slurm srun line", run_command},
+    {"jsrun", "start a program from an IBM jsrun line", run_command},
+    {"mpirun", "start a program from an mpirun or mpiexec line", run_command},
     {"tune", "time a program under this machine's sensible layouts, and name the best",
      tune_command},
-    {"exec", "seat one rank that another launcher has started", exec_command},
-    {"ps", "print which launches hold which seats", ps_command},
+    {"exec", "check or bind a rank that another launcher has started", exec_command},
+    {"ps", "print which launches hold which cores and GPUs", ps_command},
     {"moab", "answer the calls of Moab's native resource manager interface", moab_command},
-    {"topo", "print this machine as the planner sees it", topo_command},
+    {"topo", "print this machine's cores, memory, GPUs and network cards", topo_command},
 };
 
 /* What an engine starts on the nodes. */
@@ -54,7 +54,9 @@ static void write_usage(FILE *out)
     fputs("Usage: rankseat COMMAND [OPTIONS]\n\n", out);
     for (int i = 0; i < LENGTH(commands); i++)
         fprintf(out, "  %-8s%s\n", commands[i].name, commands[i].summary);
-    fputs("\n\"rankseat COMMAND --help\" lists a command's options.\n", out);
+    fputs("\nTo begin, try \"rankseat run -n 2 --report ./app\".\n"
+          "\"rankseat help COMMAND\" gives a command's options, with examples.\n",
+          out);
 }
 
 static int refuse_command(const char *name, struct error *error)
@@ -75,6 +77,10 @@ static int dispatch(struct command *command, char **argv)
     if (!*words) {
         write_usage(stderr);
         return EXIT_REFUSED;
+    }
+    if (strcmp(*words, "help") == 0 && words[1] && words != argv) {
+        words[0] = words[1];
+        words[1] = "--help";
     }
     const struct dialect *dialect = dialect_find(words == argv ? basename(*words) : *words);
     const char *name = dialect ? dialect->name : *words;

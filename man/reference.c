@@ -24,17 +24,18 @@ static void write_roff_line(const char *font, const char *text)
     puts(*font ? "\\fR" : "");
 }
 
-static void write_roff_row(const struct option_row *row)
+static void write_roff_row(const struct dialect *dialect, const struct option_row *row)
 {
-    char *spelling = option_spelling(row);
+    char *spelling = option_spelling(row), *help = option_help(dialect, row);
     puts(".TP");
     write_roff_line("\\fB", spelling);
-    free(spelling);
-    write_roff_line("", row->help);
-    if (row->variables && row->fidelity != REFUSED) {
+    write_roff_line("", help);
+    if (row->variables && dialect->reads_variables && row->fidelity != REFUSED) {
         puts(".br\nVariables:");
         write_roff_line("\\fB", row->variables);
     }
+    free(spelling);
+    free(help);
 }
 
 static bool has_any(const struct dialect *dialect, enum fidelity fidelity)
@@ -49,10 +50,10 @@ static void write_roff(const struct dialect *dialect)
 {
     puts(".SH OPTIONS");
     FOR_EACH_OPTION (row, dialect) {
-        struct option_row shown = *row;
-        shown.variables = dialect->reads_variables ? row->variables : NULL;
+        if (row->heading)
+            printf(".SS %s\n", row->heading);
         if (is_offered(row))
-            write_roff_row(&shown);
+            write_roff_row(dialect, row);
     }
     if (has_any(dialect, NOTED))
         printf(".SS Accepted with a note\nOnly %s can honour these:\n.PP\n",
@@ -69,7 +70,7 @@ static void write_roff(const struct dialect *dialect)
         puts(".SS Refused");
     FOR_EACH_OPTION (row, dialect)
         if (row->fidelity == REFUSED)
-            write_roff_row(row);
+            write_roff_row(dialect, row);
 }
 
 enum completion { NO_VALUE, ANY_TEXT, FILE_NAME, FOLDER_NAME, CHOICE };

@@ -50,6 +50,9 @@ struct option_row {
     bool shapes_layout;    /* so cannot stand beside an ERF */
     const char *choices;   /* for a shell to offer, where the value does not spell them: "a|b" */
     bool one_dash;         /* as the original spells it */
+    const char *heading;   /* in --help, for this row and those after it */
+    const char
+        *difference; /* from the original tool, for a row that rankseat's own commands have too */
 };
 
 #define FIELD(member) .field = offsetof(struct invocation, member)
@@ -57,6 +60,8 @@ struct option_row {
 struct dialect {
     const char *name;
     const char *usage;
+    const char *examples; /* lines for --help */
+    const char *common;   /* the names of the options that --help lists first */
     const struct option_row *tables[10];
     int original_tables; /* how many of them, from the first, the original tool has */
     const struct personality *personality; /* NULL for the plain one */
@@ -100,6 +105,8 @@ static inline const char *option_dashes(const struct option_row *row)
     return row->one_dash ? "-" : "--";
 }
 
+/* The row's help as the dialect shows it, for the caller to free. */
+char *option_help(const struct dialect *dialect, const struct option_row *row);
 /* Adds its name and its aliases, without dashes. */
 void option_names(const struct option_row *row, struct words *names);
 const char *dialect_honoured_by(const struct dialect *dialect);

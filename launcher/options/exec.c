@@ -7,7 +7,7 @@
 
 /* clang-format off */
 static const struct option_row own_options[] = {
-    {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default the first",
+    {0, "launch-host", "NAME", "the host that an ERF calls host 0; by default the first",
      take_text, FIELD(hosts.launch_host)},
     {0},
 };
@@ -26,6 +26,9 @@ static int finish(struct parse *parse, char **words)
 const struct dialect exec_dialect = {
     .name = "exec",
     .usage = "[OPTIONS] PROGRAM [ARGS]",
+    .examples = "  mpirun -n 4 rankseat exec --report ./app        check mpirun's own binding\n"
+                "  mpirun -n 4 rankseat exec --erf job.erf ./app   replace it with this layout\n",
+    .common = "report cpus-per-task gpus-per-task erf strict",
     .tables = {step_options, layout_options, seat_options, own_options, node_options, help_options},
     .finish = finish,
 };

@@ -31,6 +31,13 @@ char *option_spelling(const struct option_row *row)
     return text_close(&spelling);
 }
 
+char *option_help(const struct dialect *dialect, const struct option_row *row)
+{
+    return row->difference && dialect->original_tables
+               ? alloc_printf("%s. Unlike the original: %s", row->help, row->difference)
+               : alloc_string(row->help);
+}
+
 /* Returns the column that it reaches. */
 static int write_wrapped(const char *text, int column, int indent, FILE *out)
 {
@@ -46,13 +53,41 @@ static int write_wrapped(const char *text, int column, int indent, FILE *out)
     return column;
 }
 
-static void write_row(const struct option_row *row, FILE *out)
+static void write_row(const struct dialect *dialect, const struct option_row *row, FILE *out)
 {
-    char *spelling = option_spelling(row);
+    char *spelling = option_spelling(row), *help = option_help(dialect, row);
     int column = fprintf(out, "  %s%s", row->letter ? "" : "    ", spelling);
-    free(spelling);
-    write_wrapped(row->help, column + 2 > HELP_COLUMN ? PAGE_WIDTH : column, HELP_COLUMN, out);
+    write_wrapped(help, column + 2 > HELP_COLUMN ? PAGE_WIDTH : column, HELP_COLUMN, out);
     fputc('\n', out);
+    free(spelling);
+    free(help);
+}
+
+/* The common options, and then the others under their headings. */
+static void write_rows(const struct dialect *dialect, FILE *out)
+{
+    struct words common = {0};
+    if (dialect->common) {
+        words_split(&common, dialect->common, ' ');
+        fputs("\nCommon options:\n", out);
+    }
+    for (int i = 0; i < common.count; i++)
+        FOR_EACH_OPTION (row, dialect)
+            if (strcmp(row->name, common.list[i]) == 0)
+                write_row(dialect, row, out);
+
+    const char *heading = NULL;
+    FOR_EACH_OPTION (row, dialect) {
+        if (row->heading)
+            heading = row->heading;
+        if (row->fidelity > DIFFERENT || words_contain(&common, row->name))
+            continue;
+        if (heading)
+            fprintf(out, "\n%s:\n", heading);
+        heading = NULL;
+        write_row(dialect, row, out);
+    }
+    words_clear(&common);
 }
 
 static void write_names(const struct dialect *dialect, enum fidelity fidelity, const char *heading,
@@ -75,19 +110,12 @@ static void write_names(const struct dialect *dialect, enum fidelity fidelity, c
 void dialect_write_help(const struct dialect *dialect, FILE *out)
 {
     fprintf(out, "Usage: rankseat %s %s\n", dialect->name, dialect->usage);
-    for (const struct option_row *const *table = dialect->tables; *table; table++) {
-        const char *gap = "\n";
-        for (const struct option_row *row = *table; row->name; row++) {
-            if (row->fidelity > DIFFERENT)
-                continue;
-            fputs(gap, out);
-            gap = "";
-            write_row(row, out);
-        }
-    }
+    if (dialect->examples)
+        fprintf(out, "\nExamples:\n%s", dialect->examples);
+    write_rows(dialect, out);
     char *heading = alloc_printf("Accepted with a note, since only %s can honour them:",
                                  dialect_honoured_by(dialect));
     write_names(dialect, NOTED, heading, out);
     free(heading);
-    write_names(dialect, REFUSED, "Refused, each with its reason:", out);
+    write_names(dialect, REFUSED, "Refused, with a message that says why:", out);
 }

@@ -215,7 +215,8 @@ static int take_display(const struct use *use)
 /* What more than one of the launchers has. */
 static const struct option_row standard_options[] = {
     {'n', "np", "N", "ranks of this program; by default, or for 0, one for each slot under Open MPI, and one round of the hosts under the others", take_ranks, .alias = "n",
-     .variables = "PALS_NRANKS"},
+     .variables = "PALS_NRANKS",
+     .heading = "Options of every mpiexec"},
     {'H', "host", "LIST", "hosts for this program, such as n1:4,n[2-3]:8; a bare name is one slot, and n1:* all",
      take_app_hosts},
     {0, "machinefile", "FILE", "as --hostfile", take_slot_file, FIELD(hosts.list)},
@@ -232,9 +233,9 @@ static const struct option_row standard_options[] = {
      mpirun_take_bind_to, .alias = "bindto binding", .yields_to = "bind-to-core bind-to-socket cpu-bind depth", .choices = "none|" OBJECTS,
      .variables = "PRTE_MCA_bindto PRTE_MCA_hwloc_default_binding_policy OMPI_MCA_hwloc_base_binding_policy "
                   "HYDRA_BINDING"},
-    {0, "wdir", "FOLDER", "start this program's ranks there", mpirun_take_folder, .alias = "wd",
+    {0, "wdir", "FOLDER", "start this program's ranks in this folder", mpirun_take_folder, .alias = "wd",
      .variables = "PALS_WDIR"},
-    {0, "path", "FOLDER", "look there first for this program, by putting it in front of its PATH",
+    {0, "path", "FOLDER", "put this folder at the front of this program's PATH",
      mpirun_take_path, .fidelity = DIFFERENT},
     {0, "app", "FILE", "take the programs, each with its options, from the lines of a file",
      mpirun_take_app_file, FIELD(mpirun.app_file), .alias = "configfile"},
@@ -248,7 +249,8 @@ static const struct option_row standard_options[] = {
 };
 
 static const struct option_row open_mpi_options[] = {
-    {0, "c", "N", "as -n", take_ranks, .one_dash = true},
+    {0, "c", "N", "as -n", take_ranks, .one_dash = true,
+     .heading = "Open MPI's layout options"},
     {0, "default-hostfile", "FILE", "the host file where nothing else gives hosts; none, or a file without any, is passed over",
      take_text, FIELD(mpirun.default_host_file), .variables = "PRTE_MCA_prte_default_hostfile OMPI_MCA_orte_default_hostfile"},
     {0, "rank-by", "POLICY", "slot, node, fill or span; or an object, to go round a host's in turn",
@@ -271,7 +273,7 @@ static const struct option_row open_mpi_options[] = {
     {0, "bind-to-socket", NULL, "--bind-to package", take_bind_to_socket},
     {0, "use-hwthread-cpus", NULL, "count hardware threads in place of cores", take_flag, MAPPING(thread_slots),
      .variables = "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus"},
-    {0, "oversubscribe", NULL, "more ranks than slots or cores are meant, so give no warning; ranks are then "
+    {0, "oversubscribe", NULL, "allow more ranks than slots or cores without a warning; ranks are then "
      "unbound by default", take_oversubscribe, .fidelity = DIFFERENT,
      .variables = "OMPI_MCA_rmaps_base_oversubscribe", .yields_to = "nooversubscribe"},
     {0, "nooversubscribe", NULL, "refuse more ranks than slots", take_no_oversubscribe,
@@ -279,10 +281,11 @@ static const struct option_row open_mpi_options[] = {
     {0, "nolocal", NULL, "put no rank on the launch host", take_flag, MAPPING(avoids_launch_host),
      .variables = "OMPI_MCA_rmaps_base_no_schedule_local"},
     {0, "x", "NAME[=VALUE]", "pass a variable: before the first program to all, and later to that program alone",
-     mpirun_take_exported, .one_dash = true},
-    {0, "mca", "NAME VALUE", "set a parameter of Open MPI; one of its launcher is taken as the option that "
-     "stands for it, or else noted", mpirun_take_mca, .alias = "gmca omca gomca", .fidelity = DIFFERENT},
-    {0, "prtemca", "NAME VALUE", "the same for a parameter of the launcher", mpirun_take_prte_mca, .fidelity = DIFFERENT},
+     mpirun_take_exported, .one_dash = true,
+     .heading = "Open MPI's variables, output and messages"},
+    {0, "mca", "NAME VALUE", "set a parameter of Open MPI; if it is for the launcher, it acts as "
+     "the matching option, or gets a note", mpirun_take_mca, .alias = "gmca omca gomca", .fidelity = DIFFERENT},
+    {0, "prtemca", "NAME VALUE", "set a parameter of Open MPI 5's launcher; it acts as the matching option, or gets a note", mpirun_take_prte_mca, .fidelity = DIFFERENT},
     {0, "pmixmca", "NAME VALUE", "set a parameter of PMIx in the ranks", mpirun_take_pmix_mca, .alias = "gpmixmca"},
     {0, "initial-errhandler", "NAME", "Open MPI's error handler before MPI_Init, such as mpi_errors_return",
      mpirun_take_error_handler},
@@ -299,7 +302,7 @@ static const struct option_row open_mpi_options[] = {
     {0, "output-filename", "NAME", "copy each rank's output to NAME.1.RANK.out and .err; for Open MPI 4, as --output-directory",
      take_output_name, FIELD(mpirun.output_name), .fidelity = DIFFERENT, .variables = "OMPI_MCA_orte_output_filename",
      .yields_to = "output output-directory"},
-    {0, "output-directory", "FOLDER", "copy it to FOLDER/1/rank.RANK/stdout and stderr; with :nocopy, write it there alone",
+    {0, "output-directory", "FOLDER", "copy each rank's output to FOLDER/1/rank.RANK/stdout and stderr; with :nocopy, write it only there",
      mpirun_take_output_folder, .fidelity = DIFFERENT},
     {0, "merge-stderr-to-stdout", NULL, "send the ranks' stderr where their stdout goes", take_merge, FIELD(job.streams.merge),
      .variables = "OMPI_MCA_iof_base_redirect_app_stderr_to_stdout"},
@@ -350,10 +353,11 @@ static const struct option_row open_mpi_options[] = {
 
 /* Intel MPI's launcher is a Hydra too. */
 static const struct option_row hydra_options[] = {
-    {0, "hosts", "LIST", "hosts that take ranks in turn: one, or as many as :N says",
+    {0, "hosts", "LIST", "hosts that take ranks in turn: one each, or N for a host written as NAME:N",
      take_hydra_hosts, FIELD(hosts.list), .alias = "hostlist machine machines machinelist",
-     .variables = "PALS_HOSTLIST", .yields_to = "hostfile f machinefile host", HYDRA},
-    {0, "f", "FILE", "the same from a file", take_hydra_host_file, FIELD(hosts.list),
+     .variables = "PALS_HOSTLIST", .yields_to = "hostfile f machinefile host", HYDRA,
+     .heading = "Options of MPICH and Intel MPI"},
+    {0, "f", "FILE", "read the hosts of -hosts from a file", take_hydra_host_file, FIELD(hosts.list),
      .variables = "HYDRA_HOST_FILE I_MPI_HYDRA_HOST_FILE PALS_HOSTFILE", .yields_to = "hostfile hosts machinefile host", HYDRA},
     {0, "ppn", "N", "ranks that a host takes in its turn", take_round, MAPPING(ranks_per_round),
      .alias = "perhost grr", .variables = "I_MPI_PERHOST PALS_PPN", .yields_to = "rr", HYDRA},
@@ -370,11 +374,11 @@ static const struct option_row hydra_options[] = {
      .fidelity = DIFFERENT, HYDRA},
     {'l', "prepend-rank", NULL, "prefix each output line with [RANK], or under PALS with the host and the rank; under Open MPI, as --label",
      take_flag, FIELD(mpirun.prepend_rank), .variables = "PALS_LABEL", HYDRA},
-    {0, "prepend-pattern", "TEXT", "prefix it with this text, where %r is the rank, %h the host and %p its number; %t is refused",
+    {0, "prepend-pattern", "TEXT", "prefix each output line with this text, where %r is the rank, %h the host and %p the host's number; %t is refused",
      mpirun_take_pattern, FIELD(job.streams.label_pattern), .fidelity = DIFFERENT, HYDRA},
-    {0, "outfile-pattern", "FILE", "write stdout to the files of such a pattern", mpirun_take_pattern, FIELD(job.streams.output),
+    {0, "outfile-pattern", "FILE", "write stdout to this file; the name takes the % fields of -prepend-pattern", mpirun_take_pattern, FIELD(job.streams.output),
      .alias = "outfile", .fidelity = DIFFERENT, HYDRA},
-    {0, "errfile-pattern", "FILE", "the same for stderr", mpirun_take_pattern, FIELD(job.streams.error),
+    {0, "errfile-pattern", "FILE", "write stderr to this file; the name takes the % fields of -prepend-pattern", mpirun_take_pattern, FIELD(job.streams.error),
      .alias = "errfile", .fidelity = DIFFERENT, HYDRA},
     {0, "print-rank-map", NULL, "as --display-map", take_flag, FIELD(print_plan), .fidelity = DIFFERENT, HYDRA},
     {0, "info", NULL, "as --version", take_flag, FIELD(version), .fidelity = DIFFERENT, HYDRA},
@@ -409,7 +413,8 @@ static const struct option_row hydra_options[] = {
 
 static const struct option_row pals_options[] = {
     {'d', "depth", "N", "CPUs for each rank", take_depth, FIELD(mpirun.depth), .variables = "PALS_DEPTH",
-     .yields_to = "bind-to map-by"},
+     .yields_to = "bind-to map-by",
+     .heading = "Options of HPE's PALS"},
     {0, "cpu-bind", "TYPE", "depth, thread, core, socket, numa, none, list:CPUS:CPUS or mask:MASK,MASK; \"verbose,\" in front "
      "prints the table of --report", take_cpu_bind, FIELD(mpirun.cpu_bind), .fidelity = DIFFERENT,
      .variables = "PALS_CPU_BIND", .yields_to = "bind-to map-by", .choices = "depth|thread|core|socket|numa|none"},
@@ -433,7 +438,8 @@ static const struct option_row pals_options[] = {
 #define GPUS(member) FIELD(request.gpus.member)
 
 static const struct option_row added_options[] = {
-    {0, "gpus-per-task", "[TYPE:]N", "GPUs for each rank, the nearest to its CPUs", take_gpu_count, GPUS(need.per_rank)},
+    {0, "gpus-per-task", "[TYPE:]N", "GPUs for each rank, the nearest to its CPUs", take_gpu_count, GPUS(need.per_rank),
+     .heading = "GPUs, memory and other options from rankseat run"},
     {0, "gpus-per-node", "[TYPE:]N", "GPUs on each host, shared out among its ranks", take_gpu_count, GPUS(need.per_host)},
     {0, "gpus", "[TYPE:]N", "GPUs in all, spread evenly over the hosts", take_gpu_count, GPUS(need.per_job)},
     {0, "gres", "gpu[:TYPE][:N]", "as --gpus-per-node", take_gres},
@@ -470,6 +476,11 @@ static void start(struct invocation *invocation)
 const struct dialect mpirun_dialect = {
     .name = "mpirun",
     .usage = "[OPTIONS] PROGRAM [ARGS] [: [OPTIONS] PROGRAM [ARGS]]...",
+    .examples =
+        "  rankseat mpirun -np 4 --map-by socket:PE=2 ./app   an Open MPI line\n"
+        "  rankseat mpirun -n 4 --bind-to core:2 ./app        an MPICH line\n"
+        "  rankseat mpirun -n 4 --report ./app                a check of where the ranks ran\n",
+    .common = "np host map-by bind-to report dry-run",
     .tables = {standard_options, open_mpi_options, hydra_options, pals_options, added_options,
                launch_options, seat_options, node_options},
     .original_tables = 4,

@@ -7,19 +7,20 @@
 
 /* clang-format off */
 const struct option_row run_options[] = {
-    ERF_OUTPUT_OPTION,
-    VERBOSE_OPTION,
     {0, "exclude", "LIST", "leave these hosts out", take_hosts, FIELD(request.hosts.excluded),
-     .shapes_layout = true},
+     .shapes_layout = true,
+     .heading = "Other options for the job"},
     {'x', "env", "NAME[=VALUE]", "pass a variable to the ranks", take_exported},
     {'l', "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
-    {0, "chdir", "FOLDER", "start the ranks there", take_text, FIELD(job.rank.folder)},
+    {0, "chdir", "FOLDER", "start the ranks in this folder", take_text, FIELD(job.rank.folder)},
+    VERBOSE_OPTION,
+    ERF_OUTPUT_OPTION,
     {0},
 };
 
 static const struct option_row topo_options[] = {
-    {'S', "core-spec", "N", "keep N cores for the system", take_core_spec},
-    {0, "thread-spec", "N", "the same for N hardware threads", take_thread_spec},
+    {'S', "core-spec", "N", "keep N cores free for the system", take_core_spec},
+    {0, "thread-spec", "N", "keep N hardware threads free for the system", take_thread_spec},
     {0},
 };
 /* clang-format on */
@@ -105,6 +106,14 @@ static int finish_topo(struct parse *parse, char **words)
 const struct dialect run_dialect = {
     .name = "run",
     .usage = "[OPTIONS] PROGRAM [ARGS] [: -n N PROGRAM [ARGS]]...",
+    .examples =
+        "  rankseat run -n 4 --report ./app             4 ranks, and a check of where they ran\n"
+        "  rankseat run -n 2 --omp ./app                2 ranks, whose OpenMP threads fill their "
+        "cores\n"
+        "  rankseat run --gpus-per-task=1 ./app         a rank for each GPU, on the cores next to "
+        "it\n"
+        "  rankseat run -n 1 ./manager : -n 7 ./worker  two programs in one job\n",
+    .common = "ntasks cpus-per-task gpus-per-task omp report dry-run",
     .tables = {RUN_TABLES},
     .finish = finish_run,
 };
@@ -112,6 +121,11 @@ const struct dialect run_dialect = {
 const struct dialect plan_dialect = {
     .name = "plan",
     .usage = "[OPTIONS] [PROGRAM]",
+    .examples =
+        "  rankseat plan -n 8                            where 8 ranks would run on this machine\n"
+        "  rankseat plan -n 8 --topology node.xml        the same for another machine\n"
+        "  rankseat plan -n 8 --format svg >layout.svg   a picture\n",
+    .common = "ntasks cpus-per-task gpus-per-task format topology hosts",
     .tables = {RUN_TABLES},
     .start = start_plan,
     .finish = finish_run,
@@ -120,6 +134,9 @@ const struct dialect plan_dialect = {
 const struct dialect topo_dialect = {
     .name = "topo",
     .usage = "[OPTIONS]",
+    .examples =
+        "  rankseat topo                       this machine's cores, memory, GPUs and cards\n"
+        "  rankseat topo --topology node.xml   another machine's, from \"lstopo --of xml\"\n",
     .tables = {node_options, topo_options, help_options},
     .start = start_plan,
     .finish = finish_topo,

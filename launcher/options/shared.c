@@ -86,63 +86,67 @@ static int take_format(const struct use *use)
 
 /* clang-format off */
 const struct option_row launch_options[] = {
-    {0, "dry-run", NULL, "print the plan and start nothing", take_flag, FIELD(dry_run)},
-    {0, "launch-host", "NAME", "the host that ERF host ID 0 means; by default this machine",
+    {0, "dry-run", NULL, "print the plan and start nothing", take_flag, FIELD(dry_run),
+     .heading = "Starting and ending"},
+    {0, "launch-host", "NAME", "the host that an ERF calls host 0; by default this machine",
      take_host_name, FIELD(hosts.launch_host)},
     {0, "engine", "auto|local|slurm|prrte", "what starts the ranks; auto takes local if it can, and slurm in a Slurm job", take_engine},
     {0, "time-limit", "SECONDS", "end the job after this time", take_seconds, FIELD(job.time_limit_ms)},
-    {0, "grace", "SECONDS", "the wait between SIGTERM and SIGKILL; 5 by default",
+    {0, "grace", "SECONDS", "when the job is ended, how long ranks have between SIGTERM and SIGKILL; 5 by default",
      take_seconds, FIELD(job.grace_ms)},
-    {0, "no-tuning", NULL, "tell the MPI library nothing that only spares it work at start-up",
+    {0, "no-tuning", NULL, "do not make the settings that speed up the MPI library's start",
      take_flag, FIELD(job.no_tuning)},
-    {0, "when-busy", "share|wait|fail", "what to do when other launches hold the seats; jsrun and srun --exact "
-     "wait by default, and the rest share with a warning", take_when_busy},
-    {0, "wait-limit", "SECONDS", "give up waiting for seats after this time, or never for 0; by default after --time-limit",
+    {0, "when-busy", "share|wait|fail", "what to do if other launches hold the CPUs or GPUs; the default is wait for "
+     "jsrun and srun --exact, and otherwise share", take_when_busy},
+    {0, "wait-limit", "SECONDS", "give up waiting for other launches after this time, or never if 0; by default the --time-limit",
      take_wait_limit, FIELD(sharing.wait_limit_ms)},
     {0},
 };
 
 const struct option_row seat_options[] = {
-    {0, "report", "[=FILE]", "the plan beside what the kernel reports: a table on stderr, or JSON in FILE",
-     take_report, FIELD(job.report.path)},
+    {0, "report", "[=FILE]", "show where each rank should be and where it is: as a table on stderr, or as JSON in FILE",
+     take_report, FIELD(job.report.path),
+     .heading = "Checking and setting up the ranks"},
     {0, "strict", NULL, "end the job when a rank is not where the plan says",
      take_flag, FIELD(job.strict)},
-    {0, "omp", NULL, "set OMP_NUM_THREADS, OMP_PLACES and OMP_PROC_BIND to match the seat, unless they are set",
+    {0, "omp", NULL, "set OMP_NUM_THREADS, OMP_PLACES and OMP_PROC_BIND to match each rank's CPUs, unless they are set",
      take_flag, FIELD(job.rank.omp)},
-    {0, "gpu-visibility", "assigned|reordered", "whether a rank sees only its own GPUs, or the job's with its own first",
+    {0, "gpu-visibility", "assigned|reordered", "whether a rank sees only its own GPUs, or all of the job's with its own first",
      take_visibility},
-    {0, "nic-bind", "closest|none", "name each rank's nearest network card to UCX and libfabric, unless their variables are set",
+    {0, "nic-bind", "closest|none", "tell UCX and libfabric each rank's nearest network card, unless their variables are set",
      take_nic_bind},
-    {0, "no-shim", NULL, "bind before exec only", take_flag, FIELD(job.rank.no_shim)},
-    {0, "rank-order", "ORDER", "renumber the ranks over the seats: grid:AxBxC or grid-fortran:AxBxC for compact "
-     "tiles of a row-major or column-major grid, or file:FILE for Cray's MPICH_RANK_ORDER", take_rank_order,
+    {0, "no-shim", NULL, "bind the ranks, but preload no library to check them at MPI_Init", take_flag, FIELD(job.rank.no_shim)},
+    {0, "rank-order", "ORDER", "keep neighbours on one node: grid:AxBxC for a row-major grid of ranks, "
+     "grid-fortran:AxBxC for a column-major one, or file:FILE for Cray's MPICH_RANK_ORDER", take_rank_order,
      .choices = "grid:|grid-fortran:|file:"},
     {0},
 };
 
 const struct option_row layout_options[] = {
-    {0, "erf", "FILE", "take the layout from a jsrun explicit resource file",
-     take_text, FIELD(erf_input), .alias = "erf_input"},
-    {0, "gpu", "STRING", "an LSF request for GPUs, such as num=2:gmodel=H100, or - for the site's",
+    {0, "erf", "FILE", "read each rank's CPUs and GPUs from an explicit resource file (ERF), as jsrun does",
+     take_text, FIELD(erf_input), .alias = "erf_input",
+     .heading = "Layouts from jsrun and LSF"},
+    {0, "gpu", "STRING", "ask for GPUs as with bsub -gpu, such as num=2:gmodel=H100; - takes the site's default",
      take_text, FIELD(lsf.gpu), .shapes_layout = true},
-    {'R', "res-req", "STRING", "an LSF resource requirement, such as rusage[ngpus_physical=2]",
+    {'R', "res-req", "STRING", "ask for resources as with bsub -R, such as rusage[ngpus_physical=2]",
      take_resources, .shapes_layout = true},
-    {0, "queue", "NAME", "take GPU_REQ and RES_REQ from this queue of the site file",
+    {0, "queue", "NAME", "use the LSF settings of this [queue] in the site file",
      take_text, FIELD(lsf.queue), .shapes_layout = true},
-    {0, "app-profile", "NAME", "the same from an application, which outranks the queue",
+    {0, "app-profile", "NAME", "use the LSF settings of this [application] in the site file; they override the queue's",
      take_text, FIELD(lsf.application), .shapes_layout = true},
     {0},
 };
 
 const struct option_row node_options[] = {
-    {0, "format", "table|json|erf|svg", "how to print the plan; a real launch prints it on stderr", take_format},
-    {0, "topology", "X", "an hwloc XML file or synthetic string, for every host",
+    {0, "format", "table|json|erf|svg", "print the plan in this format; a real launch prints it on stderr", take_format,
+     .heading = "The machine, and printing the plan"},
+    {0, "topology", "X", "plan for this hardware: a file from \"lstopo --of xml\", or a description such as 'pack:2 core:8 pu:2'",
      take_text, FIELD(hosts.topology)},
     {0, "hosts", "LIST",
-     "the compute hosts in order, such as n[1-4],gpu07, or n1:4,n2:4 with slots; by default the "
-     "allocation, else this machine", take_slot_list, FIELD(hosts.list)},
-    {0, "hostfile", "FILE", "the same from a file, in Open MPI's or Hydra's spelling", take_slot_file, FIELD(hosts.list)},
-    {0, "config", "FILE", "site settings, in place of the installed rankseat.conf",
+     "the hosts, such as n[1-4],gpu07, or n1:4,n2:4 for 4 ranks each; by default those of the "
+     "scheduler's job, or else this machine", take_slot_list, FIELD(hosts.list)},
+    {0, "hostfile", "FILE", "read the hosts from a host file of Open MPI or MPICH", take_slot_file, FIELD(hosts.list)},
+    {0, "config", "FILE", "read this site file in place of the installed rankseat.conf",
      take_text, FIELD(config)},
     {0},
 };

@@ -31,12 +31,12 @@ extern const struct option_row run_options[];
 /* clang-format off */
 /* jsrun's own, which the other dialects add. */
 #define ERF_OUTPUT_OPTION \
-    {0, "erf_output", "FILE", "also write the plan as an ERF", take_text, FIELD(erf_output), .alias = "erf-output"}
+    {0, "erf_output", "FILE", "also write the plan to this file, as an ERF", take_text, FIELD(erf_output), .alias = "erf-output"}
 
 #define BORROWED_OPTIONS \
     {0, "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)}, \
-    {0, "core-spec", "N", "keep N cores of each host for the system", take_core_spec}, \
-    {0, "thread-spec", "N", "the same for N hardware threads", take_thread_spec}
+    {0, "core-spec", "N", "keep N cores of each host free for the system", take_core_spec}, \
+    {0, "thread-spec", "N", "keep N hardware threads of each host free for the system", take_thread_spec}
 
 #define VERBOSE_HELP "show the settings made for the MPI library, and the engine's command"
 /* For the dialects whose original has no option of this name. */

@@ -39,7 +39,7 @@ static int slips_between(const char *a, const char *b)
 const char *spelling_nearest(const char *word, const char *const *candidates)
 {
     const char *nearest = NULL;
-    int fewest = MIN((int)strlen(word) / 3, 3) + 1;
+    int fewest = MIN((int)(strlen(word) + 1) / 4, 3) + 1;
     for (; candidates && *candidates; candidates++) {
         int slips = slips_between(word, *candidates);
         if (slips < fewest) {

@@ -138,8 +138,19 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
 @test "--help names every option of a dialect" {
     for dialect in run srun jsrun; do
         rankseat $dialect --help >help
-        "$PROGRAMS/option_table" $dialect | grep -oP '^\| `(-., )?\K--[\w-]+' >options
+        "$PROGRAMS/option_table" $dialect | grep -oP '(^\||`,) `(-., )?\K--[\w-]+' >options
         has_lines 30 options
         same "$(grep -owFf options help | sort -u)" "$(sort options)"
     done
+}
+
+@test "help for a command is its --help, with examples first and each option under a heading" {
+    for command in run plan srun jsrun mpirun exec; do
+        run -0 rankseat help $command
+        same "$output" "$(rankseat $command --help)"
+        same "$(grep ':$' <<<"$output" | grep -v '^ ' | head -n 2 | xargs)" "Examples: Common options:"
+        same "$(grep -A1 '^$' <<<"$output" | grep -c '^ ')" 0
+    done
+    run -125 rankseat help rnu
+    mentions "$output" "did you mean run?"
 }

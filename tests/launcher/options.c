@@ -62,6 +62,7 @@ TEST(a_mistyped_option_gets_the_nearest_right_one)
         {"mpirun --gnev A 1", "did you mean -genv?"},
         {"mpirun --oversubcribe", "did you mean --oversubscribe?"},
         {"mpirun \u2013np 2 app", "\u2013np starts with a typographic dash"},
+        {"run --tres-bind=x", "unknown option --tres-bind\n  --tres-bind is an option of"},
         {"run --zzzzzz", "unknown option --zzzzzz\n  \"rankseat run --help\""}};
     for (int i = 0; i < LENGTH(cases); i++)
         assert_refused(try_plan("%s", cases[i][0]), cases[i][1]);

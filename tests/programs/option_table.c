@@ -1,5 +1,6 @@
-/* Prints the option tables of the manual page for a dialect, as Markdown. */
+/* Prints a command's table of options for its page in the manual, as Markdown. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "launcher/options/dialect.h"
 
@@ -14,29 +15,96 @@ static void write_cell(const char *before, const char *text, const char *after)
     fputs(after, stdout);
 }
 
-static const char *standing(const struct option_row *row, bool original)
+/* Whether the page of run explains the option already. */
+static bool is_runs(const struct option_row *row)
 {
-    static const char *const names[] = {
-        [SAME] = "same", [DIFFERENT] = "different", [NOTED] = "different", [REFUSED] = "refused"};
-    return original || row->fidelity == REFUSED ? names[row->fidelity] : "added";
+    FOR_EACH_OPTION (own, &run_dialect)
+        if (strcmp(own->name, row->name) == 0 && strcmp(own->help, row->help) == 0)
+            return true;
+    return false;
 }
 
-static void write_row(const struct dialect *dialect, const struct option_row *row, bool original)
+static void write_spelling(const char *before, const struct option_row *row, const char *after)
 {
     char *spelling = option_spelling(row);
-    write_cell("| `", spelling, "` |");
+    write_cell(before, spelling, after);
     free(spelling);
-    if (dialect != &run_dialect)
-        printf(" %s |", standing(row, original));
-    if (row->fidelity == NOTED)
-        printf(" accepted with a note, since only %s can honour it", dialect_honoured_by(dialect));
+}
+
+/* One row for all that have the same fate, or none if there is no such option. */
+static void write_group(const struct dialect *dialect, const struct option_row **rows, int count,
+                        const char *fate)
+{
+    for (int i = 0; i < count; i++)
+        write_spelling(i ? ", `" : "| `", rows[i], "`");
+    if (count > 0)
+        printf(" | %s |%s\n", fate, dialect->reads_variables ? " |" : "");
+}
+
+static void write_own_table(const struct dialect *dialect)
+{
+    puts("| Option | Meaning |\n|---|---|");
+    const struct option_row **shared = NULL;
+    int shared_count = 0;
+    FOR_EACH_OPTION (row, dialect) {
+        if (dialect != &run_dialect && is_runs(row)) {
+            APPEND(shared, shared_count, row);
+            continue;
+        }
+        if (row->heading)
+            printf("| **%s** | |\n", row->heading);
+        write_spelling("| `", row, "` |");
+        write_cell(row->fidelity == REFUSED ? " refused: " : " ", row->help, "");
+        puts(" |");
+    }
+    write_group(dialect, shared, shared_count, "as in [run](run.md#options)");
+    free(shared);
+}
+
+static void write_compared_row(const struct dialect *dialect, const struct option_row *row,
+                               bool original)
+{
+    static const char *const standings[] = {
+        [SAME] = "same", [DIFFERENT] = "different", [REFUSED] = "refused"};
+    write_spelling("| `", row, "` |");
+    printf(" %s |", original ? standings[row->fidelity] : "added");
+    if (!is_runs(row))
+        write_cell(" ", row->help, "");
     else
-        write_cell(dialect == &run_dialect && row->fidelity == REFUSED ? " refused: " : " ",
-                   row->help, "");
+        write_cell(row->difference ? " as in [run](run.md#options): "
+                                   : " as in [run](run.md#options)",
+                   row->difference ? row->difference : "", "");
     if (dialect->reads_variables)
         write_cell(row->variables ? " | `" : " |", row->variables ? row->variables : "",
                    row->variables ? "`" : "");
     puts(" |");
+}
+
+static void write_compared_table(const struct dialect *dialect)
+{
+    puts(dialect->reads_variables
+             ? "| Option | Standing | Meaning here | Variables |\n|---|---|---|---|"
+             : "| Option | Standing | Meaning here |\n|---|---|---|");
+    const struct option_row **noted = NULL, **added = NULL;
+    int noted_count = 0, added_count = 0;
+    for (int table = 0; dialect->tables[table]; table++) {
+        bool original = table < dialect->original_tables;
+        for (const struct option_row *row = dialect->tables[table]; row->name; row++) {
+            if (row->fidelity == NOTED)
+                APPEND(noted, noted_count, row);
+            else if (!original && is_runs(row))
+                APPEND(added, added_count, row);
+            else
+                write_compared_row(dialect, row, original);
+        }
+    }
+    char *fate = alloc_printf("different | accepted with a note, since only %s can honour them",
+                              dialect_honoured_by(dialect));
+    write_group(dialect, noted, noted_count, fate);
+    write_group(dialect, added, added_count, "added | as in [run](run.md#options)");
+    free(fate);
+    free(noted);
+    free(added);
 }
 
 int main(int argc, char **argv)
@@ -44,15 +112,9 @@ int main(int argc, char **argv)
     const struct dialect *dialect = dialect_find(argc > 1 ? argv[1] : "run");
     if (!dialect)
         return EXIT_FAILURE;
-    if (dialect == &run_dialect)
-        puts("| Option | Meaning |\n|---|---|");
-    else if (dialect->reads_variables)
-        puts("| Option | Standing | Meaning here | Variables |\n|---|---|---|---|");
+    if (dialect->original_tables)
+        write_compared_table(dialect);
     else
-        puts("| Option | Standing | Meaning here |\n|---|---|---|");
-
-    for (int table = 0; dialect->tables[table]; table++)
-        for (const struct option_row *row = dialect->tables[table]; row->name; row++)
-            write_row(dialect, row, table < dialect->original_tables);
+        write_own_table(dialect);
     return 0;
 }
