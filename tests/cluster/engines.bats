@@ -35,8 +35,8 @@ ERF
 }
 
 tiled_grid() {
-    run -0 rankseat run "${HOSTS[@]}" -N 2 -n 8 -c 1 -m block:block --rank-order grid:2x4 --strict "${WHERE[@]}" "$PROBE"
-    same "$(seats) / $(field sum)" "0:n1:0 1:n1:1 2:n2:0 3:n2:1 4:n1:2 5:n1:3 6:n2:2 7:n2:3 / 28 28 28 28 28 28 28 28"
+    run -0 rankseat run "${HOSTS[@]}" -N 2 -n 8 -c 2 -m block:block --rank-order grid:2x4 --strict "${WHERE[@]}" "$PROBE"
+    same "$(seats) / $(field sum)" "0:n1:0-1 1:n1:2-3 2:n2:0-1 3:n2:2-3 4:n1:4-5 5:n1:6-7 6:n2:4-5 7:n2:6-7 / 28 28 28 28 28 28 28 28"
 }
 
 streams_and_variables() {

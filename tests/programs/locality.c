@@ -1,6 +1,7 @@
 /* Prints every answer of rankseat.h, asked from several threads at once and without MPI. */
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "shim/rankseat.h"
 
@@ -15,11 +16,10 @@ static const char *text(const char *answer)
     return !answer ? "NULL" : *answer ? answer : "-";
 }
 
-/* With an argument, it prints the network card alone. */
+/* With the argument "network", it prints the network card alone. */
 int main(int argc, char **argv)
 {
-    (void)argv;
-    if (argc > 1)
+    if (argc > 1 && strcmp(argv[1], "network") == 0)
         return puts(text(rankseat_network_device())) < 0;
 
     enum { THREADS = 8 };
