@@ -9,6 +9,7 @@ liblauncher_a_SOURCES = \
 	launcher/backends/engine/frames.c launcher/backends/engine/frames.h \
 	launcher/backends/engine/on_node.c launcher/backends/engine/on_node.h \
 	launcher/backends/engine/ops.h \
+	launcher/backends/engine/port_query.c launcher/backends/engine/port_query.h \
 	launcher/backends/engine/protocol.c launcher/backends/engine/protocol.h \
 	launcher/backends/engine/prrte.c \
 	launcher/backends/engine/remote_job.c launcher/backends/engine/remote_job.h \
@@ -94,6 +95,7 @@ liblauncher_a_SOURCES = \
 	launcher/options/values.c launcher/options/values.h \
 	launcher/rank/command.c launcher/rank/command.h \
 	launcher/rank/edits.c launcher/rank/edits.h \
+	launcher/rank/framework.c launcher/rank/framework.h \
 	launcher/rank/options.h \
 	launcher/rank/programs.c launcher/rank/programs.h \
 	launcher/rank/seat_map_writer.c launcher/rank/seat_map_writer.h \

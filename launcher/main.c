@@ -46,8 +46,10 @@ static const struct {
 static const struct {
     const char *name;
     int (*run)(char **argv);
-} node_commands[] = {
-    {"agent", agent_main}, {"topology-query", topology_query_main}, {"broadcast", broadcast_main}};
+} node_commands[] = {{"agent", agent_main},
+                     {"topology-query", topology_query_main},
+                     {"port-query", port_query_main},
+                     {"broadcast", broadcast_main}};
 
 static void write_usage(FILE *out)
 {

@@ -20,6 +20,7 @@ libplacement_a_SOURCES = \
 	placement/mappers/erf/scanner.c placement/mappers/erf/scanner.h \
 	placement/mappers/erf/tree.h \
 	placement/mappers/erf/units.c placement/mappers/erf/units.h \
+	placement/mappers/gpu/by_local_rank.c placement/mappers/gpu/by_local_rank.h \
 	placement/mappers/gpu/hold.c placement/mappers/gpu/hold.h \
 	placement/mappers/gpu/review.c placement/mappers/gpu/review.h \
 	placement/mappers/gpu/seated.c placement/mappers/gpu/seated.h \

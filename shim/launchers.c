@@ -9,8 +9,11 @@
 /* Slurm numbers a batch script and an interactive shell as steps from here. */
 static const unsigned long FIRST_SPECIAL_STEP = 0xfffffff0;
 
-/* An MPI launcher may run inside a Slurm step, whose variables then linger; so Slurm is last. */
+/* An MPI launcher may run inside a Slurm step, whose variables then linger; so Slurm is last.
+ * torchrun is first, since the others start it on each host. */
 static const struct launcher launchers[] = {
+    {LAUNCHER_TORCHRUN, "TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE", "LOCAL_RANK",
+     "LOCAL_WORLD_SIZE"},
     {LAUNCHER_OPEN_MPI, "PMIX_NAMESPACE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
      "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
     {LAUNCHER_HYDRA, NULL, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
@@ -23,6 +26,8 @@ static bool started_by(const struct launcher *launcher)
     const char *job = launcher->job ? getenv(launcher->job) : NULL;
     if (!getenv(launcher->rank) || (launcher->local_rank && !getenv(launcher->local_rank)))
         return false;
+    if (launcher->kind == LAUNCHER_TORCHRUN)
+        return job;
     if (launcher->kind == LAUNCHER_PMIX)
         return job && strncmp(job, "slurm.", strlen("slurm.")) != 0;
     return launcher->kind != LAUNCHER_SLURM || (job && strtoul(job, NULL, 10) < FIRST_SPECIAL_STEP);
@@ -38,10 +43,10 @@ const struct launcher *launchers_find(void)
 
 bool launchers_include(const char *program)
 {
-    static const char *const names[] = {"mpirun", "mpiexec",         "oshrun",      "orterun",
-                                        "orted",  "prterun",         "prun",        "prte",
-                                        "prted",  "hydra_pmi_proxy", "srun",        "slurmstepd",
-                                        "jsrun",  "rankseat",        "seat-reaper", NULL};
+    static const char *const names[] = {
+        "mpirun", "mpiexec",  "oshrun",      "orterun",         "orted",      "prterun",
+        "prun",   "prte",     "prted",       "hydra_pmi_proxy", "srun",       "slurmstepd",
+        "jsrun",  "rankseat", "seat-reaper", "torchrun",        "pt_elastic", NULL};
     /* Debian's are mpirun.openmpi, mpiexec.hydra and so on. */
     size_t length = strcspn(program, ".");
     if (program[length] && !strstr(".openmpi .hydra .mpich .gforker", program + length))
@@ -50,6 +55,16 @@ bool launchers_include(const char *program)
         if (strlen(*name) == length && strncmp(*name, program, length) == 0)
             return true;
     return false;
+}
+
+bool launchers_include_script(char *const *argv)
+{
+    char *const *word = argv[0] ? argv + 1 : argv;
+    while (*word && **word == '-')
+        word++;
+    return *word && (strcmp(basename(*word), "torchrun") == 0 ||
+                     strcmp(*word, "torch.distributed.run") == 0 ||
+                     strcmp(*word, "torch.distributed.launch") == 0);
 }
 
 /* For the caller to free. */

@@ -10,7 +10,13 @@
 /* From the shim to "rankseat exec": the file to run, where argv[0] may name another. */
 #define PROGRAM_VARIABLE "RANKSEAT_PROGRAM"
 
-enum launcher_kind { LAUNCHER_OPEN_MPI, LAUNCHER_HYDRA, LAUNCHER_PMIX, LAUNCHER_SLURM };
+enum launcher_kind {
+    LAUNCHER_OPEN_MPI,
+    LAUNCHER_HYDRA,
+    LAUNCHER_PMIX,
+    LAUNCHER_SLURM,
+    LAUNCHER_TORCHRUN
+};
 
 /* Names of variables; NULL where it sets none. */
 struct launcher {
@@ -23,6 +29,8 @@ const struct launcher *launchers_find(void);
 
 /* Whether a program of this name starts ranks, and so is none itself. */
 bool launchers_include(const char *program);
+/* The same for the script or module that an interpreter's arguments name. */
+bool launchers_include_script(char *const *argv);
 
 /* Sets a variable that tells the rank's later programs that "rankseat exec" has already run. */
 int launchers_remember(const struct launcher *launcher, int rank, int local_rank);

@@ -123,11 +123,14 @@ static bool writes_to_pipe(void)
            (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode));
 }
 
-__attribute__((constructor)) static void on_loading(void)
+/* glibc gives a constructor the arguments of main. */
+__attribute__((constructor)) static void on_loading(int argc, char **argv)
 {
+    (void)argc;
     int rank, local_rank;
     if (getenv(OPTIONS_VARIABLE) && launchers_find() &&
-        !launchers_include(program_invocation_short_name) && !launchers_recall(&rank, &local_rank))
+        !launchers_include(program_invocation_short_name) && !launchers_include_script(argv) &&
+        !launchers_recall(&rank, &local_rank))
         exec_rankseat();
     if (!getenv(SEAT_SHIM_FLAGS))
         return;

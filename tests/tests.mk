@@ -22,7 +22,7 @@ LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launc
 	tests/launch/pmix.bats tests/launch/preemption.bats tests/launch/programs.bats \
 	tests/launch/rank_order.bats tests/launch/tune.bats \
 	tests/launch/seats.bats tests/launch/sharing.bats tests/launch/streams.bats \
-	tests/launch/surroundings.bats tests/launch/tuning.bats
+	tests/launch/surroundings.bats tests/launch/tuning.bats tests/launch/workers.bats
 
 # What the launch tests run as ranks, or beside them.
 TEST_TOOLS = tests/moab/storm tests/pmix-server/client tests/programs/cuda_device \
@@ -97,5 +97,5 @@ EXTRA_DIST += $(LAUNCH_TESTS) $(TEST_PRELOADS:.so=.c) tests/applications tests/c
 	tests/moab/local.bash tests/moab/moab.bash tests/moab/remote-shell tests/moab/storm.awk \
 	tests/moab/wiki.awk tests/pmix-server/features.c tests/pmix-server/libraries.bash \
 	tests/programs/nvidia-cuda-mps-control tests/programs/probe.c tests/programs/team.c \
-	tests/recorded tests/soak tests/topologies
+	tests/frameworks tests/recorded tests/soak tests/topologies
 include tests/fuzz/fuzz.mk

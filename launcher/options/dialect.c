@@ -333,6 +333,22 @@ static enum intel_hierarchy ranks_hierarchy(const struct rank_options *ranks)
     return hierarchy;
 }
 
+static int settle_framework(struct parse *parse)
+{
+    struct invocation *invocation = parse->invocation;
+    enum framework framework = invocation->job.rank.framework;
+    const char *unseats = getenv("NCCL_IGNORE_CPU_AFFINITY");
+    if (framework && invocation->job.rank.omp)
+        return error_set(parse->error, "--omp pins threads, and data loaders would inherit one "
+                                       "CPU; leave it out, since --framework sets OMP_NUM_THREADS");
+    if (framework && unseats && strtol(unseats, NULL, 10))
+        error_set(warnings_add(parse->warnings),
+                  "NCCL_IGNORE_CPU_AFFINITY lets NCCL's threads leave their seat; unset it");
+    if (framework == FRAMEWORK_TORCH && !parse_given(parse, "gpu-visibility"))
+        invocation->request.gpus.by_local_rank = true;
+    return 0;
+}
+
 int dialect_parse(const struct dialect *dialect, char **argv, struct invocation *invocation,
                   struct warnings *warnings, struct error *error)
 {
@@ -355,6 +371,8 @@ int dialect_parse(const struct dialect *dialect, char **argv, struct invocation 
                 status = take_default(&parse, row);
         if (status == 0)
             status = dialect->finish(&parse, words);
+        if (status == 0)
+            status = settle_framework(&parse);
         invocation->print_plan |= parse_given(&parse, "format");
         invocation->request.gpus.hierarchy = ranks_hierarchy(&invocation->job.rank);
         note_idle_options(&parse);

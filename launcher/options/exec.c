@@ -19,6 +19,9 @@ static int finish(struct parse *parse, char **words)
     if (getenv(PROGRAM_VARIABLE) && strcmp(words[-1], "--") != 0)
         return error_set(parse->error, OPTIONS_VARIABLE " holds options alone, but \"%s\" is none",
                          *words);
+    const struct launcher *launcher = launchers_find();
+    if (launcher && launcher->kind == LAUNCHER_TORCHRUN && !parse_given(parse, "gpu-visibility"))
+        parse->invocation->request.gpus.by_local_rank = true;
     parse->invocation->states_layout = parse->layout_option || parse_given(parse, "ntasks");
     return parse_finish_one_app(parse, words, parse->invocation->request.step.ranks);
 }

@@ -39,9 +39,18 @@ static int take_wait_limit(const struct use *use)
 
 static int take_visibility(const struct use *use)
 {
-    static const char *const choices[] = {"assigned", "reordered", NULL};
+    static const char *const choices[] = {"assigned", "reordered", "local-rank", NULL};
     int choice = choose(use, choices);
     use->invocation->request.gpus.reordered = choice == 1;
+    use->invocation->request.gpus.by_local_rank = choice == 2;
+    return choice < 0 ? -1 : 0;
+}
+
+static int take_framework(const struct use *use)
+{
+    static const char *const names[] = {"torch", "jax", NULL};
+    int choice = choose(use, names);
+    use->invocation->job.rank.framework = choice == 0 ? FRAMEWORK_TORCH : FRAMEWORK_JAX;
     return choice < 0 ? -1 : 0;
 }
 
@@ -96,6 +105,7 @@ const struct option_row launch_options[] = {
      take_seconds, FIELD(job.grace_ms)},
     {0, "no-tuning", NULL, "do not make the settings that speed up the MPI library's start",
      take_flag, FIELD(job.no_tuning)},
+    {0, "framework", "torch|jax", "set the variables that PyTorch or JAX needs to start with no wrapper", take_framework},
     {0, "when-busy", "share|wait|fail", "what to do if other launches hold the CPUs or GPUs; the default is wait for "
      "jsrun and srun --exact, and otherwise share", take_when_busy},
     {0, "wait-limit", "SECONDS", "give up waiting for other launches after this time, or never if 0; by default the --time-limit",
@@ -111,7 +121,8 @@ const struct option_row seat_options[] = {
      take_flag, FIELD(job.strict)},
     {0, "omp", NULL, "set OMP_NUM_THREADS, OMP_PLACES and OMP_PROC_BIND to match each rank's CPUs, unless they are set",
      take_flag, FIELD(job.rank.omp)},
-    {0, "gpu-visibility", "assigned|reordered", "whether a rank sees only its own GPUs, or all of the job's with its own first",
+    {0, "gpu-visibility", "assigned|reordered|local-rank", "whether a rank sees only its own GPUs, all of the job's with its own first, "
+     "or all in the order of the local ranks",
      take_visibility},
     {0, "nic-bind", "closest|none", "tell UCX and libfabric each rank's nearest network card, unless their variables are set",
      take_nic_bind},

@@ -26,10 +26,13 @@ struct personality {
     bool error_follows_output;
 };
 
+enum framework { FRAMEWORK_NONE, FRAMEWORK_TORCH, FRAMEWORK_JAX };
+
 struct rank_options {
     const struct personality *personality;
     const char *folder, *name;
     bool no_shim, no_pmix, omp, keep_slurm_counts;
+    enum framework framework;
     bool fresh_environment;
     struct words variables; /* NAME=VALUE to set, NAME to remove */
 };

@@ -12,6 +12,7 @@
 #include "base/complain.h"
 #include "base/sets.h"
 #include "base/text.h"
+#include "launcher/rank/framework.h"
 #include "launcher/rank/programs.h"
 #include "launcher/rank/variables.h"
 #include "placement/mappers/slurm/multi_prog.h"
@@ -216,6 +217,7 @@ static seat_map_ref store_host(struct writer *writer, const struct host_ranks *h
     struct words edits = {0};
     if (terms->options->personality->host_variables)
         terms->options->personality->host_variables(host, &edits);
+    framework_variables_of_host(host, &edits);
     entry.variables = take_list(writer, &edits);
     return store(writer, &entry, sizeof entry);
 }
@@ -254,6 +256,7 @@ static seat_map_ref store_job_variables(struct writer *writer, int size)
     edits_number(&edits, SEAT_SHIM_FLAGS, terms->shim_flags);
     if (terms->options->personality->job_variables)
         terms->options->personality->job_variables(terms, &edits);
+    framework_variables_of_job(terms, &edits);
     return take_list(writer, &edits);
 }
 

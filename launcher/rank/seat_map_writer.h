@@ -20,6 +20,7 @@ struct seat_map_terms {
     const struct words *edits;     /* for every rank, before all others */
     const char *folder;            /* where ranks start; NULL for where they are */
     int shim_flags;
+    int port;             /* for a framework's rank 0 to listen on */
     bool external;        /* another launcher has started the ranks, and set their MPI variables */
     bool real_slurm_step; /* then Slurm sets the numbers of the job and the step */
     bool checks_cpus;     /* each host must have the CPUs of its topology */

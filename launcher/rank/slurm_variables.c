@@ -96,6 +96,19 @@ static void add_identity(const struct host_tally *tally, struct words *edits)
     free(host_count);
 }
 
+void slurm_variables_of_bare_step(const struct plan *plan, struct words *edits)
+{
+    struct host_tally tally = tally_hosts(plan);
+    char *own_id = alloc_printf("%d", getpid()), *size = alloc_printf("%d", plan_size(plan));
+    edits_add(edits, EDIT_SEAT_DEFAULT, "SLURM_JOB_ID", own_id);
+    edits_add(edits, EDIT_SEAT, "SLURM_STEP_NODELIST", tally.hosts);
+    edits_add(edits, EDIT_SEAT, "SLURM_NTASKS", size);
+    free(own_id);
+    free(size);
+    free(tally.hosts);
+    free(tally.counts);
+}
+
 static void add_layout(const struct request *request, struct words *edits)
 {
     const struct step *step = &request->step;

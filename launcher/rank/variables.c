@@ -5,6 +5,7 @@
 
 #include "base/sets.h"
 #include "base/text.h"
+#include "launcher/rank/framework.h"
 #include "placement/mappers/mappers.h"
 #include "placement/model/gpu_visibility.h"
 #include "shim/launchers.h"
@@ -128,7 +129,8 @@ void jsrun_variables_of_rank(const struct host_ranks *host, int local_rank, stru
     edits_number(edits, "JSM_NAMESPACE_LOCAL_SIZE", host->count);
     edits_take(edits, "JSM_GPU_ASSIGNMENTS", set_spell_out(binding->gpus));
     const struct request *request = plan_request(host->plan);
-    if (request->mapper != &resource_sets_mapper || request->sets.binding != TASKS_UNBOUND)
+    if (!host->terms->options->framework &&
+        (request->mapper != &resource_sets_mapper || request->sets.binding != TASKS_UNBOUND))
         add_openmp(plan_node(host->plan, host->ranks[0]), binding->cpus, PLACES_CORES, edits);
 }
 
@@ -201,4 +203,5 @@ void variables_of_seat(const struct host_ranks *host, int local_rank, struct wor
         add_open_mpi(host, local_rank, edits);
     if (options->personality->rank_variables)
         options->personality->rank_variables(host, local_rank, edits);
+    framework_variables_of_rank(host, local_rank, edits);
 }

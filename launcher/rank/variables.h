@@ -28,6 +28,9 @@ static inline const struct seat *host_seat(const struct host_ranks *host, int lo
 /* They hold no rank's number and no host's name, so that like hosts can share them. */
 void variables_of_seat(const struct host_ranks *host, int local_rank, struct words *edits);
 
+/* The least by which a program takes the launch for a Slurm step. */
+void slurm_variables_of_bare_step(const struct plan *plan, struct words *edits);
+
 /* The hooks of the personalities. */
 void slurm_variables_of_job(const struct seat_map_terms *terms, struct words *edits);
 void slurm_variables_of_host(const struct host_ranks *host, struct words *edits);

@@ -12,6 +12,8 @@ struct plan {
     int size;
     int *ranks_on_host;
     hwloc_const_bitmap_t *gpus_on_host;
+    int **picked_gpus; /* by host; NULL unless the request has by_local_rank */
+    int picked_host_count;
     int alternative;
     struct order_effect order_effect;
     long long asked_mib; /* see plan_memory_limit */

@@ -81,6 +81,7 @@ struct gpu_request {
     bool near_cores_only; /* Slurm's enforce-binding */
 
     bool reordered;                 /* a rank sees its peers' GPUs after its own */
+    bool by_local_rank;             /* it sees the host's GPUs in the order of their ranks */
     enum intel_hierarchy hierarchy; /* that the user gives the ranks */
     bool exclusive_process;
     enum mps_scope mps;

@@ -38,6 +38,8 @@ struct view {
     hwloc_const_bitmap_t served;     /* by its MPS daemon; may be NULL */
     enum intel_hierarchy hierarchy;
     hwloc_const_bitmap_t tiles; /* of each of Intel's cards; NULL or empty for all */
+    const int *first;           /* before all those, in this order */
+    int first_count;
 };
 
 enum spelling { AS_DEVICE, AS_UUID, AS_ALL_NAMES, AS_CARDS, AS_TILES };
@@ -97,6 +99,10 @@ static char *spell(const struct view *view, enum spelling spelling)
 {
     struct text list;
     FILE *out = text_open(&list);
+    for (int i = 0; i < view->first_count; i++) {
+        fputs(i > 0 ? "," : "", out);
+        write_gpu(view, view->first[i], spelling, out);
+    }
     const hwloc_const_bitmap_t parts[] = {view->own, view->peers};
     for (int part = 0; part < LENGTH(parts) && parts[part]; part++) {
         for (int i = 0; i < view->gpus->count; i++) {
@@ -171,6 +177,22 @@ static void add_vendor(struct gpu_variables *variables, const struct view *view,
     }
 }
 
+/* Each rank's pick at the place of its local rank, and then the rest, which go into others. */
+static void order_by_local_rank(struct view *view, const struct plan *plan, const struct seat *seat,
+                                hwloc_bitmap_t others)
+{
+    const int *picks = plan_picked_gpus(plan, seat->host);
+    int own = picks[seat->local_rank];
+    if (own < 0 || view->gpus->list[own].vendor != view->vendor)
+        return;
+    hwloc_bitmap_copy(others, plan_gpus_on(plan, seat->host));
+    while (view->first_count < plan_ranks_on(plan, seat->host) && picks[view->first_count] >= 0)
+        hwloc_bitmap_clr(others, picks[view->first_count++]);
+    view->first = picks;
+    view->own = others;
+    view->peers = NULL;
+}
+
 static void add_for_rank(struct gpu_variables *variables, const struct plan *plan, int rank,
                          enum gpu_vendor vendor)
 {
@@ -187,6 +209,8 @@ static void add_for_rank(struct gpu_variables *variables, const struct plan *pla
     struct view view = {gpus, vendor, seat->binding->gpus, peers, served, request->hierarchy};
     if (request->bind_tiles.count > 0)
         view.tiles = id_map_at(&request->bind_tiles, seat->local_rank);
+    if (request->by_local_rank)
+        order_by_local_rank(&view, plan, seat, peers);
     add_vendor(variables, &view, !(under_mps && request->mps_alone_hides));
     hwloc_bitmap_free(served);
     hwloc_bitmap_free(peers);

@@ -14,6 +14,9 @@ void plan_destroy(struct plan *plan)
     free(plan->seats);
     free(plan->ranks_on_host);
     free(plan->gpus_on_host);
+    for (int host = 0; host < plan->picked_host_count; host++)
+        free(plan->picked_gpus[host]);
+    free(plan->picked_gpus);
     free(plan->apps);
     free(plan);
 }
@@ -86,6 +89,11 @@ struct card_variables plan_card_variables(const struct plan *plan, int rank)
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host)
 {
     return plan->gpus_on_host[host];
+}
+
+const int *plan_picked_gpus(const struct plan *plan, int host)
+{
+    return plan->picked_gpus ? plan->picked_gpus[host] : NULL;
 }
 
 int plan_alternative(const struct plan *plan)

@@ -53,6 +53,9 @@ char *plan_numa_nodes(const struct plan *plan, int rank);
 struct card_variables plan_card_variables(const struct plan *plan, int rank);
 /* Those of all its ranks there; NULL when visibility is left alone. */
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host);
+/* By local rank, the GPU that each rank finds under that number; -1 for the last ranks, if they
+ * have none. NULL unless the request has by_local_rank. */
+const int *plan_picked_gpus(const struct plan *plan, int host);
 /* Which of the GPU request's alternatives fitted, from 0. */
 int plan_alternative(const struct plan *plan);
 struct order_effect plan_order_effect(const struct plan *plan);

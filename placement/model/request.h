@@ -49,7 +49,7 @@ struct request {
     int dealt_block;    /* ranks dealt to each resource set in turn; see deal.h */
     struct rank_order order;
     struct memory_binding memory;
-    struct gpu_request gpus; /* ERFs and resource sets take only `reordered` from it */
+    struct gpu_request gpus; /* ERFs and resource sets take only visibility from it */
     bool nic_bind;           /* name each rank's network card to its libraries */
 
     struct words *apps; /* command lines; an ERF may bring its own */

@@ -315,3 +315,11 @@ mismatch() {
     run -0 within_time mpiexec.hydra -launcher rsh -launcher-exec "$shell" -hosts n1,n2 -n 4 "${layout[@]}"
     same "$(field local) / $(field node)" "0 0 1 1 / 0:0/2 4096:0/2 0:1/2 4096:1/2"
 }
+
+@test "slurm: a framework's ranks get one port, on rank 0's host" {
+    use_engine slurm
+    run -0 rankseat run -N 2 -n 2 --framework torch sh -c 'echo $RANK $GROUP_RANK $MASTER_ADDR:$MASTER_PORT'
+    local port=${output##*:}
+    ((port >= 20000))
+    same "$(sorted)" "0 0 n1:$port; 1 1 n1:$port"
+}

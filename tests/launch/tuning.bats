@@ -8,9 +8,9 @@ load ../pmix-server/libraries
 
 # Sets $settings to the variables that a rank of the program really has, and that tuning may set.
 find_settings() {
-    rankseat run -n 1 "$@" "$FEATURES" variables >variables 2>err
-    grep -qx RANKSEAT_RANK=0 variables
-    settings=$(sed -nE '/^(OMPI_MCA_(mtl|btl|btl_tcp_if_include|pml|osc|mpi_oversubscribe)|UCX_MEM_[A-Z_]*)=/p' variables | sort)
+    rankseat run -n 1 "$@" "$FEATURES" variables >environ 2>err
+    grep -qx RANKSEAT_RANK=0 environ
+    settings=$(sed -nE '/^(OMPI_MCA_(mtl|btl|btl_tcp_if_include|pml|osc|mpi_oversubscribe)|UCX_MEM_[A-Z_]*)=/p' environ | sort)
 }
 
 # python_job LIBRARY OPTIONS...: starts MPI from Python, after the code in $PRELUDE.
@@ -21,8 +21,10 @@ python_job() {
 }
 
 needs_no_cards() {
-    ! compgen -G '/sys/class/infiniband/*' && ! compgen -G '/dev/dri/renderD*' && ! compgen -G '/dev/nvidia*' ||
-        skip "needs a machine without a fabric card or GPU"
+    local pattern
+    for pattern in '/sys/class/infiniband/*' '/dev/dri/renderD*' '/dev/nvidia*'; do
+        ! compgen -G "$pattern" || skip "needs a machine without a fabric card or GPU"
+    done
 }
 
 @test "--verbose shows each setting, and --no-tuning makes none" {

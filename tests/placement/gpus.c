@@ -137,6 +137,18 @@ TEST(reordered_keeps_the_peers_gpus_after_the_ranks_own)
                         "CUDA_VISIBLE_DEVICES=1,0,2 CUDA_DEVICE_ORDER=PCI_BUS_ID");
 }
 
+TEST(by_local_rank_lists_each_ranks_first_gpu_and_then_the_rest)
+{
+    const struct plan *plan =
+        RUN(TOPOLOGY("gpus"), .step.ranks = 2, .gpus.need.per_rank = 2, .gpus.by_local_rank = true);
+    for (int rank = 0; rank < 2; rank++)
+        assert_string_equal(variables_of(plan, rank),
+                            "CUDA_VISIBLE_DEVICES=0,2,1,3 CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    assert_refused(
+        RUN(TOPOLOGY("gpus"), .step.ranks = 2, .gpus.need.per_host = 1, .gpus.by_local_rank = true),
+        "shares its GPU");
+}
+
 TEST(under_mps_a_rank_counts_among_its_daemons_gpus)
 {
     assert_string_equal(
@@ -165,6 +177,7 @@ int main(void)
         cmocka_unit_test(a_refusal_lists_what_there_is),
         cmocka_unit_test(a_site_describes_gpus_that_the_topology_lacks),
         cmocka_unit_test(reordered_keeps_the_peers_gpus_after_the_ranks_own),
+        cmocka_unit_test(by_local_rank_lists_each_ranks_first_gpu_and_then_the_rest),
         cmocka_unit_test(under_mps_a_rank_counts_among_its_daemons_gpus),
     };
     return RUN_TESTS(tests);

@@ -9,6 +9,7 @@
 
 #include "base/process.h"
 #include "launcher/backends/engine/on_node.h"
+#include "launcher/backends/engine/port_query.h"
 #include "launcher/rank/edits.h"
 #include "launcher/rank/seat_map_writer.h"
 #include "launcher/rank/variables.h"
@@ -49,7 +50,7 @@ static void forward_variables(const struct job_options *options, const struct en
         edits_assign(edits, options->rank.variables.list[i]);
 }
 
-static struct seat_map *draw(const struct launch *launch, const struct engine *engine,
+static struct seat_map *draw(const struct launch *launch, const struct engine *engine, int port,
                              struct error *error)
 {
     const struct job_options *options = launch->options;
@@ -65,6 +66,7 @@ static struct seat_map *draw(const struct launch *launch, const struct engine *e
                                    .folder = folder,
                                    .shim_flags = SHIM_REPORT_STAGES | SHIM_WAIT_ON_ABORT |
                                                  launch_shim_flags(launch),
+                                   .port = port,
                                    .real_slurm_step = engine->ops->choice == ENGINE_SLURM,
                                    .checks_cpus = !launch->topology_given};
     struct seat_map *seat_map = seat_map_create(&terms, error);
@@ -76,7 +78,11 @@ static struct seat_map *draw(const struct launch *launch, const struct engine *e
 int broadcast_pack(struct broadcast *broadcast, const struct launch *launch,
                    const struct engine *engine, const char *scratch, struct error *error)
 {
-    *broadcast = (struct broadcast){.seat_map = draw(launch, engine, error)};
+    int port = launch->options->rank.framework && !engine->dry_run
+                   ? port_query_run(engine, launch->plan, scratch, error)
+                   : 0;
+    *broadcast =
+        (struct broadcast){.seat_map = port < 0 ? NULL : draw(launch, engine, port, error)};
     if (!broadcast->seat_map)
         return -1;
     size_t size = broadcast->seat_map->bytes;

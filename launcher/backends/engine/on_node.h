@@ -1,5 +1,4 @@
-/* The commands that an engine starts on the nodes. They answer in frames, and are not for
- * users. */
+/* The commands that an engine starts on the nodes. They are not for users. */
 #ifndef ENGINE_ON_NODE_H
 #define ENGINE_ON_NODE_H
 
@@ -10,6 +9,9 @@
 
 /* "topology-query ENGINE cpus|gpus" describes this node. Returns an exit status. */
 int topology_query_main(char **argv);
+
+/* "port-query" prints a free TCP port of this node. */
+int port_query_main(char **argv);
 
 /* "broadcast receive|remove PATH [ORIGINAL]" writes a large seat map, or removes it. It comes from
  * the launcher's file on the launching host, and else from standard input. */

@@ -9,6 +9,7 @@
 #include "launcher/backends/local/compute_modes.h"
 #include "launcher/backends/local/confinement.h"
 #include "launcher/job/scratch.h"
+#include "launcher/rank/framework.h"
 #include "launcher/rank/programs.h"
 #include "launcher/rank/variables.h"
 #include "launcher/report/listener.h"
@@ -20,7 +21,8 @@ struct job {
     char name[UNIQUE_NAME_SIZE];
     struct environment environment; /* that all ranks start from */
     struct seat_map *seat_map;
-    char *shim; /* or NULL */
+    char *shim;      /* or NULL */
+    int port_holder; /* a socket on the framework's port; or -1 */
     char *work_folder;
     struct scratch scratch;
     struct server_job served;
@@ -73,6 +75,9 @@ static int write_seat_map(struct job *job, struct error *error)
     struct seat_map_terms terms = {
         &options->rank, job->parts.launch->plan, .folder = options->rank.folder,
         .shim_flags = SHIM_LOCAL_JOB | launch_shim_flags(job->parts.launch)};
+    if (options->rank.framework &&
+        (job->port_holder = framework_reserve_port(&terms.port, error)) < 0)
+        return -1;
     job->local.seat_map_file = alloc_printf("%s/seat-map", job->scratch.path);
     environment_set(&job->environment, SEAT_MAP_VARIABLE, job->local.seat_map_file);
     job->seat_map = seat_map_create(&terms, error);
@@ -181,6 +186,7 @@ static void stop(struct job *job)
     environment_clear(&job->environment);
     words_clear(&job->local.programs);
     close(job->local.listener);
+    close(job->port_holder);
     free(job->scratch.path);
     free(job->local.seat_map_file);
     free(job->seat_map);
@@ -193,6 +199,7 @@ int job_run(const struct launch *launch)
     struct job job = {.parts = {launch, &job.local.backend},
                       .options = launch->options,
                       .local = local_backend_create(),
+                      .port_holder = -1,
                       .environment = variables_inherit(&launch->options->rank)};
     struct error error;
     int status = programs_find_all(launch->plan, &job.options->rank, &job.local.programs, &error);

@@ -1,5 +1,6 @@
 #include "placement/mappers/gpu/review.h"
 
+#include "placement/mappers/gpu/by_local_rank.h"
 #include "placement/mappers/gpu/share.h"
 #include "placement/model/draft.h"
 #include "placement/model/gpu_visibility.h"
@@ -78,6 +79,8 @@ int gpus_review(struct plan *plan, struct warnings *warnings, struct error *erro
 {
     const struct gpu_request *request = &plan->request->gpus;
     int sharer = gather_host_gpus(plan), far_count = 0;
+    if (request->by_local_rank && gpus_pick_by_local_rank(plan, error) < 0)
+        return -1;
     if (sharer >= 0 && request->exclusive_process && !request->mps)
         error_set(
             warnings_add(warnings),
