@@ -27,6 +27,8 @@ liblauncher_a_SOURCES = \
 	launcher/backends/local/job.c \
 	launcher/backends/local/mps.c launcher/backends/local/mps.h \
 	launcher/backends/local/reaper.c launcher/backends/local/reaper.h \
+	launcher/backends/local/spawn_apps.c launcher/backends/local/spawn_apps.h \
+	launcher/backends/local/spawns.c launcher/backends/local/spawns.h \
 	launcher/commands/commands.c launcher/commands/commands.h \
 	launcher/commands/exec.c \
 	launcher/commands/ps.c \
@@ -60,6 +62,7 @@ liblauncher_a_SOURCES = \
 	launcher/job/runtime/entry.c launcher/job/runtime/entry.h \
 	launcher/job/runtime/folder.c launcher/job/runtime/folder.h \
 	launcher/job/scratch.c launcher/job/scratch.h \
+	launcher/job/spawn_ledger.h \
 	launcher/job/supervisor.c launcher/job/supervisor.h \
 	launcher/ledger/acquire.c launcher/ledger/acquire.h \
 	launcher/ledger/attempt.c launcher/ledger/attempt.h \
@@ -71,6 +74,7 @@ liblauncher_a_SOURCES = \
 	launcher/ledger/replan.c launcher/ledger/replan.h \
 	launcher/ledger/reservation.c launcher/ledger/reservation.h \
 	launcher/ledger/sharing.h \
+	launcher/ledger/spawned.c launcher/ledger/spawned.h \
 	launcher/ledger/wait.c launcher/ledger/wait.h \
 	launcher/options/dialect.c launcher/options/dialect.h \
 	launcher/options/exec.c \

@@ -91,6 +91,7 @@ libplacement_a_SOURCES = \
 	placement/model/request.c placement/model/request.h \
 	placement/model/resource_sets.h \
 	placement/model/step.h \
+	placement/model/universe.c placement/model/universe.h \
 	placement/output/diagram.c placement/output/diagram.h \
 	placement/output/diagram_drawing.c \
 	placement/output/erf_writer.c placement/output/erf_writer.h \

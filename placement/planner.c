@@ -29,23 +29,92 @@ static int order_ranks(struct plan *plan, const struct rank_order *order, struct
     return 0;
 }
 
-struct plan *plan_try(const struct request *request, const struct cluster *cluster,
-                      struct warnings *warnings, struct error *error)
+static struct plan *start_plan(const struct request *request, const struct cluster *cluster)
 {
-    error->shortage = false;
     struct plan *plan = NEW(struct plan, 1);
     plan->request = request;
     plan->cluster = cluster;
     for (int i = 0; i < request->app_count; i++)
         APPEND(plan->apps, plan->app_count, &request->apps[i]);
-    if (request->mapper->map(plan, request, warnings, error) == 0) {
-        number_local_ranks(plan);
-        if (memory_binding_apply(plan, &request->memory, error) == 0 &&
-            order_ranks(plan, &request->order, error) == 0 &&
-            gpus_review(plan, warnings, error) == 0) {
-            network_binding_apply(plan, warnings);
+    return plan;
+}
+
+/* All that follows the choice of hosts, CPUs and GPUs. */
+static int finish_plan(struct plan *plan, struct warnings *warnings, struct error *error)
+{
+    number_local_ranks(plan);
+    if (memory_binding_apply(plan, &plan->request->memory, error) < 0 ||
+        order_ranks(plan, &plan->request->order, error) < 0 ||
+        gpus_review(plan, warnings, error) < 0)
+        return -1;
+    network_binding_apply(plan, warnings);
+    return 0;
+}
+
+static void copy_seat(struct plan *plan, int rank, struct seat seat)
+{
+    seat.binding = draft_share(plan, cluster_node(plan->cluster, seat.host), *seat.binding);
+    plan->seats[rank] = seat;
+}
+
+/* Plans as many ranks as the universe has seats, and moves the plan's ranks to the first of them.
+ */
+static int hold_universe(struct plan *plan, struct warnings *warnings, struct error *error)
+{
+    const struct request *request = plan->request;
+    if (request->universe < plan->size)
+        return error_set(error, "it counts the job's own %d ranks too, so it must be at least that",
+                         plan->size);
+    if (!request->mapper->map_universe || request->order.size > 0)
+        return error_set(error, "it cannot add seats to resource sets, an ERF or a --rank-order; "
+                                "without it, spawned ranks take spare CPUs");
+    struct plan *universe = plan->universe = start_plan(request, plan->cluster);
+    if (request->mapper->map_universe(universe, request, plan->size, warnings, error) < 0 ||
+        finish_plan(universe, warnings, error) < 0)
+        return -1;
+    if (plan_ranks_on(universe, universe->seats[0].host) != request->universe)
+        return error_set(error, "the seats must all be on one host, and %s would get %d",
+                         plan_host_name(universe, 0),
+                         plan_ranks_on(universe, universe->seats[0].host));
+    for (int rank = 0; rank < plan->size; rank++) {
+        struct seat seat = universe->seats[rank];
+        seat.app = plan->seats[rank].app;
+        copy_seat(plan, rank, seat);
+    }
+    plan->alternative = universe->alternative;
+    plan->asked_mib = universe->asked_mib;
+    return 0;
+}
+
+struct plan *plan_try(const struct request *request, const struct cluster *cluster,
+                      struct warnings *warnings, struct error *error)
+{
+    error->shortage = false;
+    struct plan *plan = start_plan(request, cluster);
+    /* The warnings that count are those about all the seats. */
+    struct warnings of_part = {0}, *own = request->universe ? &of_part : warnings;
+    int status = request->mapper->map(plan, request, own, error);
+    if (status == 0 && request->universe && hold_universe(plan, warnings, error) < 0)
+        status = error_prefix(error, "--universe %d", request->universe);
+    if (status == 0)
+        status = finish_plan(plan, own, error);
+    warnings_clear(&of_part);
+    if (status == 0)
+        return plan;
+    plan_destroy(plan);
+    return NULL;
+}
+
+struct plan *plan_of_seats(const struct request *request, const struct cluster *cluster,
+                           const struct seat *seats, int count, struct warnings *warnings,
+                           struct error *error)
+{
+    struct plan *plan = start_plan(request, cluster);
+    if (draft_set_size(plan, count, error) == 0) {
+        for (int rank = 0; rank < count; rank++)
+            copy_seat(plan, rank, seats[rank]);
+        if (finish_plan(plan, warnings, error) == 0)
             return plan;
-        }
     }
     plan_destroy(plan);
     return NULL;
@@ -78,6 +147,7 @@ struct count {
 
 static const struct count counts[] = {
     COUNT(step_mapper, "-n ", step.ranks),
+    COUNT(step_mapper, "--universe ", universe),
     COUNT(step_mapper, "-N ", hosts.min),
     COUNT(step_mapper, "-c ", step.cpus_per_rank),
     COUNT(step_mapper, "--ntasks-per-node=", step.ranks_per_host),

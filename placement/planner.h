@@ -10,5 +10,10 @@ struct plan *plan_create(const struct request *request, const struct cluster *cl
 /* The same, without the search for smaller requests that would fit. */
 struct plan *plan_try(const struct request *request, const struct cluster *cluster,
                       struct warnings *warnings, struct error *error);
+/* For seats that are already chosen, which it copies. The request gives the apps, and the rules for
+ * memory and network cards. */
+struct plan *plan_of_seats(const struct request *request, const struct cluster *cluster,
+                           const struct seat *seats, int count, struct warnings *warnings,
+                           struct error *error);
 
 #endif

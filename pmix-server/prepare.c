@@ -69,7 +69,7 @@ static void prepare_open_mpi(const struct server_job *job, const struct paramete
     /* Without this, Open MPI 4 ignores a PMIx server that it does not recognise, and every rank
      * runs as rank 0 of 1. */
     environment_set(job->environment, "OMPI_MCA_schizo", "ompi");
-    environment_set_number(job->environment, "OMPI_UNIVERSE_SIZE", plan_size(job->plan));
+    environment_set_number(job->environment, "OMPI_UNIVERSE_SIZE", job->universe_size);
 
     /* In the job's folder, shared memory is removed however the job ends. Open MPI 5 takes vader
      * for sm. */
@@ -88,7 +88,6 @@ static void prepare_mpich(const struct server_job *job)
     /* These make Intel MPI load a scheduler's client, which finds no server here and aborts. */
     environment_merge(job->environment,
                       (char *[]){"I_MPI_PMI_LIBRARY", "I_MPI_PMI", "I_MPI_PMI2", NULL});
-    environment_set_number(job->environment, "PMI_SIZE", plan_size(job->plan));
 
     /* MPICH 5 refuses to choose when it is offered PMI-1 and PMIx. A build without PMI-1 reads this
      * as "whichever there is". */

@@ -61,6 +61,15 @@ static void on_wakeup(int fd, short what, void *argument)
     struct server *server = argument;
     eventfd_read(fd, &(eventfd_t){0});
     upcalls_print_messages(&server->upcalls, server->owner.messages);
+    for (struct nspace *nspace = server->upcalls.nspaces; nspace; nspace = nspace->next) {
+        struct error error;
+        if (!nspace->registration || !registration_is_done(nspace->registration))
+            continue;
+        if (registration_end(nspace->registration, &error) < 0)
+            fail(server, &error);
+        nspace->registration = NULL;
+        nspace->ready = true;
+    }
     server->owner.notify(server->owner.context, NULL);
 }
 
@@ -92,8 +101,11 @@ struct server *server_start(const struct server_owner *owner, const struct serve
         timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
     widen_descriptor_table(wakeup, plan_size(job->plan));
     server->owner = *owner;
-    server->upcalls = (struct upcalls){
-        .names = names_create(timer), .wakeup_fd = wakeup, .lock = PTHREAD_MUTEX_INITIALIZER};
+    server->upcalls = (struct upcalls){.names = names_create(timer),
+                                       .wakeup_fd = wakeup,
+                                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                                       .nspaces_lock = PTHREAD_MUTEX_INITIALIZER};
+    spawn_queue_init(&server->upcalls.spawns, wakeup);
     server->library = library_create(job);
     server->wakeup =
         alloc_checked(event_new(owner->base, wakeup, EV_READ | EV_PERSIST, on_wakeup, server));
@@ -118,8 +130,13 @@ void server_stop(struct server *server)
     event_free(server->wakeup);
     event_free(server->lookup_timer);
     event_free(server->early_start);
-    for (struct nspace *nspace = server->upcalls.nspaces; nspace; nspace = nspace->next)
+    for (struct nspace *nspace = server->upcalls.nspaces; nspace; nspace = nspace->next) {
         pmi1_stop(nspace->pmi1);
+        if (nspace->registration)
+            registration_end(nspace->registration, &(struct error){0});
+    }
+    for (struct spawn_request *request; (request = server_take_spawn(server));)
+        spawn_request_finish(request, NULL);
     bool stopped = library_destroy(server->library);
     proxy_close(server->proxy);
     /* A libpmix that will not stop may still use the rest. */
@@ -138,21 +155,54 @@ void server_stop(struct server *server)
     free(server);
 }
 
+/* Puts `with` where the list points to `nspace`. */
+static void relink(struct upcalls *upcalls, const struct nspace *nspace, struct nspace *with)
+{
+    struct nspace **link = &upcalls->nspaces;
+    while (*link != nspace)
+        link = &(*link)->next;
+    pthread_mutex_lock(&upcalls->nspaces_lock);
+    *link = with;
+    pthread_mutex_unlock(&upcalls->nspaces_lock);
+}
+
 struct nspace *server_add_nspace(struct server *server, const struct server_job *job,
                                  struct error *error)
 {
-    struct nspace *nspace = NEW(struct nspace, 1), *_Atomic *last = &server->upcalls.nspaces;
+    struct nspace *nspace = NEW(struct nspace, 1), *first = server->upcalls.nspaces;
     nspace->job = job;
-    nspace->clients = NEW(struct client, plan_size(job->plan));
+    nspace->spawns = &server->upcalls.spawns;
     nspace->wakeup_fd = server->upcalls.wakeup_fd;
-    while (*last)
-        last = &(*last)->next;
-    *last = nspace;
-    if (!(nspace->pmi1 = pmi1_start(server->owner.base, nspace, error)))
+    if (!(nspace->pmi1 =
+              pmi1_start(server->owner.base, nspace, first ? first->pmi1 : NULL, error))) {
+        free(nspace);
         return NULL;
+    }
+    nspace->clients = NEW(struct client, plan_size(job->plan));
+    relink(&server->upcalls, NULL, nspace);
     if (library_address(server->library))
-        return library_register(server->library, job, error) < 0 ? NULL : nspace;
+        nspace->registration = library_begin_registration(server->library, job, nspace->wakeup_fd);
+    nspace->ready = !nspace->registration;
     return library_can_wait(server->library) || start_library(server, error) == 0 ? nspace : NULL;
+}
+
+void server_remove_nspace(struct server *server, struct nspace *nspace)
+{
+    relink(&server->upcalls, nspace, nspace->next);
+    library_deregister(server->library, nspace->job);
+    pmi1_stop(nspace->pmi1);
+    free(nspace->clients);
+    free(nspace);
+}
+
+int server_adopt_singleton(struct nspace *nspace, int port, struct error *error)
+{
+    return pmi1_adopt(nspace->pmi1, port, error);
+}
+
+struct spawn_request *server_take_spawn(struct server *server)
+{
+    return spawn_queue_take(&server->upcalls.spawns);
 }
 
 void server_rank_variables(struct server *server, const struct nspace *nspace, int rank,
@@ -162,6 +212,10 @@ void server_rank_variables(struct server *server, const struct nspace *nspace, i
     pmi1_rank_variables(nspace->pmi1, rank, variables);
     if (!server->failed)
         library_rank_variables(server->library, job, rank, proxy_port(server->proxy), variables);
+    /* Open MPI 4 has no key for this, and the launch's environment was settled long ago. */
+    if (job->parent && job->crowded && job->tune &&
+        !environment_get(job->environment, "OMPI_MCA_mpi_oversubscribe"))
+        words_add(variables, alloc_string("OMPI_MCA_mpi_oversubscribe=1"));
     /* libpmix can then start while the ranks are loading. */
     if (job->uses_pmix && rank == plan_size(job->plan) - 1)
         event_active(server->early_start, EV_TIMEOUT, 1);

@@ -5,9 +5,11 @@ libserver_a_SOURCES = \
 	pmix-server/node/leftovers.c pmix-server/node/leftovers.h \
 	pmix-server/node/loopback.c pmix-server/node/loopback.h \
 	pmix-server/node/nspace.c pmix-server/node/nspace.h \
+	pmix-server/node/spawn.c pmix-server/node/spawn.h \
 	pmix-server/pmi1/line.c pmix-server/pmi1/line.h \
 	pmix-server/pmi1/pmi1.c pmix-server/pmi1/pmi1.h \
 	pmix-server/pmi1/requests.c pmix-server/pmi1/requests.h \
+	pmix-server/pmi1/spawn_lines.c pmix-server/pmi1/spawn_lines.h \
 	pmix-server/pmix/compat/proxy.c pmix-server/pmix/compat/proxy.h \
 	pmix-server/pmix/compat/restart.c pmix-server/pmix/compat/restart.h \
 	pmix-server/pmix/compat/version.c pmix-server/pmix/compat/version.h \
@@ -17,6 +19,7 @@ libserver_a_SOURCES = \
 	pmix-server/pmix/library.c pmix-server/pmix/library.h \
 	pmix-server/pmix/names.c pmix-server/pmix/names.h \
 	pmix-server/pmix/queries.c pmix-server/pmix/queries.h \
+	pmix-server/pmix/spawn_call.c pmix-server/pmix/spawn_call.h \
 	pmix-server/pmix/upcalls.c pmix-server/pmix/upcalls.h \
 	pmix-server/prepare.c \
 	pmix-server/server.c pmix-server/server.h \

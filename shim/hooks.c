@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "shim/checks.h"
+#include "shim/failed_spawn.h"
 #include "shim/own_tuning.h"
 #include "shim/symbols.h"
 
@@ -74,6 +75,31 @@ static int abort_job(const char *name, handle communicator, int code)
     return next(communicator, code);
 }
 
+static int after_spawn(int result, int root, handle communicator)
+{
+    return --depth > 0 ? result : failed_spawn_release_others(result, root, communicator);
+}
+
+static int spawn(const char *name, void *command, void *argv, int count, handle info, int root,
+                 handle communicator, void *children, int *codes)
+{
+    int (*next)(void *, void *, int, handle, int, handle, void *, int *) = symbol_require(name);
+    depth++;
+    return after_spawn(next(command, argv, count, info, root, communicator, children, codes), root,
+                       communicator);
+}
+
+static int spawn_multiple(const char *name, int apps, void *commands, void *argvs, int *counts,
+                          void *infos, int root, handle communicator, void *children, int *codes)
+{
+    int (*next)(int, void *, void *, int *, void *, int, handle, void *, int *) =
+        symbol_require(name);
+    depth++;
+    return after_spawn(
+        next(apps, commands, argvs, counts, infos, root, communicator, children, codes), root,
+        communicator);
+}
+
 /* UCX acts on its settings as it is loaded, long before MPI_Init. It calls this first. */
 void ucs_config_parse_config_files(void);
 void ucs_config_parse_config_files(void)
@@ -102,4 +128,10 @@ HOOK(Session_init, (handle info, handle error_handler, void *session),
 HOOK(Finalize, (void), finalize(__func__, true, NULL))
 HOOK(Session_finalize, (void *session), finalize(__func__, false, session))
 HOOK(Abort, (handle communicator, int code), abort_job(__func__, communicator, code))
+HOOK(Comm_spawn, (void *command, void *argv, int count, handle info, int root, handle communicator,
+                  void *children, int *codes),
+     spawn(__func__, command, argv, count, info, root, communicator, children, codes))
+HOOK(Comm_spawn_multiple, (int apps, void *commands, void *argvs, int *counts, void *infos, int root,
+                           handle communicator, void *children, int *codes),
+     spawn_multiple(__func__, apps, commands, argvs, counts, infos, root, communicator, children, codes))
 /* clang-format on */

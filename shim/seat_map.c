@@ -31,6 +31,12 @@ const struct seat_map *seat_map_open(const char *path)
     return NULL;
 }
 
+void seat_map_close(const struct seat_map *seat_map)
+{
+    if (seat_map)
+        munmap((void *)seat_map, seat_map->bytes);
+}
+
 const void *seat_map_at(const struct seat_map *seat_map, seat_map_ref ref)
 {
     return ref > 0 && ref < seat_map->bytes ? (const char *)seat_map + ref : NULL;

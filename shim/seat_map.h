@@ -54,6 +54,7 @@ struct seat_map {
 
 /* Stays mapped. NULL when the file cannot be read or is no seat map. */
 const struct seat_map *seat_map_open(const char *path);
+void seat_map_close(const struct seat_map *seat_map);
 
 /* NULL for nothing. */
 const void *seat_map_at(const struct seat_map *seat_map, seat_map_ref ref);

@@ -22,6 +22,7 @@ libseat_la_SOURCES = \
 # The preload. Nothing links it, so it has no version.
 librankseat_shim_la_SOURCES = \
 	shim/checks.c shim/checks.h \
+	shim/failed_spawn.c shim/failed_spawn.h \
 	shim/hooks.c \
 	shim/loading.c \
 	shim/own_tuning.c shim/own_tuning.h \

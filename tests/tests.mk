@@ -7,7 +7,7 @@ UNIT_TESTS = tests/launcher/drivers tests/launcher/ending tests/placement/machin
 	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
 	tests/launcher/cpu_quota \
 	tests/launcher/tune_candidates tests/launcher/tune_search \
-	tests/launcher/srun \
+	tests/launcher/srun tests/launcher/universe \
 	tests/moab/rules tests/placement/erf tests/placement/gpus tests/placement/lsf \
 	tests/placement/mpirun tests/placement/network tests/placement/node tests/placement/rank_order tests/placement/resource_sets \
 	tests/placement/step tests/pmix-server/line tests/shim/files \
@@ -21,7 +21,8 @@ LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launc
 	tests/launch/pictures.bats tests/launch/plans.bats tests/launch/pmi1.bats \
 	tests/launch/pmix.bats tests/launch/preemption.bats tests/launch/programs.bats \
 	tests/launch/rank_order.bats tests/launch/tune.bats \
-	tests/launch/seats.bats tests/launch/sharing.bats tests/launch/streams.bats \
+	tests/launch/seats.bats tests/launch/sharing.bats tests/launch/spawn.bats \
+	tests/launch/streams.bats \
 	tests/launch/surroundings.bats tests/launch/tuning.bats tests/launch/workers.bats
 
 # What the launch tests run as ranks, or beside them.
@@ -96,6 +97,7 @@ EXTRA_DIST += $(LAUNCH_TESTS) $(TEST_PRELOADS:.so=.c) tests/applications tests/c
 	tests/install/other-builds tests/install/run tests/languages tests/launch/sharing.bash \
 	tests/moab/local.bash tests/moab/moab.bash tests/moab/remote-shell tests/moab/storm.awk \
 	tests/moab/wiki.awk tests/pmix-server/features.c tests/pmix-server/libraries.bash \
+	tests/pmix-server/pool.py tests/pmix-server/spawner.c \
 	tests/programs/nvidia-cuda-mps-control tests/programs/probe.c tests/programs/team.c \
 	tests/frameworks tests/recorded tests/soak tests/topologies
 include tests/fuzz/fuzz.mk

@@ -63,6 +63,10 @@ static int start_job(struct command *command, struct launch launch)
     const struct invocation *invocation = &command->invocation;
     const struct plan *plan = launch.plan;
     if (needs_engine(command, plan)) {
+        if (invocation->request.universe)
+            return error_set(&command->error,
+                             "--universe holds seats only for a job on this machine; under an "
+                             "engine, spawning is left to the engine");
         const struct engine *engine = command_engine(command);
         return engine ? remote_job_run(&launch, engine, &command->topology_query) : -1;
     }
@@ -97,6 +101,7 @@ int command_launch(struct command *command, const struct plan *plan, struct job_
     launch.cutoff = cutoff;
     launch.vacate = reservation_vacate;
     launch.reservation = reservation;
+    launch.ledger = reservation_spawn_ledger(reservation);
     int status = start_job(command, launch);
     words_clear(&variables);
     return status;

@@ -186,8 +186,9 @@ const struct machine *allocation_check_seats(struct allocation *allocation, cons
                                              struct error *error)
 {
     const struct machine *machine = machines_this_one(&allocation->machines, error);
-    for (int rank = 0; machine && rank < plan_size(plan); rank++)
-        if (check_seat(machine, plan, rank, error) < 0)
+    const struct plan *held = plan_universe(plan);
+    for (int rank = 0; machine && rank < plan_size(held); rank++)
+        if (check_seat(machine, held, rank, error) < 0)
             return NULL;
     return machine;
 }

@@ -128,6 +128,24 @@ static ssize_t queue_message(void *argument, const char *text, size_t size)
     return (ssize_t)size;
 }
 
+/* A job that spawns again and again must not keep the streams of all its ranks. */
+static void watch_new_streams(struct relay *relay)
+{
+    if (relay->watched_count == relay->stream_count)
+        return;
+    int kept = 0;
+    for (int i = 0; i < relay->stream_count; i++) {
+        struct stream *stream = relay->streams[i];
+        if (i >= relay->watched_count)
+            stream_watch(stream);
+        if (!relay->finishing && stream_is_spent(stream))
+            stream_destroy(stream);
+        else
+            relay->streams[kept++] = stream;
+    }
+    relay->watched_count = relay->stream_count = kept;
+}
+
 static void on_queued(int fd, short what, void *argument)
 {
     (void)what;
@@ -137,8 +155,7 @@ static void on_queued(int fd, short what, void *argument)
     struct evbuffer *text = alloc_checked(evbuffer_new());
     pthread_mutex_lock(&relay->queue_lock);
     evbuffer_add_buffer(text, relay->queue);
-    while (relay->watched_count < relay->stream_count)
-        stream_watch(relay->streams[relay->watched_count++]);
+    watch_new_streams(relay);
     pthread_mutex_unlock(&relay->queue_lock);
     sink_write_lines(relay->message_sink, text);
     evbuffer_free(text);

@@ -43,6 +43,7 @@ struct stream {
     char *label; /* or NULL */
     bool stamped;
     struct stream *copy; /* or NULL */
+    bool source_gone;    /* it was the copy of a stream that is destroyed */
     struct sink *sink;
     struct evbuffer *pending;
     struct event *readable, *quiet;
@@ -337,8 +338,16 @@ void stream_watch(struct stream *stream)
         event_add(stream->readable, NULL);
 }
 
+bool stream_is_spent(const struct stream *stream)
+{
+    return (stream->fd >= 0 || stream->source_gone) && stream->ended && !stream->waiting &&
+           !stream->paused && stream->sink->holder != stream;
+}
+
 void stream_destroy(struct stream *stream)
 {
+    if (stream->copy)
+        stream->copy->source_gone = true;
     event_free(stream->readable);
     event_free(stream->quiet);
     evbuffer_free(stream->pending);

@@ -45,6 +45,8 @@ int sink_finish(struct sink *sink, struct error *error);
 struct stream *stream_create(int fd, struct sink *sink, const char *label);
 /* On the relay's thread: starts to read it. */
 void stream_watch(struct stream *stream);
+/* Whether it has been read to its end and written, so that nothing refers to it any more. */
+bool stream_is_spent(const struct stream *stream);
 void stream_destroy(struct stream *stream);
 /* Reads what there is, and ends the stream. */
 void stream_drain(struct stream *stream);

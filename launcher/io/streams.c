@@ -173,25 +173,34 @@ void streams_destroy(struct streams *streams)
     free(streams);
 }
 
+/* Whose output a stream has. For a rank of the launch, spawn is 0 and ancestor is the rank. */
+struct writer {
+    int ancestor, spawn, rank;
+};
+
 /* For the caller to free; NULL for none. */
-static char *label_of(const struct streams *streams, int rank, int fd)
+static char *label_of(const struct streams *streams, struct writer writer, int fd)
 {
     const struct stream_options *options = streams->options;
-    if (!options->label || !options->label_pattern)
-        return options->label ? alloc_printf("%d: ", rank) : NULL;
-    char *start = file_pattern_expand(options->label_pattern, &streams->terms, rank);
+    if (!options->label)
+        return NULL;
+    if (writer.spawn)
+        return alloc_printf("%d.%d: ", writer.spawn, writer.rank);
+    if (!options->label_pattern)
+        return alloc_printf("%d: ", writer.rank);
+    char *start = file_pattern_expand(options->label_pattern, &streams->terms, writer.rank);
     const char *name = fd == STDOUT_FILENO ? "<stdout>: " : "<stderr>: ";
     char *label = alloc_printf("%s%s", start, options->label_names_stream ? name : "");
     free(start);
     return label;
 }
 
-struct stream *streams_add_output(struct streams *streams, int rank, int fd, int source)
+static struct stream *add_output(struct streams *streams, struct writer writer, int fd, int source)
 {
-    struct sink *sink = streams->sinks[rank][fd];
+    struct sink *sink = streams->sinks[writer.ancestor][fd];
     if (!sink)
         return NULL;
-    char *label = label_of(streams, rank, fd);
+    char *label = label_of(streams, writer, fd);
     struct stream *stream = relay_add_stream(streams->relay, source, sink, label);
     struct stream *copy = streams->copies[fd]
                               ? relay_add_stream(streams->relay, -1, streams->copies[fd], label)
@@ -204,22 +213,27 @@ struct stream *streams_add_output(struct streams *streams, int rank, int fd, int
     return stream;
 }
 
+struct stream *streams_add_output(struct streams *streams, int rank, int fd, int source)
+{
+    return add_output(streams, (struct writer){rank, 0, rank}, fd, source);
+}
+
 static bool wants_terminal(const struct streams *streams, int rank, int fd)
 {
     const struct sink *sink = streams->sinks[rank][fd];
     return sink && (streams->options->unbuffered || sink_is_terminal(sink));
 }
 
-static int open_output(struct streams *streams, int rank, int fd, struct error *error)
+static int open_output(struct streams *streams, struct writer writer, int fd, struct error *error)
 {
-    int ends[2] = {-1, -1};
+    int ends[2] = {-1, -1}, rank = writer.ancestor;
     if (!streams->sinks[rank][fd])
         ends[1] = open("/dev/null", O_WRONLY | O_CLOEXEC);
     else if ((wants_terminal(streams, rank, fd) && terminal_open_output(ends) == 0) ||
              pipe2(ends, O_CLOEXEC) == 0)
-        streams_add_output(streams, rank, fd, ends[0]);
+        add_output(streams, writer, fd, ends[0]);
     if (ends[1] < 0)
-        error_set(error, "cannot open the output of rank %d: %s", rank, strerror(errno));
+        error_set(error, "cannot open the output of rank %d: %s", writer.rank, strerror(errno));
     return ends[1];
 }
 
@@ -244,16 +258,31 @@ static int open_rank_input(struct streams *streams, int rank, struct error *erro
     return *streams->copied_inputs;
 }
 
-int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error)
+static int open_outputs(struct streams *streams, struct writer writer, int fds[3],
+                        struct error *error)
 {
-    fds[STDIN_FILENO] = open_rank_input(streams, rank, error);
     fds[STDOUT_FILENO] =
-        fds[STDIN_FILENO] < 0 ? -1 : open_output(streams, rank, STDOUT_FILENO, error);
+        fds[STDIN_FILENO] < 0 ? -1 : open_output(streams, writer, STDOUT_FILENO, error);
     /* One pipe keeps the lines of both in order, unless labels must tell them apart. */
     bool one_pipe = streams->options->merge && !streams->options->label_names_stream;
     if (fds[STDOUT_FILENO] < 0)
         fds[STDERR_FILENO] = -1;
     else if (!one_pipe || (fds[STDERR_FILENO] = fcntl(fds[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0)) < 0)
-        fds[STDERR_FILENO] = open_output(streams, rank, STDERR_FILENO, error);
+        fds[STDERR_FILENO] = open_output(streams, writer, STDERR_FILENO, error);
     return fds[STDERR_FILENO] < 0 ? -1 : 0;
+}
+
+int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error)
+{
+    fds[STDIN_FILENO] = open_rank_input(streams, rank, error);
+    return open_outputs(streams, (struct writer){rank, 0, rank}, fds, error);
+}
+
+int streams_open_spawned(struct streams *streams, int ancestor, int spawn, int rank, int fds[3],
+                         struct error *error)
+{
+    fds[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (fds[STDIN_FILENO] < 0)
+        error_set(error, "cannot read /dev/null: %s", strerror(errno));
+    return open_outputs(streams, (struct writer){ancestor, spawn, rank}, fds, error);
 }

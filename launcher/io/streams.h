@@ -46,6 +46,10 @@ void streams_destroy(struct streams *streams);
 /* The rank's three descriptors, for the caller to close; -1 for those not opened after a failure.
  */
 int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error);
+/* The same for a rank of a spawn. It has no input, and its output goes where that of ancestor does,
+ * the rank of the launch that it descends from. */
+int streams_open_spawned(struct streams *streams, int ancestor, int spawn, int rank, int fds[3],
+                         struct error *error);
 
 /* The parts of that, for ranks on other hosts. The input is the file or the launcher's own, as it
  * is. */

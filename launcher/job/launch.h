@@ -8,6 +8,7 @@
 
 #include "launcher/job/drain.h"
 #include "launcher/job/options.h"
+#include "launcher/job/spawn_ledger.h"
 #include "shim/seat_map.h"
 
 /* What ended a job from outside. Its status does not tell, since a rank may exit with any. */
@@ -24,8 +25,9 @@ struct launch {
     void (*vacate)(void *reservation);
     void *reservation;
     bool may_use_cgroup;
-    bool topology_given;       /* so the plan may be for other hardware than the hosts have */
-    struct job_cutoff *cutoff; /* to fill in; or NULL */
+    bool topology_given;         /* so the plan may be for other hardware than the hosts have */
+    struct job_cutoff *cutoff;   /* to fill in; or NULL */
+    struct spawn_ledger *ledger; /* or NULL */
 };
 
 /* What the options ask of the shim, whichever backend starts the ranks. */

@@ -15,6 +15,9 @@ struct job_options {
     bool strict;
     long long time_limit_ms, grace_ms;
     bool outlast_failures; /* a failed rank ends the job only if others wait for it in MPI */
+    int universe_size;     /* to tell the ranks, without holding seats */
+    int singleton_port; /* where the launcher's parent, an MPICH program started alone, waits to be
+                           rank 0 */
     bool no_tuning, verbose, quiet;
     bool mpi_needs_slurm;      /* only a plugin of Slurm's serves mpi_type */
     const char *mpi_type;      /* for a real srun */

@@ -18,14 +18,40 @@ static struct client_status client_status(const struct supervisor *supervisor, i
     return supervisor->parts->backend->client_status(supervisor->parts->backend, rank);
 }
 
+static struct world *world_of(const struct supervisor *supervisor, int rank)
+{
+    struct world *world = supervisor->worlds;
+    while (rank < world->first)
+        world = world->next;
+    return world;
+}
+
+struct rank_name {
+    char text[MAX_HOST_NAME + 64];
+};
+
+/* "rank 3 on n1", or "rank 3 of spawn 2 on n1". */
+static struct rank_name name_of(const struct supervisor *supervisor, int rank)
+{
+    const struct world *world = world_of(supervisor, rank);
+    struct rank_name name;
+    char spawn[sizeof " of spawn -2147483647"] = "";
+    if (world->spawn)
+        snprintf(spawn, sizeof spawn, " of spawn %d", world->spawn);
+    snprintf(name.text, sizeof name.text, "rank %d%s on %s", rank - world->first, spawn,
+             plan_host_name(world->plan, rank - world->first));
+    return name;
+}
+
 /* The report comes as soon as it is whole, not when a long job ends. */
 static void account_for(struct supervisor *supervisor, int rank)
 {
-    if (supervisor->accounted_for[rank])
+    struct world *world = world_of(supervisor, rank);
+    if (world->accounted_for[rank - world->first])
         return;
-    supervisor->accounted_for[rank] = true;
-    if (--supervisor->unaccounted == 0)
-        supervisor_publish_report(supervisor);
+    world->accounted_for[rank - world->first] = true;
+    if (--world->unaccounted == 0 && !world->withdrawn)
+        supervisor_publish_report(supervisor, world->report);
 }
 
 /* Said once, and fatal under --strict. */
@@ -36,8 +62,9 @@ static void warn_or_fail(struct supervisor *supervisor, bool *told, int rank, co
     if (*told || supervisor->ending)
         return;
     *told = true;
-    supervisor_say(supervisor, "%srank %d on %s %s: %s", strict ? "--strict: " : "warning: ", rank,
-                   plan_host_name(supervisor->plan, rank), fact, detail);
+    supervisor_say(supervisor, "%s%s %s: %s",
+                   strict ? "--strict: " : "warning: ", name_of(supervisor, rank).text, fact,
+                   detail);
     if (strict) {
         supervisor_set_status(supervisor, EXIT_REFUSED);
         supervisor_end_job(supervisor, SIGTERM);
@@ -46,9 +73,11 @@ static void warn_or_fail(struct supervisor *supervisor, bool *told, int rank, co
 
 void supervisor_rank_observed(struct supervisor *supervisor, struct observation *seen)
 {
-    int rank = seen->rank, size = supervisor->size;
-    if (rank >= size)
+    int rank = seen->rank;
+    if (rank >= supervisor->size)
         return;
+    const struct world *world = world_of(supervisor, rank);
+    int size = plan_size(world->plan);
     if (seen->verdict == VERDICT_DRIFT)
         warn_or_fail(supervisor, &supervisor->drift_told, rank, "is not where the plan says",
                      seen->remark ? seen->remark : "");
@@ -56,7 +85,7 @@ void supervisor_rank_observed(struct supervisor *supervisor, struct observation 
         warn_or_fail(supervisor, &supervisor->singleton_told, rank, "runs as a job of its own",
                      "its MPI library speaks no protocol that the launch offers");
     bool initialized = seen->stage == STAGE_MPI_INIT;
-    report_take(supervisor->parts->report, rank, seen);
+    report_take(world->report, rank - world->first, seen);
     if (initialized)
         account_for(supervisor, rank);
 }
@@ -65,8 +94,8 @@ void supervisor_rank_aborted(struct supervisor *supervisor, int rank, int code)
 {
     if (supervisor->ending)
         return;
-    supervisor_say(supervisor, "rank %d on %s called MPI_Abort with code %d", rank,
-                   plan_host_name(supervisor->plan, rank), code);
+    supervisor_say(supervisor, "%s called MPI_Abort with code %d", name_of(supervisor, rank).text,
+                   code);
     /* An exit status has eight bits, and 256 must not read as success. */
     supervisor_set_status(supervisor, code && !(code & 0xff) ? 1 : code & 0xff);
     supervisor_end_job(supervisor, SIGTERM);
@@ -75,7 +104,7 @@ void supervisor_rank_aborted(struct supervisor *supervisor, int rank, int code)
 static bool absentee_awaited(const struct supervisor *supervisor)
 {
     int joins = client_status(supervisor, supervisor->absentee).joins;
-    for (int rank = 0; rank < supervisor->size; rank++) {
+    for (int rank = 0; rank < plan_size(supervisor->plan); rank++) {
         struct client_status other = client_status(supervisor, rank);
         if (other.state == CLIENT_JOINED && other.joins > joins)
             return true;
@@ -87,7 +116,7 @@ CALLBACK(supervisor_on_absence)
 {
     struct supervisor *supervisor = argument;
     int rank = supervisor->absentee;
-    if (supervisor->ending || supervisor->ended == supervisor->size)
+    if (supervisor->ending || supervisor->ended == supervisor->size || rank < 0)
         return;
     supervisor->absences = absentee_awaited(supervisor) ? supervisor->absences + 1 : 0;
     if (supervisor->absences < ABSENCE_CHECKS) {
@@ -103,17 +132,17 @@ CALLBACK(supervisor_on_absence)
 
 static void name_failure(struct supervisor *supervisor, int rank, int wait_status, bool unfinalized)
 {
-    const char *host = plan_host_name(supervisor->plan, rank);
+    struct rank_name name = name_of(supervisor, rank);
     int signal = WTERMSIG(wait_status);
     if (supervisor->failures++ == FAILURES_NAMED)
         supervisor_say(supervisor, "more ranks fail, which are not named");
     if (supervisor->failures > FAILURES_NAMED)
         return;
     if (WIFSIGNALED(wait_status))
-        supervisor_say(supervisor, "rank %d on %s was killed by signal %d (SIG%s, %s)", rank, host,
-                       signal, system_signal_name(signal), strsignal(signal));
+        supervisor_say(supervisor, "%s was killed by signal %d (SIG%s, %s)", name.text, signal,
+                       system_signal_name(signal), strsignal(signal));
     else
-        supervisor_say(supervisor, "rank %d on %s exited with status %d%s", rank, host,
+        supervisor_say(supervisor, "%s exited with status %d%s", name.text,
                        WEXITSTATUS(wait_status),
                        unfinalized ? " without calling MPI_Finalize" : "");
 }
@@ -134,6 +163,9 @@ static void judge_exit(struct supervisor *supervisor, int rank, int wait_status)
         supervisor->options->outlast_failures || (state == CLIENT_FINALIZED && !killed);
     if (unfinalized || (status && !tolerated))
         supervisor_end_job(supervisor, SIGTERM);
+    /* A spawned rank that never joins has failed its spawn instead. */
+    if (world_of(supervisor, rank)->spawn)
+        return;
     if (supervisor->absentee < 0 || client_status(supervisor, rank).joins <
                                         client_status(supervisor, supervisor->absentee).joins)
         supervisor->absentee = rank;
@@ -142,7 +174,7 @@ static void judge_exit(struct supervisor *supervisor, int rank, int wait_status)
 void supervisor_rank_ended(struct supervisor *supervisor, int rank, int wait_status)
 {
     supervisor->ended++;
-    if (!supervisor->ending)
+    if (!supervisor->ending && !world_of(supervisor, rank)->withdrawn)
         judge_exit(supervisor, rank, wait_status);
     account_for(supervisor, rank);
     if (supervisor->ended == supervisor->size)

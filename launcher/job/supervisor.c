@@ -57,13 +57,45 @@ void supervisor_fail(struct supervisor *supervisor, const struct error *error)
     supervisor_end_job(supervisor, SIGTERM);
 }
 
-void supervisor_publish_report(struct supervisor *supervisor)
+void supervisor_publish_report(struct supervisor *supervisor, struct report *report)
 {
     struct error error;
-    if (report_publish(supervisor->parts->report, supervisor->messages, &error) < 0) {
+    if (report_publish(report, supervisor->messages, &error) < 0) {
         complain(supervisor->messages, &error);
         supervisor_set_status(supervisor, EXIT_REFUSED);
     }
+}
+
+struct world *supervisor_add_world(struct supervisor *supervisor, const struct plan *plan,
+                                   int spawn)
+{
+    struct report *report = supervisor->parts->report;
+    struct world *world = NEW(struct world, 1);
+    *world = (struct world){.next = supervisor->worlds,
+                            .plan = plan,
+                            .report = spawn ? report_create_spawned(report, plan, spawn) : report,
+                            .spawn = spawn,
+                            .first = supervisor->size,
+                            .accounted_for = NEW(bool, plan_size(plan)),
+                            .unaccounted = plan_size(plan)};
+    supervisor->size += plan_size(plan);
+    return supervisor->worlds = world;
+}
+
+void supervisor_remove_world(struct supervisor *supervisor, struct world *world)
+{
+    struct world **link = &supervisor->worlds;
+    while (*link != world)
+        link = &(*link)->next;
+    *link = world->next;
+    if (!world->withdrawn) {
+        supervisor_publish_report(supervisor, world->report);
+        report_conclude(world->report, supervisor->messages);
+    }
+    if (world->spawn)
+        report_destroy(world->report);
+    free(world->accounted_for);
+    free(world);
 }
 
 void supervisor_linger(struct supervisor *supervisor)
@@ -226,19 +258,17 @@ struct outcome supervise(struct job_parts *parts)
                                     .options = parts->launch->options,
                                     .messages = relay_messages(parts->relay),
                                     .base = parts->base,
-                                    .size = plan_size(plan),
                                     .outcome.ran = true,
-                                    .accounted_for = NEW(bool, plan_size(plan)),
-                                    .unaccounted = plan_size(plan),
                                     .absentee = -1};
+    supervisor_add_world(&supervisor, plan, 0);
     watch_signals(&supervisor);
     watch_job(&supervisor);
     parts->backend->supervisor = &supervisor;
     parts->backend->start(parts->backend);
     event_base_dispatch(supervisor.base);
 
-    supervisor_publish_report(&supervisor);
-    report_conclude(parts->report, supervisor.messages);
+    while (supervisor.worlds)
+        supervisor_remove_world(&supervisor, supervisor.worlds);
     prepare_drain(&supervisor);
     if (parts->launch->cutoff)
         *parts->launch->cutoff = supervisor.cutoff;
@@ -246,6 +276,5 @@ struct outcome supervise(struct job_parts *parts)
     for (int i = 0; i < supervisor.event_count; i++)
         event_free(supervisor.events[i]);
     free(supervisor.events);
-    free(supervisor.accounted_for);
     return supervisor.outcome;
 }

@@ -1,5 +1,7 @@
 /* Watches a job until nothing of it is left. A backend starts the ranks and says what they do.
- * supervisor.c handles signals and timers, and rank_events.c decides what a rank's end means. */
+ * supervisor.c handles signals and timers, and rank_events.c decides what a rank's end means.
+ *
+ * Ranks are numbered through the whole launch: its own first, then those of each spawn in turn. */
 #ifndef JOB_SUPERVISOR_H
 #define JOB_SUPERVISOR_H
 
@@ -22,6 +24,18 @@ struct backend {
     bool (*has_leftovers)(const struct backend *backend);
 };
 
+/* The ranks of one MPI_COMM_WORLD. */
+struct world {
+    struct world *next;
+    const struct plan *plan;
+    struct report *report;
+    int spawn;           /* counted from 1; 0 for the launch's own ranks */
+    int first;           /* the number of its rank 0 in the launch */
+    bool *accounted_for; /* by rank: it has passed MPI_Init or ended */
+    int unaccounted;
+    bool withdrawn; /* its spawn has failed, so that the ends of its ranks mean nothing */
+};
+
 struct supervisor {
     struct job_parts *parts;
     const struct plan *plan;
@@ -33,10 +47,9 @@ struct supervisor {
     int event_count;
     struct event *linger, *grace, *absence, *second_press, *time_limit;
 
-    int size, ended;     /* ranks */
-    bool *accounted_for; /* by rank: it has passed MPI_Init or ended */
-    int unaccounted;
-    int absentee; /* of the ranks that have ended, the one that joined least often; or -1 */
+    struct world *worlds; /* the newest first */
+    int size, ended;      /* ranks, of all worlds that there have been */
+    int absentee; /* of its own ranks that have ended, the one that joined least often; or -1 */
     int absences; /* how many checks in a row have found others waiting for it */
     int failures;
     bool drift_told, singleton_told;
@@ -69,9 +82,15 @@ void supervisor_set_status(struct supervisor *supervisor, int status);
 void supervisor_end_job(struct supervisor *supervisor, int signal);
 /* Says nothing when the job is already ending. */
 void supervisor_fail(struct supervisor *supervisor, const struct error *error);
-void supervisor_publish_report(struct supervisor *supervisor);
+void supervisor_publish_report(struct supervisor *supervisor, struct report *report);
 /* Starts the wait for what the ranks have left running. */
 void supervisor_linger(struct supervisor *supervisor);
+
+/* Borrows plan until the world is removed, which is at the latest when the job is gone. */
+struct world *supervisor_add_world(struct supervisor *supervisor, const struct plan *plan,
+                                   int spawn);
+/* Concludes its report. */
+void supervisor_remove_world(struct supervisor *supervisor, struct world *world);
 
 /* What a backend reports. The first may take the observation's texts. */
 void supervisor_rank_observed(struct supervisor *supervisor, struct observation *observation);

@@ -6,6 +6,7 @@
 
 #include "base/complain.h"
 #include "base/process.h"
+#include "base/sets.h"
 #include "launcher/job/supervisor.h"
 #include "launcher/ledger/lineage.h"
 #include "launcher/ledger/occupancy.h"
@@ -97,6 +98,10 @@ static void take_seats(struct acquisition *acquisition, struct attempt *attempt,
                                "is reserved");
         describe_conflicts(acquisition, attempt, warning);
     }
+    acquisition->others_cpus = set_new();
+    for (int i = 0; i < attempt->holders.count && !acquisition->requester.overlaps; i++)
+        claim_add_cpus_on(&attempt->holders.list[i]->claim,
+                          plan_host_name(attempt->replan->plan, 0), acquisition->others_cpus);
     acquisition->replan = attempt->replan;
     attempt->replan = NULL;
 }
@@ -239,6 +244,7 @@ void acquisition_clear(struct acquisition *acquisition)
     folder_close(&acquisition->ledger);
     record_clear(&acquisition->requester.self);
     hwloc_bitmap_free(acquisition->requester.possible);
+    hwloc_bitmap_free(acquisition->others_cpus);
     words_clear(&acquisition->requester.asked);
     replan_destroy(acquisition->replan);
 }

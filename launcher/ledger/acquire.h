@@ -12,7 +12,8 @@ struct acquisition {
     struct requester requester;
     long long wait_limit_ms; /* 0 for none */
 
-    struct replan *replan; /* the outcome; NULL without a ledger */
+    struct replan *replan;      /* the outcome; NULL without a ledger */
+    hwloc_cpuset_t others_cpus; /* with it: what other launches hold on rank 0's host */
     struct folder ledger;
     struct entry entry;
     long long wait_start_ms; /* 0 until it has to wait */

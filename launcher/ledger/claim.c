@@ -57,22 +57,6 @@ static long long reserved_mib(const struct plan *plan, int rank)
     return step_term_of(&step, plan_seat(plan, rank)->resource_set)->need.mib;
 }
 
-/* The rank's first cores that no earlier rank has taken, up to its width. */
-static void add_needed_cpus(struct holding *holding, const struct node *node,
-                            hwloc_const_cpuset_t bound, int width)
-{
-    for (int i = 0; i < node->core_count && width > 0; i++) {
-        if (!hwloc_bitmap_intersects(node->cores[i].cpus, bound))
-            continue;
-        hwloc_cpuset_t cpus = set_common(node->cores[i].cpus, bound);
-        hwloc_bitmap_andnot(cpus, cpus, holding->cpus);
-        hwloc_bitmap_or(holding->cpus, holding->cpus, cpus);
-        width -= hwloc_bitmap_weight(cpus);
-        hwloc_bitmap_free(cpus);
-    }
-    hwloc_bitmap_or(holding->spare, holding->spare, bound);
-}
-
 /* How much of the scheduler's allotment a holding uses. Ranks that share a core, as a resource
  * set's may, count as one slot. */
 static int count_allotted(const struct plan *plan, const struct holding *holding)
@@ -87,8 +71,8 @@ static int count_allotted(const struct plan *plan, const struct holding *holding
 
 struct claim claim_of_plan(const struct plan *plan)
 {
+    plan = plan_universe(plan);
     struct claim claim = {0};
-    int width = request_rank_width(plan_request(plan));
     int *places = NEW(int, cluster_host_count(plan_cluster(plan))); /* in the claim, from 1 */
     for (int rank = 0; rank < plan_size(plan); rank++) {
         const struct seat *seat = plan_seat(plan, rank);
@@ -98,10 +82,8 @@ struct claim claim_of_plan(const struct plan *plan)
             places[seat->host] = claim.count;
         }
         struct holding *holding = &claim.hosts[places[seat->host] - 1];
-        if (width > 0 && plan_ranks_on(plan, seat->host) < node->core_count)
-            add_needed_cpus(holding, node, seat->binding->set_cpus, width);
-        else
-            hwloc_bitmap_or(holding->cpus, holding->cpus, seat->binding->set_cpus);
+        plan_add_needed_cpus(plan, rank, holding->cpus);
+        hwloc_bitmap_or(holding->spare, holding->spare, seat->binding->set_cpus);
         if (seat->binding->gpus)
             add_gpus(holding, node, seat->binding->gpus, reserved_mib(plan, rank));
     }
@@ -167,6 +149,13 @@ struct claim claim_while_waiting(const struct plan *ideal)
             hwloc_bitmap_copy(holding->cpus, node->cpus);
     }
     return claim;
+}
+
+void claim_add_cpus_on(const struct claim *claim, const char *host, hwloc_cpuset_t cpus)
+{
+    for (int i = 0; i < claim->count; i++)
+        if (strcmp(claim->hosts[i].host, host) == 0)
+            hwloc_bitmap_or(cpus, cpus, claim->hosts[i].cpus);
 }
 
 int claim_gpu_count(const struct claim *claim)

@@ -36,6 +36,8 @@ struct claim claim_of_plan(const struct plan *plan);
  * plan. */
 struct claim claim_while_waiting(const struct plan *ideal);
 
+/* Adds the CPUs that it needs on a host to cpus. */
+void claim_add_cpus_on(const struct claim *claim, const char *host, hwloc_cpuset_t cpus);
 int claim_gpu_count(const struct claim *claim);
 /* Its GPUs' numbers or else identities, between commas, for the caller to free. */
 char *holding_list_gpus(const struct holding *holding);

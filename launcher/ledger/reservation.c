@@ -11,10 +11,12 @@
 #include "launcher/hosts/scheduler.h"
 #include "launcher/ledger/acquire.h"
 #include "launcher/ledger/lineage.h"
+#include "launcher/ledger/spawned.h"
 
 struct reservation {
     struct acquisition acquisition;
     bool for_one_job;
+    struct spawned_record *spawned; /* NULL without a ledger */
 };
 
 /* The id of the scheduler's job that this launch runs in; empty for none. */
@@ -76,7 +78,11 @@ static int acquire(struct reservation *reservation, const struct reservation_ter
         .wait_limit_ms = sharing.wait_limit_ms || sharing.time_limit_spares_wait
                              ? sharing.wait_limit_ms
                              : terms->job->time_limit_ms};
-    return acquire_seats(&reservation->acquisition, warnings, error);
+    struct acquisition *acquisition = &reservation->acquisition;
+    int status = acquire_seats(acquisition, warnings, error);
+    if (status == 0 && acquisition->entry.name && acquisition->replan)
+        reservation->spawned = spawned_record_create(acquisition);
+    return status;
 }
 
 int reservation_acquire(struct reservation **made, const struct reservation_terms *terms,
@@ -120,8 +126,14 @@ void reservation_vacate(void *argument)
         entry_withdraw(&reservation->acquisition.entry, &reservation->acquisition.ledger);
 }
 
+struct spawn_ledger *reservation_spawn_ledger(const struct reservation *reservation)
+{
+    return reservation->spawned ? &reservation->spawned->ledger : NULL;
+}
+
 void reservation_release(struct reservation *reservation)
 {
+    spawned_record_destroy(reservation->spawned);
     acquisition_clear(&reservation->acquisition);
     free(reservation);
 }

@@ -3,6 +3,7 @@
 #define LEDGER_RESERVATION_H
 
 #include "launcher/job/options.h"
+#include "launcher/job/spawn_ledger.h"
 #include "launcher/ledger/sharing.h"
 #include "placement/model/request.h"
 
@@ -28,6 +29,8 @@ const struct plan *reservation_plan(const struct reservation *reservation,
 void reservation_add_variables(const struct reservation *reservation, struct words *variables);
 /* For struct launch: gives up the seats of one job, and keeps the plan. */
 void reservation_vacate(void *reservation);
+/* NULL for a launch that goes without the ledger. */
+struct spawn_ledger *reservation_spawn_ledger(const struct reservation *reservation);
 void reservation_release(struct reservation *reservation);
 
 #endif

@@ -158,6 +158,19 @@ static int take_one_in_turn(const struct use *use)
         .invocation = use->invocation, .field = use->field, .value = "1", .error = use->error});
 }
 
+static int take_universe_size(const struct use *use)
+{
+    if (strcasecmp(use->value, "system") != 0 && strcasecmp(use->value, "infinite") != 0)
+        return take_count(use);
+    use->invocation->job.universe_size = 0;
+    return 0;
+}
+
+static int take_port(const struct use *use)
+{
+    return number_parse(use->value, 1, UINT16_MAX, use->field, use->error);
+}
+
 static int take_depth(const struct use *use)
 {
     int before = use->invocation->mpirun.depth, status = take_node_count(use);
@@ -369,6 +382,10 @@ static const struct option_row hydra_options[] = {
      .fidelity = DIFFERENT, HYDRA},
     {0, "genv", "NAME VALUE", "set a variable for all programs", mpirun_take_job_variable, HYDRA},
     {0, "env", "NAME VALUE", "set a variable for this program", mpirun_take_app_variable, HYDRA},
+    {0, "usize", "N", "MPI_UNIVERSE_SIZE, with no seats held; SYSTEM and INFINITE both mean the seats available",
+     take_universe_size, FIELD(job.universe_size), .fidelity = DIFFERENT, .variables = "MPIEXEC_UNIVERSE_SIZE", HYDRA},
+    {0, "pmi_args", "PORT", "for an MPICH program that was started alone, and starts mpiexec in order to spawn",
+     take_port, FIELD(job.singleton_port), HYDRA},
     {0, "genvall", NULL, "ranks always inherit the environment", .alias = "envall", HYDRA},
     {0, "genvlist", "LIST", "ranks inherit these variables, and the others too", .alias = "envlist",
      .fidelity = DIFFERENT, HYDRA},
@@ -407,7 +424,7 @@ static const struct option_row hydra_options[] = {
     {0, "gpu-subdevs-per-proc", "N", "name tiles with --gpu-bind list:0.0:0.1", .fidelity = REFUSED, HYDRA},
     {0, "gdb", NULL, NO_DEBUGGER, .alias = "gtool gtoolfile aps mps", .fidelity = REFUSED, HYDRA},
     {0, "check_mpi", NULL, "preload the tool's library with -genv LD_PRELOAD", .alias = "trace", .fidelity = REFUSED, HYDRA},
-    {0, "usize", "N", "ranks cannot spawn further jobs", .alias = "nameserver", .fidelity = REFUSED, HYDRA},
+    {0, "nameserver", "HOST", "names are published within one launch", .fidelity = REFUSED, HYDRA},
     {0},
 };
 

@@ -1,6 +1,7 @@
 /* The apps of an mpirun command: separated by ":", or one on each line of a file. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "launcher/hosts/scheduler.h"
 #include "launcher/options/mpirun.h"
@@ -134,8 +135,24 @@ int mpirun_read_default_options(struct parse *parse, const char *path)
     return status;
 }
 
+/* The job's one rank is the launcher's parent. The words after the port are placeholders. */
+static int describe_singleton(struct parse *parse)
+{
+    struct invocation *invocation = parse->invocation;
+    char *link = alloc_printf("/proc/%d/exe", getppid()), *program = realpath(link, NULL);
+    words_add(&invocation->request.apps[0], alloc_string(program ? program : "/proc/self/exe"));
+    free(link);
+    free(program);
+    invocation->request.mapping.apps[0].ranks = 1;
+    invocation->job.engine = ENGINE_LOCAL;
+    mpirun_imply(invocation, MPIRUN_HYDRA);
+    return mpirun_choose_personality(parse);
+}
+
 int mpirun_read_apps(struct parse *parse, char **words)
 {
+    if (parse->invocation->job.singleton_port)
+        return describe_singleton(parse);
     const char *path = parse->invocation->mpirun.app_file;
     if (path && read_app_file(parse, path, !*words) < 0)
         return -1;

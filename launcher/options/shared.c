@@ -103,6 +103,8 @@ const struct option_row launch_options[] = {
     {0, "time-limit", "SECONDS", "end the job after this time", take_seconds, FIELD(job.time_limit_ms)},
     {0, "grace", "SECONDS", "when the job is ended, how long ranks have between SIGTERM and SIGKILL; 5 by default",
      take_seconds, FIELD(job.grace_ms)},
+    {0, "universe", "N", "hold N seats, for the job's ranks and those that they spawn",
+     take_count, FIELD(request.universe)},
     {0, "no-tuning", NULL, "do not make the settings that speed up the MPI library's start",
      take_flag, FIELD(job.no_tuning)},
     {0, "framework", "torch|jax", "set the variables that PyTorch or JAX needs to start with no wrapper", take_framework},

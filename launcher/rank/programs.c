@@ -114,17 +114,19 @@ static int step_into(int *start, const char *folder, struct error *error)
     return status;
 }
 
-static int find_app(const struct plan *plan, int app, const struct rank_options *options,
-                    char **path, struct error *error)
+int programs_find_app(const char *name, const struct app_setting *setting,
+                      const struct rank_options *options, const char *first_path, char **path,
+                      struct error *error)
 {
-    const struct app_setting *setting = plan_app_setting(plan, app);
     /* As in srun, the launcher's PATH finds the program when the ranks get none. */
     const char *search_path = search_path_after(
         &setting->variables, search_path_after(&options->variables, getenv("PATH")));
     int start = AT_FDCWD, status = EXIT_REFUSED;
     if (step_into(&start, options->folder, error) == 0 &&
         step_into(&start, setting->folder, error) == 0)
-        status = find_from(start, plan_app(plan, app)->list[0], search_path, path, error);
+        status = first_path && search(start, name, first_path, path) == 0
+                     ? 0
+                     : find_from(start, name, search_path, path, error);
     close(start);
     return status;
 }
@@ -136,7 +138,8 @@ int programs_find_all(const struct plan *plan, const struct rank_options *option
     for (int app = 0; app < plan_app_count(plan) && status == 0; app++) {
         char *path = NULL;
         if (app_has_ranks(plan, app))
-            status = find_app(plan, app, options, &path, error);
+            status = programs_find_app(plan_app(plan, app)->list[0], plan_app_setting(plan, app),
+                                       options, NULL, &path, error);
         if (status == EXIT_NOT_FOUND && app > 0 && plan_request(plan)->mapper == &mapping_mapper)
             error_add(error, "it is taken for a program, since it follows a lone \":\" or starts a "
                              "line of --app");

@@ -14,6 +14,10 @@ enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
  * it may be relative. Returns 0, or the exit status that goes with the error. */
 int programs_find_all(const struct plan *plan, const struct rank_options *options,
                       struct words *paths, struct error *error);
+/* The same for one app. first_path, unless NULL, is searched before its PATH. */
+int programs_find_app(const char *name, const struct app_setting *setting,
+                      const struct rank_options *options, const char *first_path, char **path,
+                      struct error *error);
 /* Returns 0 or an errno. folder and search_path may be NULL; *path is for the caller to free. */
 int programs_search(const char *folder, const char *name, const char *search_path, char **path);
 /* The same from the working folder. Returns 0, or the exit status that goes with the error. */

@@ -14,7 +14,12 @@
 bool variable_is_outer_launchers(const char *variable)
 {
     static const char *const outer[] = {"PMIX_*", "PMI_*", "OMPI_COMM_WORLD_*",
-                                        "OMPI_UNIVERSE_SIZE", NULL};
+                                        "OMPI_UNIVERSE_SIZE", "OMPI_PARENT_PORT", "RANKSEAT_SPAWN",
+                                        /* Open MPI 4's MPI_Init sets these in its own process. */
+                                        "OMPI_MCA_ess", "OMPI_MCA_pmix", "OMPI_MCA_orte_launch",
+                                        "OMPI_MCA_orte_ess_*",
+                                        "OMPI_MCA_orte_precondition_transports",
+                                        "OMPI_APP_CTX_NUM_PROCS", "ORTE_SCHIZO_DETECTION", NULL};
     static const char *const settings[] = {"PMIX_MCA_*", "PMIX_INSTALL_PREFIX", "PMIX_PREFIX",
                                            "PMI_DEBUG", NULL};
     return environment_names(outer, variable) && !environment_names(settings, variable);

@@ -9,6 +9,7 @@
 
 #include "base/complain.h"
 #include "base/sets.h"
+#include "base/text.h"
 #include "launcher/report/findings.h"
 #include "placement/output/json.h"
 #include "placement/output/table.h"
@@ -20,6 +21,12 @@ struct report {
     bool rewritable; /* a regular file that takes no other output */
     bool cpus_confined, memory_confined;
     bool table_written, file_current, finalize_seen;
+
+    json_t *spawns;        /* in the launch's report: the JSON of the others; or NULL */
+    struct report *launch; /* in those others */
+    int number;
+    size_t place; /* among the spawns, from 1 */
+    char heading[sizeof "spawn 2147483647: "];
 };
 
 /* A file that is also one of the launcher's streams is written through that stream. */
@@ -46,6 +53,20 @@ struct report *report_create(const struct report_terms *terms, struct error *err
     return NULL;
 }
 
+struct report *report_create_spawned(struct report *launch, const struct plan *plan, int number)
+{
+    struct report *report = NEW(struct report, 1);
+    *report = (struct report){.terms = {plan, launch->terms.options},
+                              .findings = NEW(struct finding, plan_size(plan)),
+                              .file = -1,
+                              .cpus_confined = launch->cpus_confined,
+                              .memory_confined = launch->memory_confined,
+                              .launch = launch,
+                              .number = number};
+    snprintf(report->heading, sizeof report->heading, "spawn %d: ", number);
+    return report;
+}
+
 void report_destroy(struct report *report)
 {
     if (!report)
@@ -53,6 +74,7 @@ void report_destroy(struct report *report)
     for (int rank = 0; rank < plan_size(report->terms.plan); rank++)
         finding_clear(&report->findings[rank]);
     free(report->findings);
+    json_decref(report->spawns);
     close(report->file);
     free(report);
 }
@@ -98,7 +120,7 @@ static void write_table(const struct report *report, FILE *out)
 {
     const struct report_terms *terms = &report->terms;
     const struct node *node = plan_node(terms->plan, 0);
-    fputs("rankseat: the plan | what the kernel reports\n", out);
+    fprintf(out, "rankseat: %sthe plan | what the kernel reports\n", report->heading);
     table_write(start_row, report, plan_size(terms->plan), out);
     if (!hwloc_bitmap_iszero(node->reserved))
         fprintf(out, "reserved CPUs %s are kept free by %s\n", set_brief(node->reserved).text,
@@ -136,7 +158,7 @@ void report_conclude(const struct report *report, FILE *table)
 {
     if (!report->terms.options.table || !report->finalize_seen)
         return;
-    fputs("rankseat: at MPI_Finalize\n", table);
+    fprintf(table, "rankseat: %sat MPI_Finalize\n", report->heading);
     table_write(end_row, report, plan_size(report->terms.plan), table);
     fflush(table);
 }
@@ -150,6 +172,22 @@ static json_t *rank_members(const void *context, int rank)
     return members;
 }
 
+static void write_json(const struct report *report, FILE *out)
+{
+    struct json_additions additions = {
+        .format = "rankseat-report",
+        .members =
+            json_pack("{ss sb sO*}", "confinement", report->cpus_confined ? "cgroup" : "affinity",
+                      "memory_limit_enforced", report->memory_confined, "spawns", report->spawns),
+        .rank_members = rank_members,
+        .rank_numbers = report->terms.rank_numbers,
+        .context = report};
+    if (report->launch)
+        json_object_set_new(additions.members, "spawn", json_integer(report->number));
+    plan_write_json(report->terms.plan, &additions, out);
+    json_decref(additions.members);
+}
+
 static int write_file(struct report *report, struct error *error)
 {
     const char *path = report->terms.options.path;
@@ -157,18 +195,25 @@ static int write_file(struct report *report, struct error *error)
     FILE *out = ready ? fdopen(fcntl(report->file, F_DUPFD_CLOEXEC, 0), "w") : NULL;
     if (!out)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
-
-    struct json_additions additions = {
-        .format = "rankseat-report",
-        .members =
-            json_pack("{ss sb}", "confinement", report->cpus_confined ? "cgroup" : "affinity",
-                      "memory_limit_enforced", report->memory_confined),
-        .rank_members = rank_members,
-        .rank_numbers = report->terms.rank_numbers,
-        .context = report};
-    plan_write_json(report->terms.plan, &additions, out);
-    json_decref(additions.members);
+    write_json(report, out);
     return close_written(out, path, error);
+}
+
+/* Adds a spawn's JSON to the launch's, or replaces it there. */
+static void hand_to_launch(struct report *report)
+{
+    struct report *launch = report->launch;
+    struct text text;
+    write_json(report, text_open(&text));
+    char *written = text_close(&text);
+    json_t *json = alloc_checked(json_loads(written, 0, NULL));
+    free(written);
+    if (!launch->spawns)
+        launch->spawns = alloc_checked(json_array());
+    if (report->place == 0 && json_array_append(launch->spawns, json_null()) == 0)
+        report->place = json_array_size(launch->spawns);
+    json_array_set_new(launch->spawns, report->place - 1, json);
+    launch->file_current = false;
 }
 
 int report_publish(struct report *report, FILE *table, struct error *error)
@@ -176,6 +221,10 @@ int report_publish(struct report *report, FILE *table, struct error *error)
     if (report->terms.options.table && !report->table_written)
         write_table(report, table);
     report->table_written = true;
+    if (report->launch && report->terms.options.path) {
+        hand_to_launch(report);
+        report = report->launch;
+    }
     if (!report->rewritable || report->file_current)
         return 0;
     report->file_current = true;

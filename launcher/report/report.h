@@ -26,6 +26,9 @@ struct report_terms {
 
 /* Opens the file without emptying it. */
 struct report *report_create(const struct report_terms *terms, struct error *error);
+/* For the ranks of a spawn, numbered from 1. Its JSON goes into that of the launch, which it
+ * borrows. */
+struct report *report_create_spawned(struct report *launch, const struct plan *plan, int number);
 void report_destroy(struct report *report);
 
 /* Which limits a cgroup enforces. */

@@ -19,6 +19,7 @@ struct plan {
     long long asked_mib; /* see plan_memory_limit */
     const struct words **apps;
     int app_count;
+    struct plan *universe; /* see plan_universe; or NULL */
     struct set_pool sets;
     struct hash_table bindings;
 };

@@ -9,6 +9,7 @@ void plan_destroy(struct plan *plan)
 {
     if (!plan)
         return;
+    plan_destroy(plan->universe);
     hash_table_clear(&plan->bindings, free);
     set_pool_clear(&plan->sets);
     free(plan->seats);
@@ -110,6 +111,31 @@ long long plan_memory_limit(const struct plan *plan)
 {
     const struct node *node = plan_node(plan, 0);
     return plan->asked_mib ? plan->asked_mib : node->reserved_mib ? node->usable_mib : 0;
+}
+
+const struct plan *plan_universe(const struct plan *plan)
+{
+    return plan->universe ? plan->universe : plan;
+}
+
+void plan_add_needed_cpus(const struct plan *plan, int rank, hwloc_cpuset_t needed)
+{
+    const struct seat *seat = plan_seat(plan, rank);
+    const struct node *node = plan_node(plan, rank);
+    int width = request_rank_width(plan->request);
+    if (width == 0 || plan_ranks_on(plan, seat->host) >= node->core_count) {
+        hwloc_bitmap_or(needed, needed, seat->binding->set_cpus);
+        return;
+    }
+    for (int i = 0; i < node->core_count && width > 0; i++) {
+        if (!hwloc_bitmap_intersects(node->cores[i].cpus, seat->binding->set_cpus))
+            continue;
+        hwloc_cpuset_t cpus = set_common(node->cores[i].cpus, seat->binding->set_cpus);
+        hwloc_bitmap_andnot(cpus, cpus, needed);
+        hwloc_bitmap_or(needed, needed, cpus);
+        width -= hwloc_bitmap_weight(cpus);
+        hwloc_bitmap_free(cpus);
+    }
 }
 
 int plan_app_count(const struct plan *plan)

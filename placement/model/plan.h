@@ -62,6 +62,13 @@ struct order_effect plan_order_effect(const struct plan *plan);
 /* The MiB that the ranks of a one-host plan may use together; 0 for no limit. */
 long long plan_memory_limit(const struct plan *plan);
 
+/* Under --universe, a plan of all the seats that are held, of which the first are this plan's.
+ * Otherwise the plan itself. */
+const struct plan *plan_universe(const struct plan *plan);
+/* Adds what a rank needs for itself to needed, which holds that of the ranks before it. A rank that
+ * is bound widely by default alone needs only its first free cores. */
+void plan_add_needed_cpus(const struct plan *plan, int rank, hwloc_cpuset_t needed);
+
 int plan_app_count(const struct plan *plan);
 /* Empty when a dry run was given no program. */
 const struct words *plan_app(const struct plan *plan, int app);

@@ -43,6 +43,11 @@ bool request_is_explicit(const struct request *request)
     return request->mapper->names_cpus && request->mapper->names_cpus(request);
 }
 
+bool request_leaves_unbound(const struct request *request)
+{
+    return request->mapper->leaves_unbound && request->mapper->leaves_unbound(request);
+}
+
 int request_rank_width(const struct request *request)
 {
     return request->mapper->rank_width ? request->mapper->rank_width(request) : 0;

@@ -46,6 +46,7 @@ struct request {
 
     struct host_choice hosts;
     bool oversubscribe; /* more ranks than slots or CPUs are meant */
+    int universe;       /* seats to hold, for the ranks and those that they spawn */
     int dealt_block;    /* ranks dealt to each resource set in turn; see deal.h */
     struct rank_order order;
     struct memory_binding memory;
@@ -66,12 +67,16 @@ struct mapper_ops {
     /* Fills in the plan's seats, through draft.h. */
     int (*map)(struct plan *plan, const struct request *request, struct warnings *warnings,
                struct error *error);
+    /* As map, but with more ranks after the `ranks` that the request gives. */
+    int (*map_universe)(struct plan *plan, const struct request *request, int ranks,
+                        struct warnings *warnings, struct error *error);
     /* Frees its member of the request. */
     void (*clear)(struct request *request);
 
     /* These answer the request_ functions below. */
     bool (*asks_for_gpus)(const struct request *request);
     bool (*names_cpus)(const struct request *request);
+    bool (*leaves_unbound)(const struct request *request);
     int (*rank_width)(const struct request *request);
     bool (*uses_launch_host)(const struct request *request, const struct cluster *cluster);
     /* Changes a request that gave each rank one hardware thread, to do so on fewer CPUs too. */
@@ -90,6 +95,9 @@ enum machine_detail request_detail(const struct request *request);
 
 /* Whether it names the CPUs of its ranks, so that it cannot be moved to others. */
 bool request_is_explicit(const struct request *request);
+
+/* Whether it asks for ranks that may run on any CPU. */
+bool request_leaves_unbound(const struct request *request);
 
 /* The CPUs that a rank needs when its binding is wider by default alone; 0 when it needs it all. */
 int request_rank_width(const struct request *request);

@@ -53,9 +53,16 @@ void leftovers_expect_of_value(const char *folder, const char *value)
 void leftovers_remove(const char *folder)
 {
     DIR *notes = opendir(folder);
-    for (struct dirent *entry; notes && (entry = readdir(notes));)
+    for (struct dirent *entry; notes && (entry = readdir(notes));) {
         if (strncmp(entry->d_name, NOTE "mpich_", strlen(NOTE "mpich_")) == 0)
             shm_unlink(entry->d_name + strlen(NOTE));
+        if (entry->d_type != DT_LNK &&
+            strncmp(entry->d_name, SPAWN_FOLDER, strlen(SPAWN_FOLDER)) == 0) {
+            char *inner = alloc_printf("%s/%s", folder, entry->d_name);
+            leftovers_remove(inner);
+            free(inner);
+        }
+    }
     if (notes)
         closedir(notes);
 }

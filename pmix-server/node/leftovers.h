@@ -8,6 +8,9 @@ void leftovers_expect_of_job(const char *folder, const char *job_name, int start
 /* MPICH 4 sends a name to the other ranks, in hexadecimal. Any other value is passed over. */
 void leftovers_expect_of_value(const char *folder, const char *value);
 
+/* Starts the name of a spawned job's folder, which lies in the launch's. */
+#define SPAWN_FOLDER "spawn."
+
 /* For any process, once the job has ended and before its folder is removed. */
 void leftovers_remove(const char *folder);
 

@@ -82,3 +82,16 @@ int loopback_accept(int listener)
             close(connection);
     }
 }
+
+int loopback_connect(int port)
+{
+    struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+    int connection = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0), on = 1;
+    if (connection < 0 || (setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0 &&
+                           connect(connection, (struct sockaddr *)&address, sizeof address) == 0))
+        return connection;
+    int failure = errno;
+    close(connection);
+    errno = failure;
+    return -1;
+}

@@ -13,4 +13,7 @@ int loopback_listen(int *port);
  * closed and passed over. Returns -1 and sets errno, to EAGAIN when none is waiting. */
 int loopback_accept(int listener);
 
+/* A connection to a port of 127.0.0.1, with Nagle's delay off. Returns -1 and sets errno. */
+int loopback_connect(int port);
+
 #endif

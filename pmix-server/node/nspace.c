@@ -14,6 +14,8 @@ void nspace_join(struct nspace *nspace, int rank)
 {
     nspace->clients[rank].joins++;
     nspace->clients[rank].state = CLIENT_JOINED;
+    if (nspace->job->parent)
+        eventfd_write(nspace->wakeup_fd, 1);
 }
 
 void nspace_abort(struct nspace *nspace, int rank, int code)

@@ -1,5 +1,5 @@
 /* A namespace: the ranks of one MPI_COMM_WORLD, and which of them have joined, finalized or
- * aborted, over PMIx or PMI-1. Safe to use from any thread. */
+ * aborted, over PMIx or PMI-1. Its clients and its abort are safe to use from any thread. */
 #ifndef NODE_NSPACE_H
 #define NODE_NSPACE_H
 
@@ -8,6 +8,7 @@
 
 #include "base/environment.h"
 #include "placement/model/plan.h"
+#include "pmix-server/node/spawn.h"
 
 /* Borrows everything. */
 struct server_job {
@@ -22,6 +23,10 @@ struct server_job {
     bool tune;                       /* whether to spare the MPI library its probing */
     bool no_shim;                    /* which would do most of that in the ranks */
     FILE *settings_log;              /* told of each such setting; or NULL */
+    int universe_size;
+    const char *parent; /* the namespace of the rank that has spawned the job; or NULL */
+    int parent_rank;
+    const struct words *preput; /* of its request, read while the job is added; or NULL */
 
     /* Found by server_prepare_job. */
     bool crowded;      /* ranks outnumber their CPUs */
@@ -43,9 +48,14 @@ struct nspace {
     const struct server_job *job;
     struct client *clients; /* by rank */
     struct pmi1 *pmi1;
-    struct nspace *_Atomic next;
+    struct spawn_queue *spawns;
+    struct nspace *next;
 
-    int wakeup_fd; /* an eventfd, written to at an abort */
+    struct registration *registration; /* with libpmix, while that is under way */
+    bool singleton_gone;               /* see server_adopt_singleton */
+    bool ready;                        /* its ranks may start */
+
+    int wakeup_fd; /* an eventfd, written to at an abort and when a spawned rank joins */
     atomic_bool abort_claimed, aborted;
     int abort_rank, abort_code; /* of the first request; valid once aborted is set */
 };

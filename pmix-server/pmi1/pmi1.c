@@ -54,20 +54,37 @@ void pmi1_drain(struct pmi1 *pmi1)
     }
 }
 
+/* Takes over fd. NULL for a failure. */
+static struct connection *add_connection(struct pmi1 *pmi1, int fd)
+{
+    struct connection *client = NEW(struct connection, 1);
+    *client = (struct connection){
+        .pmi1 = pmi1, .fd = fd, .input = alloc_checked(evbuffer_new()), .rank = -1};
+    client->readable = alloc_checked(
+        event_new(event_get_base(pmi1->accepting), fd, EV_READ | EV_PERSIST, on_readable, client));
+    LIST_INSERT_HEAD(&pmi1->connections, client, link);
+    if (event_add(client->readable, NULL) == 0)
+        return client;
+    hang_up(client);
+    return NULL;
+}
+
+int pmi1_adopt(struct pmi1 *pmi1, int port, struct error *error)
+{
+    int fd = loopback_connect(port);
+    struct connection *client = fd < 0 ? NULL : add_connection(pmi1, fd);
+    if (client && requests_greet_singleton(pmi1, client))
+        return 0;
+    return error_set(error, "-pmi_args: cannot reach the MPICH program at port %d: %s", port,
+                     strerror(errno));
+}
+
 static void on_connection(int listener, short what, void *argument)
 {
     (void)what;
     struct pmi1 *pmi1 = argument;
-    for (int fd; (fd = loopback_accept(listener)) >= 0;) {
-        struct connection *client = NEW(struct connection, 1);
-        *client = (struct connection){
-            .pmi1 = pmi1, .fd = fd, .input = alloc_checked(evbuffer_new()), .rank = -1};
-        client->readable = alloc_checked(event_new(event_get_base(pmi1->accepting), fd,
-                                                   EV_READ | EV_PERSIST, on_readable, client));
-        LIST_INSERT_HEAD(&pmi1->connections, client, link);
-        if (event_add(client->readable, NULL) < 0)
-            hang_up(client);
-    }
+    for (int fd; (fd = loopback_accept(listener)) >= 0;)
+        add_connection(pmi1, fd);
     /* Out of descriptors. Ranks that are refused fail, where ranks that are ignored would hang. */
     if (errno != EAGAIN) {
         event_del(pmi1->accepting);
@@ -89,17 +106,23 @@ static int draw_ids(struct pmi1 *pmi1)
     return drawn ? 0 : -1;
 }
 
-struct pmi1 *pmi1_start(struct event_base *base, struct nspace *nspace, struct error *error)
+struct pmi1 *pmi1_start(struct event_base *base, struct nspace *nspace, struct pmi1 *first,
+                        struct error *error)
 {
     int size = plan_size(nspace->job->plan);
     struct pmi1 *pmi1 = NEW(struct pmi1, 1);
     *pmi1 = (struct pmi1){.job = nspace->job,
                           .nspace = nspace,
+                          .first = first ? first : pmi1,
                           .ranks = NEW(struct pmi1_rank, size),
                           .values = alloc_checked(json_object()),
                           .services = alloc_checked(json_object())};
     json_object_set_new(pmi1->values, "PMI_process_mapping",
                         json_sprintf("(vector,(0,1,%d))", size));
+    const struct words *preput = nspace->job->preput;
+    for (int i = 0; preput && i < preput->count; i += 2)
+        json_object_set_new_nocheck(pmi1->values, preput->list[i],
+                                    json_string_nocheck(preput->list[i + 1]));
     pmi1->listener = loopback_listen(&pmi1->port);
     pmi1->accepting =
         alloc_checked(event_new(base, pmi1->listener, EV_READ | EV_PERSIST, on_connection, pmi1));
@@ -133,6 +156,9 @@ void pmi1_rank_variables(const struct pmi1 *pmi1, int rank, struct words *variab
     words_add(variables, alloc_printf("PMI_PORT=127.0.0.1:%d", pmi1->port));
     words_add(variables, alloc_printf("PMI_ID=%d", pmi1->ranks[rank].id));
     words_add(variables, alloc_printf("PMI_RANK=%d", rank));
+    words_add(variables, alloc_printf("PMI_SIZE=%d", plan_size(pmi1->job->plan)));
+    if (pmi1->job->parent)
+        words_add(variables, alloc_string("PMI_SPAWNED=1"));
     words_add(variables,
               alloc_printf("MPI_LOCALRANKID=%d", plan_seat(pmi1->job->plan, rank)->local_rank));
     words_add(variables, alloc_printf("MPI_LOCALNRANKS=%d", plan_size(pmi1->job->plan)));

@@ -6,9 +6,14 @@
 
 #include "pmix-server/node/nspace.h"
 
-/* Runs on base, and borrows nspace. */
-struct pmi1 *pmi1_start(struct event_base *base, struct nspace *nspace, struct error *error);
+/* Runs on base, and borrows nspace. For a spawned job, first is the server of the launch's own
+ * ranks, with which it shares published names; otherwise NULL. */
+struct pmi1 *pmi1_start(struct event_base *base, struct nspace *nspace, struct pmi1 *first,
+                        struct error *error);
 void pmi1_stop(struct pmi1 *pmi1);
+
+/* See server_adopt_singleton. */
+int pmi1_adopt(struct pmi1 *pmi1, int port, struct error *error);
 
 /* Adds the NAME=VALUE strings that Hydra would give the rank. */
 void pmi1_rank_variables(const struct pmi1 *pmi1, int rank, struct words *variables);

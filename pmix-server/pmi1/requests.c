@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 
 #include "pmix-server/node/devices.h"
@@ -47,6 +48,22 @@ static ANSWER(identify)
                  client->rank);
 }
 
+bool requests_greet_singleton(struct pmi1 *pmi1, struct connection *client)
+{
+    client->singleton = true;
+    client->rank = 0;
+    pmi1->ranks[0].connections++;
+    nspace_join(pmi1->nspace, 0);
+    return reply(client, "cmd=singinit authtype=none\n");
+}
+
+/* The singleton keeps its own standard streams. */
+static ANSWER(accept_singleton)
+{
+    return client->singleton &&
+           reply(client, "cmd=singinit_info versionok=yes stdio=no kvsname=%s\n", pmi1->job->name);
+}
+
 static ANSWER(agree_on_version)
 {
     int version;
@@ -67,7 +84,7 @@ static ANSWER(tell_app)
 
 static ANSWER(tell_universe)
 {
-    return reply(client, "cmd=universe_size size=%d\n", plan_size(pmi1->job->plan));
+    return reply(client, "cmd=universe_size size=%d\n", pmi1->job->universe_size);
 }
 
 /* MPICH names its shared memory after this, so each program that a rank runs gets another. */
@@ -107,9 +124,11 @@ static ANSWER(get)
     const char *key = pmi1_line_text(line, "key");
     if (!key)
         return false;
-    if (strcmp(key, TOPOLOGY_KEY) == 0 && !json_object_get(pmi1->values, key))
-        share_topology(pmi1);
-    const char *value = json_string_value(json_object_get(pmi1->values, key));
+    bool is_topology = strcmp(key, TOPOLOGY_KEY) == 0;
+    struct pmi1 *keeper = is_topology ? pmi1->first : pmi1;
+    if (is_topology && !json_object_get(keeper->values, key))
+        share_topology(keeper);
+    const char *value = json_string_value(json_object_get(keeper->values, key));
     return value ? reply(client, "cmd=get_result rc=0 value=%s\n", value)
                  : reply(client, "cmd=get_result rc=-1 msg=key_not_found\n");
 }
@@ -119,9 +138,9 @@ static ANSWER(publish)
     const char *service = pmi1_line_text(line, "service"), *port = pmi1_line_text(line, "port");
     if (!service || !port)
         return false;
-    if (json_object_get(pmi1->services, service))
+    if (json_object_get(pmi1->first->services, service))
         return reply(client, "cmd=publish_result rc=1 msg=already_published\n");
-    store(pmi1->services, service, port);
+    store(pmi1->first->services, service, port);
     return reply(client, "cmd=publish_result rc=0\n");
 }
 
@@ -130,7 +149,7 @@ static ANSWER(look_up)
     const char *service = pmi1_line_text(line, "service");
     if (!service)
         return false;
-    const char *port = json_string_value(json_object_get(pmi1->services, service));
+    const char *port = json_string_value(json_object_get(pmi1->first->services, service));
     return port ? reply(client, "cmd=lookup_result rc=0 port=%s\n", port)
                 : reply(client, "cmd=lookup_result rc=1 msg=not_published\n");
 }
@@ -140,7 +159,8 @@ static ANSWER(unpublish)
     const char *service = pmi1_line_text(line, "service");
     return service &&
            reply(client, "cmd=unpublish_result %s\n",
-                 json_object_del(pmi1->services, service) == 0 ? "rc=0" : "rc=1 msg=not_published");
+                 json_object_del(pmi1->first->services, service) == 0 ? "rc=0"
+                                                                      : "rc=1 msg=not_published");
 }
 
 static void barrier_remove(struct barrier *barrier)
@@ -210,18 +230,31 @@ static ANSWER(abort_job)
     return true;
 }
 
-/* A spawn takes a line a field, ends each program with "endcmd", and wants one reply. */
-static bool refuse_spawn(struct connection *client, char *text)
+static void answer_spawn(void *argument, const char *nspace)
 {
-    struct pmi1_line line;
-    if (strcmp(text, "endcmd") == 0 && client->spawns_read >= client->spawns) {
-        client->spawning = false;
+    struct connection *client = argument;
+    client->awaited = NULL;
+    reply(client, "cmd=spawn_result %s\n", nspace ? "rc=0" : "rc=-1 msg=failed");
+}
+
+static bool read_spawn(struct pmi1 *pmi1, struct connection *client, const char *text)
+{
+    if (client->awaited)
+        return false;
+    if (!spawn_lines_add(&client->spawn_lines, text))
+        return true;
+    struct spawn_request *request = client->spawn_lines.request;
+    client->spawn_lines.request = NULL;
+    if (!*request->apps[0].argv.list[0]) {
+        spawn_request_destroy(request);
         return reply(client, "cmd=spawn_result rc=-1 msg=not_supported\n");
     }
-    if (strncmp(text, "arg", strlen("arg")) != 0 && pmi1_line_parse(text, &line)) {
-        pmi1_line_number(&line, "totspawns", &client->spawns);
-        pmi1_line_number(&line, "spawnssofar", &client->spawns_read);
-    }
+    client->awaited = request;
+    request->nspace = alloc_string(pmi1->job->name);
+    request->rank = client->rank;
+    request->answer = answer_spawn;
+    request->client = client;
+    spawn_queue_add(pmi1->nspace->spawns, request);
     return true;
 }
 
@@ -242,13 +275,13 @@ static const struct {
     {"unpublish_name", unpublish},
     {"finalize", finalize},
     {"abort", abort_job},
+    {"singinit", accept_singleton},
 };
 
 bool requests_answer(struct pmi1 *pmi1, struct connection *client, char *text)
 {
-    client->spawning |= client->rank >= 0 && strcmp(text, "mcmd=spawn") == 0;
-    if (client->spawning)
-        return refuse_spawn(client, text);
+    if (client->spawn_lines.request || (client->rank >= 0 && spawn_lines_start_with(text)))
+        return read_spawn(pmi1, client, text);
 
     struct pmi1_line line;
     const char *command = pmi1_line_parse(text, &line) ? pmi1_line_text(&line, "cmd") : NULL;
@@ -265,6 +298,13 @@ bool requests_answer(struct pmi1 *pmi1, struct connection *client, char *text)
 void requests_forget(struct pmi1 *pmi1, struct connection *client)
 {
     leave(pmi1, client);
+    if (client->singleton) {
+        pmi1->nspace->singleton_gone = true;
+        eventfd_write(pmi1->nspace->wakeup_fd, 1);
+    }
+    spawn_request_destroy(client->spawn_lines.request);
+    if (client->awaited)
+        client->awaited->answer = NULL;
     for (struct barrier *barrier = LIST_FIRST(&pmi1->barriers), *next; barrier; barrier = next) {
         next = LIST_NEXT(barrier, link);
         for (int i = barrier->count - 1; i >= 0; i--)

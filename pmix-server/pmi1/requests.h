@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 
 #include "pmix-server/pmi1/pmi1.h"
+#include "pmix-server/pmi1/spawn_lines.h"
 
 struct connection {
     LIST_ENTRY(connection) link;
@@ -14,9 +15,9 @@ struct connection {
     struct event *readable;
     struct evbuffer *input;
     int rank; /* -1 until it has shown its ID */
-    bool finalized;
-    bool spawning; /* inside the one request that takes many lines */
-    int spawns, spawns_read;
+    bool finalized, singleton;
+    struct spawn_lines spawn_lines;
+    struct spawn_request *awaited; /* or NULL */
 };
 
 struct barrier {
@@ -34,6 +35,7 @@ struct pmi1_rank {
 struct pmi1 {
     const struct server_job *job;
     struct nspace *nspace;
+    struct pmi1 *first; /* the launch's own, which keeps what all namespaces share */
     struct event *accepting;
     int listener, port;
     struct pmi1_rank *ranks;
@@ -42,6 +44,8 @@ struct pmi1 {
     json_t *values, *services; /* strings by key, which need not be UTF-8 */
 };
 
+/* Opens the talk with a singleton, as rank 0. */
+bool requests_greet_singleton(struct pmi1 *pmi1, struct connection *client);
 /* False when the line breaks the protocol, and the connection must be closed. */
 bool requests_answer(struct pmi1 *pmi1, struct connection *client, char *text);
 /* For a connection that is about to be closed. */

@@ -41,8 +41,8 @@ static void describe_job(struct info_list *list, const struct server_job *job, c
     int size = plan_size(job->plan);
     info_add_string(list, PMIX_JOBID, job->name);
     info_add_u32(list, PMIX_JOB_SIZE, size);
-    info_add_u32(list, PMIX_UNIV_SIZE, size);
-    info_add_u32(list, PMIX_MAX_PROCS, size);
+    info_add_u32(list, PMIX_UNIV_SIZE, job->universe_size);
+    info_add_u32(list, PMIX_MAX_PROCS, job->universe_size);
     info_add_u32(list, PMIX_JOB_NUM_APPS, plan_app_count(job->plan));
     info_add_u32(list, PMIX_NUM_NODES, 1);
     info_add_rank(list, PMIX_NPROC_OFFSET, 0);
@@ -146,6 +146,11 @@ static void describe_rank(struct info_list *list, const struct server_job *job,
     if (plan_size(job->plan) <= MOST_RANKS_TO_REPEAT_PEERS)
         info_add_string(&process, PMIX_LOCAL_PEERS, peers);
     info_add_u32(&process, PMIX_REINCARNATION, 0);
+    if (job->parent) {
+        pmix_proc_t parent = process_name(job->parent, job->parent_rank);
+        info_add_flag(&process, PMIX_SPAWNED, true);
+        info_add(&process, PMIX_PARENT_ID, &parent, PMIX_PROC);
+    }
     describe_sets(&process, seat->app);
     describe_binding(&process, topology, seat->binding->cpus);
     info_take_string(&process, "rankseat.cpus", set_list(seat->binding->cpus));

@@ -48,6 +48,15 @@ static bool succeeded(pmix_status_t status)
     return status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED;
 }
 
+static bool join_in_time(pthread_t thread)
+{
+    enum { PATIENCE_S = 3 };
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += PATIENCE_S;
+    return pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+}
+
 static void release_placeholders(struct library *library)
 {
     for (int i = 0; i < LENGTH(library->placeholders); i++) {
@@ -79,8 +88,8 @@ static pmix_status_t initialize(struct library *library, pmix_server_module_t *u
     return PMIx_server_init(upcalls, library->options.array, library->options.size);
 }
 
-int library_register(const struct library *library, const struct server_job *job,
-                     struct error *error)
+static int register_job(const struct library *library, const struct server_job *job,
+                        struct error *error)
 {
     pmix_data_array_t array;
     pmix_status_t status = job_data_describe(job, library->topology, &array);
@@ -94,6 +103,65 @@ int library_register(const struct library *library, const struct server_job *job
     return succeeded(status)
                ? 0
                : error_set(error, "the PMIx server refuses the job: %s", PMIx_Error_string(status));
+}
+
+struct registration {
+    const struct library *library;
+    const struct server_job *job;
+    int wakeup_fd;
+    pthread_t thread;
+    atomic_bool done;
+    int status;
+    struct error error;
+};
+
+static void *run_registration(void *argument)
+{
+    struct registration *registration = argument;
+    registration->status =
+        register_job(registration->library, registration->job, &registration->error);
+    registration->done = true;
+    eventfd_write(registration->wakeup_fd, 1);
+    return NULL;
+}
+
+struct registration *library_begin_registration(const struct library *library,
+                                                const struct server_job *job, int wakeup_fd)
+{
+    struct registration *registration = NEW(struct registration, 1);
+    *registration = (struct registration){library, job, wakeup_fd};
+    if (pthread_create(&registration->thread, NULL, run_registration, registration) != 0)
+        alloc_checked(NULL);
+    return registration;
+}
+
+bool registration_is_done(const struct registration *registration)
+{
+    return registration->done;
+}
+
+int registration_end(struct registration *registration, struct error *error)
+{
+    if (!join_in_time(registration->thread)) {
+        stuck = true;
+        return error_set(error, "the PMIx server does not answer");
+    }
+    int status = registration->status;
+    *error = registration->error;
+    free(registration);
+    return status;
+}
+
+static void ignore_result(pmix_status_t status, void *unused)
+{
+    (void)status, (void)unused;
+}
+
+void library_deregister(const struct library *library, const struct server_job *job)
+{
+    pmix_proc_t process = process_name(job->name, 0);
+    if (library->running)
+        PMIx_server_deregister_nspace(process.nspace, ignore_result, NULL);
 }
 
 /* The variables with which libpmix itself would start a rank. */
@@ -192,7 +260,7 @@ int library_start(struct library *library, pmix_server_module_t *upcalls,
     }
     library->running = true;
     for (; nspaces; nspaces = nspaces->next)
-        if (library_register(library, nspaces->job, error) < 0)
+        if (register_job(library, nspaces->job, error) < 0)
             return -1;
     return find_address(library, error);
 }
@@ -210,18 +278,13 @@ static void *finalize(void *unused)
 
 static bool finalize_in_time(void)
 {
-    enum { PATIENCE_S = 3 };
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += PATIENCE_S;
     pthread_t thread;
-    return pthread_create(&thread, NULL, finalize, NULL) == 0 &&
-           pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+    return pthread_create(&thread, NULL, finalize, NULL) == 0 && join_in_time(thread);
 }
 
 bool library_destroy(struct library *library)
 {
-    stuck |= library->running && !finalize_in_time();
+    stuck = stuck || (library->running && !finalize_in_time());
     if (library->launchers_variables)
         free(replace_environ(library->launchers_variables));
     if (library->running && stuck)
@@ -256,7 +319,8 @@ static void predict_variables(const struct server_job *job, int rank, struct wor
 void library_rank_variables(const struct library *library, const struct server_job *job, int rank,
                             int port, struct words *variables)
 {
-    if (library->running) {
+    /* Asking libpmix would race with its thread, which may be removing a spawned job. */
+    if (library->running && !library_can_wait(library)) {
         struct words own = own_variables(job, rank);
         for (int i = 0; i < own.count; i++)
             if (!is_uri(own.list[i]))

@@ -17,9 +17,16 @@ bool library_can_wait(const struct library *library);
 /* Also registers each namespace of the list. */
 int library_start(struct library *library, pmix_server_module_t *upcalls,
                   const struct nspace *nspaces, struct error *error);
-/* Waits for libpmix's thread, which serves nobody while it waits for a client's greeting. */
-int library_register(const struct library *library, const struct server_job *job,
-                     struct error *error);
+/* Registers a job with the running libpmix, on a thread of its own: libpmix serves nobody while it
+ * waits for a client's greeting, which the caller's thread may have to pass on. Writes to the
+ * eventfd when it is done. */
+struct registration *library_begin_registration(const struct library *library,
+                                                const struct server_job *job, int wakeup_fd);
+bool registration_is_done(const struct registration *registration);
+/* Waits for it, and frees it. */
+int registration_end(struct registration *registration, struct error *error);
+/* Has libpmix forget a job, and does not wait. */
+void library_deregister(const struct library *library, const struct server_job *job);
 /* Where it listens; NULL until it is started. */
 const struct sockaddr_in *library_address(const struct library *library);
 

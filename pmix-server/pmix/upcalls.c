@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "pmix-server/pmix/queries.h"
+#include "pmix-server/pmix/spawn_call.h"
 
 /* A client's message, and how to tell it that it was printed. */
 struct message {
@@ -32,19 +33,26 @@ static pmix_status_t deliver(struct info_list *results, pmix_status_t status,
     return PMIX_SUCCESS;
 }
 
-/* For a query, some versions of libpmix name the server and not the client. */
-static struct nspace *nspace_of(const pmix_proc_t *process)
+/* Takes the list's lock, also when it returns NULL: for a process whose spawned job has ended. */
+static struct nspace *lock_nspace(const pmix_proc_t *process)
 {
-    struct nspace *nspace = process ? nspace_find(host->nspaces, process->nspace) : NULL;
-    return nspace ? nspace : host->nspaces;
+    pthread_mutex_lock(&host->nspaces_lock);
+    return process ? nspace_find(host->nspaces, process->nspace) : NULL;
+}
+
+static void unlock_nspaces(void)
+{
+    pthread_mutex_unlock(&host->nspaces_lock);
 }
 
 static bool all_ours(const pmix_proc_t processes[], size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!nspace_find(host->nspaces, processes[i].nspace))
-            return false;
-    return true;
+    bool ours = true;
+    for (size_t i = 0; i < count && ours; i++) {
+        ours = lock_nspace(&processes[i]);
+        unlock_nspaces();
+    }
+    return ours;
 }
 
 /* libpmix fixes these signatures. */
@@ -54,14 +62,20 @@ static bool all_ours(const pmix_proc_t processes[], size_t count)
 static pmix_status_t on_join(const pmix_proc_t *process, void *object, pmix_info_t info[],
                              size_t info_count, pmix_op_cbfunc_t done, void *data)
 {
-    nspace_join(nspace_of(process), (int)process->rank);
+    struct nspace *nspace = lock_nspace(process);
+    if (nspace)
+        nspace_join(nspace, (int)process->rank);
+    unlock_nspaces();
     return PMIX_OPERATION_SUCCEEDED;
 }
 
 static pmix_status_t on_finalize(const pmix_proc_t *process, void *object, pmix_op_cbfunc_t done,
                                  void *data)
 {
-    nspace_of(process)->clients[process->rank].state = CLIENT_FINALIZED;
+    struct nspace *nspace = lock_nspace(process);
+    if (nspace)
+        nspace->clients[process->rank].state = CLIENT_FINALIZED;
+    unlock_nspaces();
     return PMIX_OPERATION_SUCCEEDED;
 }
 
@@ -69,7 +83,10 @@ static pmix_status_t on_abort(const pmix_proc_t *process, void *object, int code
                               const char message[], pmix_proc_t targets[], size_t target_count,
                               pmix_op_cbfunc_t done, void *data)
 {
-    nspace_abort(nspace_of(process), (int)process->rank, code);
+    struct nspace *nspace = lock_nspace(process);
+    if (nspace)
+        nspace_abort(nspace, (int)process->rank, code);
+    unlock_nspaces();
     done(PMIX_SUCCESS, data);
     return PMIX_SUCCESS;
 }
@@ -89,6 +106,15 @@ static pmix_status_t on_connect(const pmix_proc_t processes[], size_t process_co
                                 void *data)
 {
     done(all_ours(processes, process_count) ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED, data);
+    return PMIX_SUCCESS;
+}
+
+static pmix_status_t on_spawn(const pmix_proc_t *process, const pmix_info_t info[],
+                              size_t info_count, const pmix_app_t apps[], size_t app_count,
+                              pmix_spawn_cbfunc_t done, void *data)
+{
+    spawn_queue_add(&host->spawns,
+                    spawn_call_read(process, info, info_count, apps, app_count, done, data));
     return PMIX_SUCCESS;
 }
 
@@ -117,8 +143,11 @@ static pmix_status_t on_query(pmix_proc_t *process, pmix_query_t *queries, size_
                               pmix_info_cbfunc_t done, void *data)
 {
     struct info_list answers = info_list_start();
+    /* Some versions of libpmix name the server here, and not the client. */
+    const struct nspace *own = lock_nspace(process);
     pmix_status_t status =
-        queries_answer(host->nspaces, nspace_of(process), queries, count, &answers);
+        queries_answer(host->nspaces, own ? own : host->nspaces, queries, count, &answers);
+    unlock_nspaces();
     return deliver(&answers, status, done, data);
 }
 
@@ -175,6 +204,7 @@ pmix_server_module_t *upcalls_begin(struct upcalls *state)
                                           .client_finalized = on_finalize,
                                           .abort = on_abort,
                                           .fence_nb = on_fence,
+                                          .spawn = on_spawn,
                                           .connect = on_connect,
                                           .disconnect = on_connect,
                                           .publish = on_publish,

@@ -1,5 +1,5 @@
 /* What libpmix asks of its host, on a thread of its own. Any request without a function here, such
- * as spawn, it refuses as not supported. */
+ * as for an allocation, it refuses as not supported. */
 #ifndef PMIX_SERVER_PMIX_UPCALLS_H
 #define PMIX_SERVER_PMIX_UPCALLS_H
 
@@ -10,7 +10,9 @@
 #include "pmix-server/pmix/names.h"
 
 struct upcalls {
-    struct nspace *_Atomic nspaces;
+    pthread_mutex_t nspaces_lock; /* held to change the list, and by libpmix's thread to read it */
+    struct nspace *nspaces;
+    struct spawn_queue spawns;
     struct names *names;
     int wakeup_fd; /* an eventfd, written to when a client has sent a message */
     size_t groups;

@@ -7,10 +7,27 @@
 #include "moab/verbs/changes.h"
 #include "moab/wiki.h"
 #include "pmix-server/pmi1/line.h"
+#include "pmix-server/pmi1/spawn_lines.h"
 #include "tests/fuzz/fuzz.h"
+
+static void check_spawn(const char *input)
+{
+    struct words texts = {0};
+    words_add(&texts, alloc_string("mcmd=spawn"));
+    words_split(&texts, input, '\n');
+    struct spawn_lines lines = {0};
+    bool whole = false;
+    for (int i = 0; i < texts.count && !whole; i++)
+        whole = spawn_lines_add(&lines, texts.list[i]);
+    for (int i = 0; whole && i < lines.request->app_count; i++)
+        assert(lines.request->apps[i].argv.count > 0 && lines.request->apps[i].info.count % 2 == 0);
+    spawn_request_destroy(lines.request);
+    words_clear(&texts);
+}
 
 void fuzz_pmi1(const char *input)
 {
+    check_spawn(input);
     char *text = alloc_checked(strndup(input, strcspn(input, "\n")));
     struct pmi1_line line;
     bool parsed = pmi1_line_parse(text, &line);

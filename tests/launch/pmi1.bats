@@ -80,12 +80,6 @@ TALK='exec 5<>"/dev/tcp/${PMI_PORT/://}"
     under_each_mpich check
 }
 
-@test "MPICH's spawn fails at once" {
-    use_library mpich5
-    run -0 rankseat run -n 2 "$FEATURES" spawn
-    same "$(field spawn)" "refused refused"
-}
-
 @test "a crash of MPICH leaves none of its shared memory" {
     use_library mpich5
     start -n 2 sh -c 'echo $$ >>pids; exec "$0" wait' "$FEATURES"

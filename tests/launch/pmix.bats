@@ -86,7 +86,7 @@ CLIENT=$BUILD/tests/pmix-server/client
 
 @test "what is not served is refused at once" {
     run -0 rankseat run -n 1 "$CLIENT" unserved
-    same "$output" "spawn=unsupported allocate=unsupported control=unsupported query=unsupported \
+    same "$output" "allocate=unsupported control=unsupported query=unsupported \
 connect=unsupported get=missing"
 }
 
@@ -122,20 +122,6 @@ connect=unsupported get=missing"
         same "$(field met)" "1 0"
     }
     under_each "openmpi4 openmpi5" check
-}
-
-@test "Open MPI's spawn fails at once" {
-    check() {
-        run -0 rankseat run -n 2 "$FEATURES" spawn
-        same "$(field spawn)" "refused refused"
-    }
-    under_each "openmpi4 openmpi5" check
-}
-
-@test "sessions work when LD_LIBRARY_PATH gives the launcher a newer libpmix" {
-    use_library openmpi5
-    LD_LIBRARY_PATH=$OPENMPI5/lib run -0 rankseat run -n 2 "$FEATURES" session
-    same "$(field size) $(field sum)" "2 2 1 1"
 }
 
 @test "Open MPI 5's sessions make communicators of all ranks or some" {

@@ -137,7 +137,7 @@ load ../helpers
 @test "the shim needs libc alone, and exports only its hooks" {
     local shim=$BUILD/.libs/librankseat-shim.so
     same "$(objdump -p "$shim" | awk '$1 == "NEEDED" && $2 !~ /^ld-linux/ {print $2}' | sort | xargs)" libc.so.6
-    same "$(nm -D --defined-only "$shim" | cut -d' ' -f3 | LC_ALL=C sort | xargs)" "$(echo {,P}MPI_{Abort,Finalize,Init,Init_thread,Session_finalize,Session_init}) __asan_default_options ucs_config_parse_config_files"
+    same "$(nm -D --defined-only "$shim" | cut -d' ' -f3 | LC_ALL=C sort | xargs)" "$(echo {,P}MPI_{Abort,Comm_spawn,Comm_spawn_multiple,Finalize,Init,Init_thread,Session_finalize,Session_init}) __asan_default_options ucs_config_parse_config_files"
 }
 
 @test "the shim is inert without a seat" {

@@ -169,17 +169,25 @@ static void group(void)
            word(PMIx_Group_destruct(name, NULL, 0)));
 }
 
+/* A program that is no PMIx client, and that says where it runs. */
+static void spawn(void)
+{
+    pmix_nspace_t child = "";
+    char *argv[] = {"sh", "-c", "echo $RANKSEAT_SPAWN.$RANKSEAT_RANK $GIVEN $(eval $MY_CPUS)",
+                    NULL};
+    pmix_app_t app = {
+        .cmd = "sh", .argv = argv, .env = (char *[]){"GIVEN=yes", NULL}, .maxprocs = 1};
+    const char *outcome = word(PMIx_Spawn(NULL, 0, &app, 1, child));
+    printf("spawn=%s suffix=%s\n", outcome, strchrnul(child, '@'));
+}
+
 static void unserved(void)
 {
-    pmix_nspace_t child;
     pmix_info_t any = item(PMIX_ALLOC_NUM_NODES, &(uint64_t){1}, PMIX_UINT64), *results;
     pmix_info_t stop = item(PMIX_JOB_CTRL_PAUSE, NULL, PMIX_BOOL);
-    pmix_app_t app = {.cmd = "true", .argv = (char *[]){"true", NULL}, .maxprocs = 1};
     pmix_value_t answer, *value;
     size_t count;
-    printf("spawn=%s", word(PMIx_Spawn(NULL, 0, &app, 1, child)));
-    printf(" allocate=%s",
-           word(PMIx_Allocation_request(PMIX_ALLOC_NEW, &any, 1, &results, &count)));
+    printf("allocate=%s", word(PMIx_Allocation_request(PMIX_ALLOC_NEW, &any, 1, &results, &count)));
     printf(" control=%s", word(PMIx_Job_control(&job, 1, &stop, 1, &results, &count)));
     printf(" query=%s", word(query(PMIX_QUERY_QUEUE_LIST, this_job(), &answer)));
     pmix_proc_t both[] = {self, {"another-job", 0}};
@@ -218,10 +226,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*use)(void);
-    } services[] = {{"table", table},       {"sets", sets},
-                    {"names", names},       {"group", group},
-                    {"unserved", unserved}, {"topology", topology},
-                    {"folder", folder},     {"oversubscribed", oversubscribed}};
+    } services[] = {
+        {"table", table},       {"sets", sets},         {"names", names},
+        {"group", group},       {"unserved", unserved}, {"spawn", spawn},
+        {"topology", topology}, {"folder", folder},     {"oversubscribed", oversubscribed}};
     pmix_value_t *value;
     if (argc < 2 || PMIx_Init(&self, NULL, 0) != PMIX_SUCCESS)
         return 2;

@@ -88,16 +88,6 @@ static void meet(void)
     MPI_Comm_disconnect(&other);
 }
 
-static void spawn(void)
-{
-    MPI_Comm children;
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    int status = MPI_Comm_spawn_multiple(2, (char *[]){"/bin/true", "/bin/true"}, MPI_ARGVS_NULL,
-                                         (int[]){1, 1}, (MPI_Info[]){MPI_INFO_NULL, MPI_INFO_NULL},
-                                         0, MPI_COMM_SELF, &children, MPI_ERRCODES_IGNORE);
-    printf("rank=%d spawn=%s\n", rank, status == MPI_SUCCESS ? "done" : "refused");
-}
-
 /* Each rank hands its number to the next, through a window of each kind and through a file. */
 static void pass_on(void)
 {
@@ -171,7 +161,6 @@ int main(int argc, char **argv)
                     {"desert", desert},
                     {"names", names},
                     {"meet", meet},
-                    {"spawn", spawn},
                     {"pass-on", pass_on},
                     {"wait", wait_for_signal},
                     {"variables", print_variables}};

@@ -11,23 +11,41 @@
  * can run another job afterwards. */
 int job_run(const struct launch *launch);
 
-/* The rest is between job.c, which sets the job up, and backend.c, which runs it. */
+/* The rest is between job.c, which sets the job up, backend.c, which runs it, and spawns.c. */
+
+/* The launch's own ranks, or those of one spawn. */
+struct local_world {
+    struct local_world *next; /* in the order of their ranks' numbers */
+    struct local_backend *local;
+    const struct plan *plan;
+    int first;             /* as in struct world */
+    struct nspace *nspace; /* NULL under --mpi=none */
+    struct words programs; /* by app */
+    char *seat_map_file;
+    int listener;
+    struct spawn *spawn; /* NULL for the launch's own */
+};
+
 struct local_backend {
     struct backend backend;
     struct reaper reaper;
     struct server *server; /* NULL under --mpi=none */
-    struct nspace *nspace; /* likewise */
-    struct words programs; /* by app */
-    char *seat_map_file;
+    struct spawns *spawns;
+    struct local_world own; /* heads the list */
     struct mps mps;
-    int listener;
 
-    struct event *spawning;
-    int spawned;
+    struct event *starting;
+    int started; /* ranks, of all worlds */
+    bool finish_ordered;
+    pid_t singleton; /* the launcher's parent while that is rank 0; otherwise 0 */
 };
 
 struct local_backend local_backend_create(void);
 /* For struct server_owner. */
 void local_backend_notify(void *local, const struct error *error);
+/* Takes the observations of a struct local_world. */
+CALLBACK(local_backend_on_observation);
+/* Whether the launcher can serve so many ranks at once. */
+int local_check_size(const struct job_options *options, int size, struct error *error);
 
 #endif

@@ -8,6 +8,7 @@
 #include "launcher/backends/local/backend.h"
 #include "launcher/backends/local/compute_modes.h"
 #include "launcher/backends/local/confinement.h"
+#include "launcher/backends/local/spawns.h"
 #include "launcher/job/scratch.h"
 #include "launcher/rank/framework.h"
 #include "launcher/rank/programs.h"
@@ -41,7 +42,7 @@ static void clean_up(void *context)
     scratch_remove(&job->scratch);
 }
 
-static int check_size(const struct job *job, struct error *error)
+int local_check_size(const struct job_options *options, int size, struct error *error)
 {
     enum {
         OWN = 96,
@@ -49,8 +50,7 @@ static int check_size(const struct job *job, struct error *error)
         PER_RANK_FILES = 2,
         MOST_LOCAL_RANKS = UINT16_MAX
     };
-    const struct stream_options *streams = &job->options->streams;
-    int size = plan_size(job->parts.launch->plan);
+    const struct stream_options *streams = &options->streams;
     int each = PER_RANK +
                (streams->output || streams->error || streams->file_per_rank ? PER_RANK_FILES : 0) +
                (streams->input_rank < 0 && !streams->input);
@@ -78,10 +78,10 @@ static int write_seat_map(struct job *job, struct error *error)
     if (options->rank.framework &&
         (job->port_holder = framework_reserve_port(&terms.port, error)) < 0)
         return -1;
-    job->local.seat_map_file = alloc_printf("%s/seat-map", job->scratch.path);
-    environment_set(&job->environment, SEAT_MAP_VARIABLE, job->local.seat_map_file);
+    job->local.own.seat_map_file = alloc_printf("%s/seat-map", job->scratch.path);
+    environment_set(&job->environment, SEAT_MAP_VARIABLE, job->local.own.seat_map_file);
     job->seat_map = seat_map_create(&terms, error);
-    return job->seat_map ? seat_map_save(job->seat_map, job->local.seat_map_file, error) : -1;
+    return job->seat_map ? seat_map_save(job->seat_map, job->local.own.seat_map_file, error) : -1;
 }
 
 /* Keeps the ranks off what is reserved, and moves the launcher there. */
@@ -111,11 +111,13 @@ static int prepare(struct job *job, struct error *error)
 {
     const struct launch *launch = job->parts.launch;
     const struct rank_options *ranks = &job->options->rank;
-    if (launch_unique_name(job->name, error) < 0 || check_size(job, error) < 0 ||
-        (job->local.listener = listener_open(job->name, error)) < 0 ||
+    if (launch_unique_name(job->name, error) < 0 ||
+        local_check_size(job->options, plan_size(launch->plan), error) < 0 ||
+        (job->local.own.listener = listener_open(job->name, error)) < 0 ||
         job_begin(&job->parts, error) < 0 || scratch_create(&job->scratch, error) < 0)
         return -1;
-    job->local.mps = (struct mps){launch->plan, job->scratch.path, &job->environment};
+    job->local.mps =
+        (struct mps){plan_universe(launch->plan), job->scratch.path, &job->environment};
     if ((!ranks->no_shim && !(job->shim = programs_find_shim(error))) ||
         write_seat_map(job, error) < 0)
         return -1;
@@ -127,18 +129,20 @@ static int prepare(struct job *job, struct error *error)
                                       .name = job->name,
                                       .folder = job->scratch.path,
                                       .work_folder = job->work_folder ? job->work_folder : ".",
-                                      .programs = &job->local.programs,
+                                      .programs = &job->local.own.programs,
                                       .linked = linked->open_mpi || linked->mpich ? linked : NULL,
                                       .environment = &job->environment,
                                       .tune = !job->options->no_tuning,
                                       .no_shim = ranks->no_shim,
                                       .settings_log = job->options->verbose ? stderr : NULL};
+    job->local.spawns = spawns_create(&job->local, launch, &job->served);
+    job->served.universe_size = spawns_universe_size(job->local.spawns);
     if (!ranks->no_pmix)
         server_prepare_job(&job->served);
     respect_reservations(job);
 
     struct warnings warnings = {0};
-    compute_modes_set(&job->compute_modes, launch->plan, &warnings);
+    compute_modes_set(&job->compute_modes, plan_universe(launch->plan), &warnings);
     complain_of_warnings(&warnings);
     return 0;
 }
@@ -164,14 +168,21 @@ static int start(struct job *job, struct error *error)
                                  local_backend_notify, local};
     if (!job->options->rank.no_pmix &&
         (!(local->server = server_start(&owner, &job->served, error)) ||
-         !(local->nspace = server_add_nspace(local->server, &job->served, error))))
+         !(local->own.nspace = server_add_nspace(local->server, &job->served, error))))
         return -1;
+    if (job->options->singleton_port) {
+        local->singleton = getppid();
+        if (server_adopt_singleton(local->own.nspace, job->options->singleton_port, error) < 0)
+            return -1;
+    }
     return job_open_streams(&job->parts, job->seat_map, job->environment.variables.list, error);
 }
 
 static void stop(struct job *job)
 {
+    spawns_stop(job->local.spawns);
     server_stop(job->local.server);
+    spawns_destroy(job->local.spawns);
     if (!reaper_stop(&job->local.reaper))
         clean_up(job);
     else if (job->scratch.path)
@@ -184,11 +195,11 @@ static void stop(struct job *job)
     compute_modes_clear(&job->compute_modes);
     mps_clear(&job->local.mps);
     environment_clear(&job->environment);
-    words_clear(&job->local.programs);
-    close(job->local.listener);
+    words_clear(&job->local.own.programs);
+    close(job->local.own.listener);
     close(job->port_holder);
     free(job->scratch.path);
-    free(job->local.seat_map_file);
+    free(job->local.own.seat_map_file);
     free(job->seat_map);
     free(job->work_folder);
     free(job->shim);
@@ -201,8 +212,10 @@ int job_run(const struct launch *launch)
                       .local = local_backend_create(),
                       .port_holder = -1,
                       .environment = variables_inherit(&launch->options->rank)};
+    job.local.own.plan = launch->plan;
     struct error error;
-    int status = programs_find_all(launch->plan, &job.options->rank, &job.local.programs, &error);
+    int status =
+        programs_find_all(launch->plan, &job.options->rank, &job.local.own.programs, &error);
     struct outcome outcome = {status ? status : EXIT_REFUSED};
     if (status == 0 && prepare(&job, &error) == 0 && start(&job, &error) == 0)
         outcome = supervise(&job.parts);

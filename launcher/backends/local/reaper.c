@@ -15,7 +15,8 @@
 
 /* Sent without the unused part of `texts`. A spawn brings the rank's three streams along. */
 struct order {
-    enum { ORDER_SPAWN, ORDER_SIGNAL, ORDER_FINISH } kind;
+    enum { ORDER_SPAWN, ORDER_SIGNAL, ORDER_KILL, ORDER_FINISH } kind;
+    int child;
     int number;        /* a rank or a signal */
     char texts[40960]; /* the seat map's file, the program, then variables; each with its NUL */
 };
@@ -24,12 +25,17 @@ struct order_streams {
     alignas(struct cmsghdr) char space[CMSG_SPACE(3 * sizeof(int))];
 };
 
+struct child {
+    int number;
+    pid_t pid;
+};
+
 /* In the reaper's own process. */
 struct state {
     int orders, events;
     struct rank_terms ranks;
     char *seat_map_file;
-    pid_t *children; /* 0 once reaped */
+    struct child *children; /* that are not yet reaped */
     int child_count;
     bool finishing;
 };
@@ -48,6 +54,7 @@ static pid_t start_rank(struct state *state, int rank, const struct words *texts
     if (!state->seat_map_file || strcmp(state->seat_map_file, texts->list[0]) != 0) {
         free(state->seat_map_file);
         state->seat_map_file = alloc_string(texts->list[0]);
+        seat_map_close(state->ranks.seat_map);
         state->ranks.seat_map = seat_map_open(state->seat_map_file);
     }
     if (!state->ranks.seat_map)
@@ -74,9 +81,10 @@ static void spawn(struct state *state, const struct order *order, size_t size,
         memcpy(child.streams, CMSG_DATA(CMSG_FIRSTHDR(message)), sizeof child.streams);
         pid = start_rank(state, order->number, &texts, &child);
     }
-    tell(state, pid < 0 ? REAPER_RANK_UNSTARTED : REAPER_RANK_STARTED, state->child_count,
+    tell(state, pid < 0 ? REAPER_RANK_UNSTARTED : REAPER_RANK_STARTED, order->child,
          pid < 0 ? errno : pid);
-    APPEND(state->children, state->child_count, pid);
+    if (pid > 0)
+        APPEND(state->children, state->child_count, (struct child){order->child, pid});
     for (int i = 0; i < LENGTH(child.streams); i++)
         close(child.streams[i]);
     words_clear(&texts);
@@ -86,16 +94,28 @@ static void reap(struct state *state)
 {
     pid_t pid;
     for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        for (int child = 0; child < state->child_count; child++) {
-            if (state->children[child] == pid) {
-                state->children[child] = 0;
-                tell(state, REAPER_RANK_ENDED, child, status);
+        for (int i = 0; i < state->child_count; i++) {
+            if (state->children[i].pid == pid) {
+                tell(state, REAPER_RANK_ENDED, state->children[i].number, status);
+                state->children[i] = state->children[--state->child_count];
             }
         }
     }
     if (pid < 0 && state->finishing) {
         state->finishing = false;
         tell(state, REAPER_EMPTY, 0, 0);
+    }
+}
+
+static void kill_child(const struct state *state, int number)
+{
+    for (int i = 0; i < state->child_count; i++) {
+        pid_t pid = state->children[i].pid;
+        /* The rank may have left its group. */
+        if (state->children[i].number == number && pid > 1) {
+            kill(-pid, SIGKILL);
+            kill(pid, SIGKILL);
+        }
     }
 }
 
@@ -114,6 +134,8 @@ static bool take_order(struct state *state)
 
     if (order.kind == ORDER_SPAWN)
         spawn(state, &order, size, &message);
+    else if (order.kind == ORDER_KILL)
+        kill_child(state, order.child);
     else if (order.kind == ORDER_FINISH)
         state->finishing = true;
     else if (order.number == SIGKILL)
@@ -217,10 +239,11 @@ static int send_order(struct reaper *reaper, struct order *order, size_t text_by
     return TEMP_FAILURE_RETRY(sendmsg(reaper->orders, &message, MSG_NOSIGNAL)) < 0 ? -1 : 0;
 }
 
-int reaper_spawn(struct reaper *reaper, const char *seat_map_file, int rank, const char *program,
-                 const int streams[3], const struct words *variables, struct error *error)
+int reaper_spawn(struct reaper *reaper, int child, const char *seat_map_file, int rank,
+                 const char *program, const int streams[3], const struct words *variables,
+                 struct error *error)
 {
-    struct order order = {.kind = ORDER_SPAWN, .number = rank};
+    struct order order = {.kind = ORDER_SPAWN, .child = child, .number = rank};
     size_t used =
         snprintf(order.texts, sizeof order.texts, "%s%c%s", seat_map_file, '\0', program) + 1;
     for (int i = 0; i < variables->count && used < sizeof order.texts; i++)
@@ -238,6 +261,11 @@ int reaper_spawn(struct reaper *reaper, const char *seat_map_file, int rank, con
 void reaper_signal(struct reaper *reaper, int signal)
 {
     send_order(reaper, &(struct order){.kind = ORDER_SIGNAL, .number = signal}, 0, NULL);
+}
+
+void reaper_kill(struct reaper *reaper, int child)
+{
+    send_order(reaper, &(struct order){.kind = ORDER_KILL, .child = child}, 0, NULL);
 }
 
 void reaper_finish(struct reaper *reaper)

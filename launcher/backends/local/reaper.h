@@ -30,7 +30,7 @@ enum reaper_event_kind {
 
 struct reaper_event {
     enum reaper_event_kind kind;
-    int child; /* numbered from 0, in the order of reaper_spawn */
+    int child; /* as given to reaper_spawn */
     int value;
 };
 
@@ -42,11 +42,14 @@ void reaper_wake(const struct reaper *reaper);
  * it was killed, or never started. */
 bool reaper_stop(struct reaper *reaper);
 
-/* Starts a rank of any seat map, at any time. */
-int reaper_spawn(struct reaper *reaper, const char *seat_map_file, int rank, const char *program,
-                 const int streams[3], const struct words *variables, struct error *error);
+/* Starts a rank of any seat map, at any time. child is the caller's number for it. */
+int reaper_spawn(struct reaper *reaper, int child, const char *seat_map_file, int rank,
+                 const char *program, const int streams[3], const struct words *variables,
+                 struct error *error);
 /* To every process group of the job. After SIGKILL no more ranks are reported. */
 void reaper_signal(struct reaper *reaper, int signal);
+/* Kills one rank and its process group, unless it has ended. */
+void reaper_kill(struct reaper *reaper, int child);
 /* Asks for REAPER_EMPTY once no process is left. */
 void reaper_finish(struct reaper *reaper);
 

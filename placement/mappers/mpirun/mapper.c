@@ -432,6 +432,22 @@ static bool asks_for_gpus(const struct request *request)
            *request->mapping.pinning.bind.device;
 }
 
+/* The further ranks count as the last app's. */
+static int map_universe(struct plan *plan, const struct request *request, int ranks,
+                        struct warnings *warnings, struct error *error)
+{
+    struct request whole = *request;
+    int count = request->mapping.app_count;
+    whole.mapping.apps = NEW(struct mapped_app, count);
+    for (int i = 0; i < count; i++)
+        whole.mapping.apps[i] = request->mapping.apps[i];
+    struct mapped_app *last = &whole.mapping.apps[count - 1];
+    last->ranks = request->universe - (last->ranks ? ranks - last->ranks : 0);
+    int status = map(plan, &whole, warnings, error);
+    free(whole.mapping.apps);
+    return status;
+}
+
 static void clear(struct request *request)
 {
     mapping_clear(&request->mapping);
@@ -447,6 +463,13 @@ static bool names_cpus(const struct request *request)
     return listed || mapping->rank_file;
 }
 
+static bool leaves_unbound(const struct request *request)
+{
+    const struct mapping *mapping = &request->mapping;
+    return mapping->pinning.rule ? mapping->pinning.rule == PIN_NONE
+                                 : mapping->binding == LEVEL_HOST;
+}
+
 static int rank_width(const struct request *request)
 {
     const struct mapping *mapping = &request->mapping;
@@ -457,6 +480,8 @@ static int rank_width(const struct request *request)
 }
 
 const struct mapper_ops mapping_mapper = {.map = map,
+                                          .map_universe = map_universe,
+                                          .leaves_unbound = leaves_unbound,
                                           .clear = clear,
                                           .asks_for_gpus = asks_for_gpus,
                                           .names_cpus = names_cpus,

@@ -212,7 +212,10 @@ static int parse_mapping_modifier(struct mapping *mapping, const char *text, str
     if (abbreviates(text, "nooversubscribe", 3))
         return set_permission(&mapping->oversubscribe, PERMISSION_DENIED, "oversubscribing", error);
     if (abbreviates(text, "inherit", 2) || abbreviates(text, "noinherit", 3))
-        return error_set(error, "%s is not supported, since ranks cannot spawn further jobs", text);
+        return error_set(error,
+                         "%s is not supported, since spawned ranks follow no mapping; --universe N "
+                         "maps seats for them",
+                         text);
 
     if (abbreviates(text, "span", 2))
         mapping->span = true;

@@ -269,6 +269,17 @@ static int map(struct plan *plan, const struct request *request, struct warnings
     return map_choices(plan, request, warnings, error) < 0 ? -1 : draft_assign_apps(plan, error);
 }
 
+static int map_universe(struct plan *plan, const struct request *request, int ranks,
+                        struct warnings *warnings, struct error *error)
+{
+    (void)ranks;
+    struct request whole = *request;
+    whole.step.ranks = request->universe;
+    if (whole.step.ranks_per_host)
+        whole.step.ranks_per_host = request->universe;
+    return map_choices(plan, &whole, warnings, error);
+}
+
 static void clear(struct request *request)
 {
     id_map_clear(&request->step.bind_map);
@@ -277,6 +288,11 @@ static void clear(struct request *request)
 static bool names_cpus(const struct request *request)
 {
     return request->step.bind == BIND_MAP || request->step.bind == BIND_MAP_DOMAINS;
+}
+
+static bool leaves_unbound(const struct request *request)
+{
+    return request->step.bind == BIND_NONE;
 }
 
 static int rank_width(const struct request *request)
@@ -299,6 +315,8 @@ static void keep_single_threads(struct request *request)
 
 const struct mapper_ops step_mapper = {
     .map = map,
+    .map_universe = map_universe,
+    .leaves_unbound = leaves_unbound,
     .clear = clear,
     .names_cpus = names_cpus,
     .rank_width = rank_width,
