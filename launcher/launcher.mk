@@ -30,12 +30,17 @@ liblauncher_a_SOURCES = \
 	launcher/backends/local/spawn_apps.c launcher/backends/local/spawn_apps.h \
 	launcher/backends/local/spawns.c launcher/backends/local/spawns.h \
 	launcher/commands/commands.c launcher/commands/commands.h \
+	launcher/commands/doctor.c \
 	launcher/commands/exec.c \
 	launcher/commands/ps.c \
 	launcher/commands/run.c \
 	launcher/commands/show.c launcher/commands/show.h \
 	launcher/commands/topo.c \
 	launcher/commands/tune.c \
+	launcher/doctor/doctor.c launcher/doctor/doctor.h \
+	launcher/doctor/judges.c launcher/doctor/judges.h \
+	launcher/doctor/launches.c launcher/doctor/launches.h \
+	launcher/doctor/output.c \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/cpu_quota.c launcher/hosts/cpu_quota.h \
 	launcher/hosts/description.c launcher/hosts/description.h \
@@ -77,6 +82,7 @@ liblauncher_a_SOURCES = \
 	launcher/ledger/spawned.c launcher/ledger/spawned.h \
 	launcher/ledger/wait.c launcher/ledger/wait.h \
 	launcher/options/dialect.c launcher/options/dialect.h \
+	launcher/options/doctor.c \
 	launcher/options/exec.c \
 	launcher/options/help.c \
 	launcher/options/invocation.h \
@@ -119,3 +125,8 @@ liblauncher_a_SOURCES = \
 	launcher/tune/shapes.c launcher/tune/shapes.h \
 	launcher/tune/trial.c launcher/tune/trial.h \
 	launcher/tune/tuning.c launcher/tune/tuning.h
+	launcher/report/report.c launcher/report/report.h
+
+pkglibexec_PROGRAMS = rankseat-probe
+rankseat_probe_SOURCES = launcher/doctor/probe.c launcher/doctor/probe.h
+rankseat_probe_LDADD = libseat.la

@@ -40,6 +40,7 @@ static const struct {
     {"ps", "print which launches hold which cores and GPUs", ps_command},
     {"moab", "answer the calls of Moab's native resource manager interface", moab_command},
     {"topo", "print this machine's cores, memory, GPUs and network cards", topo_command},
+    {"doctor", "prove that binding, GPUs, MPI and the engine work here", doctor_command},
 };
 
 /* What an engine starts on the nodes. */

@@ -1,7 +1,7 @@
 # Man pages and completions: templates that man/reference fills from the option tables.
 COMMAND_PAGES = man/rankseat.1 man/rankseat-exec.1 man/rankseat-jsrun.1 man/rankseat-moab.1 \
 	man/rankseat-mpirun.1 man/rankseat-plan.1 man/rankseat-ps.1 man/rankseat-run.1 \
-	man/rankseat-srun.1 man/rankseat-topo.1 man/rankseat-tune.1
+	man/rankseat-srun.1 man/rankseat-topo.1 man/rankseat-tune.1 man/rankseat-doctor.1
 REFERENCE = $(COMMAND_PAGES) man/rankseat.conf.5 completions/rankseat completions/_rankseat
 
 nodist_man_MANS = $(COMMAND_PAGES) man/rankseat.conf.5

@@ -35,7 +35,7 @@ libmoab_a_SOURCES = \
 MOAB_LIBS = libmoab.a liblauncher.a libserver.a $(PLACEMENT_LIBS) \
 	$(EVENT_LIBS) $(SQLITE_LIBS)
 
-pkglibexec_PROGRAMS = rankseat-moab
+pkglibexec_PROGRAMS += rankseat-moab
 rankseat_moab_SOURCES = moab/main.c
 rankseat_moab_LDADD = $(MOAB_LIBS)
 

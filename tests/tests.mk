@@ -1,6 +1,6 @@
 # "make check" runs cmocka programs that mirror the folders, and bats files that launch real jobs.
 # docs/testing.md describes these and the rest.
-UNIT_TESTS = tests/launcher/drivers tests/launcher/ending tests/placement/machines \
+UNIT_TESTS = tests/launcher/doctor tests/launcher/drivers tests/launcher/ending tests/placement/machines \
 	tests/launcher/engine tests/launcher/hosts tests/launcher/ledger \
 	tests/launcher/ledger_files tests/launcher/mpirun tests/launcher/mpirun_recorded \
 	tests/launcher/mpirun_personality \
@@ -12,7 +12,7 @@ UNIT_TESTS = tests/launcher/drivers tests/launcher/ending tests/placement/machin
 	tests/placement/mpirun tests/placement/network tests/placement/node tests/placement/rank_order tests/placement/resource_sets \
 	tests/placement/step tests/pmix-server/line tests/shim/files \
 	tests/shim/shim tests/shim/tuning
-LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launch/ending.bats \
+LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launch/doctor.bats tests/launch/ending.bats \
 	tests/launch/engine.bats tests/launch/foreign.bats tests/launch/gpus.bats \
 	tests/launch/includes.bats tests/launch/languages.bats \
 	tests/launch/moab.bats tests/launch/moab_failures.bats tests/launch/moab_input.bats \
@@ -31,7 +31,7 @@ TEST_TOOLS = tests/moab/storm tests/pmix-server/client tests/programs/cuda_devic
 	tests/programs/option_table tests/programs/refuse tests/programs/two_jobs
 MPI_PROBES = tests/programs/probe tests/programs/probe.so tests/programs/team
 TEST_PRELOADS = tests/programs/early.so tests/programs/large_kernel.so tests/programs/nvml.so \
-	tests/programs/profiler.so
+	tests/programs/profiler.so tests/programs/runtimes.so
 
 if CAN_TEST
 TESTS = $(UNIT_TESTS) $(LAUNCH_TESTS)

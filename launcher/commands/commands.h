@@ -25,6 +25,7 @@ int run_command(struct command *command, char **argv); /* also plan, srun, jsrun
 int tune_command(struct command *command, char **argv);
 int exec_command(struct command *command, char **argv);
 int topo_command(struct command *command, char **argv);
+int doctor_command(struct command *command, char **argv);
 int ps_command(struct command *command, char **argv);
 
 /* Reads the options and the site file. Returns PARSED; or else what the command is to return, after

@@ -17,9 +17,9 @@ struct option_default {
     const char *value, *origin;
 };
 
-const struct dialect *const dialects[] = {&run_dialect,   &plan_dialect,   &srun_dialect,
-                                          &jsrun_dialect, &mpirun_dialect, &tune_dialect,
-                                          &exec_dialect,  &topo_dialect,   NULL};
+const struct dialect *const dialects[] = {
+    &run_dialect,  &plan_dialect, &srun_dialect, &jsrun_dialect,  &mpirun_dialect,
+    &tune_dialect, &exec_dialect, &topo_dialect, &doctor_dialect, NULL};
 
 const struct dialect *dialect_find(const char *name)
 {
@@ -46,6 +46,7 @@ void invocation_clear(struct invocation *invocation)
     free(invocation->tune.ranks);
     words_clear(&invocation->tune.layout);
     words_clear(&invocation->tune.common);
+    words_clear(&invocation->doctor.run_options);
     words_clear(&invocation->kept);
     linked_clear(&invocation->job.linked);
 }

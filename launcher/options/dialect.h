@@ -83,7 +83,7 @@ struct dialect {
 extern const struct personality plain_personality, srun_personality, jsrun_personality,
     open_mpi_personality, hydra_personality, pals_personality;
 extern const struct dialect run_dialect, plan_dialect, srun_dialect, jsrun_dialect, mpirun_dialect,
-    tune_dialect, exec_dialect, topo_dialect;
+    tune_dialect, exec_dialect, doctor_dialect, topo_dialect;
 /* All of them, and then NULL. */
 extern const struct dialect *const dialects[];
 

@@ -40,6 +40,11 @@ struct invocation {
     const char *tres_per_task;
     bool states_layout;
 
+    struct {
+        struct words run_options; /* for each of its launches */
+        const char *mpi_library;
+    } doctor;
+
     struct words kept; /* text that options borrow, where it is not the command line's */
 };
 

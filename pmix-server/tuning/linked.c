@@ -136,6 +136,11 @@ void linked_clear(struct linked *linked)
     *linked = (struct linked){0};
 }
 
+bool linked_is_mpi_library(const char *path)
+{
+    return strstr(path, "/libmpi.so") || strstr(path, "/libmpich.so");
+}
+
 enum mpi_protocol linked_protocol(const char *program)
 {
     pid_t pid;
@@ -144,7 +149,7 @@ enum mpi_protocol linked_protocol(const char *program)
     free(file);
     if (!listing)
         return PROTOCOL_UNKNOWN;
-    bool pmix = false, mpi = false;
+    bool pmix = false, mpi = linked_is_mpi_library(program);
     for (size_t size = 0; getline(&line, &size, listing) > 0;) {
         pmix |= strstr(line, "\tlibopen-pal") || strstr(line, "\tlibpmix.");
         mpi |= strstr(line, "\tlibmpi.") || strstr(line, "\tlibmpi_") || strstr(line, "\tlibmpich");

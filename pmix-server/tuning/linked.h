@@ -23,5 +23,7 @@ void linked_clear(struct linked *linked);
  * speak PMI-1 or PMI-2, unless they are linked with libpmix. */
 enum mpi_protocol { PROTOCOL_UNKNOWN, PROTOCOL_PMIX, PROTOCOL_PMI };
 enum mpi_protocol linked_protocol(const char *program);
+/* By its name. Such a library will also do for a program. */
+bool linked_is_mpi_library(const char *path);
 
 #endif

@@ -37,6 +37,12 @@ exports() {
     mentions "$output" "$LIBRARIES/librankseat-shim.so"
 }
 
+@test "doctor passes, with this installation's probe" {
+    rankseat doctor --format json >doctor.json
+    same "$(jq -r '.checks[] | select(.name == "shim").result' doctor.json)" held
+    mentions "$(jq -r '.launches[0].command' doctor.json)" "$LINKS/rankseat-probe"
+}
+
 @test "each link launches in its tool's dialect" {
     printf 'rank %d=localhost slot=%d\n' 0 1 1 0 >ranks
     printf 'cpu_index_using: physical\n' >job.erf

@@ -70,6 +70,13 @@ libraries_started() {
         "LD_LIBRARY_PATH=$PREFIX/lib LD_PRELOAD=$PREFIX/lib/librankseat-shim.so"
 }
 
+@test "doctor passes with no compiler, and its probe gives the MPI library none of the tarball's" {
+    run -0 within_time env PATH=/nonexistent "$RANKSEAT" doctor
+    mentions "$output" "mpi      held"
+    same "$(objdump -p "$PREFIX/libexec/rankseat/rankseat-probe" | grep -E 'RPATH|RUNPATH')" ""
+    same "$(needed_by "$PREFIX/libexec/rankseat/rankseat-probe" | grep -Ev "$GLIBC")" ""
+}
+
 @test "libpmix loads its own plugin, though a module has set PMIX_PREFIX" {
     PMIX_PREFIX=/usr LD_DEBUG=libs LD_DEBUG_OUTPUT=loader \
         run -0 rankseat run -n 2 -O env -u PMIX_PREFIX -u LD_DEBUG "$HELLO"

@@ -57,7 +57,10 @@ enum mpi_protocol protocol_of_job(const struct launch *launch)
     }
     enum mpi_protocol protocol = PROTOCOL_UNKNOWN;
     for (int i = 0; i < words.count && protocol == PROTOCOL_UNKNOWN; i++) {
-        char *path = find_program(words.list[i], launch->options->rank.folder);
+        /* A command may name the library that it will load. */
+        char *path = linked_is_mpi_library(words.list[i])
+                         ? alloc_string(words.list[i])
+                         : find_program(words.list[i], launch->options->rank.folder);
         if (path) {
             protocol = linked_protocol(path);
             add_script(&words, path);
