@@ -53,20 +53,40 @@ static char *read_bounded(FILE *file, size_t *length)
     }
 }
 
+/* A pipe can be read once, but a command line may be parsed again. */
+static struct source *piped;
+static int piped_count;
+
+static struct source copy_of(const struct source *source)
+{
+    return (struct source){alloc_string(source->name), alloc_string(source->text)};
+}
+
 int source_read(struct source *source, const char *path, struct error *error)
 {
+    for (int i = 0; i < piped_count; i++) {
+        if (strcmp(piped[i].name, path) == 0) {
+            *source = copy_of(&piped[i]);
+            return 0;
+        }
+    }
     FILE *file = fopen(path, "re");
     if (!file)
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
 
-    struct stat status;
+    struct stat status = {0};
     size_t length = fstat(fileno(file), &status) == 0 ? (size_t)status.st_size : 0;
     char *text = length <= MAX_BYTES ? read_bounded(file, &length) : NULL;
     int failure = ferror(file) ? errno : 0;
     fclose(file);
 
-    if (text && !failure && length <= MAX_BYTES)
-        return adopt(source, path, text, length, error);
+    if (text && !failure && length <= MAX_BYTES) {
+        if (adopt(source, path, text, length, error) < 0)
+            return -1;
+        if (!S_ISREG(status.st_mode))
+            APPEND(piped, piped_count, copy_of(source));
+        return 0;
+    }
     free(text);
     if (failure)
         return error_set(error, "cannot read %s: %s", path, strerror(failure));

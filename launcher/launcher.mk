@@ -20,6 +20,7 @@ liblauncher_a_SOURCES = \
 	launcher/backends/external/collector.c launcher/backends/external/collector.h \
 	launcher/backends/external/host_report.c launcher/backends/external/host_report.h \
 	launcher/backends/external/layout.c launcher/backends/external/layout.h \
+	launcher/backends/external/observed.c launcher/backends/external/observed.h \
 	launcher/backends/external/world.c launcher/backends/external/world.h \
 	launcher/backends/local/backend.c launcher/backends/local/backend.h \
 	launcher/backends/local/compute_modes.c launcher/backends/local/compute_modes.h \
@@ -29,6 +30,7 @@ liblauncher_a_SOURCES = \
 	launcher/backends/local/reaper.c launcher/backends/local/reaper.h \
 	launcher/backends/local/spawn_apps.c launcher/backends/local/spawn_apps.h \
 	launcher/backends/local/spawns.c launcher/backends/local/spawns.h \
+	launcher/commands/advice.c launcher/commands/advice.h \
 	launcher/commands/commands.c launcher/commands/commands.h \
 	launcher/commands/doctor.c \
 	launcher/commands/exec.c \
@@ -84,6 +86,7 @@ liblauncher_a_SOURCES = \
 	launcher/options/dialect.c launcher/options/dialect.h \
 	launcher/options/doctor.c \
 	launcher/options/exec.c \
+	launcher/options/fixes.c launcher/options/fixes.h \
 	launcher/options/help.c \
 	launcher/options/invocation.h \
 	launcher/options/jsrun.c \
@@ -111,8 +114,6 @@ liblauncher_a_SOURCES = \
 	launcher/rank/seat_map_writer.c launcher/rank/seat_map_writer.h \
 	launcher/rank/slurm_variables.c \
 	launcher/rank/variables.c launcher/rank/variables.h \
-	launcher/report/audit.c launcher/report/audit.h \
-	launcher/report/audit_output.c \
 	launcher/report/findings.c launcher/report/findings.h \
 	launcher/report/listener.c launcher/report/listener.h \
 	launcher/report/report.c launcher/report/report.h \

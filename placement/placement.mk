@@ -2,7 +2,13 @@
 noinst_LIBRARIES += libplacement.a
 PLACEMENT_LIBS = libplacement.a libseat.la libbase.a $(HWLOC_LIBS) $(JANSSON_LIBS)
 libplacement_a_SOURCES = \
+	placement/audit/audit.h \
+	placement/audit/cpus.c \
 	placement/audit/faults.c placement/audit/faults.h \
+	placement/audit/gpus.c \
+	placement/audit/host.c \
+	placement/audit/plan.c \
+	placement/audit/rules.h \
 	placement/lsf/keys.c placement/lsf/keys.h \
 	placement/lsf/lsf.h \
 	placement/lsf/resolve.c \

@@ -8,6 +8,8 @@
 int command_parse(struct command *command, const struct dialect *dialect, char **argv)
 {
     struct invocation *invocation = &command->invocation;
+    command->dialect = dialect;
+    command->argv = argv;
     if (dialect_parse(dialect, argv, invocation, &command->warnings, &command->error) < 0)
         return -1;
     if (invocation->help)
@@ -76,6 +78,10 @@ int command_discover(struct command *command, enum machine_detail detail)
             topology_query_answer(&command->topology_query, cluster_name(cluster, host));
     int status = allocation_load_nodes(command->allocation, descriptions, detail, &command->error);
     free(descriptions);
+    /* Slurm starts ranks in cgroups of its own, and a described machine is not this one. */
+    if (!(in_slurm && invocation->job.engine == ENGINE_SLURM) &&
+        !(invocation->dry_run && invocation->hosts.topology))
+        allocation_read_quota(command->allocation);
     if (status == 0 && in_slurm && is_step)
         invocation->request.step.job_threads_per_core =
             allocation_threads_per_core(command->allocation);
@@ -102,5 +108,6 @@ void command_clear(struct command *command)
     engine_clear(&command->engine);
     site_clear(&command->site);
     invocation_clear(&command->invocation);
+    faults_clear(&command->faults);
     warnings_clear(&command->warnings);
 }

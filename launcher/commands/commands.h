@@ -10,11 +10,14 @@
 
 /* What a command has found out so far. Starts zeroed. */
 struct command {
+    const struct dialect *dialect;
+    char **argv;
     struct invocation invocation;
     struct site site;
     struct allocation *allocation;
     struct engine engine; /* without a path until one is needed */
     struct topology_query topology_query;
+    struct faults faults; /* of the plan that is shown or run */
     struct warnings warnings;
     struct error error;
 };

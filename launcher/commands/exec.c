@@ -6,6 +6,7 @@
 #include "base/bounds.h"
 #include "base/complain.h"
 #include "launcher/backends/external/host_report.h"
+#include "launcher/commands/advice.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/show.h"
 #include "launcher/rank/command.h"
@@ -14,6 +15,7 @@
 #include "shim/seat.h"
 
 struct task {
+    struct command *command;
     struct invocation *invocation;
     struct external_job job;
     char *program, *shim; /* the second may be NULL */
@@ -58,10 +60,17 @@ static int become_rank(const struct task *task, const struct seat_map *seat_map)
     return rank_command_start(&command, NULL);
 }
 
+static void advise(const void *context, const struct cluster *cluster,
+                   const struct host_layout *layout, struct faults *faults)
+{
+    const struct task *task = context;
+    advice_on_launcher(task->command, &task->job.world, cluster, layout, faults);
+}
+
 static int audit_and_run(struct task *task, struct error *error)
 {
     const struct world *world = &task->job.world;
-    if (host_audit_arrange(&task->job, error) < 0)
+    if (host_audit_arrange(&task->job, advise, task, error) < 0)
         return -1;
     environment_set_number(&task->job.environment, SEAT_SHIM_FLAGS,
                            SHIM_AUDIT | SHIM_REPORT_STAGES);
@@ -113,13 +122,19 @@ static int seat_and_run(struct task *task, struct warnings *warnings, struct err
         !allocation_check_seats(layout.allocation, layout.here, error))
         return -1;
     warn_of_what_is_not_ours(task, layout.plan, warnings);
+    /* The first rank of a host tells of it. */
+    const struct faults *faults = &task->command->faults;
+    if (world->rank == 0 || external_layout_local_rank(&layout, world) == 0)
+        advice_on_plan(task->command,
+                       &(struct advice_terms){layout.here, layout.here, warnings->count,
+                                              world->local_size, layout.rank_numbers});
     if (task->invocation->print_plan && (layout.whole ? world->rank : world->local_rank) == 0)
-        show_plan(task->invocation, layout.plan, stderr, warnings);
+        show_plan(task->invocation, layout.plan, faults, stderr, warnings);
     if (world->rank > 0)
         warnings_clear(warnings);
-    complain_of_warnings(warnings);
+    command_flush_warnings(task->command);
     if (report_is_wanted(&task->job.options->report) &&
-        host_report_arrange(&task->job, &layout, error) < 0)
+        host_report_arrange(&task->job, &layout, faults, error) < 0)
         return -1;
 
     struct seat_map_terms terms = {
@@ -177,7 +192,8 @@ int exec_command(struct command *command, char **argv)
     if (status != PARSED)
         return status;
 
-    struct task task = {invocation,
+    struct task task = {command,
+                        invocation,
                         {.request = &invocation->request,
                          .hosts = &invocation->hosts,
                          .options = &invocation->job,

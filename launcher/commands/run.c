@@ -7,6 +7,7 @@
 
 #include "launcher/backends/engine/remote_job.h"
 #include "launcher/backends/local/backend.h"
+#include "launcher/commands/advice.h"
 #include "launcher/commands/commands.h"
 #include "launcher/commands/show.h"
 #include "launcher/ledger/reservation.h"
@@ -38,6 +39,7 @@ static struct launch launch_of(const struct command *command, const struct plan 
 {
     return (struct launch){.options = &command->invocation.job,
                            .plan = plan,
+                           .faults = &command->faults,
                            .may_use_cgroup = command->site.constrain,
                            .topology_given = command->invocation.hosts.topology != NULL};
 }
@@ -48,7 +50,7 @@ static int dry_run(struct command *command, const struct plan *plan)
     if (show_save_plan(invocation, plan, &command->warnings, &command->error) < 0)
         return -1;
     command_flush_warnings(command);
-    show_plan(invocation, plan, stdout, &command->warnings);
+    show_plan(invocation, plan, &command->faults, stdout, &command->warnings);
     if (command_finish_output(command) < 0)
         return -1;
     if (!invocation->job.verbose || !needs_engine(command, plan))
@@ -114,7 +116,7 @@ static int run(struct command *command, const struct plan *plan, struct reservat
         return -1;
     command_flush_warnings(command);
     if (invocation->print_plan)
-        show_plan(invocation, plan, stderr, &command->warnings);
+        show_plan(invocation, plan, &command->faults, stderr, &command->warnings);
     command_flush_warnings(command);
     return command_launch(command, plan, invocation->job, reservation, NULL);
 }
@@ -131,6 +133,8 @@ static int reserve_and_run(struct command *command, const struct plan *ideal,
     int status = reservation_acquire(&reservation, &terms, &command->warnings, &command->error);
     const struct plan *plan = status == 0 ? reservation_plan(reservation, of_plan) : NULL;
     warnings_append(&command->warnings, of_plan);
+    if (plan)
+        advice_on_plan(command, &(struct advice_terms){plan, ideal, of_plan->count});
     warnings_clear(of_plan);
     if (!plan)
         return status;
@@ -195,6 +199,8 @@ int run_command(struct command *command, char **argv)
         status = run_until_done(command, plan, &of_plan);
     } else {
         warnings_append(&command->warnings, &of_plan);
+        if (plan)
+            advice_on_plan(command, &(struct advice_terms){plan, plan, of_plan.count});
         status = plan ? dry_run(command, plan) : -1;
     }
     warnings_clear(&of_plan);

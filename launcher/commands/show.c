@@ -19,17 +19,23 @@ static void write_erf(const struct invocation *invocation, const struct plan *pl
                   "an ERF cannot fill in the %%t and %%o of --multi-prog; they stay as written");
 }
 
-void show_plan(const struct invocation *invocation, const struct plan *plan, FILE *out,
-               struct warnings *warnings)
+void show_plan(const struct invocation *invocation, const struct plan *plan,
+               const struct faults *faults, FILE *out, struct warnings *warnings)
 {
     if (invocation->format == FORMAT_JSON)
-        plan_write_json(plan, NULL, out);
+        plan_write_json(plan, faults, NULL, out);
     else if (invocation->format == FORMAT_ERF)
         write_erf(invocation, plan, ERF_LOGICAL, out, warnings);
     else if (invocation->format == FORMAT_SVG)
         plan_write_svg(plan, out);
     else
         plan_write_table(plan, out);
+
+    bool report_follows = !invocation->dry_run && invocation->job.report.table;
+    if (invocation->format == FORMAT_TABLE && !invocation->job.quiet && !report_follows) {
+        fflush(out);
+        faults_write_notes(faults, stderr);
+    }
 }
 
 static int save_erf(const struct invocation *invocation, const struct plan *plan,

@@ -6,8 +6,8 @@
 
 #include "launcher/options/invocation.h"
 
-void show_plan(const struct invocation *invocation, const struct plan *plan, FILE *out,
-               struct warnings *warnings);
+void show_plan(const struct invocation *invocation, const struct plan *plan,
+               const struct faults *faults, FILE *out, struct warnings *warnings);
 /* The files of --erf_output and its kin. */
 int show_save_plan(const struct invocation *invocation, const struct plan *plan,
                    struct warnings *warnings, struct error *error);

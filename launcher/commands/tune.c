@@ -82,7 +82,7 @@ static int show(struct command *command, const struct tuning *tuning)
     else if (invocation->format == FORMAT_SVG)
         results_write_svg(tuning, stdout);
     else
-        show_plan(invocation, best->plan, stdout, &command->warnings);
+        show_plan(invocation, best->plan, &command->faults, stdout, &command->warnings);
     if (invocation->format != FORMAT_TABLE && tuning->runs > 0)
         results_write_answer(tuning, stderr);
 

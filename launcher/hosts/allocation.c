@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/sets.h"
+#include "launcher/hosts/cpu_quota.h"
 #include "launcher/hosts/machines.h"
 #include "placement/model/hostlist.h"
 
@@ -145,6 +146,18 @@ void allocation_destroy(struct allocation *allocation)
 const struct cluster *allocation_cluster(const struct allocation *allocation)
 {
     return allocation->cluster;
+}
+
+void allocation_read_quota(struct allocation *allocation)
+{
+    double quota = cpu_quota_read("", NULL);
+    for (int host = 0; quota > 0 && host < allocation->used_hosts; host++) {
+        if (!scheduler_is_this_machine(cluster_name(allocation->cluster, host)))
+            continue;
+        struct allotment allotment = cluster_allotment(allocation->cluster, host);
+        allotment.cpu_quota = quota;
+        cluster_allot(allocation->cluster, host, allotment);
+    }
 }
 
 int allocation_threads_per_core(const struct allocation *allocation)

@@ -24,6 +24,9 @@ int *allocation_unknown_hosts(const struct allocation *allocation, bool own_too,
 int allocation_load_nodes(struct allocation *allocation, const char *const *descriptions,
                           enum machine_detail detail, struct error *error);
 
+/* Gives this machine, if it is among the hosts, the CPU quota of the caller's cgroups. */
+void allocation_read_quota(struct allocation *allocation);
+
 /* 1 where Slurm counts one CPU for each of the job's cores though they have more threads; else 0.
  */
 int allocation_threads_per_core(const struct allocation *allocation);

@@ -39,7 +39,7 @@ int job_begin(struct job_parts *parts, struct error *error)
 
     const struct launch *launch = parts->launch;
     struct report_terms terms = {launch->plan, launch->options->report,
-                                 plan_memory_limit(launch->plan) > 0};
+                                 plan_memory_limit(launch->plan) > 0, .faults = launch->faults};
     parts->base = alloc_checked(event_base_new());
     return (parts->report = report_create(&terms, error)) && (parts->relay = relay_create(error))
                ? 0

@@ -20,6 +20,7 @@ struct job_cutoff {
 struct launch {
     const struct job_options *options;
     const struct plan *plan;
+    const struct faults *faults;   /* of the plan; or NULL */
     const struct machine *machine; /* this one, whatever the plan was made for */
     /* Called when the seats are free, before the wait for a slow reader. May be NULL. */
     void (*vacate)(void *reservation);

@@ -104,8 +104,23 @@ static bool any_given(const struct parse *parse, const char *names)
     return false;
 }
 
+static bool leave_out(struct amendment *amendment, const struct option_row *row)
+{
+    if (!amendment || match_names(amendment->rivals, row->name, strlen(row->name)) != MATCH_WHOLE)
+        return false;
+    char *name = row->letter ? alloc_printf("-%c", row->letter)
+                             : alloc_printf("%s%s", option_dashes(row), row->name);
+    if (words_contain(&amendment->left_out, name))
+        free(name);
+    else
+        words_add(&amendment->left_out, name);
+    return true;
+}
+
 static int take_typed(struct parse *parse, const struct option_row *row, struct use use)
 {
+    if (leave_out(parse->amendment, row))
+        return 0;
     bool adds_up = row->value && strchr(row->value, ' ');
     if (parse->line_outranks && !adds_up &&
         (parse_given(parse, row->name) || any_given(parse, row->yields_to)))
@@ -350,8 +365,34 @@ static int settle_framework(struct parse *parse)
     return 0;
 }
 
+static void count_threads(struct invocation *invocation)
+{
+    const struct rank_options *ranks = &invocation->job.rank;
+    int inherited = threads_parse(ranks->fresh_environment ? NULL : getenv(THREADS_VARIABLE));
+    invocation->request.threads = threads_set_by(&ranks->variables, inherited);
+    invocation->request.threads_fill_seat = ranks->omp;
+}
+
+static int take_added_options(struct parse *parse)
+{
+    struct amendment *amendment = parse->amendment;
+    if (!amendment || !amendment->added)
+        return 0;
+    parse->amendment = NULL;
+    char **rest = parse_options(parse, amendment->added);
+    parse->amendment = amendment;
+    return rest ? 0 : -1;
+}
+
 int dialect_parse(const struct dialect *dialect, char **argv, struct invocation *invocation,
                   struct warnings *warnings, struct error *error)
+{
+    return dialect_parse_amended(dialect, argv, NULL, invocation, warnings, error);
+}
+
+int dialect_parse_amended(const struct dialect *dialect, char **argv, struct amendment *amendment,
+                          struct invocation *invocation, struct warnings *warnings,
+                          struct error *error)
 {
     *invocation =
         (struct invocation){.request.mapper = &step_mapper, .job.grace_ms = DEFAULT_GRACE_MS};
@@ -360,10 +401,13 @@ int dialect_parse(const struct dialect *dialect, char **argv, struct invocation 
     if (dialect->start)
         dialect->start(invocation);
 
-    struct parse parse = {
-        .dialect = dialect, .invocation = invocation, .warnings = warnings, .error = error};
+    struct parse parse = {.dialect = dialect,
+                          .invocation = invocation,
+                          .warnings = warnings,
+                          .error = error,
+                          .amendment = amendment};
     char **words = parse_options(&parse, argv + 1);
-    int status = words ? 0 : -1;
+    int status = words ? take_added_options(&parse) : -1;
     if (status == 0 && dialect->read_on && !invocation->help && !invocation->version)
         status = dialect->read_on(&parse, words);
     if (status == 0 && !invocation->help && !invocation->version) {
@@ -376,6 +420,7 @@ int dialect_parse(const struct dialect *dialect, char **argv, struct invocation 
             status = settle_framework(&parse);
         invocation->print_plan |= parse_given(&parse, "format");
         invocation->request.gpus.hierarchy = ranks_hierarchy(&invocation->job.rank);
+        count_threads(invocation);
         note_idle_options(&parse);
     }
     words_clear(&parse.given);

@@ -93,6 +93,17 @@ const struct dialect *dialect_find(const char *name);
 /* argv[0] is the dialect's name. The invocation borrows from argv. */
 int dialect_parse(const struct dialect *dialect, char **argv, struct invocation *invocation,
                   struct warnings *warnings, struct error *error);
+
+/* A change to a command line. */
+struct amendment {
+    char **added;          /* options to follow the first ones, or NULL; borrowed as argv is */
+    const char *rivals;    /* the names of options to pass over, or NULL */
+    struct words left_out; /* gets those that the line had, for the caller to clear */
+};
+int dialect_parse_amended(const struct dialect *dialect, char **argv, struct amendment *amendment,
+                          struct invocation *invocation, struct warnings *warnings,
+                          struct error *error);
+
 void dialect_write_help(const struct dialect *dialect, FILE *out);
 
 static inline bool option_value_optional(const struct option_row *row)
@@ -133,6 +144,7 @@ struct parse {
     struct option_default *defaults;
     int default_count;
     bool line_outranks; /* options come from a file of defaults, and give way to those given */
+    struct amendment *amendment; /* or NULL */
 };
 
 /* Takes the options that the words start with. Returns the words after them, or NULL. */

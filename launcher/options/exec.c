@@ -9,6 +9,7 @@
 static const struct option_row own_options[] = {
     {0, "launch-host", "NAME", "the host that an ERF calls host 0; by default the first",
      take_text, FIELD(hosts.launch_host)},
+    QUIET_OPTION,
     {0},
 };
 /* clang-format on */

@@ -167,6 +167,7 @@ static const struct option_row own_options[] = {
 
 static const struct option_row added_options[] = {
     VERBOSE_OPTION,
+    QUIET_OPTION,
     {0},
 };
 /* clang-format on */

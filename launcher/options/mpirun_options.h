@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define MPIRUN_PERSONALITY_VARIABLE "RANKSEAT_MPIRUN_PERSONALITY"
+
 /* Whose launcher mpirun stands in for. Of two that a line implies, the later one here holds. */
 enum mpirun_kind { MPIRUN_UNKNOWN, MPIRUN_OPEN_MPI, MPIRUN_HYDRA, MPIRUN_INTEL, MPIRUN_PALS };
 

@@ -12,8 +12,6 @@
 #include "launcher/options/values.h"
 #include "launcher/rank/programs.h"
 
-#define PERSONALITY_VARIABLE "RANKSEAT_MPIRUN_PERSONALITY"
-
 /* An MPI installation. Its texts are for the caller to free, and NULL where they are not known. */
 struct installation {
     enum mpirun_kind kind;
@@ -149,13 +147,13 @@ static struct installation find_installation(struct invocation *invocation)
 static int named_kind(enum mpirun_kind *kind, struct error *error)
 {
     static const char *const names[] = {"openmpi", "hydra", "intel", "pals", NULL};
-    const char *name = getenv(PERSONALITY_VARIABLE);
+    const char *name = getenv(MPIRUN_PERSONALITY_VARIABLE);
     *kind = MPIRUN_UNKNOWN;
     if (!name || !*name)
         return 0;
     int choice = choose(&(struct use){.value = name, .error = error}, names);
     *kind = MPIRUN_OPEN_MPI + choice;
-    return choice < 0 ? error_prefix(error, "the variable " PERSONALITY_VARIABLE) : 0;
+    return choice < 0 ? error_prefix(error, "the variable " MPIRUN_PERSONALITY_VARIABLE) : 0;
 }
 
 void mpirun_imply(struct invocation *invocation, enum mpirun_kind kind)

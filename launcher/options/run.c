@@ -14,6 +14,7 @@ const struct option_row run_options[] = {
     {'l', "label", NULL, "prefix each output line with its rank", take_flag, FIELD(job.streams.label)},
     {0, "chdir", "FOLDER", "start the ranks in this folder", take_text, FIELD(job.rank.folder)},
     VERBOSE_OPTION,
+    QUIET_OPTION,
     ERF_OUTPUT_OPTION,
     {0},
 };

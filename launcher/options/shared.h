@@ -41,6 +41,7 @@ extern const struct option_row run_options[];
 #define VERBOSE_HELP "show the settings made for the MPI library, and the engine's command"
 /* For the dialects whose original has no option of this name. */
 #define VERBOSE_OPTION {0, "verbose", NULL, VERBOSE_HELP, take_flag, FIELD(job.verbose)}
+#define QUIET_OPTION {0, "quiet", NULL, "print no warnings about the layout", take_flag, FIELD(job.quiet)}
 /* clang-format on */
 
 #endif

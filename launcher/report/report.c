@@ -46,6 +46,9 @@ struct report *report_create(const struct report_terms *terms, struct error *err
     struct report *report = NEW(struct report, 1);
     *report = (struct report){
         .terms = *terms, .findings = NEW(struct finding, plan_size(terms->plan)), .file = -1};
+    static const struct faults none;
+    if (!terms->faults)
+        report->terms.faults = &none;
     if (!terms->options.path || open_file(report, terms->options.path) >= 0)
         return report;
     error_set(error, "cannot write %s: %s", terms->options.path, strerror(errno));
@@ -130,6 +133,7 @@ static void write_table(const struct report *report, FILE *out)
         fprintf(out, "the memory limit is %s\n",
                 report->memory_confined ? "enforced by a cgroup"
                                         : "not enforced, for want of a delegated cgroup");
+    faults_write_notes(terms->faults, out);
     fflush(out);
 }
 
@@ -184,7 +188,7 @@ static void write_json(const struct report *report, FILE *out)
         .context = report};
     if (report->launch)
         json_object_set_new(additions.members, "spawn", json_integer(report->number));
-    plan_write_json(report->terms.plan, &additions, out);
+    plan_write_json(report->terms.plan, report->terms.faults, &additions, out);
     json_decref(additions.members);
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "placement/audit/faults.h"
 #include "placement/model/request.h"
 #include "shim/observation.h"
 
@@ -21,7 +22,8 @@ struct report_terms {
     const struct plan *plan;
     struct report_options options;
     bool memory_limited;
-    const int *rank_numbers; /* shown in place of the plan's own; or NULL */
+    const int *rank_numbers;     /* shown in place of the plan's own; or NULL */
+    const struct faults *faults; /* or NULL */
 };
 
 /* Opens the file without emptying it. */

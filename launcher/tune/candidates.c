@@ -12,8 +12,6 @@
 #include "launcher/tune/shapes.h"
 #include "placement/planner.h"
 
-#define THREADS_VARIABLE "OMP_NUM_THREADS"
-
 struct listing {
     struct candidates *candidates;
     const struct invocation *invocation;

@@ -39,7 +39,7 @@ void faults_warn(const struct faults *faults, struct warnings *warnings)
 void faults_write_notes(const struct faults *faults, FILE *out)
 {
     FOR_EACH_FAULT (fault, faults)
-        if (fault->fact && !fault_warns(fault))
+        if (fault->fact && (fault->serious ? fault->meant : !fault->meant))
             fprintf(out, "rankseat: note: %s\n  %s\n", fault->fact, fault->fix);
 }
 

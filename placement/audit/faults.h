@@ -30,9 +30,10 @@ struct fault_figures {
     int cache_cores;     /* of the largest L3 cache */
     int quota;           /* in whole CPUs */
     int gpus, used_gpus; /* of the job */
+    int far_ranks;       /* with no GPU on their NUMA nodes, avoidably or not */
 };
 
-/* Without a fact where nothing is wrong. */
+/* Where nothing is wrong it has no fact, and the figures of any host. */
 struct fault {
     char *fact;
     char *fix;     /* in plain words, until the launcher has found options for it */
@@ -59,7 +60,7 @@ void faults_clear(struct faults *faults);
 unsigned faults_kinds(const struct faults *faults, bool serious_only);
 
 void faults_warn(const struct faults *faults, struct warnings *warnings);
-/* Prints those that are no warnings. */
+/* Prints the serious faults that are no warnings, and the lesser ones that are not meant. */
 void faults_write_notes(const struct faults *faults, FILE *out);
 /* A new list of "kind", "fact" and "fix". */
 json_t *faults_json(const struct faults *faults);

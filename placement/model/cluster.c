@@ -175,6 +175,14 @@ int cluster_rank_limit(const struct cluster *cluster, int host, int width, bool 
     return allotment->cpus ? MIN(limit, allotment->cpus / width) : limit;
 }
 
+int cluster_quota_ranks(const struct cluster *cluster, int host, int threads)
+{
+    const struct allotment *allotment = &cluster->hosts[host].allotment;
+    if (allotment->cpu_quota <= 0 || (allotment->slots && !allotment->slots_yield))
+        return MAX_RANKS;
+    return (int)MAX(MIN(allotment->cpu_quota / MAX(threads, 1), MAX_RANKS), 1);
+}
+
 int cluster_check_limit(const struct cluster *cluster, int host, int ranks, int width,
                         bool overcommit, struct error *error)
 {

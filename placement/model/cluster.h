@@ -14,6 +14,7 @@ struct allotment {
     int max_slots;    /* the most even then */
     int cpus;         /* for all its ranks together */
     bool slots_yield; /* a count of ranks may pass the slots, as far as the CPUs go */
+    double cpu_quota; /* the CPUs' worth of time that a cgroup allows its ranks together */
 };
 
 /* Takes names, or the entries of host_slots.h. A host that is named twice counts once, with the sum
@@ -38,6 +39,9 @@ struct allotment cluster_allotment(const struct cluster *cluster, int host);
 int cluster_slots(const struct cluster *cluster, int host);
 /* The most ranks of `width` CPUs that the host's allotment holds; MAX_RANKS without one. */
 int cluster_rank_limit(const struct cluster *cluster, int host, int width, bool overcommit);
+/* The most ranks of `threads` threads that a job with no count gets within the host's CPU quota.
+ * MAX_RANKS without one, or where the user's slots are a count. */
+int cluster_quota_ranks(const struct cluster *cluster, int host, int threads);
 /* Fails, as a shortage, for more ranks than that. The caller adds the way to overcommit. */
 int cluster_check_limit(const struct cluster *cluster, int host, int ranks, int width,
                         bool overcommit, struct error *error);

@@ -44,6 +44,13 @@ const struct binding *draft_share(struct plan *plan, const struct node *node,
     return known;
 }
 
+void draft_hold_gpus(struct plan *plan, int host, hwloc_const_bitmap_t gpus)
+{
+    if (!plan->gpus_held)
+        plan->gpus_held = NEW(hwloc_const_bitmap_t, cluster_host_count(plan->cluster));
+    plan->gpus_held[host] = set_pool_share(&plan->sets, gpus);
+}
+
 int draft_assign_apps(struct plan *plan, struct error *error)
 {
     const struct request *request = plan->request;

@@ -12,7 +12,8 @@ struct plan {
     int size;
     int *ranks_on_host;
     hwloc_const_bitmap_t *gpus_on_host;
-    int **picked_gpus; /* by host; NULL unless the request has by_local_rank */
+    hwloc_const_bitmap_t *gpus_held; /* by host; see draft_hold_gpus */
+    int **picked_gpus;               /* by host; NULL unless the request has by_local_rank */
     int picked_host_count;
     int alternative;
     struct order_effect order_effect;
@@ -26,6 +27,9 @@ struct plan {
 
 /* Makes room for the seats, of which a mapper fills all but the local rank. */
 int draft_set_size(struct plan *plan, long long size, struct error *error);
+
+/* Notes the GPUs that the job holds on a host, where its ranks may be given fewer. */
+void draft_hold_gpus(struct plan *plan, int host, hwloc_const_bitmap_t gpus);
 
 /* Gives each seat the app that the request's spans name for its rank. */
 int draft_assign_apps(struct plan *plan, struct error *error);

@@ -15,6 +15,7 @@ void plan_destroy(struct plan *plan)
     free(plan->seats);
     free(plan->ranks_on_host);
     free(plan->gpus_on_host);
+    free(plan->gpus_held);
     for (int host = 0; host < plan->picked_host_count; host++)
         free(plan->picked_gpus[host]);
     free(plan->picked_gpus);
@@ -90,6 +91,12 @@ struct card_variables plan_card_variables(const struct plan *plan, int rank)
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host)
 {
     return plan->gpus_on_host[host];
+}
+
+hwloc_const_bitmap_t plan_gpus_held(const struct plan *plan, int host)
+{
+    return plan->gpus_held && plan->gpus_held[host] ? plan->gpus_held[host]
+                                                    : plan->gpus_on_host[host];
 }
 
 const int *plan_picked_gpus(const struct plan *plan, int host)

@@ -53,6 +53,8 @@ char *plan_numa_nodes(const struct plan *plan, int rank);
 struct card_variables plan_card_variables(const struct plan *plan, int rank);
 /* Those of all its ranks there; NULL when visibility is left alone. */
 hwloc_const_bitmap_t plan_gpus_on(const struct plan *plan, int host);
+/* The same, with those that the job holds there and no rank has. */
+hwloc_const_bitmap_t plan_gpus_held(const struct plan *plan, int host);
 /* By local rank, the GPU that each rank finds under that number; -1 for the last ranks, if they
  * have none. NULL unless the request has by_local_rank. */
 const int *plan_picked_gpus(const struct plan *plan, int host);

@@ -1,6 +1,10 @@
 #include "placement/model/request.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/bounds.h"
 
 void request_clear(struct request *request)
 {
@@ -22,6 +26,23 @@ void request_clear(struct request *request)
     words_clear(&request->hosts.wanted);
     words_clear(&request->hosts.excluded);
     *request = (struct request){0};
+}
+
+int threads_parse(const char *value)
+{
+    long threads = value ? strtol(value, NULL, 10) : 0;
+    return (int)MAX(MIN(threads, MAX_RANKS), 0);
+}
+
+int threads_set_by(const struct words *variables, int before)
+{
+    size_t length = strlen(THREADS_VARIABLE);
+    for (int i = variables->count - 1; i >= 0; i--) {
+        const char *variable = variables->list[i];
+        if (strcspn(variable, "=") == length && strncmp(variable, THREADS_VARIABLE, length) == 0)
+            return threads_parse(variable[length] ? variable + length + 1 : NULL);
+    }
+    return before;
 }
 
 bool request_concerns_gpus(const struct request *request)

@@ -45,9 +45,11 @@ struct request {
     };
 
     struct host_choice hosts;
-    bool oversubscribe; /* more ranks than slots or CPUs are meant */
-    int universe;       /* seats to hold, for the ranks and those that they spawn */
-    int dealt_block;    /* ranks dealt to each resource set in turn; see deal.h */
+    bool oversubscribe;     /* more ranks than slots or CPUs are meant */
+    int threads;            /* of each rank, by OMP_NUM_THREADS; an app's setting may differ */
+    bool threads_fill_seat; /* where that is not set, there is one for each CPU */
+    int dealt_block;        /* ranks dealt to each resource set in turn; see deal.h */
+    int universe;           /* seats to hold, for the ranks and those that they spawn */
     struct rank_order order;
     struct memory_binding memory;
     struct gpu_request gpus; /* ERFs and resource sets take only visibility from it */
@@ -86,6 +88,12 @@ struct mapper_ops {
 };
 
 void request_clear(struct request *request);
+
+#define THREADS_VARIABLE "OMP_NUM_THREADS"
+/* The outer team's size in a value of that variable; 0 for NULL, or for no number. */
+int threads_parse(const char *value);
+/* The same after a list of NAME=VALUE to set and NAME to remove. */
+int threads_set_by(const struct words *variables, int before);
 
 /* Whether the plan depends on which GPUs the hosts have. */
 bool request_concerns_gpus(const struct request *request);

@@ -17,6 +17,7 @@ enum task_binding {
 
 struct latency_priority {
     bool cores_together_first; /* ahead of cores beside their GPUs */
+    bool cores_nearest_gpus;   /* and not the lowest of their socket */
     bool insist_gpu_cpu, insist_gpu_gpu, insist_cpu_cpu;
 };
 

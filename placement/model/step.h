@@ -56,6 +56,7 @@ struct step {
     /* The mapper fills in the rest, in its own copy. */
     struct host_choice hosts;
     bool overcommit;
+    int threads;
     const struct gpu_request *gpus;
     const struct gpu_term *terms; /* of the alternative that is being tried */
     int term_count;

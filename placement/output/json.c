@@ -141,7 +141,8 @@ static void write_rank(struct rank_lines *lines, int rank, const char *host,
     rank_lines_add(lines, "}");
 }
 
-void plan_write_json(const struct plan *plan, const struct json_additions *additions, FILE *out)
+void plan_write_json(const struct plan *plan, const struct faults *faults,
+                     const struct json_additions *additions, FILE *out)
 {
     struct totals totals = plan_totals(plan);
     fprintf(out, "{\"format\": \"%s\", \"version\": %d",
@@ -152,6 +153,7 @@ void plan_write_json(const struct plan *plan, const struct json_additions *addit
                   out);
     write_gpu_settings(plan, out);
     write_order_effect(plan, out);
+    write_members(json_pack("{so}", "faults", faults_json(faults)), out);
     if (additions)
         write_members(json_incref(additions->members), out);
     char **hosts = write_hosts(plan, out);

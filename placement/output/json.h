@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "placement/audit/faults.h"
 #include "placement/model/plan.h"
 
 /* What turns a plan into a report: members to add to the whole, and to each rank. */
@@ -19,6 +20,7 @@ struct json_additions {
 json_t *json_set_list(hwloc_const_bitmap_t set);
 
 /* additions may be NULL. */
-void plan_write_json(const struct plan *plan, const struct json_additions *additions, FILE *out);
+void plan_write_json(const struct plan *plan, const struct faults *faults,
+                     const struct json_additions *additions, FILE *out);
 
 #endif

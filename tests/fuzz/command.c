@@ -8,6 +8,7 @@
 #include "launcher/hosts/hosts.h"
 #include "launcher/hosts/site.h"
 #include "launcher/options/dialect.h"
+#include "placement/audit/audit.h"
 #include "placement/mappers/erf/erf.h"
 #include "placement/mappers/mappers.h"
 #include "placement/model/hostlist.h"
@@ -124,15 +125,17 @@ static void check_output(struct dry_run *run, const struct plan *plan)
     enum format format = run->invocation.format;
     if (run->invocation.request.mapper == &erf_mapper && format == FORMAT_TABLE)
         format = FORMAT_ERF;
+    struct faults faults = audit_plan(plan, NULL);
     struct text text;
     FILE *out = text_open(&text);
     if (format == FORMAT_ERF)
         erf_write(plan, plan_size(plan) % 2 ? ERF_LOGICAL : ERF_PHYSICAL, out, &run->warnings);
     else if (format == FORMAT_JSON)
-        plan_write_json(plan, NULL, out);
+        plan_write_json(plan, &faults, NULL, out);
     else
         (format == FORMAT_SVG ? plan_write_svg : plan_write_table)(plan, out);
     char *output = text_close(&text);
+    faults_clear(&faults);
 
     if (format == FORMAT_ERF)
         check_erf_reads_back(plan, output);

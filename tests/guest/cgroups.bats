@@ -86,3 +86,22 @@ left_as_found() {
     signal_launcher KILL
     eventually test ! -d "$own"
 }
+
+@test "an ancestor's CPU quota limits the default count, and is warned of beyond it" {
+    make_cgroup
+    echo +cpu >$CGROUPS/cgroup.subtree_control
+    echo '350000 100000' >"$cgroup/cpu.max"
+    cgroup=$cgroup/inner
+    mkdir "$cgroup"
+    run -0 inside "$RANKSEAT" run echo rank
+    same "$(sorted)" "rank; rank; rank"
+    run -0 inside "$RANKSEAT" mpirun echo rank
+    same "$(sorted)" "rank; rank; rank"
+    run -0 inside "$RANKSEAT" run -n 4 true
+    mentions "$output" $'quota of 3.5 CPUs\n  -n 3 stays within the quota'
+
+    inside "$RANKSEAT" plan --format json --hosts guest,other >plan.json
+    same "$(jq -c '[(.ranks | length), .faults]' plan.json)" '[11,[]]'
+    inside "$RANKSEAT" plan --format json --topology 'core:6 pu:1' >plan.json
+    same "$(jq -c '[(.ranks | length), .faults]' plan.json)" '[6,[]]'
+}

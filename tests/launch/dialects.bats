@@ -14,7 +14,7 @@ load ../helpers
     local show='echo $OMP_NUM_THREADS $OMP_PLACES $OMP_PROC_BIND'
     run -0 rankseat run -n 1 --omp sh -c "$show"
     same "$output" "2 {0},{1} spread"
-    OMP_NUM_THREADS=7 run -0 rankseat run -n 1 --omp -x OMP_PROC_BIND=false sh -c "$show"
+    OMP_NUM_THREADS=7 run -0 rankseat run -n 1 --quiet --omp -x OMP_PROC_BIND=false sh -c "$show"
     same "$output" "7 {0},{1} false"
 }
 

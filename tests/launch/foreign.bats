@@ -117,6 +117,18 @@ faults() {
     same "$(field cpus)" "0 1"
 }
 
+@test "an audit's fix in the launcher's own options cures the fault" {
+    local library fix
+    for library in openmpi4 mpich4; do
+        choose_library $library
+        run -0 preloaded --report=audit.json "$MPIEXEC" -n 2 --bind-to none "$PROBE"
+        same "$(faults)" shared_core
+        read -ra fix < <(jq -r '.faults[0].fix | sub(".*own "; "")' audit.json)
+        run -0 preloaded --report=audit.json "$MPIEXEC" -n 2 "${fix[@]}" "$PROBE"
+        same "$(field cpus) $(faults)" "0 1 "
+    done
+}
+
 @test "an audit leaves an OpenMP team as it would have been" {
     choose_library openmpi4
     OMP_PROC_BIND=true run -0 preloaded --report=audit.json "$MPIEXEC" -n 1 --bind-to none "$PROGRAMS/team"
@@ -140,7 +152,7 @@ faults() {
 @test "an audit finds too many threads, a seat across NUMA nodes and a far GPU" {
     choose_library openmpi4
     OMP_NUM_THREADS=3 run -0 preloaded --report=audit.json "$MPIEXEC" -n 2 --bind-to hwthread "$PROGRAMS/team"
-    same "$(faults)" too_many_threads
+    same "$(faults) $(jq -r '.faults[0].fix' audit.json)" "too_many_threads OMP_NUM_THREADS=1 gives each thread a CPU"
 
     local two_nodes="--report=audit.json --topology 'pack:2 [numa] core:1 pu:1'"
     run -0 preloaded "$two_nodes" "$MPIEXEC" -n 1 --bind-to none "$PROBE"

@@ -158,7 +158,6 @@ TEST(a_plane_wraps_in_a_slurm_job_that_has_whole_nodes)
 {
     enter("SLURM_JOB_NODELIST=n1;SLURM_JOB_CPUS_PER_NODE=8");
     assert_int_equal(plan_size(try_plan("srun -n 9 -m plane=3" TWO_BY_FOUR)), 9);
-    assert_mentions("share CPUs");
 }
 
 TEST(a_heterogeneous_slurm_job_offers_its_first_component)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sets.h"
+#include "placement/audit/audit.h"
 #include "placement/mappers/erf/erf.h"
 #include "placement/output/erf_writer.h"
 #include "tests/planning.h"
@@ -173,7 +174,10 @@ static const char *check_seats(const struct trial *trial, const struct plan *pla
 {
     if (plan_size(plan) != trial->ranks)
         return "every rank is seated";
-    bool sharing = trial->sharing || strstr(last_messages(), "share");
+    struct faults faults = audit_plan(plan, NULL);
+    bool sharing = trial->sharing || strstr(last_messages(), "share") ||
+                   fault_warns(&faults.of_kind[FAULT_SHARED_CORE]);
+    faults_clear(&faults);
     int locals[MAX_TEST_HOSTS] = {0};
     for (int rank = 0; rank < plan_size(plan); rank++) {
         const struct seat *seat = plan_seat(plan, rank);

@@ -28,14 +28,13 @@ TEST(consecutive_ranks_share_a_gpu_and_loads_are_even)
                         "0-1 2 3");
 }
 
-TEST(ranks_that_do_not_fit_beside_their_gpu_spill_with_a_warning)
+TEST(ranks_that_do_not_fit_beside_their_gpu_spill)
 {
     assert_seats(
         RUN(TOPOLOGY("gpus"), .step.ranks = 2, .step.cpus_per_rank = 3, .gpus.need.per_host = 1),
         "0 0", "0-1,4 5-7");
     assert_string_equal(gpus_of(RUN(TOPOLOGY("gpus"), .step.ranks = 6, .gpus.need.per_host = 1)),
                         "0 0 0 0 0 0");
-    assert_mentions("is on another socket\n  so it is with 1 more rank");
 }
 
 TEST(gpus_with_room_beside_them_come_before_lower_numbers)
@@ -166,7 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rank_i_gets_gpu_i_and_sits_beside_it),
         cmocka_unit_test(consecutive_ranks_share_a_gpu_and_loads_are_even),
-        cmocka_unit_test(ranks_that_do_not_fit_beside_their_gpu_spill_with_a_warning),
+        cmocka_unit_test(ranks_that_do_not_fit_beside_their_gpu_spill),
         cmocka_unit_test(gpus_with_room_beside_them_come_before_lower_numbers),
         cmocka_unit_test(ranks_without_gpus_still_share_out_the_cores),
         cmocka_unit_test(ranks_that_share_a_gpu_stay_on_one_host),

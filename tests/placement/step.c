@@ -84,15 +84,11 @@ TEST(a_plane_keeps_one_rank_back_for_each_host)
         "n1 n1 n2 n2 n3 n3 n1 n1");
 }
 
-TEST(a_plane_that_overflows_wraps_with_a_warning)
+TEST(a_plane_that_overflows_wraps)
 {
     assert_string_equal(
         cpus_of(SRUN(TWO_BY_FOUR, .step.ranks = 10, .distribution = "plane=4", .cpu_bind = "core")),
         "0 1 2 3 4 5 6 7 0 1");
-    assert_mentions("-O");
-    assert_non_null(SRUN(TWO_BY_FOUR, .step.ranks = 10, .distribution = "plane=4",
-                         .cpu_bind = "core", .oversubscribe = true));
-    assert_string_equal(last_messages(), "");
 }
 
 TEST(host_lists_select_without_reordering)
@@ -150,12 +146,11 @@ TEST(unlike_slurm_c_never_makes_ranks_share)
                         "0-1 8-9");
 }
 
-TEST(a_layout_of_slurms_that_shares_cpus_comes_with_a_warning)
+TEST(a_layout_of_slurms_may_share_cpus)
 {
     assert_string_equal(cpus_of(SRUN(TWO_BY_FOUR_SMT, .step.ranks = 2, .step.cpus_per_rank = 2,
                                      .distribution = "block:fcyclic", .cpu_bind = "cores")),
                         "0-1,8-9 0-1,8-9");
-    assert_mentions("share CPUs");
 }
 
 TEST(the_second_level_orders_the_sockets)
@@ -288,12 +283,12 @@ int main(void)
         cmocka_unit_test(run_takes_ranks_per_host_as_a_cap),
         cmocka_unit_test(hosts_get_even_counts_unless_packed),
         cmocka_unit_test(a_plane_keeps_one_rank_back_for_each_host),
-        cmocka_unit_test(a_plane_that_overflows_wraps_with_a_warning),
+        cmocka_unit_test(a_plane_that_overflows_wraps),
         cmocka_unit_test(host_lists_select_without_reordering),
         cmocka_unit_test(srun_binds_to_the_unit_whose_count_matches),
         cmocka_unit_test(srun_narrows_a_step_to_the_cores_that_c_needs),
         cmocka_unit_test(unlike_slurm_c_never_makes_ranks_share),
-        cmocka_unit_test(a_layout_of_slurms_that_shares_cpus_comes_with_a_warning),
+        cmocka_unit_test(a_layout_of_slurms_may_share_cpus),
         cmocka_unit_test(the_second_level_orders_the_sockets),
         cmocka_unit_test(options_about_cores_and_sockets_imply_a_binding),
         cmocka_unit_test(lists_repeat_as_needed),

@@ -43,13 +43,13 @@ static int check_mps(const struct plan *plan, int rank, bool *sees_more, struct 
                                   rank, set_brief(plan->seats[rank].binding->gpus).text);
 }
 
-static void describe_distance(const struct plan *plan, int rank, const char *place,
-                              struct error *message)
+static int refuse_distance(const struct plan *plan, int rank, struct error *error)
 {
     const struct seat *seat = &plan->seats[rank];
-    error_set(message, "rank %d on %s has CPUs %s, but its GPU %s is on another %s", rank,
+    error_set(error, "rank %d on %s has CPUs %s, but its GPU %s is on another NUMA node", rank,
               plan_host_name(plan, rank), set_brief(seat->binding->cpus).text,
-              set_brief(seat->binding->gpus).text, place);
+              set_brief(seat->binding->gpus).text);
+    return error_add(error, "aff=yes forbids that; leave it out, or ask for fewer CPUs");
 }
 
 /* Judges by the first host on which the job has one of its GPUs. */
@@ -78,7 +78,7 @@ static void warn_of_intels_runtime(const struct plan *plan, struct warnings *war
 int gpus_review(struct plan *plan, struct warnings *warnings, struct error *error)
 {
     const struct gpu_request *request = &plan->request->gpus;
-    int sharer = gather_host_gpus(plan), far_count = 0;
+    int sharer = gather_host_gpus(plan);
     if (request->by_local_rank && gpus_pick_by_local_rank(plan, error) < 0)
         return -1;
     if (sharer >= 0 && request->exclusive_process && !request->mps)
@@ -87,7 +87,6 @@ int gpus_review(struct plan *plan, struct warnings *warnings, struct error *erro
             "rank %d shares a GPU, which mode=exclusive_process lets one process open; add mps=yes",
             sharer);
 
-    struct error far;
     bool sees_more = false;
     for (int rank = 0; rank < plan->size; rank++) {
         const struct binding *binding = plan->seats[rank].binding;
@@ -97,20 +96,12 @@ int gpus_review(struct plan *plan, struct warnings *warnings, struct error *erro
         if (request->mps && check_mps(plan, rank, &sees_more, error) < 0)
             return -1;
         if (request->affinity == AFFINITY_REQUIRED &&
-            !gpus_reach(node, binding->gpus, REACH_NUMA_NODE, binding->cpus)) {
-            describe_distance(plan, rank, "NUMA node", error);
-            return error_add(error, "aff=yes forbids that; leave it out, or ask for fewer CPUs");
-        }
-        if (!gpus_reach(node, binding->gpus, REACH_SOCKET, binding->cpus) && far_count++ == 0)
-            describe_distance(plan, rank, "socket", &far);
+            !gpus_reach(node, binding->gpus, REACH_NUMA_NODE, binding->cpus))
+            return refuse_distance(plan, rank, error);
     }
     warn_of_intels_runtime(plan, warnings);
     if (sees_more)
         error_set(warnings_add(warnings), "under nocvd a rank sees all the GPUs of its MPS daemon, "
                                           "and must choose its own by RANKSEAT_GPUS");
-    if (far_count > 1)
-        error_add(&far, "so it is with %d more rank%s", far_count - 1, plural(far_count - 1));
-    if (far_count > 0)
-        *warnings_add(warnings) = far;
     return 0;
 }

@@ -93,6 +93,8 @@ static int give_on_host(struct plan *plan, const struct gpu_request *request,
         hwloc_bitmap_free(cpus[i]);
         hwloc_bitmap_free(gpus[i]);
     }
+    if (held)
+        draft_hold_gpus(plan, host.seats[0]->host, held);
     hwloc_bitmap_free(held);
     free(cpus);
     free(gpus);

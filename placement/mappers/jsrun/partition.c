@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/sets.h"
+#include "placement/mappers/gpu/share.h"
 
 enum { ANY_SOCKET = -1 };
 
@@ -15,6 +16,7 @@ struct pool {
 
 struct allocator {
     const struct resource_sets *request;
+    const struct node *node;
     struct pool cores, gpus;
     int cores_each, gpus_each;
 };
@@ -60,6 +62,25 @@ static int first_socket_with(const struct allocator *allocator, int cores, int g
     return ANY_SOCKET;
 }
 
+/* The socket's lowest free core, or the lowest that is nearest to the set's GPUs. */
+static bool take_core(struct allocator *allocator, int socket, struct resource_set *set)
+{
+    struct pool *pool = &allocator->cores;
+    const struct node *node = allocator->node;
+    for (int reach = 0; allocator->request->priority.cores_nearest_gpus && reach < REACH_SOCKET;
+         reach++) {
+        FOR_EACH_ID (core, pool->free) {
+            if (pool->socket_of[core] == socket &&
+                gpus_reach(node, set->gpus, reach, node->cores[core].cpus)) {
+                hwloc_bitmap_clr(pool->free, core);
+                hwloc_bitmap_set(set->cores, core);
+                return true;
+            }
+        }
+    }
+    return pool_take(pool, socket, 1, set->cores) == 0;
+}
+
 /* Splits the cores evenly over the sockets of the set's GPUs; returns how many did not fit. */
 static int take_cores_beside_gpus(struct allocator *allocator, struct resource_set *set)
 {
@@ -71,7 +92,7 @@ static int take_cores_beside_gpus(struct allocator *allocator, struct resource_s
     for (int before = wanted + 1; wanted > 0 && wanted < before;) {
         before = wanted;
         FOR_EACH_ID (socket, sockets)
-            if (wanted > 0 && pool_take(&allocator->cores, socket, 1, set->cores) == 0)
+            if (wanted > 0 && take_core(allocator, socket, set))
                 wanted--;
     }
     hwloc_bitmap_free(sockets);
@@ -103,6 +124,8 @@ static bool take_set(struct allocator *allocator, int socket, struct resource_se
         cores = take_cores_beside_gpus(allocator, set);
     bool far_cores =
         gpus > 0 && cores > 0 && (core_socket == ANY_SOCKET || core_socket != gpu_socket);
+    while (core_socket != ANY_SOCKET && cores > 0 && take_core(allocator, core_socket, set))
+        cores--;
     pool_take(&allocator->cores, core_socket, cores, set->cores);
     return !(priority->insist_gpu_cpu && far_cores);
 }
@@ -112,6 +135,7 @@ static struct allocator allocator_create(const struct resource_sets *request,
 {
     const struct gpus *gpus = &node->machine->gpus;
     struct allocator allocator = {.request = request,
+                                  .node = node,
                                   .cores = {set_new(), NEW(int, node->core_count)},
                                   .gpus = {set_new(), NEW(int, gpus->count)}};
     for (int core = 0; core < node->core_count; core++) {

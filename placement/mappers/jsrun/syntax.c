@@ -53,6 +53,7 @@ int resource_sets_parse_priority(struct resource_sets *sets, const char *text, s
         bool insist = isupper((unsigned char)*word);
         if (is_pair(word, "gpu-cpu", "cpu-gpu") || is_pair(word, "gpu-mem", "mem-gpu")) {
             priority.insist_gpu_cpu |= insist;
+            priority.cores_nearest_gpus |= i == 0;
         } else if (strcasecmp(word, "gpu-gpu") == 0) {
             priority.insist_gpu_gpu |= insist;
         } else if (is_pair(word, "cpu-cpu", "mem-mem") || is_pair(word, "cpu-mem", "mem-cpu")) {

@@ -23,7 +23,9 @@ static int round_on(const struct assignment *assignment, struct turn turn)
         return 1;
     if (rules->ranks_per_round || turn.slots)
         return rules->ranks_per_round ? rules->ranks_per_round : turn.slots;
-    return rules->rounds_of_cores ? assignment->hosts[turn.host].shape->default_slots : 1;
+    const struct assigned_host *host = &assignment->hosts[turn.host];
+    int ranks = rules->rounds_of_cores ? host->shape->default_slots : 1;
+    return host->affordable ? MIN(ranks, host->affordable) : ranks;
 }
 
 long long assignment_pattern_size(const struct assignment *assignment, struct app_hosts choice)

@@ -18,6 +18,7 @@ struct assigned_host {
     bool offered;
     int slots; /* as stated for it, or else for the host; 0 for none */
     int quota, app_ranks, next_object;
+    int affordable; /* the ranks that its CPU quota allows an app without a count; else 0 */
 };
 
 struct assigned_rank {

@@ -26,6 +26,7 @@ struct attempt {
     int first_app;
     const bool *usable; /* for each host */
     bool across_packages;
+    int threads; /* of each rank; 0 when unknown */
     struct assignment assignment;
     struct shape **shapes;
     int shape_count;
@@ -75,7 +76,7 @@ static int offer_host(struct attempt *attempt, struct app_hosts *choice, int ind
     if (!host->offered) {
         APPEND(choice->list, choice->count, index);
         host->offered = true;
-        host->quota = 0;
+        host->quota = host->affordable = 0;
         host->limit = cluster_rank_limit(attempt->cluster, index, 1, true) - earlier;
     }
     int stated = cluster_slots(attempt->cluster, index);
@@ -202,6 +203,17 @@ static int assign_app(struct assignment *assignment, const struct mapped_app *ap
     return 0;
 }
 
+static void keep_within_cpu_quota(struct attempt *attempt, struct app_hosts choice)
+{
+    int threads =
+        attempt->threads ? attempt->threads : attempt->assignment.policy->rules.units_per_rank;
+    for (int i = 0; i < choice.count; i++) {
+        struct assigned_host *host = &attempt->assignment.hosts[choice.list[i]];
+        host->affordable = cluster_quota_ranks(attempt->cluster, choice.list[i], threads);
+        host->quota = MIN(host->quota, host->affordable);
+    }
+}
+
 static int assign_apps(struct attempt *attempt, struct error *error)
 {
     const struct mapping *rules = &attempt->assignment.policy->rules;
@@ -211,6 +223,8 @@ static int assign_apps(struct attempt *attempt, struct error *error)
     for (int app = 0; app < rules->app_count && status == 0; app++) {
         struct app_hosts choice = {0};
         status = choose_hosts(attempt, &rules->apps[app], &choice, error);
+        if (status == 0 && !rules->apps[app].ranks && rules->scheme != SCHEME_PATTERN)
+            keep_within_cpu_quota(attempt, choice);
         if (status == 0)
             status = assign_app(&attempt->assignment, &rules->apps[app], choice, error);
         attempt->app_ends[app] = attempt->assignment.rank_count;
@@ -337,6 +351,7 @@ static int try_relaxing(struct plan *plan, const struct policy *policy, const st
             struct attempt attempt = *start;
             attempt.across_packages = across;
             attempt.assignment = (struct assignment){.policy = policy, .may_overload = overload};
+            attempt.threads = plan->request->threads;
             error->shortage = false;
             bool assigned = assign_apps(&attempt, error) == 0;
             /* Sharing is tried only when the CPUs that earlier apps have left are too few. */

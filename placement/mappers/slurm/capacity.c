@@ -102,6 +102,8 @@ int step_default_ranks(const struct step *step, const struct cluster *cluster, i
         ranks = slot_ranks(step, node, step->cpus_per_rank ? MIN(slots, limit) : slots);
     else if (step->cpus_per_rank)
         ranks = cpu_capacity(step, node);
+    int threads = step->threads ? step->threads : step_width(step);
+    ranks = MIN(ranks, cluster_quota_ranks(cluster, host, threads));
     return MAX(MIN(ranks, step_gpu_capacity(step, node)), 1);
 }
 
@@ -201,7 +203,7 @@ int step_check_fit(const struct step *step, const struct host_loads *loads,
     if (check_ranks_per_host(step, loads, warnings, error) < 0)
         return -1;
 
-    bool wraps = false, too_small = false;
+    bool too_small = false;
     for (int i = 0; i < loads->count; i++) {
         const struct node *node = cluster_node(cluster, loads->hosts[i]);
         const char *name = cluster_name(cluster, loads->hosts[i]);
@@ -214,16 +216,10 @@ int step_check_fit(const struct step *step, const struct host_loads *loads,
             return error_prefix(error, "%s", name);
         too_small |= step->min_sockets > node->socket_count ||
                      step->min_cores_per_socket > node->sockets[0].core_count;
-        if (step->overcommit || loads->sizes[i] <= cpu_capacity(step, node))
-            continue;
-        if (step->distribution.hosts != HOSTS_PLANE)
+        /* A plane wraps round the CPUs, and the audit then tells of it. */
+        if (!step->overcommit && loads->sizes[i] > cpu_capacity(step, node) &&
+            step->distribution.hosts != HOSTS_PLANE)
             return explain_overflow(step, node, name, loads->sizes[i], error);
-        if (!wraps)
-            error_set(warnings_add(warnings),
-                      "the plane puts %d ranks on %s, which holds %d, so they "
-                      "share CPUs; -O says that this is meant",
-                      loads->sizes[i], name, cpu_capacity(step, node));
-        wraps = true;
     }
     if (too_small)
         error_set(warnings_add(warnings),

@@ -183,6 +183,8 @@ int step_seat_host(struct plan *plan, const struct step *step, const struct host
         host.gpus[i] = set_new();
 
     int status = lay_out(&host);
+    if (step->gpus->stated)
+        draft_hold_gpus(plan, loads->hosts[index], host.held);
     for (int i = 0; i < count; i++) {
         if (status == 0)
             plan->seats[ranks[i]].binding = draft_share(

@@ -46,6 +46,7 @@ static struct step settle(const struct request *request, struct warnings *warnin
     struct step step = request->step;
     step.hosts = request->hosts;
     step.overcommit = request->oversubscribe;
+    step.threads = request->threads;
     step.gpus = &request->gpus;
     step.follows_gpus = step.defaults == DEFAULTS_RUN && !step.bind && !step.distribution.sockets &&
                         !step.distribution.cores && !step.ranks_per_socket && !step.shape_bind;
@@ -79,24 +80,6 @@ static bool like_previous(const struct plan *plan, const struct step *step,
                cluster_node(plan->cluster, loads->hosts[index - 1]);
 }
 
-/* Slurm's order can wrap while CPUs stand idle: under fcyclic, or a count a socket or a core. */
-static bool shares_unasked(const struct plan *plan, const struct step *step,
-                           const struct node *node, const int *ranks, int count)
-{
-    bool own_cpus =
-        step->bind == BIND_THREADS ||
-        (step->bind == BIND_CORES && (step->cpus_per_rank || step->ranks_per_core == 1));
-    bool plane_wraps = step->distribution.hosts == HOSTS_PLANE && count > step_capacity(step, node);
-    bool shared = false;
-    hwloc_cpuset_t used = set_new();
-    for (int i = 0; i < count && own_cpus && !step->overcommit && !plane_wraps; i++) {
-        shared |= hwloc_bitmap_intersects(used, plan->seats[ranks[i]].binding->cpus);
-        hwloc_bitmap_or(used, used, plan->seats[ranks[i]].binding->cpus);
-    }
-    hwloc_bitmap_free(used);
-    return shared;
-}
-
 /* Seats one host's ranks, after settling the counts that srun's step leaves to each host. Of a
  * count of GPUs for the job, a host takes all that it can, but leaves one for each later host. */
 static int seat_host(struct plan *plan, struct step step, const struct host_loads *loads, int index,
@@ -123,23 +106,16 @@ static int seat_host(struct plan *plan, struct step step, const struct host_load
 }
 
 static int seat_hosts(struct plan *plan, const struct step *step, const struct host_loads *loads,
-                      struct warnings *warnings, struct error *error)
+                      struct error *error)
 {
     const int *ranks = loads->ranks;
-    bool warned = false;
     int gpus_left = step->terms[0].need.per_job;
     for (int i = 0; i < loads->count; ranks += loads->sizes[i++]) {
         bool copy = like_previous(plan, step, loads, i);
         if (!copy && seat_host(plan, *step, loads, i, ranks, &gpus_left, error) < 0)
             return -1;
-        if (!copy && !warned &&
-            shares_unasked(plan, step, cluster_node(plan->cluster, loads->hosts[i]), ranks,
-                           loads->sizes[i])) {
-            error_set(warnings_add(warnings),
-                      "this binding makes ranks share CPUs on %s; -O says that this is meant",
-                      cluster_name(plan->cluster, loads->hosts[i]));
-            warned = true;
-        }
+        if (copy && plan->gpus_held)
+            plan->gpus_held[loads->hosts[i]] = plan->gpus_held[loads->hosts[i - 1]];
         for (int local = 0; local < loads->sizes[i]; local++) {
             struct seat *seat = &plan->seats[ranks[local]];
             if (copy)
@@ -231,7 +207,7 @@ static int map_terms(struct plan *plan, const struct request *request, struct st
                   host_loads_find(&loads, request, &step, plan->cluster, warnings, error) == 0 &&
                   step_check_fit(&step, &loads, plan->cluster, warnings, error) == 0 &&
                   draft_set_size(plan, loads.rank_count, error) == 0 &&
-                  seat_hosts(plan, &step, &loads, warnings, error) == 0;
+                  seat_hosts(plan, &step, &loads, error) == 0;
     plan->asked_mib =
         step.mib_per_host ? step.mib_per_host : step.mib_per_cpu * step_width(&step) * plan->size;
     host_loads_clear(&loads);
