@@ -43,6 +43,7 @@ liblauncher_a_SOURCES = \
 	launcher/doctor/judges.c launcher/doctor/judges.h \
 	launcher/doctor/launches.c launcher/doctor/launches.h \
 	launcher/doctor/output.c \
+	launcher/hosts/address.c launcher/hosts/address.h \
 	launcher/hosts/allocation.c launcher/hosts/allocation.h \
 	launcher/hosts/cpu_quota.c launcher/hosts/cpu_quota.h \
 	launcher/hosts/description.c launcher/hosts/description.h \
@@ -55,6 +56,7 @@ liblauncher_a_SOURCES = \
 	launcher/hosts/seats_file.c launcher/hosts/seats_file.h \
 	launcher/hosts/site.c launcher/hosts/site.h \
 	launcher/hosts/slurm_conf.c launcher/hosts/slurm_conf.h \
+	launcher/io/console.c launcher/io/console.h \
 	launcher/io/file_pattern.c \
 	launcher/io/input.c launcher/io/input.h \
 	launcher/io/relay.c launcher/io/relay.h \

@@ -7,6 +7,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "base/process.h"
 #include "pmix-server/node/loopback.h"
 #include "pmix-server/pmi1/pmi1.h"
 #include "pmix-server/pmix/compat/proxy.h"
@@ -19,7 +20,7 @@ struct server {
     struct library *library;
     struct proxy *proxy;
     bool failed;
-    struct event *wakeup, *lookup_timer, *early_start;
+    struct event *wakeup, *lookup_timer, *early_start, *hang_up_check;
 };
 
 static void fail(struct server *server, const struct error *error)
@@ -73,6 +74,36 @@ static void on_wakeup(int fd, short what, void *argument)
     server->owner.notify(server->owner.context, NULL);
 }
 
+static void count_connection(void *argument, const pmix_proc_t *process, int change)
+{
+    struct server *server = argument;
+    struct nspace *nspace = nspace_find(server->upcalls.nspaces, process->nspace);
+    if (!nspace || process->rank >= (unsigned)plan_size(nspace->job->plan))
+        return;
+    struct client *client = &nspace->clients[process->rank];
+    client->connections += change;
+    client->hung_up = client->connections == 0 && client->state == CLIENT_JOINED;
+    /* A process that dies closes its connection a moment before it is gone. */
+    if (client->hung_up)
+        evtimer_add(server->hang_up_check, &(struct timeval){.tv_sec = 1});
+}
+
+static void on_hang_up_check(int fd, short what, void *argument)
+{
+    (void)fd, (void)what;
+    struct server *server = argument;
+    for (struct nspace *nspace = server->upcalls.nspaces; nspace; nspace = nspace->next) {
+        for (int rank = 0; rank < plan_size(nspace->job->plan); rank++) {
+            struct client *client = &nspace->clients[rank];
+            if (!client->hung_up || client->state != CLIENT_JOINED || !client->mpi_pid)
+                continue;
+            struct process process = process_read(client->mpi_pid);
+            if (process.pid && !process.dead)
+                nspace_abort(nspace, rank, ABORT_HUNG_UP);
+        }
+    }
+}
+
 static void on_lookup_timer(int fd, short what, void *names)
 {
     (void)fd, (void)what;
@@ -112,9 +143,10 @@ struct server *server_start(const struct server_owner *owner, const struct serve
     server->lookup_timer = alloc_checked(event_new(owner->base, timer, EV_READ | EV_PERSIST,
                                                    on_lookup_timer, server->upcalls.names));
     server->early_start = alloc_checked(evtimer_new(owner->base, on_client_expected, server));
+    server->hang_up_check = alloc_checked(evtimer_new(owner->base, on_hang_up_check, server));
     if (wakeup >= 0 && timer >= 0 && event_add(server->wakeup, NULL) == 0 &&
         event_add(server->lookup_timer, NULL) == 0 &&
-        (server->proxy = proxy_open(owner->base, on_client_expected, server)))
+        (server->proxy = proxy_open(owner->base, on_client_expected, count_connection, server)))
         return server;
     error_set(error, "the PMIx server cannot listen: %s", strerror(errno));
     server_stop(server);
@@ -130,6 +162,7 @@ void server_stop(struct server *server)
     event_free(server->wakeup);
     event_free(server->lookup_timer);
     event_free(server->early_start);
+    event_free(server->hang_up_check);
     for (struct nspace *nspace = server->upcalls.nspaces; nspace; nspace = nspace->next) {
         pmi1_stop(nspace->pmi1);
         if (nspace->registration)

@@ -36,11 +36,21 @@ static bool await_room(int to)
     return poll(&channel, 1, -1) > 0 && !(channel.revents & POLLHUP);
 }
 
+static bool write_whole(int to, const char *bytes, size_t size)
+{
+    for (ssize_t written; size > 0; bytes += written, size -= written) {
+        if (!await_room(to) || ((written = write(to, bytes, size)) < 0 && errno != EAGAIN))
+            return false;
+        written = written < 0 ? 0 : written;
+    }
+    return true;
+}
+
 /* Forgets the readers that have gone. */
 static void write_to_all(struct copying *copying, const char *bytes, size_t size)
 {
     for (int i = copying->count - 1; i >= 0; i--) {
-        if (!await_room(copying->to[i]) || write(copying->to[i], bytes, size) < 0) {
+        if (!write_whole(copying->to[i], bytes, size)) {
             close(copying->to[i]);
             copying->to[i] = copying->to[--copying->count];
         }
@@ -81,6 +91,27 @@ static void *copy_input(void *argument)
     return NULL;
 }
 
+/* Returns 0 or an errno. */
+static int start_copying(struct copying *copying)
+{
+    pthread_t thread;
+    int failure = pthread_create(&thread, NULL, copy_input, copying);
+    return failure ? failure : pthread_detach(thread);
+}
+
+int input_copy(int from, int to)
+{
+    struct copying *copying = NEW(struct copying, 1);
+    *copying = (struct copying){fcntl(from, F_DUPFD_CLOEXEC, 0), NEW(int, 1), 1};
+    *copying->to = fcntl(to, F_DUPFD_CLOEXEC, 0);
+    int failure = copying->from < 0 || *copying->to < 0 ? errno : start_copying(copying);
+    if (!failure)
+        return 0;
+    finish(copying);
+    errno = failure;
+    return -1;
+}
+
 static int open_channel(enum input_form form, int ends[2])
 {
     return form == INPUT_TYPED ? terminal_open_input(ends)
@@ -97,11 +128,9 @@ int input_pass_on(int from, enum input_form form, int *readers, int count)
         readers[copying->count] = ends[0];
         copying->to[copying->count] = ends[1];
     }
-    pthread_t thread;
     int failure = errno;
-    if (copying->count == count &&
-        (failure = pthread_create(&thread, NULL, copy_input, copying)) == 0)
-        return pthread_detach(thread);
+    if (copying->count == count && (failure = start_copying(copying)) == 0)
+        return 0;
     for (int i = 0; i < copying->count; i++)
         close(readers[i]);
     finish(copying);

@@ -12,5 +12,7 @@ enum input_form {
 /* Fills readers with descriptors that each give all of `from`, at the pace of the slowest that is
  * open. Returns 0, or -1 with errno set. */
 int input_pass_on(int from, enum input_form form, int *readers, int count);
+/* Likewise into a descriptor that exists, until nobody reads it. Both stay the caller's. */
+int input_copy(int from, int to);
 
 #endif

@@ -21,6 +21,8 @@ struct stream *relay_add_stream(struct relay *relay, int fd, struct sink *sink, 
 void stream_copy_to(struct stream *stream, struct stream *copy);
 /* Puts the time in front of its label, and of its copy's. */
 void stream_stamp_lines(struct stream *stream);
+/* Passes its bytes on as they come, without waiting for the ends of lines. */
+void stream_ignore_lines(struct stream *stream);
 bool sink_is_terminal(const struct sink *sink);
 /* Those of the sinks that were added as stale. */
 int relay_empty_stale_files(struct relay *relay, struct error *error);

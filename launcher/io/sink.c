@@ -41,7 +41,7 @@ struct stream {
     int fd; /* -1 for one that is fed */
     bool ended;
     char *label; /* or NULL */
-    bool stamped;
+    bool stamped, ignores_lines;
     struct stream *copy; /* or NULL */
     bool source_gone;    /* it was the copy of a stream that is destroyed */
     struct sink *sink;
@@ -140,7 +140,7 @@ static void offer(struct stream *stream)
     const char *last_newline = size ? memrchr(text, '\n', size) : NULL;
 
     size_t ready = last_newline ? (size_t)(last_newline + 1 - text) : 0;
-    if (stream->ended || stream->show_unfinished ||
+    if (stream->ended || stream->show_unfinished || stream->ignores_lines ||
         (!ready && (size >= CHUNK || sink->holder == stream)))
         ready = size;
     if (ready && sink->holder && sink->holder != stream && !sink->holder->interrupted) {
@@ -257,6 +257,11 @@ void stream_feed(struct stream *stream, const char *bytes, size_t size)
 void stream_copy_to(struct stream *stream, struct stream *copy)
 {
     stream->copy = copy;
+}
+
+void stream_ignore_lines(struct stream *stream)
+{
+    stream->ignores_lines = true;
 }
 
 void stream_stamp_lines(struct stream *stream)

@@ -17,7 +17,8 @@ struct streams {
     struct relay *relay;
     struct sink *(*sinks)[3]; /* by rank and descriptor; NULL discards */
     struct sink *copies[3];   /* by descriptor, or NULL */
-    int *copied_inputs;       /* of the ranks that read the launcher's own */
+    struct console console;
+    int *copied_inputs; /* of the ranks that read the launcher's own */
 };
 
 static bool is_keyword(const struct streams *streams, const char *pattern, const char *word)
@@ -159,7 +160,14 @@ struct streams *streams_create(struct stream_terms terms, struct relay *relay, s
         streams_destroy(streams);
         return NULL;
     }
+    if (terms.options->pty)
+        console_lend(&streams->console);
     return streams;
+}
+
+struct console *streams_console(struct streams *streams)
+{
+    return &streams->console;
 }
 
 void streams_destroy(struct streams *streams)
@@ -174,33 +182,33 @@ void streams_destroy(struct streams *streams)
 }
 
 /* Whose output a stream has. For a rank of the launch, spawn is 0 and ancestor is the rank. */
-struct writer {
+struct origin {
     int ancestor, spawn, rank;
 };
 
 /* For the caller to free; NULL for none. */
-static char *label_of(const struct streams *streams, struct writer writer, int fd)
+static char *label_of(const struct streams *streams, struct origin origin, int fd)
 {
     const struct stream_options *options = streams->options;
     if (!options->label)
         return NULL;
-    if (writer.spawn)
-        return alloc_printf("%d.%d: ", writer.spawn, writer.rank);
+    if (origin.spawn)
+        return alloc_printf("%d.%d: ", origin.spawn, origin.rank);
     if (!options->label_pattern)
-        return alloc_printf("%d: ", writer.rank);
-    char *start = file_pattern_expand(options->label_pattern, &streams->terms, writer.rank);
+        return alloc_printf("%d: ", origin.rank);
+    char *start = file_pattern_expand(options->label_pattern, &streams->terms, origin.rank);
     const char *name = fd == STDOUT_FILENO ? "<stdout>: " : "<stderr>: ";
     char *label = alloc_printf("%s%s", start, options->label_names_stream ? name : "");
     free(start);
     return label;
 }
 
-static struct stream *add_output(struct streams *streams, struct writer writer, int fd, int source)
+static struct stream *add_output(struct streams *streams, struct origin origin, int fd, int source)
 {
-    struct sink *sink = streams->sinks[writer.ancestor][fd];
+    struct sink *sink = streams->sinks[origin.ancestor][fd];
     if (!sink)
         return NULL;
-    char *label = label_of(streams, writer, fd);
+    char *label = label_of(streams, origin, fd);
     struct stream *stream = relay_add_stream(streams->relay, source, sink, label);
     struct stream *copy = streams->copies[fd]
                               ? relay_add_stream(streams->relay, -1, streams->copies[fd], label)
@@ -208,6 +216,8 @@ static struct stream *add_output(struct streams *streams, struct writer writer, 
     free(label);
     if (copy)
         stream_copy_to(stream, copy);
+    if (streams->options->pty)
+        stream_ignore_lines(stream);
     if (streams->options->timestamp)
         stream_stamp_lines(stream);
     return stream;
@@ -215,7 +225,7 @@ static struct stream *add_output(struct streams *streams, struct writer writer, 
 
 struct stream *streams_add_output(struct streams *streams, int rank, int fd, int source)
 {
-    return add_output(streams, (struct writer){rank, 0, rank}, fd, source);
+    return add_output(streams, (struct origin){rank, 0, rank}, fd, source);
 }
 
 static bool wants_terminal(const struct streams *streams, int rank, int fd)
@@ -224,16 +234,16 @@ static bool wants_terminal(const struct streams *streams, int rank, int fd)
     return sink && (streams->options->unbuffered || sink_is_terminal(sink));
 }
 
-static int open_output(struct streams *streams, struct writer writer, int fd, struct error *error)
+static int open_output(struct streams *streams, struct origin origin, int fd, struct error *error)
 {
-    int ends[2] = {-1, -1}, rank = writer.ancestor;
+    int ends[2] = {-1, -1}, rank = origin.ancestor;
     if (!streams->sinks[rank][fd])
         ends[1] = open("/dev/null", O_WRONLY | O_CLOEXEC);
     else if ((wants_terminal(streams, rank, fd) && terminal_open_output(ends) == 0) ||
              pipe2(ends, O_CLOEXEC) == 0)
-        add_output(streams, writer, fd, ends[0]);
+        add_output(streams, origin, fd, ends[0]);
     if (ends[1] < 0)
-        error_set(error, "cannot open the output of rank %d: %s", writer.rank, strerror(errno));
+        error_set(error, "cannot open the output of rank %d: %s", origin.rank, strerror(errno));
     return ends[1];
 }
 
@@ -258,24 +268,40 @@ static int open_rank_input(struct streams *streams, int rank, struct error *erro
     return *streams->copied_inputs;
 }
 
-static int open_outputs(struct streams *streams, struct writer writer, int fds[3],
+static int open_outputs(struct streams *streams, struct origin origin, int fds[3],
                         struct error *error)
 {
     fds[STDOUT_FILENO] =
-        fds[STDIN_FILENO] < 0 ? -1 : open_output(streams, writer, STDOUT_FILENO, error);
+        fds[STDIN_FILENO] < 0 ? -1 : open_output(streams, origin, STDOUT_FILENO, error);
     /* One pipe keeps the lines of both in order, unless labels must tell them apart. */
     bool one_pipe = streams->options->merge && !streams->options->label_names_stream;
     if (fds[STDOUT_FILENO] < 0)
         fds[STDERR_FILENO] = -1;
     else if (!one_pipe || (fds[STDERR_FILENO] = fcntl(fds[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0)) < 0)
-        fds[STDERR_FILENO] = open_output(streams, writer, STDERR_FILENO, error);
+        fds[STDERR_FILENO] = open_output(streams, origin, STDERR_FILENO, error);
+    return fds[STDERR_FILENO] < 0 ? -1 : 0;
+}
+
+static int open_on_console(struct streams *streams, int fds[3], struct error *error)
+{
+    int ends[2];
+    bool opened = console_open(&streams->console, ends) == 0;
+    fds[STDIN_FILENO] = opened ? ends[1] : -1;
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        fds[fd] = fds[fd - 1] < 0 ? -1 : fcntl(ends[1], F_DUPFD_CLOEXEC, 0);
+    if (fds[STDERR_FILENO] < 0)
+        error_set(error, "--pty: cannot open a pseudo-terminal: %s", strerror(errno));
+    if (opened)
+        streams_add_output(streams, 0, STDOUT_FILENO, ends[0]);
     return fds[STDERR_FILENO] < 0 ? -1 : 0;
 }
 
 int streams_open_rank(struct streams *streams, int rank, int fds[3], struct error *error)
 {
+    if (streams->options->pty && rank == 0)
+        return open_on_console(streams, fds, error);
     fds[STDIN_FILENO] = open_rank_input(streams, rank, error);
-    return open_outputs(streams, (struct writer){rank, 0, rank}, fds, error);
+    return open_outputs(streams, (struct origin){rank, 0, rank}, fds, error);
 }
 
 int streams_open_spawned(struct streams *streams, int ancestor, int spawn, int rank, int fds[3],
@@ -284,5 +310,5 @@ int streams_open_spawned(struct streams *streams, int ancestor, int spawn, int r
     fds[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (fds[STDIN_FILENO] < 0)
         error_set(error, "cannot read /dev/null: %s", strerror(errno));
-    return open_outputs(streams, (struct writer){ancestor, spawn, rank}, fds, error);
+    return open_outputs(streams, (struct origin){ancestor, spawn, rank}, fds, error);
 }

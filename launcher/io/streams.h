@@ -3,6 +3,7 @@
 #define IO_STREAMS_H
 
 #include "base/environment.h"
+#include "launcher/io/console.h"
 #include "launcher/io/relay.h"
 #include "launcher/rank/options.h"
 #include "placement/model/plan.h"
@@ -19,6 +20,7 @@ struct stream_options {
     bool copy;       /* what goes to files goes to the launcher's own streams too */
     bool merge;      /* stderr goes where stdout does */
     bool unbuffered; /* ranks write to pseudo-terminals, whatever the launcher writes to */
+    bool pty;        /* standard input is a terminal, which is lent to rank 0 */
 };
 
 struct stream_terms {
@@ -42,6 +44,8 @@ bool file_pattern_jsrun_field(char letter, int width, const struct stream_terms 
  * environment. */
 struct streams *streams_create(struct stream_terms terms, struct relay *relay, struct error *error);
 void streams_destroy(struct streams *streams);
+/* It is lent from streams_create on, under the option pty. */
+struct console *streams_console(struct streams *streams);
 
 /* The rank's three descriptors, for the caller to close; -1 for those not opened after a failure.
  */

@@ -86,6 +86,8 @@ static int finish_output(struct job_parts *parts, struct outcome outcome)
 
 int job_end(struct job_parts *parts, struct outcome outcome)
 {
+    if (parts->streams)
+        console_take_back(streams_console(parts->streams));
     if (parts->launch->vacate)
         parts->launch->vacate(parts->launch->reservation);
     if (!parts->base)

@@ -94,8 +94,14 @@ void supervisor_rank_aborted(struct supervisor *supervisor, int rank, int code)
 {
     if (supervisor->ending)
         return;
-    supervisor_say(supervisor, "%s called MPI_Abort with code %d", name_of(supervisor, rank).text,
-                   code);
+    if (code == ABORT_HUNG_UP)
+        supervisor_say(supervisor,
+                       "%s has closed its connection to the launcher, and would hang in MPI; after "
+                       "MPI_Init, close only the descriptors that the program has opened",
+                       name_of(supervisor, rank).text);
+    else
+        supervisor_say(supervisor, "%s called MPI_Abort with code %d",
+                       name_of(supervisor, rank).text, code);
     /* An exit status has eight bits, and 256 must not read as success. */
     supervisor_set_status(supervisor, code && !(code & 0xff) ? 1 : code & 0xff);
     supervisor_end_job(supervisor, SIGTERM);
@@ -174,6 +180,8 @@ static void judge_exit(struct supervisor *supervisor, int rank, int wait_status)
 void supervisor_rank_ended(struct supervisor *supervisor, int rank, int wait_status)
 {
     supervisor->ended++;
+    if (rank == 0)
+        supervisor_take_console_back(supervisor);
     if (!supervisor->ending && !world_of(supervisor, rank)->withdrawn)
         judge_exit(supervisor, rank, wait_status);
     account_for(supervisor, rank);

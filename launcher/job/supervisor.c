@@ -39,11 +39,18 @@ static void signal_ranks(const struct supervisor *supervisor, int signal, bool e
     supervisor->parts->backend->signal(supervisor->parts->backend, signal, ends_job);
 }
 
+void supervisor_take_console_back(struct supervisor *supervisor)
+{
+    if (supervisor->options->streams.pty)
+        console_take_back(streams_console(supervisor->parts->streams));
+}
+
 void supervisor_end_job(struct supervisor *supervisor, int signal)
 {
     if (supervisor->ending)
         return;
     supervisor->ending = true;
+    supervisor_take_console_back(supervisor);
     signal_ranks(supervisor, signal, true);
     timer_start(supervisor->grace, supervisor->options->grace_ms);
 }
@@ -182,6 +189,12 @@ static CALLBACK(on_passing_signal)
         raise(SIGSTOP);
 }
 
+static CALLBACK(on_resize)
+{
+    const struct supervisor *supervisor = argument;
+    console_resize(streams_console(supervisor->parts->streams));
+}
+
 static CALLBACK(on_nothing)
 {
     (void)argument;
@@ -214,6 +227,8 @@ static void watch_signals(struct supervisor *supervisor)
         watch(supervisor, passing[i], EV_SIGNAL | EV_PERSIST, on_passing_signal);
     if (plan_request(supervisor->plan)->gpus.standing.preemptible)
         watch(supervisor, PREEMPTION_SIGNAL, EV_SIGNAL | EV_PERSIST, on_preemption);
+    if (supervisor->options->streams.pty)
+        watch(supervisor, SIGWINCH, EV_SIGNAL | EV_PERSIST, on_resize);
 
     struct sigaction hangup;
     bool under_nohup = sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;

@@ -80,6 +80,8 @@ void supervisor_say(struct supervisor *supervisor, const char *format, ...) PRIN
 /* The first status that is set stands. */
 void supervisor_set_status(struct supervisor *supervisor, int status);
 void supervisor_end_job(struct supervisor *supervisor, int signal);
+/* After which Ctrl-C reaches the launcher again. */
+void supervisor_take_console_back(struct supervisor *supervisor);
 /* Says nothing when the job is already ending. */
 void supervisor_fail(struct supervisor *supervisor, const struct error *error);
 void supervisor_publish_report(struct supervisor *supervisor, struct report *report);

@@ -1,6 +1,7 @@
 /* Slurm's srun, as a step whose allocation is the job's hosts. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/bounds.h"
 #include "base/numbers.h"
@@ -269,8 +270,8 @@ static const struct option_row own_options[] = {
     {0, "open-mode", "MODE", "whether to append to the output files or truncate them", take_open_mode, .variables = "SLURM_OPEN_MODE"},
     {'u', "unbuffered", NULL, "ranks write to pseudo-terminals, so that they flush each line",
      take_flag, FIELD(job.streams.unbuffered), .variables = "SLURM_UNBUFFEREDIO"},
-    {0, "pty", NULL, "as -u, and only rank 0's output is shown; input comes in lines and the terminal is not a "
-     "controlling one, so there is no job control or full-screen program", .fidelity = DIFFERENT},
+    {0, "pty", NULL, "rank 0 runs on this terminal, with job control; the output of other ranks is dropped. "
+     "On another host it is not told when the window is resized", .fidelity = DIFFERENT},
     {'t', "time", "TIME", "end the job after this time, to the second, with exit status 124",
      take_time, .fidelity = DIFFERENT, .variables = "SLURM_TIMELIMIT",
      .heading = "Failures, signals and messages"},
@@ -496,7 +497,8 @@ static int settle_pty(const struct parse *parse)
         return 0;
     if (parse_given(parse, "input") || parse_given(parse, "output") || parse_given(parse, "error"))
         return error_set(parse->error, "--pty cannot stand beside --input, --output or --error");
-    *streams = (struct stream_options){.output = "0", .unbuffered = true};
+    *streams =
+        (struct stream_options){.output = "0", .unbuffered = true, .pty = isatty(STDIN_FILENO)};
     return 0;
 }
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -189,7 +190,10 @@ static int run(struct rank_command *command)
 static _Noreturn void become_rank(struct rank_command *command, const struct rank_child *child,
                                   pid_t parent)
 {
-    if (child->own_group)
+    if (command->terms.pty && command->rank == 0 && isatty(child->streams[STDIN_FILENO]) &&
+        setsid() > 0)
+        ioctl(child->streams[STDIN_FILENO], TIOCSCTTY, 0);
+    else if (child->own_group)
         setpgid(0, 0);
     rank_tie_to_parent(parent);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

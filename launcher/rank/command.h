@@ -20,6 +20,7 @@ struct rank_terms {
     const char *folder;  /* in place of the seat map's */
     const char *cgroup;  /* the cgroup.procs file to enter */
     bool strict;         /* exit when the kernel refuses the seat */
+    bool pty;            /* rank 0 leads a session, whose terminal is its standard input */
 };
 
 struct rank_command {

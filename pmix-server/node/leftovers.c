@@ -2,16 +2,21 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 
 /* A note is an empty file named NOTE and then the name in /dev/shm. */
 #define NOTE "leftover."
+#define START "start" /* a note that counts for its time alone */
 
 /* Takes over name. */
 static void expect(const char *folder, char *name)
@@ -20,6 +25,11 @@ static void expect(const char *folder, char *name)
     mknod(path, S_IFREG | S_IRUSR, 0);
     free(path);
     free(name);
+}
+
+void leftovers_note_start(const char *folder)
+{
+    expect(folder, alloc_string(START));
 }
 
 static void expect_world(const char *folder, const char *world)
@@ -50,8 +60,48 @@ void leftovers_expect_of_value(const char *folder, const char *value)
         expect(folder, alloc_string(basename(path)));
 }
 
+static bool has_random_name(const char *name)
+{
+    static const char *const starts[] = {"mpich_shar_tmp", "ucx_shm_posix_"};
+    for (int i = 0; i < LENGTH(starts); i++)
+        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+/* The kernel grants a write lease only on a file that nobody else has open or mapped. */
+static void remove_if_unused(int folder, const char *name, struct timespec since)
+{
+    struct stat file;
+    if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(file.st_mode) ||
+        file.st_uid != geteuid() || file.st_mtim.tv_sec < since.tv_sec ||
+        (file.st_mtim.tv_sec == since.tv_sec && file.st_mtim.tv_nsec < since.tv_nsec))
+        return;
+    int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    /* A process that opens it meanwhile would otherwise kill this one with SIGIO. */
+    if (fcntl(fd, F_SETSIG, SIGWINCH) == 0 && fcntl(fd, F_SETLEASE, F_WRLCK) == 0)
+        unlinkat(folder, name, 0);
+    close(fd);
+}
+
+static void remove_untold(const char *folder)
+{
+    char *note = alloc_printf("%s/" NOTE START, folder);
+    struct stat start;
+    DIR *files = stat(note, &start) == 0 ? opendir("/dev/shm") : NULL;
+    for (struct dirent *entry; files && (entry = readdir(files));)
+        if (has_random_name(entry->d_name))
+            remove_if_unused(dirfd(files), entry->d_name, start.st_mtim);
+    if (files)
+        closedir(files);
+    free(note);
+}
+
 void leftovers_remove(const char *folder)
 {
+    remove_untold(folder);
     DIR *notes = opendir(folder);
     for (struct dirent *entry; notes && (entry = readdir(notes));) {
         if (strncmp(entry->d_name, NOTE "mpich_", strlen(NOTE "mpich_")) == 0)

@@ -1,7 +1,11 @@
-/* MPICH keeps its shared memory in /dev/shm itself, where a crash leaves it. Its names are noted in
- * the job's folder, so that whoever removes the folder can remove them too. */
+/* MPICH and UCX keep their shared memory in /dev/shm itself, where a crash leaves it. Notes in the
+ * job's folder let whoever removes the folder remove that too. */
 #ifndef NODE_LEFTOVERS_H
 #define NODE_LEFTOVERS_H
+
+/* Some names are random, and a rank may die before it tells them. So files with such names are also
+ * removed if they are this user's, have changed since this call, and no process has them open. */
+void leftovers_note_start(const char *folder);
 
 /* MPICH 5 derives the names from the job's, and from how often the process has started MPI. */
 void leftovers_expect_of_job(const char *folder, const char *job_name, int starts);

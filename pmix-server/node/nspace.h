@@ -3,6 +3,7 @@
 #ifndef NODE_NSPACE_H
 #define NODE_NSPACE_H
 
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
@@ -42,7 +43,15 @@ struct client {
     _Atomic enum client_state state;
     atomic_int joins;
     atomic_int pid; /* 0 until the rank has started */
+
+    /* For the main thread alone. */
+    int connections; /* to PMIx */
+    bool hung_up;    /* the last of them has closed before the client finalized */
+    pid_t mpi_pid;   /* the process that has called MPI_Init, if the shim has told; or 0 */
 };
+
+/* The abort code for a client that runs on without its connection, and so can never finalize. */
+enum { ABORT_HUNG_UP = INT_MIN };
 
 struct nspace {
     const struct server_job *job;

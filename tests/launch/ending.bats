@@ -246,6 +246,26 @@ stop_reaper() {
     eventually all_gone pids
 }
 
+@test "shared memory that a dying rank has told nobody of is removed, and no other" {
+    local ours=/dev/shm/mpich_shar_tmp$$ ucx=/dev/shm/ucx_shm_posix_$$
+    touch -d '1 year ago' "$ours-older"
+    start -n 1 sh -c 'touch "$0" "$1"; echo >made; sleep 100' "$ours" "$ucx"
+    eventually has_lines 1 made
+    exec 5>"$ucx-in-use"
+    signal_launcher TERM
+    finish
+    run ls "$ours" "$ours-older" "$ucx" "$ucx-in-use"
+    rm -f "$ours" "$ours-older" "$ucx" "$ucx-in-use"
+    same "$(grep ^/ <<<"$output" | xargs)" "$ours-older $ucx-in-use"
+}
+
+@test "a rank that closes its connection to the launcher ends the job, where it would hang" {
+    run -1 rankseat run -n 2 sh -c '"$0" close@1; true' "$PROBE"
+    mentions "$output" "rank 1 on $(uname -n) has closed its connection to the launcher"
+    # A script may outlive its MPI program.
+    run -0 rankseat run -n 1 sh -c '"$0" desert; sleep 1.5' "$PROBE"
+}
+
 @test "the next launch clears a folder whose job is gone" {
     local folder
     folder=$(rankseat run -n 1 printenv PMIX_SERVER_TMPDIR)

@@ -106,6 +106,17 @@ add_host_far() {
     mentions "$output" "cannot pass input to all ranks"
 }
 
+@test "input for all ranks is refused when the launching host is listed by its address" {
+    needs ip
+    local address
+    address=$(ip -4 -o address show scope global | awk -F '[ /]+' '{print $4; exit}')
+    [ "$address" ] || skip "needs a kernel with an IPv4 address beside the loopback's"
+    # A dry run checks what a launch does, and contacts no host.
+    run -125 rankseat mpirun --dry-run --verbose --engine prrte --topology pu:2 --host "$address:2" --stdin all -n 2 cat
+    mentions "$output" "cannot pass input to all ranks"
+    run -0 rankseat mpirun --dry-run --verbose --engine prrte --topology pu:2 --host 203.0.113.77:2 --stdin all -n 2 cat
+}
+
 @test "without input, every rank reads the end of the file" {
     add_host_far
     run -0 rankseat srun --engine prrte -n 2 -i none wc -c

@@ -158,6 +158,34 @@ start_stalled() {
     mentions "$output" "cannot write standard output: No space left"
 }
 
+# Types at a shell that "rankseat srun --pty" starts with these options. RESIZED is the size that it
+# is to see once the window has changed.
+use_shell_under_pty() {
+    rm -f screen sizes pids status own-tty
+    type_keys() {
+        eventually grep -qs 'inner>' screen
+        printf 'stty size </dev/tty >sizes\r'
+        eventually has_lines 1 sizes && stty rows 30 cols 90 <"$(cat own-tty)"
+        printf 'until stty size | grep -x "%s" >>sizes; do sleep 0.05; done\r' "$RESIZED"
+        printf '%s\r' "sh -c 'echo \$\$ >pids; exec sleep 100'"
+        eventually has_lines 1 pids && printf '\032'
+        eventually grep -q Stopped screen && printf 'fg\r'
+        eventually grep -q '^State:.S' "/proc/$(cat pids)/status" && printf '\003'
+        eventually all_gone pids && printf 'read -rn 1 -p key$((1 + 1)) key; exit "$key"\r'
+        eventually grep -q key2 screen && printf 7
+        eventually has_lines 1 status
+    }
+    type_keys 3>&- | within_time script -qfc "tty >own-tty; stty rows 25 cols 81; stty -g >before
+        '$RANKSEAT' srun --pty $* env PS1='inner>' bash --norc; echo \$? >ended; stty -g >after; mv ended status" screen >/dev/null
+    same "$(xargs <sizes) $(cat status)" "25 81 $RESIZED 7"
+    cmp before after
+}
+
+@test "srun --pty gives rank 0 job control, single keys and the window's size" {
+    RESIZED='30 90' use_shell_under_pty -n 2
+    XDG_CACHE_HOME=$PWD RESIZED='25 81' use_shell_under_pty -n 1 --engine prrte
+}
+
 @test "at a terminal, ranks have one, and typing reaches rank 0" {
     cat >rank.sh <<'RANK'
 [ $RANKSEAT_RANK = 0 ] || exit 0

@@ -138,6 +138,8 @@ int main(int argc, char **argv)
     }
     if (asked("escape"))
         unbind();
+    for (int fd = 3; fd < 1024 && asked("close"); fd++)
+        close(fd);
     if (asked("speak"))
         printf("last words\n");
     if (asked("misuse"))

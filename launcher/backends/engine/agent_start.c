@@ -113,6 +113,32 @@ static const char *replace_folder(const struct agent *agent, const struct seat_m
     return instead;
 }
 
+/* The flag pty=ROWSxCOLUMNS. */
+static bool find_window(const struct agent *agent, struct winsize *size)
+{
+    for (char **word = agent->argv + 3, *rest; *word; word++) {
+        if (strncmp(*word, "pty=", strlen("pty=")) != 0)
+            continue;
+        size->ws_row = strtoul(*word + strlen("pty="), &rest, 10);
+        size->ws_col = strtoul(rest + (*rest == 'x'), NULL, 10);
+        return true;
+    }
+    return false;
+}
+
+static int open_terminal(struct agent *agent, struct winsize size, int streams[3],
+                         struct error *error)
+{
+    int ends[2];
+    if (terminal_open_controlling(ends, size) < 0)
+        return error_set(error, "--pty: cannot open a pseudo-terminal: %s", strerror(errno));
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    agent->outputs[0] = ends[0];
+    streams[STDIN_FILENO] = streams[STDOUT_FILENO] = ends[1];
+    streams[STDERR_FILENO] = fcntl(ends[1], F_DUPFD_CLOEXEC, 0);
+    return 0;
+}
+
 static int open_outputs(struct agent *agent, int streams[3], struct error *error)
 {
     static const char *const terminal_flags[] = {"stdout-terminal", "stderr-terminal"};
@@ -132,7 +158,10 @@ static enum frame_kind start_rank(struct agent *agent, struct rank_terms terms, 
 {
     /* PRRTE's signals are for the agent; Slurm may know a step by its group alone. */
     struct rank_child child = {{STDIN_FILENO}, .own_group = agent->engine->signal_for_rank};
-    if (open_outputs(agent, child.streams, error) < 0)
+    struct winsize window = {0};
+    terms.pty = agent->rank == 0 && find_window(agent, &window);
+    if ((terms.pty ? open_terminal(agent, window, child.streams, error)
+                   : open_outputs(agent, child.streams, error)) < 0)
         return FRAME_REFUSED;
     terms.folder = replace_folder(agent, terms.seat_map, child.streams[STDERR_FILENO]);
     struct rank_command command = rank_command_create(&terms, agent->rank);

@@ -7,6 +7,7 @@
 #include "base/complain.h"
 #include "base/sets.h"
 #include "launcher/backends/engine/ops.h"
+#include "launcher/hosts/address.h"
 #include "launcher/hosts/scheduler.h"
 #include "launcher/rank/variables.h"
 
@@ -159,7 +160,8 @@ static bool has_ranks_here(const struct plan *plan)
 {
     for (int host = 0; host < cluster_host_count(plan_cluster(plan)); host++)
         if (plan_ranks_on(plan, host) > 0 &&
-            scheduler_is_this_machine(cluster_name(plan_cluster(plan), host)))
+            (scheduler_is_this_machine(cluster_name(plan_cluster(plan), host)) ||
+             address_is_own(cluster_name(plan_cluster(plan), host))))
             return true;
     return false;
 }

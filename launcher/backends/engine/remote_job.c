@@ -14,6 +14,7 @@
 #include "launcher/backends/engine/broadcast.h"
 #include "launcher/backends/engine/ops.h"
 #include "launcher/hosts/description.h"
+#include "launcher/io/terminal.h"
 #include "launcher/job/scratch.h"
 #include "launcher/rank/programs.h"
 
@@ -74,6 +75,10 @@ static struct words agent_arguments(const struct remote_job *job)
     for (int i = 0; i < LENGTH(words); i++)
         if (words[i])
             words_add(&arguments, alloc_string(words[i]));
+    if (streams->pty) {
+        struct winsize size = terminal_size(STDIN_FILENO);
+        words_add(&arguments, alloc_printf("pty=%dx%d", size.ws_row, size.ws_col));
+    }
     return arguments;
 }
 

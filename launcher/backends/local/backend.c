@@ -70,13 +70,17 @@ static CALLBACK(on_reaper_ready)
 
 static void take_observations(const struct local_world *world)
 {
-    for (struct observation seen; listener_receive(world->listener, &seen, NULL);
+    pid_t sender;
+    for (struct observation seen; listener_receive(world->listener, &seen, &sender);
          observation_clear(&seen)) {
         if (seen.rank >= plan_size(world->plan))
             continue;
-        if (world->nspace && seen.stage == STAGE_MPI_INIT &&
-            world->nspace->clients[seen.rank].state == CLIENT_ABSENT)
-            seen.world_size = 1;
+        if (world->nspace && seen.stage == STAGE_MPI_INIT) {
+            struct client *client = &world->nspace->clients[seen.rank];
+            client->mpi_pid = sender;
+            if (client->state == CLIENT_ABSENT)
+                seen.world_size = 1;
+        }
         seen.rank += world->first;
         supervisor_rank_observed(world->local->backend.supervisor, &seen);
     }

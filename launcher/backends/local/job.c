@@ -155,7 +155,8 @@ static int start(struct job *job, struct error *error)
     struct reaper_terms terms = {{.environment = &job->environment,
                                   .shim = job->shim,
                                   .cgroup = cgroup,
-                                  .strict = job->options->strict},
+                                  .strict = job->options->strict,
+                                  .pty = job->options->streams.pty},
                                  &job->parts.before,
                                  clean_up,
                                  job};

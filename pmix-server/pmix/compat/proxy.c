@@ -27,6 +27,7 @@ struct end {
 struct proxy {
     int listener, port;
     struct event *accepting;
+    proxy_counter *count;
     struct sockaddr_in library;
     LIST_HEAD(, end) ends;
     /* Sockets to libpmix whose ranks have closed. The first is shut, until libpmix closes it. */
@@ -70,10 +71,18 @@ static void free_end(struct end *end)
     free(end);
 }
 
+static void count_connection(const struct end *end, int change)
+{
+    struct proxy *proxy = end->proxy;
+    proxy->count(event_get_callback_arg(proxy->accepting), wire_client(end->wire), change);
+}
+
 static void close_end(struct end *end)
 {
     struct proxy *proxy = end->proxy;
     struct end *next = end->other;
+    if (end->sender == SENDER_CLIENT && wire_client(end->wire))
+        count_connection(end, -1);
     if (end->queued) {
         TAILQ_REMOVE(&proxy->closing, end, turn);
         next = TAILQ_FIRST(&proxy->closing);
@@ -93,6 +102,7 @@ static void close_end(struct end *end)
 static bool connect_to_library(struct end *end)
 {
     const struct sockaddr_in *library = &end->proxy->library;
+    count_connection(end, +1);
     end->connected = TEMP_FAILURE_RETRY(
                          connect(end->fd, (const struct sockaddr *)library, sizeof *library)) == 0;
     return end->connected && event_add(end->readable, NULL) == 0;
@@ -152,7 +162,8 @@ int proxy_accept(struct proxy *proxy, const struct sockaddr_in *library)
     return event_add(outer->readable, NULL);
 }
 
-struct proxy *proxy_open(struct event_base *base, event_callback_fn on_client, void *argument)
+struct proxy *proxy_open(struct event_base *base, event_callback_fn on_client, proxy_counter *count,
+                         void *argument)
 {
     int port, listener = loopback_listen(&port);
     if (listener < 0)
@@ -160,7 +171,7 @@ struct proxy *proxy_open(struct event_base *base, event_callback_fn on_client, v
     struct proxy *proxy = NEW(struct proxy, 1);
     *proxy = (struct proxy){
         listener, port,
-        alloc_checked(event_new(base, listener, EV_READ | EV_PERSIST, on_client, argument))};
+        alloc_checked(event_new(base, listener, EV_READ | EV_PERSIST, on_client, argument)), count};
     TAILQ_INIT(&proxy->closing);
     event_add(proxy->accepting, NULL);
     return proxy;

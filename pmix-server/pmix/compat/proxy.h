@@ -9,10 +9,15 @@
 
 #include <event2/event.h>
 #include <netinet/in.h>
+#include <pmix.h>
+
+/* With +1 when a client has greeted, and -1 when it has closed. It may name any process. */
+typedef void proxy_counter(void *argument, const pmix_proc_t *client, int change);
 
 /* on_client is called while a rank waits for proxy_accept. Returns NULL and sets errno on failure.
  */
-struct proxy *proxy_open(struct event_base *base, event_callback_fn on_client, void *argument);
+struct proxy *proxy_open(struct event_base *base, event_callback_fn on_client, proxy_counter *count,
+                         void *argument);
 /* Only when libpmix has stopped, since this closes all connections at once. */
 void proxy_close(struct proxy *proxy);
 /* Takes no more ranks. */
