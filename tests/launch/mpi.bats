@@ -129,6 +129,7 @@ build_probe_5() {
     mentions "$(grep '^rank 0 of 2' <<<"$output")" "CPUs 1,"
 }
 
-@test "a short soak of launches and kills leaves nothing behind" {
+@test "a short soak loses nothing and leaves nothing behind" {
+    needs python3
     PATIENCE=$((4 * PATIENCE)) run -0 within_time "$SOURCE/tests/soak" "$BUILD" "$(sized 12 40)"
 }
