@@ -95,8 +95,9 @@ static bool asks_for_own_cores(const struct request *request)
     const struct step *step = &request->step;
     if (request->mapper != &step_mapper || step->ranks_per_core > 1)
         return false;
-    return step->bind == BIND_CORES ? step->cpus_per_rank || step->ranks_per_core
-                                    : !step->bind && step->ranks_per_core;
+    if (step->bind == BIND_CORES)
+        return step->cpus_per_rank || step->ranks_per_core || step->threads_per_core == 1;
+    return !step->bind && (step->ranks_per_core || step->hint == HINT_WHOLE_CORES);
 }
 
 static struct faults audit_kind(const struct census *census, const struct host_kind *kind,
