@@ -19,7 +19,7 @@ static int adopt(struct source *source, const char *name, char *text, size_t len
     text[length] = '\0';
     if (strlen(text) != length) {
         free(text);
-        error_set(error, "%s:1:1: the file holds NUL bytes, as UTF-16 and binary files do", name);
+        error_set(error, "%s:1:1: the file holds NUL bytes, so it is UTF-16 or binary", name);
         error->located = true;
         return error_add(error, "save it as plain text in UTF-8 or ASCII");
     }

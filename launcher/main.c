@@ -68,7 +68,8 @@ static int refuse_command(const char *name, struct error *error)
     for (int i = 0; i < LENGTH(commands); i++)
         names[i] = commands[i].name;
     const char *nearest = spelling_nearest(name, names);
-    error_set(error, nearest ? "\"%s\" is no command; did you mean %s?" : "\"%s\" is no command",
+    error_set(error,
+              nearest ? "\"%s\" is not a command; did you mean %s?" : "\"%s\" is not a command",
               name, nearest);
     return error_add(error, "\"rankseat --help\" lists the commands");
 }

@@ -133,7 +133,7 @@ static int run_command(struct moab *moab, char **arguments)
     if (!command && !*arguments)
         return error_set(&moab->error, "moab needs a verb; \"rankseat moab --help\" lists them");
     if (!command && !(command = find_command(*arguments++)))
-        return error_set(&moab->error, "\"%s\" is no verb; \"rankseat moab --help\" lists them",
+        return error_set(&moab->error, "\"%s\" is not a verb; \"rankseat moab --help\" lists them",
                          arguments[-1]);
     arguments = take_config_option(arguments);
 

@@ -107,7 +107,7 @@ static int check_gpus_are_the_jobs(const struct task *task, struct error *error)
     words_clear(&own);
     free(visible);
     if (dealt && request_concerns_gpus(&task->invocation->request))
-        return error_set(error, "srun has dealt the GPUs out to the ranks already; give it "
+        return error_set(error, "srun has already given each rank its GPUs; give it "
                                 "--gpu-bind=none, or leave the GPUs to it");
     return 0;
 }

@@ -181,7 +181,7 @@ struct machine *description_read(const char *text, struct error *error)
         return machine;
     }
     machine_destroy(machine);
-    error_set(error,
-              "its description of itself cannot be read; do all hosts have the same rankseat?");
+    error_set(error, "the host's topology cannot be read; check that all hosts have the same "
+                     "version of rankseat");
     return NULL;
 }

@@ -87,8 +87,9 @@ static bool read_slurm_parameters(struct reader *reader, const char *key, const 
     bool known = slurm_settings_read(&reader->site->slurm, key, value, &unused);
     for (int i = 0; i < unused.count; i++)
         source_error(&reader->source, reader->line, warnings_add(reader->warnings),
-                     "warning: %s has no effect; only spec_cores_first, l3cache_as_socket, "
-                     "numa_node_as_socket and CR_CORE_DEFAULT_DIST_BLOCK have, each under its key",
+                     "warning: %s has no effect; rankseat reads only spec_cores_first in "
+                     "SchedulerParameters, l3cache_as_socket and numa_node_as_socket in "
+                     "SlurmdParameters, and CR_CORE_DEFAULT_DIST_BLOCK in SelectTypeParameters",
                      unused.list[i]);
     words_clear(&unused);
     return known;
@@ -133,7 +134,7 @@ static int read_host_key(struct reader *reader, const char *key, const char *val
     }
     if (status == 0 && section->spec_count != UNSET && section->spec_threads)
         return error_set(reader->error,
-                         "CoreSpecCount and CpuSpecList cannot stand together; keep one");
+                         "CoreSpecCount and CpuSpecList cannot be combined; keep one");
     return status;
 }
 

@@ -141,7 +141,7 @@ static void name_failure(struct supervisor *supervisor, int rank, int wait_statu
     struct rank_name name = name_of(supervisor, rank);
     int signal = WTERMSIG(wait_status);
     if (supervisor->failures++ == FAILURES_NAMED)
-        supervisor_say(supervisor, "more ranks fail, which are not named");
+        supervisor_say(supervisor, "more ranks have failed; only the first are listed");
     if (supervisor->failures > FAILURES_NAMED)
         return;
     if (WIFSIGNALED(wait_status))

@@ -94,8 +94,8 @@ static void take_seats(struct acquisition *acquisition, struct attempt *attempt,
         struct error *warning = warnings_add(warnings);
         error_set(warning, "this launch shares seats with others; --when-busy wait would queue it");
         if (attempt->replan->shares == SHARING_ANYTHING)
-            error_add(warning, "that includes GPUs which a launch wants to itself, or whose memory "
-                               "is reserved");
+            error_add(warning, "it also shares GPUs that another launch asked to have to itself, "
+                               "or whose memory is reserved");
         describe_conflicts(acquisition, attempt, warning);
     }
     acquisition->others_cpus = set_new();
@@ -113,7 +113,9 @@ static int refuse(struct acquisition *acquisition, const struct attempt *attempt
     acquisition->requester.self.claim = claim_while_waiting(acquisition->requester.ideal);
     error_set(error, "the seats that this launch needs are taken");
     describe_conflicts(acquisition, attempt, error);
-    return error_add(error, "--when-busy wait would queue it, and share would start it now");
+    return error_add(
+        error,
+        "add --when-busy wait to queue it, or --when-busy share to start it on shared cores");
 }
 
 static void say(const struct acquisition *acquisition, const struct error *message)
@@ -233,7 +235,9 @@ int acquire_seats(struct acquisition *acquisition, struct warnings *warnings, st
         return status;
     entry_withdraw(&acquisition->entry, &acquisition->ledger);
     struct error *warning = warnings_add(warnings);
-    error_set(warning, "this launch goes without the ledger, and may share seats: %s", error->text);
+    error_set(warning,
+              "this launch cannot use the ledger, so it may share cores with other launches: %s",
+              error->text);
     error_add(warning, "RANKSEAT_RUNTIME_DIR can name another folder for it");
     return 0;
 }

@@ -324,7 +324,7 @@ int parse_finish_one_app(struct parse *parse, char **words, int typed_ranks)
         return 0;
     if (parse->layout_option)
         return error_set(parse->error,
-                         "--%s cannot stand beside an ERF, which gives the whole layout; "
+                         "--%s cannot be combined with an ERF, which gives the whole layout; "
                          "leave one of them out",
                          parse->layout_option);
 

@@ -47,7 +47,7 @@ struct option_row {
     const char *alias;     /* further names, space-separated */
     const char *variables; /* that stand in for the option, the strongest first */
     const char *yields_to; /* options beside which those variables do not count */
-    bool shapes_layout;    /* so cannot stand beside an ERF */
+    bool shapes_layout;    /* so cannot be combined with an ERF */
     const char *choices;   /* for a shell to offer, where the value does not spell them: "a|b" */
     bool one_dash;         /* as the original spells it */
     const char *heading;   /* in --help, for this row and those after it */

@@ -18,8 +18,8 @@ static int finish(struct parse *parse, char **words)
 {
     /* The shim puts "--" before the program. */
     if (getenv(PROGRAM_VARIABLE) && strcmp(words[-1], "--") != 0)
-        return error_set(parse->error, OPTIONS_VARIABLE " holds options alone, but \"%s\" is none",
-                         *words);
+        return error_set(parse->error,
+                         OPTIONS_VARIABLE " may hold only options, and \"%s\" is not one", *words);
     const struct launcher *launcher = launchers_find();
     if (launcher && launcher->kind == LAUNCHER_TORCHRUN && !parse_given(parse, "gpu-visibility"))
         parse->invocation->request.gpus.by_local_rank = true;

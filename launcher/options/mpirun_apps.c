@@ -22,7 +22,7 @@ int mpirun_take_app_file(const struct use *use)
 {
     if (use->invocation->mpirun.app_file || use->invocation->request.app_count > 1)
         return error_set(use->error,
-                         "one file names all the programs, and no others stand beside it");
+                         "the file must name all of the programs; leave out the others");
     return take_text(use);
 }
 

@@ -194,7 +194,7 @@ static int pin_as_pals(struct parse *parse, struct pinning *pinning)
 {
     const struct mpirun_options *options = &parse->invocation->mpirun;
     if (options->bind_to || options->map_by)
-        return error_set(parse->error, "PALS's --cpu-bind and --depth cannot stand beside "
+        return error_set(parse->error, "PALS's --cpu-bind and --depth cannot be combined with "
                                        "--bind-to or --map-by; leave one of them out");
     return pals_parse_cpu_bind(pinning, options->cpu_bind ? options->cpu_bind : "depth",
                                options->depth ? options->depth : 1,
@@ -217,11 +217,11 @@ int mpirun_settle_layout(struct parse *parse)
     struct pinning *pinning = &mapping->pinning;
     bool open_mpi = needs_open_mpi(parse->invocation), pals = options->cpu_bind || options->depth;
     if (open_mpi && (options->hydra_layout || pals))
-        return error_set(parse->error,
-                         "%s cannot stand beside a layout in Open MPI's terms, or beside a second "
-                         "binding; leave one of them out",
-                         pals ? "PALS's --cpu-bind and --depth"
-                              : "Hydra's form of -bind-to or -map-by");
+        return error_set(
+            parse->error,
+            "%s cannot be combined with a layout in Open MPI's terms, or beside a second "
+            "binding; leave one of them out",
+            pals ? "PALS's --cpu-bind and --depth" : "Hydra's form of -bind-to or -map-by");
     if (open_mpi || (options->kind == MPIRUN_OPEN_MPI && !options->hydra_layout && !pals)) {
         pinning_clear(pinning);
         return 0;

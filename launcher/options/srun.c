@@ -447,7 +447,7 @@ static int settle_sharing(const struct parse *parse, const struct step *step)
 }
 
 /* One resource of --tres-per-task, as the option `twin`. What was typed outranks a variable, and of
- * two variables the twin's counts. `rival` is an option that cannot stand beside the twin. */
+ * two variables the twin's counts. `rival` is an option that cannot be combined with the twin. */
 static int take_tres_count(struct parse *parse, const char *resource, const char *twin,
                            const char *rival, int (*take)(const struct use *), int *count)
 {
@@ -456,8 +456,8 @@ static int take_tres_count(struct parse *parse, const char *resource, const char
     bool typed = parse_given(parse, "tres-per-task");
     int status = 0;
     if (value && typed && other)
-        status =
-            error_set(parse->error, "its %s cannot stand beside --%s; keep one", resource, other);
+        status = error_set(parse->error, "its %s cannot be combined with --%s; keep one", resource,
+                           other);
     else if (value && !other && (typed || !*count))
         status = take(&(struct use){.invocation = parse->invocation,
                                     .field = count,
@@ -496,7 +496,8 @@ static int settle_pty(const struct parse *parse)
     if (!parse_given(parse, "pty"))
         return 0;
     if (parse_given(parse, "input") || parse_given(parse, "output") || parse_given(parse, "error"))
-        return error_set(parse->error, "--pty cannot stand beside --input, --output or --error");
+        return error_set(parse->error,
+                         "--pty cannot be combined with --input, --output or --error");
     *streams =
         (struct stream_options){.output = "0", .unbuffered = true, .pty = isatty(STDIN_FILENO)};
     return 0;

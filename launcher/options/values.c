@@ -76,8 +76,8 @@ static int take_slots(const struct use *use,
         return read(use->value, hosts, use->error);
     int status = read(use->value, &again, use->error);
     if (status == 0 && !words_equal(hosts, &again))
-        status = error_set(use->error, "other hosts were given already, and a job has one list; "
-                                       "join them, and choose a program's with --host");
+        status = error_set(use->error, "two lists of hosts were given; merge them into one, and "
+                                       "pick each program's hosts with --host");
     words_clear(&again);
     return status;
 }

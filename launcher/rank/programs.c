@@ -184,7 +184,7 @@ char *programs_find_shim(struct error *error)
 {
     char *shim = programs_find_own(SHIM_NAME, error);
     if (!shim)
-        error_add(error, "--no-shim does without it");
+        error_add(error, "add --no-shim to run without it");
     return shim ? name_without_separators(shim) : NULL;
 }
 

@@ -34,7 +34,7 @@ int figure_compile(regex_t *expression, const char *text, struct error *error)
     free(spelled);
     if (failure) {
         regerror(failure, expression, reason, sizeof reason);
-        return error_set(error, "--figure: \"%s\" is no extended regular expression: %s", text,
+        return error_set(error, "--figure: \"%s\" is not an extended regular expression: %s", text,
                          reason);
     }
     if (expression->re_nsub > 0)
@@ -68,7 +68,7 @@ int figure_find(const regex_t *expression, FILE *output, double *figure, struct 
     *figure = strtod(found, &end);
     bool good = !end[strspn(end, " \t")] && isnormal(*figure) && *figure > 0;
     if (!good)
-        error_set(error, "--figure matches \"%.40s\", which is no number above 0", found);
+        error_set(error, "--figure matches \"%.40s\", which is not a number above 0", found);
     free(found);
     return good ? 0 : -1;
 }

@@ -50,11 +50,12 @@ static int make_private_folder(char *path, struct error *error)
     if (!there || status.st_uid != geteuid()) {
         error_set(error, "cannot use the store in %s: %s", path,
                   there ? "it is another user's" : strerror(errno));
-        return error_add(error, "every verb must run as its owner, which Moab's submit does with "
-                                "ADMINEXEC=jobsubmit; " STORE_VARIABLE " moves it");
+        return error_add(error,
+                         "every verb must run as the store's owner; for job-submit, set "
+                         "ADMINEXEC=jobsubmit in moab.cfg. " STORE_VARIABLE " names another store");
     }
     if (!S_ISDIR(status.st_mode) || status.st_mode & 077)
-        return error_set(error, "%s must be a folder of mode 700, and no link", path);
+        return error_set(error, "%s must be a folder of mode 700, not a link", path);
     return 0;
 }
 

@@ -30,7 +30,8 @@ static int change_wall_limit(struct moab *moab, struct batch_job *job, const str
         return -1;
     if (change->kind == CHANGE_INCREMENT || change->kind == CHANGE_DECREMENT) {
         if (job->wall_limit == 0)
-            return error_set(&moab->error, "%s has no limit to add to or take from", job->id);
+            return error_set(&moab->error, "%s has no time limit to change; use --set WCLimit",
+                             job->id);
         seconds = job->wall_limit + (change->kind == CHANGE_INCREMENT ? seconds : -seconds);
         if (seconds < 1 || seconds > MAX_SECONDS)
             return error_set(&moab->error, "that would leave a limit of %d seconds", seconds);
@@ -61,7 +62,7 @@ static int change_job(struct moab *moab, struct batch_job *job, const struct cha
     if (strcmp(column, "wall_limit") == 0)
         return change_wall_limit(moab, job, change);
     if (change->kind != CHANGE_SET && change->kind != CHANGE_CLEAR)
-        return error_set(&moab->error, "is no number; use --set or --clear");
+        return error_set(&moab->error, "is not a number; use --set or --clear");
     if (value && (!*value || (strcmp(column, "hold") == 0 && releases_hold(value))))
         value = NULL;
 

@@ -95,7 +95,7 @@ static int create_nodes(struct moab *moab, const struct words *names)
     for (int i = 0; i < names->count && status == 0; i++) {
         /* The remote shell would take it for an option. */
         if (*names->list[i] == '-')
-            status = error_set(&moab->error, "\"%s\" is no host name", names->list[i]);
+            status = error_set(&moab->error, "\"%s\" is not a host name", names->list[i]);
         else if (!nodes_find(moab, nodes, names->list[i]))
             store_run(moab->store,
                       "INSERT INTO nodes (name, created) VALUES (?, 1)"

@@ -106,10 +106,11 @@ static int copy_as_user(const void *context, struct error *error)
         return error_set(error, "%s is larger than the limit of %d MiB", copy->path,
                          MAX_SCRIPT_MIB);
     if (strlen(copy->bytes) < length)
-        return error_set(error,
-                         "%s holds NUL bytes, as UTF-16 and programs do; submit a script in plain "
-                         "text",
-                         copy->path);
+        return error_set(
+            error,
+            "%s holds NUL bytes, so it is UTF-16 or a compiled program; submit a script in plain "
+            "text",
+            copy->path);
     return 0;
 }
 

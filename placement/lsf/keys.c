@@ -36,7 +36,7 @@ static int add_value(struct lsf_values *values, char *item, struct error *error)
             "j_exclusive, gmem, gmodel, gtile, glink, nvlink, gvendor, aff, block and gpack",
             name);
     if (values->of[key])
-        return error_set(error, "%s stands twice; keep one", lsf_key_names[key]);
+        return error_set(error, "%s is given twice; keep one", lsf_key_names[key]);
     values->of[key] = alloc_string(words_trim(item));
     return 0;
 }
@@ -187,7 +187,8 @@ static int apply_switch(const struct lsf_reader *reader, enum lsf_key key, const
     else if (key == KEY_J_EXCLUSIVE)
         request->shared = !on && !request->exclusive_process;
     else if (on && !request->shared)
-        error_set(warnings_add(reader->warnings), "as in LSF, gpack=yes is for shared GPUs alone");
+        error_set(warnings_add(reader->warnings),
+                  "as in LSF, gpack=yes applies only to shared GPUs");
     else
         request->packed = on;
     return 0;

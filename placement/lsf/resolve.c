@@ -93,7 +93,7 @@ static int read_resource_strings(struct resolver *resolver, const struct lsf_job
         if (job->resources.count > 1 && !lsf_resources_simple(job->resources.list[i]))
             return error_set(
                 resolver->reader.error,
-                "-R: a compound or alternative request cannot stand beside a second -R");
+                "-R: a compound or alternative request cannot be combined with a second -R");
 
     char *merged = NULL;
     for (int level = QUEUE; level >= APPLICATION; level--)
@@ -135,7 +135,7 @@ static int refuse_conflicting_keys(const struct resolver *resolver)
                 (key != KEY_NUM || !repeats_count(resolver, level->values.of[key])))
                 return error_set(
                     resolver->reader.error,
-                    "the %s's %s=%s cannot stand beside a request for GPUs in -R or RES_REQ, "
+                    "the %s's %s=%s cannot be combined with a request for GPUs in -R or RES_REQ, "
                     "as only mode, mps and j_exclusive can; move it there",
                     level->origin, lsf_key_names[key], level->values.of[key]);
     return 0;
@@ -186,7 +186,7 @@ static int complete_terms(struct gpu_request *request, const struct gpu_need *ne
             if (request->exclusive_process && term->need.vendors & ~(1U << GPU_NVIDIA))
                 return error_set(
                     error,
-                    "mode=exclusive_process is for NVIDIA's GPUs alone; write j_exclusive=yes");
+                    "mode=exclusive_process works only on NVIDIA's GPUs; write j_exclusive=yes");
             if (request->exclusive_process)
                 term->need.vendors = 1U << GPU_NVIDIA;
         }
@@ -246,7 +246,7 @@ static int resolve(struct resolver *resolver, const struct lsf_job *job)
                           resolver->levels[QUEUE].gpu;
     note_idle_keys(resolver);
     if (asked_in_slurms_words && (has_gpu_string || counted_by_resources))
-        return error_set(error, "GPUs are asked for in both Slurm's and LSF's words; keep one");
+        return error_set(error, "GPUs are asked for with both Slurm's options and LSF's; keep one");
     if (!has_gpu_string && !counted_by_resources) {
         request->stated = asked_in_slurms_words || request->bind;
         return complete_terms(request, &request->need, error);

@@ -246,7 +246,7 @@ static int read_delay(const struct lsf_reader *reader, const char **at, long lon
     if (minutes < *delay || (minutes > 0 && reader->request->choice_count == 1))
         return error_set(
             reader->error,
-            "\"@\" takes minutes that never decrease, and never follows the first alternative");
+            "\"@MINUTES\" cannot follow the first alternative, and the minutes must not decrease");
     reader->request->choices[reader->request->choice_count - 1].delay_minutes = minutes;
     *delay = minutes;
     return 0;

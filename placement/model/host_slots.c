@@ -59,7 +59,7 @@ static int read_counts(const char **at, struct counts *counts, struct error *err
         *at = word;
         if (assigns && !count)
             return error_set(error,
-                             "\"%.*s\" is not supported; a host takes slots= and max_slots= alone",
+                             "\"%.*s\" is not supported; a host takes only slots= and max_slots=",
                              (int)(end - word), word);
         if (!assigns && (is_word(word, end, "slots") || count == &counts->max_slots))
             return error_set(error, "expected \"%.*s=\" and a count", (int)(end - word), word);

@@ -99,7 +99,7 @@ int hostlist_visit_item(const char *at, int room, hostlist_visitor *visit, void 
     int shown = end - at < 80 ? (int)(end - at) : 80;
     long long count = count_names(at, end);
     if (count < 0)
-        return error_set(error, "\"%.*s\" is no host range; write one as n[1-4,7]", shown, at);
+        return error_set(error, "\"%.*s\" is not a host range; write one as n[1-4,7]", shown, at);
     if (count > room)
         return error_set(error, "\"%.*s\" goes past the limit of %d hosts", shown, at, MAX_HOSTS);
     if (end - at > MAX_HOST_NAME && name_length(at, end) > MAX_HOST_NAME)
@@ -127,7 +127,9 @@ static int read_bare_item(const char **at, struct words *names, struct error *er
 {
     const char *end = hostlist_item_end(*at);
     if (*end == '=' || *end == ':')
-        return error_set(error, "only host names belong here; --hosts and --hostfile take slots");
+        return error_set(
+            error,
+            "this list takes host names without counts; give slots in --hosts or --hostfile");
     return hostlist_add_item(at, names, error);
 }
 

@@ -79,8 +79,9 @@ static int load_file(struct machine *machine, const char *path, struct error *er
                          " cannot read; "
                          "write it with \"lstopo --export-xml-flags v2 FILE.xml\"",
                          path, version);
-    return error_set(
-        error, "%s is no topology that hwloc can read; write one with \"lstopo FILE.xml\"", path);
+    return error_set(error,
+                     "%s is not a topology that hwloc can read; write one with \"lstopo FILE.xml\"",
+                     path);
 }
 
 static int load_description(struct machine *machine, const char *description, struct error *error)

@@ -85,8 +85,8 @@ static void warn_of_losses(const struct traits *traits, const struct gpu_request
         error_set(warnings_add(warnings), "an ERF cannot ask for MPS or a compute mode");
     if (traits->untouched_gpus)
         error_set(warnings_add(warnings),
-                  "an ERF cannot leave GPU visibility alone, and this one "
-                  "hides the GPUs; add \"gpu: *\" to the sets that need them");
+                  "this ERF will hide the GPUs, since the format cannot leave them as they are; "
+                  "add \"gpu: *\" to the sets that need them");
 }
 
 static void write_apps(const struct plan *plan, FILE *out, struct warnings *warnings)

@@ -64,7 +64,7 @@ all_in_state() {
 @test "many failures do not block the launcher" {
     needs_descriptors 8000
     run -1 rankseat srun -n 1500 -O --no-shim --mpi=none --report false
-    mentions "$output" "more ranks fail"
+    mentions "$output" "more ranks have failed"
 }
 
 @test "a program that cannot be run starts no rank" {

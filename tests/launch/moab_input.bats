@@ -110,7 +110,7 @@ secret_is_safe() {
         same "$output$(cksum <state/moab/store.db)" "$before"
     done <<CASES
 |needs a verb
-job-stop Moab.1|"job-stop" is no verb
+job-stop Moab.1|"job-stop" is not a verb
 workload-query x|usage: rankseat moab workload-query
 job-submit NAME=a UNAME=$ME|are all needed
 job-submit NAME=a UNAME=$ME EXEC=script stray|expected NAME=VALUE, not "stray"
@@ -142,7 +142,7 @@ job-modify Moab.1 Account=a Colour=red|Colour: cannot be changed
 job-modify Moab.1 --add Account=a|not "--add"
 job-modify Moab.1 --decrement WCLimit=60|would leave a limit of 0
 resource-create storage x|the only type of resource is node
-resource-create node x,-oX|is no host name
+resource-create node x,-oX|is not a host name
 resource-create node x;y|expected host names
 resource-create node x CPROC=9|CPROC: cannot be set
 resource-create node x[1-5000]|past the limit of 4096

@@ -208,7 +208,7 @@ SCRIPT
     mentions "$output" "shares seats"
     [[ $output != *"includes GPUs"* ]]
     run -0 rankseat "${job[@]}" --gpu num=2 true
-    mentions "$output" "includes GPUs which a launch wants to itself"
+    mentions "$output" "shares GPUs that another launch asked to have to itself"
 }
 
 @test "a GPU is the same GPU under any inherited list" {
@@ -257,7 +257,7 @@ SCRIPT
 @test "a ledger that cannot be opened, or stays locked, gives a warning" {
     touch file
     RANKSEAT_RUNTIME_DIR=file/ledger run -0 rankseat jsrun -n 1 echo ran
-    mentions "$output" "goes without the ledger, and may share seats: cannot open $PWD/file/ledger: Not a directory"
+    mentions "$output" "cannot use the ledger, so it may share cores with other launches: cannot open $PWD/file/ledger: Not a directory"
     same "${lines[-1]}" ran
     RANKSEAT_RUNTIME_DIR=file/ledger run -125 rankseat ps
     mkdir ledger

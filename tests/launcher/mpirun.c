@@ -78,7 +78,7 @@ TEST(a_bad_value_is_named)
         {"--bind-to user:99", "CPU 99"},
         {"--bind-to core -map-by socket:3", "ask for fewer"},
         {"--cpu-bind lst:1", "not \"lst:1\""},
-        {"--depth 2 --bind-to core", "cannot stand beside"},
+        {"--depth 2 --bind-to core", "cannot be combined with"},
         {"--output xml", "not \"xml\""},
         {"-outfile-pattern out.%t", "after %"},
         {"--map-by seq -n 2", "a line of the host list for each rank"},
@@ -118,7 +118,7 @@ TEST(the_hosts_may_be_repeated_before_each_app_but_not_changed)
     assert_string_equal(hosts_of(try_plan(MPIRUN "--hostfile hosts one : --hostfile hosts two")),
                         "a b");
     assert_refused(try_plan(MPIRUN "--hostfile hosts one : --hostfile others two"),
-                   "other hosts were given already");
+                   "two lists of hosts were given");
 }
 
 TEST(a_variable_names_the_host_file_where_the_line_is_silent)
@@ -162,7 +162,7 @@ TEST(a_file_of_apps_reads_as_colons_do)
     write_file("apps", "-n 1 one\n -n x two\n");
     assert_refused(try_plan(MPIRUN "--app apps"), "apps:2:2: -n, --np: expected a whole number");
     write_file("apps", "--app apps\n");
-    assert_refused(try_plan(MPIRUN "--app apps"), "one file names all the programs");
+    assert_refused(try_plan(MPIRUN "--app apps"), "must name all of the programs");
 }
 
 TEST(a_parameter_goes_to_the_library_or_stands_for_an_option)

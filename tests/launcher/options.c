@@ -41,7 +41,7 @@ TEST(a_bad_option_is_named)
     assert_refused(try_plan("run --cpu-bind=cores,threads"), "two bindings");
     assert_refused(try_plan("run --cpu-bind=mask_cpu:0"), "non-zero");
     assert_refused(try_plan("run --grace=nan"), "expected seconds");
-    assert_refused(try_plan("srun --pty -o out"), "--pty cannot stand beside");
+    assert_refused(try_plan("srun --pty -o out"), "--pty cannot be combined with");
     assert_refused(try_plan("srun --mpi="), "--mpi=list");
     assert_refused(try_plan("jsrun -E UNSET"), "UNSET is not set");
 }
@@ -99,7 +99,7 @@ TEST(an_erf_leaves_no_room_for_other_layout_options)
 {
     write_file("job.erf", "2 : {host: 1; cpu: 0}");
     assert_refused(try_plan("run --erf job.erf -c 2"),
-                   "--cpus-per-task cannot stand beside an ERF");
+                   "--cpus-per-task cannot be combined with an ERF");
     assert_refused(try_plan("run --erf job.erf -O -n 3" TWO_BY_FOUR), "job.erf seats 2");
     assert_string_equal(cpus_of(try_plan("run --erf job.erf -O -n 2" TWO_BY_FOUR)), "0 0");
 }

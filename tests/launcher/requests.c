@@ -152,8 +152,8 @@ TEST(host_lists_expand_their_ranges)
     write_file("hosts", "\xEF\xBB\xBF# rack 1\r\n a\t\r\n\r\nb[1-2], c # last");
     assert_string_equal(hosts_of(try_plan("srun --hostfile hosts" TWO_BY_FOUR)), "a b1 b2 c");
     write_file("hosts", "a\nb slots=4\n");
-    assert_refused(try_plan("srun --nodefile hosts"), "hosts:2:3: only host names");
-    assert_refused(try_plan("srun --hosts n[3-1]"), "no host range");
+    assert_refused(try_plan("srun --nodefile hosts"), "hosts:2:3: this list takes host names");
+    assert_refused(try_plan("srun --hosts n[3-1]"), "not a host range");
     assert_refused(try_plan("srun --hosts n[1-9999][1-9999]"), "limit");
 }
 

@@ -142,11 +142,11 @@ TEST(the_figure_is_the_group_of_the_last_line_that_matches)
     assert_string_equal(read_figure("([\\d.]+) ns/day", "Performance: 12.75 ns/day"), "12.75");
     assert_string_equal(read_figure("\\[(\\d+)]", "d [41]"), "41");
     assert_non_null(strstr(read_figure("t=(.*)", "none"), "matches nothing"));
-    assert_non_null(strstr(read_figure("t=(.*)", "t=1,5"), "\"1,5\", which is no number"));
-    assert_non_null(strstr(read_figure("t=(.*)", "t=nan"), "no number above 0"));
-    assert_non_null(strstr(read_figure("t=(.*)", "t=0"), "no number above 0"));
+    assert_non_null(strstr(read_figure("t=(.*)", "t=1,5"), "\"1,5\", which is not a number"));
+    assert_non_null(strstr(read_figure("t=(.*)", "t=nan"), "not a number above 0"));
+    assert_non_null(strstr(read_figure("t=(.*)", "t=0"), "not a number above 0"));
     assert_non_null(strstr(read_figure("t=.*", "t=1"), "has no group"));
-    assert_non_null(strstr(read_figure("t=(", "t=1"), "is no extended regular expression"));
+    assert_non_null(strstr(read_figure("t=(", "t=1"), "is not an extended regular expression"));
 }
 
 int main(void)

@@ -159,9 +159,9 @@ TEST(only_three_keys_go_beside_gpus_in_a_resource_string)
                         "0,2");
     assert_refused(
         RUN(TOPOLOGY("gpus"), .lsf_gpu = "gtile=1", .resources = {"rusage[ngpus_physical=2]"}),
-        "the job's gtile=1 cannot stand");
+        "the job's gtile=1 cannot be combined");
     assert_refused(RUN(TOPOLOGY("gpus"), .queue = "r", .application = "a", .lsf_site = {LEVELS}),
-                   "the application a's num=3 cannot stand");
+                   "the application a's num=3 cannot be combined");
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"rusage[ngpus_physical=2:mps=yes]"}),
                    "give it with --gpu");
 }
@@ -200,7 +200,7 @@ TEST(alternatives_are_tried_in_order)
     assert_int_equal(plan_alternative(plan), 1);
     assert_refused(RUN(TOPOLOGY("gpus"),
                        .resources = {"{rusage[ngpus_physical=5]} || {rusage[ngpus_physical=6]}"}),
-                   "nor does alternative 2");
+                   "alternative 2 does not fit either");
 }
 
 TEST(the_terms_of_a_compound_request_are_placed_in_order)
@@ -234,13 +234,13 @@ TEST(what_has_no_effect_here_is_named)
 
 TEST(mistakes_are_refused)
 {
-    assert_refused(RUN(TOPOLOGY("gpus"), .lsf_gpu = "num=1:num=2"), "stands twice");
+    assert_refused(RUN(TOPOLOGY("gpus"), .lsf_gpu = "num=1:num=2"), "is given twice");
     assert_refused(RUN(TOPOLOGY("gpus"), .lsf_gpu = "num=1.5"), "whole number");
     assert_refused(RUN(TOPOLOGY("gpus"), .lsf_gpu = "glink=yes:nvlink=yes"), "keep one");
     assert_refused(RUN(TOPOLOGY("gpus"), .lsf_gpu = "mig=2"), "mig: not supported");
     assert_refused(RUN(TOPOLOGY("gpus"), .lsf_gpu = "mps=always"), "per_socket");
     assert_refused(RUN(TOPOLOGY("gpus"), .lsf_gpu = "-", .gpus.need.per_job = 1),
-                   "both Slurm's and LSF's");
+                   "both Slurm's options and LSF's");
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"rusage[ngpus_physical=1"}),
                    "expected a section");
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"rusage[gmem=1G]"}), "add that to rusage");
@@ -256,7 +256,7 @@ TEST(mistakes_are_refused)
         RUN(TOPOLOGY("gpus"), .resources = {"1*{{select[gpuhost]} || {select[gpuhost]}}"}),
         "expected a section");
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"{select[gpuhost]}@1 || {select[gpuhost]}"}),
-                   "never follows the first");
+                   "cannot follow the first");
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"{select[gpuhost]}", "span[hosts=1]"}),
                    "a second -R");
     assert_refused(RUN(TOPOLOGY("gpus"), .resources = {"select[gpuhost] || select[ngpus>8]",

@@ -44,7 +44,8 @@ static const struct seat_map *receive_seat_map(const struct agent *agent,
                                                struct environment *environment, struct error *error)
 {
     const char *file = agent->argv[2];
-    error_set(error, "the plan has not arrived, or is that of another version of rankseat");
+    error_set(error, "the plan has not arrived, or another version of rankseat wrote it; install "
+                     "one version on all hosts");
     char *path = strcmp(file, "-") == 0
                      ? unpack_seat_map(error)
                      : alloc_printf("/proc/%d/fd/%d", getpid(), open(file, O_RDONLY | O_CLOEXEC));

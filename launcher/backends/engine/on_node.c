@@ -21,7 +21,8 @@ int on_node_rank(const struct engine_ops *engine)
 {
     const char *rank = engine ? getenv(engine->rank_variable) : NULL;
     if (!rank) {
-        fputs("rankseat: this command is for an engine to start; \"rankseat --help\" lists yours\n",
+        fputs("rankseat: this is an internal command; \"rankseat --help\" lists the commands for "
+              "users\n",
               stderr);
         return -1;
     }

@@ -39,13 +39,14 @@ static int check_request(const struct remote_job *job, struct error *error)
     const struct gpu_request *gpus = &plan_request(plan)->gpus;
     const struct stream_options *streams = &job->options->streams;
     if (gpus->mps || gpus->exclusive_process)
-        return error_set(
-            error, "mps and mode=exclusive_process work on this machine alone, not through %s",
-            engine_name(job->engine));
-    if (streams->input && streams->input_rank < 0 && strchr(streams->input, '%'))
         return error_set(error,
-                         "through %s all ranks read one input, so its name cannot have fields: %s",
-                         engine_name(job->engine), streams->input);
+                         "mps and mode=exclusive_process work only on this machine, not through %s",
+                         engine_name(job->engine));
+    if (streams->input && streams->input_rank < 0 && strchr(streams->input, '%'))
+        return error_set(
+            error,
+            "through %s all ranks read the same input, so its name cannot have %% fields: %s",
+            engine_name(job->engine), streams->input);
     return programs_check_named(plan, error);
 }
 

@@ -61,7 +61,7 @@ static int check_slots(const struct mapper *mapper, struct warnings *warnings, s
         ranks[host] += line->rank_count;
         if (cluster_check_limit(cluster, host, ranks[host], 1, lifted, error) < 0) {
             if (!lifted)
-                error_add(error, "to start more all the same, write \"%s: allow\"",
+                error_add(error, "to start more anyway, write \"%s: allow\"",
                           erf_check_key(ERF_SHARED_CPU));
             status = source_locate(&erf->source, erf_text(erf, line->at), error);
         } else if (to_warn && ranks[host] > cluster_rank_limit(cluster, host, 1, false)) {

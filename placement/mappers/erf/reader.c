@@ -176,7 +176,7 @@ static int read_resource(struct scanner *scanner, struct erf_line *line)
         return scan_unexpected(scanner, "host, cpu, gpu or mem");
     }
     if (list->count > 0)
-        return scan_error(scanner, key.at, "%s stands twice in this set; join the two lists",
+        return scan_error(scanner, key.at, "%s is given twice in this set; join the two lists",
                           key.text);
     if (scan_expect(scanner, ':', "\":\" after the key") < 0)
         return -1;
@@ -250,9 +250,10 @@ static int check_hosts(struct scanner *scanner, const struct erf_line *line)
         if (span->kind == SPAN_ALL && line->hosts.count > 1)
             return scan_error(scanner, at, "\"*\" means every compute host and must stand alone");
         if (span->kind == SPAN_ALL && line->ranks.count > 0)
-            return scan_error(scanner, at,
-                              "named ranks sit on one host; name it, or give a count of "
-                              "ranks in place of \"rank:\"");
+            return scan_error(
+                scanner, at,
+                "a \"rank:\" line can name only one host; name it, or give a count of "
+                "ranks in place of \"rank:\"");
     }
     return 0;
 }

@@ -23,7 +23,7 @@ static int visit_ids(const struct walk *walk, int first, int last)
     if (last > compute_count) {
         error_set(walk->error, "there is no host %d; the job has %d compute host%s, from ID 1",
                   MAX(first, compute_count + 1), compute_count, plural(compute_count));
-        return error_add(walk->error, "a dry run takes more from --hosts");
+        return error_add(walk->error, "for a dry run, name more hosts with --hosts");
     }
     for (int id = first; id <= last; id++)
         if (walk->visit(walk, id == 0 ? cluster_launch_host(walk->cluster) : id - 1) < 0)
@@ -68,8 +68,9 @@ static int add_unit(const struct walk *walk, int host)
     struct units *units = walk->context;
     const struct erf_line *line = &walk->erf->lines[walk->line];
     if (line->ranks.count > 0 && units->count > walk->line)
-        return error_set(walk->error, "named ranks sit on one host; write a line for each host, or "
-                                      "give a count of ranks in place of \"rank:\"");
+        return error_set(walk->error,
+                         "a \"rank:\" line can name only one host; write a line for each host, or "
+                         "give a count of ranks in place of \"rank:\"");
     if (line->rank_count > MAX_RANKS - units->rank_count)
         return error_set(walk->error, "this line goes past the limit of %d ranks", MAX_RANKS);
     APPEND(units->list, units->count, (struct unit){walk->line, host, units->rank_count});

@@ -75,8 +75,8 @@ static int explain_shortage(struct mapper *mapper, int host)
 
     const struct latency_priority *priority = &mapper->request->priority;
     if (priority->insist_cpu_cpu || priority->insist_gpu_cpu || priority->insist_gpu_gpu)
-        error_add(mapper->error,
-                  "-l in capitals keeps each set on one socket; in lower case it only prefers to");
+        error_add(mapper->error, "-l in capitals keeps each set on one socket; write it in lower "
+                                 "case to make that a preference");
     mapper->error->shortage = true;
     return -1;
 }
@@ -100,7 +100,7 @@ static int place_sets(struct mapper *mapper, const int *hosts, int host_count)
         const struct partition *partition = partition_of(mapper, hosts[i]);
         int count = sets_allotted(mapper, hosts[i]);
         if (count < partition->wanted && count < enough - mapper->set_count) {
-            error_set(mapper->error, "%d resource set%s a host cannot be had on %s",
+            error_set(mapper->error, "there is no room for %d resource set%s on %s",
                       partition->wanted, plural(partition->wanted),
                       cluster_name(mapper->plan->cluster, hosts[i]));
             return explain_shortage(mapper, hosts[i]);

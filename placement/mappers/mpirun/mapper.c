@@ -284,8 +284,9 @@ static int review(const struct attempt *attempt, struct warnings *warnings, stru
     struct error *warning = warnings_add(warnings);
     describe_excess(attempt, excess, warning);
     if (count > 1)
-        error_add(warning, "so it is with %d more host%s", count - 1, plural(count - 1));
-    error_add(warning, "--oversubscribe says that this is meant");
+        error_add(warning, "the job has %d more host%s with this fault", count - 1,
+                  plural(count - 1));
+    error_add(warning, "--oversubscribe allows this without a warning");
     return 0;
 }
 

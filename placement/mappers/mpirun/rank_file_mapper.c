@@ -107,7 +107,7 @@ static int review_overlap(const struct plan *plan, const struct mapping *mapping
     struct error *message = denied ? error : warnings_add(warnings);
     source_error(&file->source, file->lines[rank].slots, message,
                  "rank %d shares CPUs with an earlier rank", rank);
-    error_add(message, "--bind-to :overload-allowed says that this is meant");
+    error_add(message, "--bind-to :overload-allowed allows this without a warning");
     return denied ? -1 : 0;
 }
 

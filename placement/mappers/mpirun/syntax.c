@@ -277,9 +277,9 @@ static int parse_binding(struct mapping *mapping, const char *text, struct error
     if (!*text || abbreviates(text, "cpu-list", 3))
         return 0;
     if (abbreviates(text, "user", 4) || abbreviates(text, "rr", 2))
-        return error_set(error,
-                         "Hydra's %s cannot stand beside Open MPI's mapping; leave one of them out",
-                         text);
+        return error_set(
+            error, "Hydra's %s cannot be combined with Open MPI's mapping; leave one of them out",
+            text);
     enum level level = abbreviates(text, "none", 2) ? LEVEL_HOST : object_named(text);
     if (!level)
         return error_set(error, "expected none, " OBJECTS ", not \"%s\"", text);

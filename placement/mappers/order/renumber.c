@@ -67,10 +67,9 @@ static int check_size(const struct plan *plan, const struct rank_order *order, i
         error_add(error, "ask for %d rank%s, or give sizes whose product is %d", order->size,
                   plural(order->size), count);
     }
-    return count == plan->size
-               ? -1
-               : error_add(error, "of several programs, an order covers the first that has as many "
-                                  "ranks, and numbers them from 0");
+    return count == plan->size ? -1
+                               : error_add(error, "with several programs, the order applies to the "
+                                                  "first one that has exactly that many ranks");
 }
 
 static const struct seat *seat_of(const struct plan *plan, const struct members *members,

@@ -112,9 +112,10 @@ static int parse_gpus(const char *text, hwloc_bitmap_t gpus, hwloc_bitmap_t tile
     } while (*at++);
     return count == hwloc_bitmap_weight(gpus) * hwloc_bitmap_weight(tiles)
                ? 0
-               : error_set(error,
-                           "a rank takes the same tiles of each of its GPUs, which \"%s\" does not",
-                           text);
+               : error_set(
+                     error,
+                     "a rank must take the same tiles of each of its GPUs, but \"%s\" mixes them",
+                     text);
 }
 
 int pals_parse_gpu_bind(struct gpu_request *gpus, const char *text, bool *verbose,

@@ -183,7 +183,7 @@ static int check_allotment(const struct step *step, const struct cluster *cluste
         return 0;
     if (cluster_check_limit(cluster, host, ranks, step_width(step), step->overcommit, error) == 0)
         return 0;
-    return step->overcommit ? -1 : error_add(error, "to start more all the same, add -O");
+    return step->overcommit ? -1 : error_add(error, "to start more anyway, add -O");
 }
 
 int step_check_width(const struct step *step, const struct cluster *cluster, int host, int ranks,
@@ -222,8 +222,7 @@ int step_check_fit(const struct step *step, const struct host_loads *loads,
             return explain_overflow(step, node, name, loads->sizes[i], error);
     }
     if (too_small)
-        error_set(warnings_add(warnings),
-                  "a host has fewer sockets, or cores a socket, than were asked "
-                  "for; as in a Slurm step, it is used all the same");
+        error_set(warnings_add(warnings), "a host has fewer sockets, or fewer cores in a socket, "
+                                          "than were asked for; as in Slurm, it is used anyway");
     return 0;
 }

@@ -110,8 +110,10 @@ static int count_hosts(const struct chooser *chooser, const int *candidates, int
                               min, candidate_count);
     int job_gpus = step->terms[0].need.per_job;
     if (job_gpus && job_gpus < min)
-        return error_set(chooser->error, "%d GPU%s cannot give each of %d hosts one", job_gpus,
-                         plural(job_gpus), min);
+        return error_set(
+            chooser->error,
+            "%d GPU%s cannot be shared out among %d hosts; ask for more GPUs or fewer hosts",
+            job_gpus, plural(job_gpus), min);
     count = job_gpus ? MIN(count, job_gpus) : count;
     if (!step->ranks)
         return count;

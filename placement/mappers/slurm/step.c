@@ -14,7 +14,7 @@ static void apply_hint(struct step *step, struct warnings *warnings)
 {
     if (step->bind || step->threads_per_core || step->ranks_per_core || step->shape_bind) {
         error_set(warnings_add(warnings),
-                  "--hint cannot stand beside --cpu-bind, --threads-per-core, "
+                  "--hint cannot be combined with --cpu-bind, --threads-per-core, "
                   "--ntasks-per-core or -B; as in Slurm, it is dropped");
         return;
     }
@@ -233,7 +233,7 @@ static int map_choices(struct plan *plan, const struct request *request, struct 
             return 0;
         warnings->count = warned;
         if (choice)
-            error_add(error, "nor does alternative %d fit: %.*s", choice + 1,
+            error_add(error, "alternative %d does not fit either: %.*s", choice + 1,
                       (int)strcspn(later_error.text, "\n"), later_error.text);
     }
     return -1;

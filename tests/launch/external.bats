@@ -60,7 +60,7 @@ swapped() {
     run -125 preloaded '-n 3' "$MPIEXEC" -n 1 touch ran
     mentions "$output" "-n asks for 3 ranks, but the launcher has started 1"
     run -125 preloaded 'cores' "$MPIEXEC" -n 1 touch ran
-    mentions "$output" 'RANKSEAT_OPTIONS holds options alone, but "cores" is none'
+    mentions "$output" 'RANKSEAT_OPTIONS may hold only options, and "cores" is not one'
     run -125 preloaded '--label' "$MPIEXEC" -n 1 touch ran
     [ ! -e ran ]
 }
