@@ -36,7 +36,7 @@ static void write_group(const struct dialect *dialect, const struct option_row *
                         const char *fate)
 {
     for (int i = 0; i < count; i++)
-        write_spelling(i ? ", `" : "| `", rows[i], "`");
+        printf("%s`%s%s`", i ? ", " : "| ", option_dashes(rows[i]), rows[i]->name);
     if (count > 0)
         printf(" | %s |%s\n", fate, dialect->reads_variables ? " |" : "");
 }
@@ -44,21 +44,15 @@ static void write_group(const struct dialect *dialect, const struct option_row *
 static void write_own_table(const struct dialect *dialect)
 {
     puts("| Option | Meaning |\n|---|---|");
-    const struct option_row **shared = NULL;
-    int shared_count = 0;
     FOR_EACH_OPTION (row, dialect) {
-        if (dialect != &run_dialect && is_runs(row)) {
-            APPEND(shared, shared_count, row);
+        if (dialect != &run_dialect && is_runs(row))
             continue;
-        }
         if (row->heading)
             printf("| **%s** | |\n", row->heading);
         write_spelling("| `", row, "` |");
         write_cell(row->fidelity == REFUSED ? " refused: " : " ", row->help, "");
         puts(" |");
     }
-    write_group(dialect, shared, shared_count, "as in [run](run.md#options)");
-    free(shared);
 }
 
 static void write_compared_row(const struct dialect *dialect, const struct option_row *row,
