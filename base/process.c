@@ -53,10 +53,13 @@ struct process *process_trees(bool (*is_root)(const struct process *, const void
 {
     struct process *all = NULL;
     int total = *count = 0;
+    /* Most processes are the kernel's threads, and their session, 0, is much quicker to ask for
+     * than their file. A job can be in that session only if the caller is. */
+    pid_t self = getpid(), kernel_session = getsid(0) > 0 ? 0 : -1;
     DIR *folder = opendir("/proc");
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 1 && pid != getpid())
+        if (pid > 1 && pid != self && getsid(pid) != kernel_session)
             APPEND(all, total, process_read(pid));
     }
     if (folder)
