@@ -7,4 +7,4 @@ bench: all
 	test -z "$$failed" || { echo "failed:$$failed" >&2; exit 1; }
 
 EXTRA_DIST += bench/engines bench/ledger bench/moab bench/planning bench/programs/loop.c \
-	bench/programs/work.c bench/startup bench/tune bench/tune-gromacs
+	bench/programs/hello.py bench/programs/work.c bench/startup bench/tune bench/tune-gromacs

@@ -1,6 +1,7 @@
 /* The benchmark's MPI program.
  *
  *     work crash        the last rank prints the time, in ns of CLOCK_MONOTONIC, and is killed
+ *     work print        prints a million lines, and then the ms that they took
  *     work ping-pong    prints the latency in microseconds, and the bandwidth in MB/s */
 #define _GNU_SOURCE
 #include <math.h>
@@ -27,6 +28,15 @@ static void crash(void)
         raise(SIGKILL);
     }
     pause();
+}
+
+static void print(void)
+{
+    double start = MPI_Wtime();
+    for (int line = 0; line < 1000000; line++)
+        printf("line %d\n", line);
+    fflush(stdout);
+    printf("printed in %f\n", (MPI_Wtime() - start) * 1e3);
 }
 
 /* Seconds one way, in the quickest of some batches, which other work has disturbed least. Each side
@@ -62,6 +72,10 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     if (argc > 1 && strcmp(argv[1], "crash") == 0)
         crash();
+    if (argc > 1 && strcmp(argv[1], "print") == 0) {
+        print();
+        return MPI_Finalize();
+    }
     double latency = bounce(8, 200, 500), large = bounce(LARGE, 100, 1);
     if (rank == 0)
         printf("latency %f bandwidth %f\n", latency * 1e6, LARGE / large / 1e6);
