@@ -37,9 +37,9 @@ END
 
 @test "the user's address, port and thread count stand" {
     MASTER_ADDR=localhost MASTER_PORT=29500 OMP_NUM_THREADS=7 \
-        run -0 rankseat run -n 1 --framework torch sh -c 'echo $MASTER_ADDR $MASTER_PORT $OMP_NUM_THREADS'
+        run -0 --separate-stderr rankseat run -n 1 --framework torch sh -c 'echo $MASTER_ADDR $MASTER_PORT $OMP_NUM_THREADS'
     same "$output" "localhost 29500 7"
-    JAX_COORDINATOR_PORT=29500 run -0 rankseat run -n 1 --framework jax printenv JAX_COORDINATOR_ADDRESS
+    JAX_COORDINATOR_PORT=29500 run -0 --separate-stderr rankseat run -n 1 --framework jax printenv JAX_COORDINATOR_ADDRESS
     same "$output" 127.0.0.1:29500
 }
 
@@ -71,11 +71,11 @@ print("served")'
 @test "the device at a rank's LOCAL_RANK is the GPU of its plan" {
     describe_four_gpus
     local show='echo $LOCAL_RANK $RANKSEAT_GPUS $CUDA_VISIBLE_DEVICES'
-    run -0 rankseat run -n 2 --gpus-per-node=4 --gpu-bind=map_gpu:3,0 --framework torch sh -c "$show"
+    run -0 --separate-stderr rankseat run -n 2 --gpus-per-node=4 --gpu-bind=map_gpu:3,0 --framework torch sh -c "$show"
     same "$(sorted)" "0 3 3,0; 1 0 3,0"
     run -125 rankseat run -O -n 2 --gpus-per-node=1 --framework torch true
     mentions "$output" "shares its GPU"
-    run -0 rankseat run -n 2 --gpus-per-node=1 --gpu-visibility assigned --framework torch sh -c "$show"
+    run -0 --separate-stderr rankseat run -n 2 --gpus-per-node=1 --gpu-visibility assigned --framework torch sh -c "$show"
     same "$(grep -c '^[01] \(.\) \1$' <<<"$output")" 2
 }
 
