@@ -12,7 +12,19 @@
 struct process process_read(pid_t pid)
 {
     /* As proc(5) numbers them. The name may hold any character. */
-    enum { NAME = 2, STATE, PARENT, GROUP, SESSION, THREADS = 20, START_TIME = 22 };
+    enum {
+        NAME = 2,
+        STATE,
+        PARENT,
+        GROUP,
+        SESSION,
+        USER_TIME = 14,
+        SYSTEM_TIME,
+        CHILDREN_USER_TIME,
+        CHILDREN_SYSTEM_TIME,
+        THREADS = 20,
+        START_TIME = 22
+    };
     char *path = alloc_printf("/proc/%d/stat", pid), line[1024];
     FILE *file = fopen(path, "re");
     free(path);
@@ -35,7 +47,25 @@ struct process process_read(pid_t pid)
                             (pid_t)fields[SESSION],
                             .stopped = state == 'T' || state == 't',
                             .dead = (state == 'Z' || state == 'X') && fields[THREADS] <= 1,
-                            .start_time = fields[START_TIME]};
+                            .start_time = fields[START_TIME],
+                            .cpu_ticks = fields[USER_TIME] + fields[SYSTEM_TIME] +
+                                         fields[CHILDREN_USER_TIME] + fields[CHILDREN_SYSTEM_TIME]};
+}
+
+/* The kernel lists them in order. */
+pid_t *process_list(int *count)
+{
+    pid_t *pids = NULL;
+    *count = 0;
+    DIR *folder = opendir("/proc");
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0)
+            APPEND(pids, *count, pid);
+    }
+    if (folder)
+        closedir(folder);
+    return pids;
 }
 
 static int compare_pids(const void *a, const void *b)
@@ -52,18 +82,15 @@ struct process *process_trees(bool (*is_root)(const struct process *, const void
                               const void *context, int *count)
 {
     struct process *all = NULL;
-    int total = *count = 0;
+    int total = *count = 0, pid_count;
     /* Most processes are the kernel's threads, and their session, 0, is much quicker to ask for
      * than their file. A job can be in that session only if the caller is. */
     pid_t self = getpid(), kernel_session = getsid(0) > 0 ? 0 : -1;
-    DIR *folder = opendir("/proc");
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 1 && pid != self && getsid(pid) != kernel_session)
-            APPEND(all, total, process_read(pid));
-    }
-    if (folder)
-        closedir(folder);
+    pid_t *pids = process_list(&pid_count);
+    for (int i = 0; i < pid_count; i++)
+        if (pids[i] > 1 && pids[i] != self && getsid(pids[i]) != kernel_session)
+            APPEND(all, total, process_read(pids[i]));
+    free(pids);
     if (!all)
         return NULL;
 

@@ -10,11 +10,15 @@ struct process {
     bool stopped;         /* by a signal or a debugger */
     bool dead;            /* but not yet reaped */
     long long start_time; /* in clock ticks after the boot */
+    long long cpu_ticks;  /* its own, and those of the children that it has reaped */
     int depth;            /* in a tree: how many ancestors it has */
 };
 
 /* All zero for a process that is gone. */
 struct process process_read(pid_t pid);
+
+/* All that /proc shows, in order. For the caller to free. */
+pid_t *process_list(int *count);
 
 /* The processes that is_root chooses and all below them, except the caller and init. Parents come
  * before their children. For the caller to free. */

@@ -127,8 +127,14 @@ liblauncher_a_SOURCES = \
 	launcher/tune/search.c launcher/tune/search.h \
 	launcher/tune/shapes.c launcher/tune/shapes.h \
 	launcher/tune/trial.c launcher/tune/trial.h \
-	launcher/tune/tuning.c launcher/tune/tuning.h
-	launcher/report/report.c launcher/report/report.h
+	launcher/tune/tuning.c launcher/tune/tuning.h \
+	launcher/usage/diagnosis.c launcher/usage/diagnosis.h \
+	launcher/usage/meter.c launcher/usage/meter.h \
+	launcher/usage/meters.c launcher/usage/meters.h \
+	launcher/usage/running.c launcher/usage/running.h \
+	launcher/usage/sampler.c launcher/usage/sampler.h \
+	launcher/usage/table.c \
+	launcher/usage/usage.c launcher/usage/usage.h
 
 pkglibexec_PROGRAMS = rankseat-probe
 rankseat_probe_SOURCES = launcher/doctor/probe.c launcher/doctor/probe.h

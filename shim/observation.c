@@ -31,6 +31,7 @@ void observation_clear(struct observation *observation)
     free(observation->nodes);
     free(observation->gpus);
     free(observation->remark);
+    free(observation->usage);
     *observation = (struct observation){0};
 }
 
@@ -50,11 +51,12 @@ static const char *field(const char *text)
 char *observation_format(const struct observation *seen)
 {
     char *message;
-    int size = asprintf(&message, "%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%s",
-                        seen->rank, seen->local_rank, seen->stage, seen->verdict, seen->threads,
-                        seen->team, seen->strays, seen->near_share, seen->world_size,
-                        seen->abort_code, field(seen->cpus), field(seen->policy),
-                        field(seen->nodes), field(seen->gpus), field(seen->remark));
+    int size =
+        asprintf(&message, "%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%s\t%s",
+                 seen->rank, seen->local_rank, seen->stage, seen->verdict, seen->threads,
+                 seen->team, seen->strays, seen->near_share, seen->world_size, seen->abort_code,
+                 field(seen->cpus), field(seen->policy), field(seen->nodes), field(seen->gpus),
+                 field(seen->usage), field(seen->remark));
     return size < 0 ? NULL : message;
 }
 
@@ -102,7 +104,7 @@ int observation_parse(struct observation *observation, char *message)
     *observation = (struct observation){0};
     observation->rank = next_number(&message, 0, INT_MAX);
     observation->local_rank = next_number(&message, 0, INT_MAX);
-    observation->stage = next_number(&message, STAGE_EXEC, STAGE_ABORT);
+    observation->stage = next_number(&message, STAGE_EXEC, STAGE_USAGE);
     observation->verdict = next_number(&message, VERDICT_OK, VERDICT_DRIFT);
     observation->threads = next_number(&message, 0, INT_MAX);
     observation->team = next_number(&message, 0, INT_MAX);
@@ -116,6 +118,7 @@ int observation_parse(struct observation *observation, char *message)
     observation->policy = next_text(&message);
     observation->nodes = next_text(&message);
     observation->gpus = next_text(&message);
+    observation->usage = next_text(&message);
     observation->remark = next_text(&message);
     return 0;
 }

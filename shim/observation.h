@@ -17,6 +17,7 @@ enum stage {
        seen. */
     STAGE_JOINING,
     STAGE_ABORT,
+    STAGE_USAGE, /* from the rank's parent, when the rank ends */
 };
 
 /* From best to worst. */
@@ -38,6 +39,7 @@ struct observation {
     char *nodes;
     char *gpus;   /* in an audit: the list that the GPU runtime will read */
     char *remark; /* on the worst thing found */
+    char *usage;  /* in the launcher's own format */
 };
 
 /* Keeps the worse verdict, and the first remark that goes with it. */

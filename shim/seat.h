@@ -28,6 +28,7 @@ enum shim_flag {
     SHIM_TUNE = 32,          /* spare the MPI library its probing */
     SHIM_VERBOSE = 64,       /* rank 0 prints the settings for that */
     SHIM_LOCAL_JOB = 128,    /* no engine is involved */
+    SHIM_SAMPLED = 256,      /* not for the shim: the rank's parent samples what it uses */
 };
 
 struct own_seat {

@@ -6,7 +6,7 @@ UNIT_TESTS = tests/launcher/doctor tests/launcher/drivers tests/launcher/ending 
 	tests/launcher/mpirun_personality \
 	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
 	tests/launcher/audit tests/launcher/cpu_quota \
-	tests/launcher/tune_candidates tests/launcher/tune_search \
+	tests/launcher/tune_candidates tests/launcher/tune_search tests/launcher/usage \
 	tests/launcher/srun tests/launcher/universe \
 	tests/moab/rules tests/placement/erf tests/placement/gpus tests/placement/lsf \
 	tests/placement/mpirun tests/placement/network tests/placement/node tests/placement/rank_order tests/placement/resource_sets \
@@ -21,7 +21,7 @@ LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launc
 	tests/launch/pictures.bats tests/launch/plans.bats tests/launch/pmi1.bats \
 	tests/launch/pmix.bats tests/launch/preemption.bats tests/launch/programs.bats \
 	tests/launch/audit.bats \
-	tests/launch/rank_order.bats tests/launch/tune.bats \
+	tests/launch/rank_order.bats tests/launch/tune.bats tests/launch/usage.bats \
 	tests/launch/seats.bats tests/launch/sharing.bats tests/launch/spawn.bats \
 	tests/launch/streams.bats \
 	tests/launch/surroundings.bats tests/launch/tuning.bats tests/launch/workers.bats

@@ -1,17 +1,24 @@
 /* rankseat ps: which launches hold which seats. */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/sets.h"
+#include "base/text.h"
 #include "launcher/commands/commands.h"
 #include "launcher/ledger/record.h"
+#include "launcher/usage/diagnosis.h"
+#include "launcher/usage/running.h"
+#include "placement/output/json.h"
 
 static const char USAGE[] =
-    "Usage: rankseat ps [--format table|json]\n"
+    "Usage: rankseat ps [--ranks] [--format table|json]\n"
     "\n"
-    "Prints which launches of this host hold which seats, and then those that wait, in order.\n";
+    "Prints which launches of this host hold which seats, and then those that wait, in order.\n"
+    "--ranks adds what your ranks on this host have used so far, and where they lose time.\n";
 
 enum { PID, USER, STATE, PRIORITY, TIME, RANKS, HOST, CPUS, SPARE, GPUS, PROGRAM, COLUMN_COUNT };
 
@@ -52,7 +59,33 @@ static const char *state_of(const struct record *record)
     return record->place.waiting ? "waiting" : "running";
 }
 
-static void print_json(const struct records *records)
+static json_t *describe_job(const struct running_job *job)
+{
+    json_t *ranks = json_array(), *faults = json_array();
+    for (int i = 0; i < job->count; i++)
+        json_array_append_new(ranks, json_pack("{si si so ss? so}", "rank", job->usages[i].rank,
+                                               "pid", job->ranks[i].pid, "cpus",
+                                               json_set_list(job->ranks[i].cpus), "drifted_to",
+                                               job->ranks[i].drift, "usage",
+                                               usage_json(&job->usages[i].usage)));
+    diagnosis_add_faults(job->usages, job->count, faults);
+    char *program = record_printable(job->program);
+    json_t *described = json_pack("{si ss so so}", "pid", job->pid, "program", program, "ranks",
+                                  ranks, "faults", faults);
+    free(program);
+    return described;
+}
+
+static json_t *describe_jobs(const struct running_jobs *jobs)
+{
+    json_t *list = json_array();
+    for (int i = 0; i < jobs->count; i++)
+        json_array_append_new(list, describe_job(&jobs->list[i]));
+    return list;
+}
+
+/* jobs is NULL without --ranks. */
+static void print_json(const struct records *records, const struct running_jobs *jobs)
 {
     json_t *launches = json_array();
     for (int i = 0; i < records->count; i++) {
@@ -68,9 +101,9 @@ static void print_json(const struct records *records)
                       record->place.waiting ? json_array() : record_hosts(record)));
         free(user);
     }
-    json_t *json =
-        json_pack("{ss si so}", "format", "rankseat-ps", "version", 1, "launches", launches);
-    json_dumpf(json, stdout, JSON_INDENT(1));
+    json_t *json = json_pack("{ss si so so*}", "format", "rankseat-ps", "version", 1, "launches",
+                             launches, "jobs", jobs ? describe_jobs(jobs) : NULL);
+    json_dumpf(json, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(7));
     putchar('\n');
     json_decref(json);
 }
@@ -123,21 +156,55 @@ static void print_table(const struct records *records)
     words_clear(&cells);
 }
 
+static void print_job(const struct running_job *job)
+{
+    char *program = record_printable(job->program);
+    printf("\nThe ranks of PID %d (%s) so far, with their child processes:\n", job->pid, program);
+    free(program);
+    usage_write_table(job->usages, job->count, stdout);
+    for (int i = 0; i < job->count; i++)
+        if (job->ranks[i].drift)
+            printf("rankseat: rank %d has a thread on CPUs %s, outside its seat of %s\n",
+                   job->usages[i].rank, job->ranks[i].drift, set_brief(job->ranks[i].cpus).text);
+    diagnosis_write(job->usages, job->count, stdout);
+}
+
+static void print(const struct records *records, bool with_ranks, bool as_json)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    struct running_jobs jobs =
+        with_ranks ? running_jobs_measure(text_force_utf8(host)) : (struct running_jobs){0};
+    if (as_json) {
+        print_json(records, with_ranks ? &jobs : NULL);
+    } else {
+        print_table(records);
+        for (int i = 0; i < jobs.count; i++)
+            print_job(&jobs.list[i]);
+        if (with_ranks && jobs.count == 0)
+            puts("\nNo rank of yours runs on this host.");
+    }
+    running_jobs_clear(&jobs);
+}
+
 int ps_command(struct command *command, char **argv)
 {
     struct error *error = &command->error;
     const char *format = "table";
+    bool with_ranks = false;
     for (char **word = argv + 1; *word; word++) {
         if (strcmp(*word, "--help") == 0 || strcmp(*word, "-h") == 0) {
             fputs(USAGE, stdout);
             return command_finish_output(command);
         }
-        if (strcmp(*word, "--format") == 0)
+        if (strcmp(*word, "--ranks") == 0)
+            with_ranks = true;
+        else if (strcmp(*word, "--format") == 0)
             format = word[1] ? *++word : "";
         else if (strncmp(*word, "--format=", strlen("--format=")) == 0)
             format = *word + strlen("--format=");
         else
-            return error_set(error, "ps takes --format and --help, not \"%s\"", *word);
+            return error_set(error, "ps takes --ranks, --format and --help, not \"%s\"", *word);
     }
     bool as_json = strcasecmp(format, "json") == 0;
     if (!as_json && strcasecmp(format, "table") != 0)
@@ -146,7 +213,7 @@ int ps_command(struct command *command, char **argv)
     struct records records = {0};
     int status = read_ledger(&records, error);
     if (status == 0)
-        (as_json ? print_json : print_table)(&records);
+        print(&records, with_ranks, as_json);
     records_destroy(&records);
     return status < 0 ? -1 : command_finish_output(command);
 }

@@ -22,10 +22,10 @@ static bool lists_cpu(const char *controllers)
 }
 
 /* Lines are "ID:CONTROLLERS:PATH". Where v1 has the cpu controller, v2 cannot have it too. */
-static struct cgroup find_cgroup(const char *root)
+static struct cgroup find_cgroup(const char *root, const char *process)
 {
     struct cgroup own = {0};
-    char *name = alloc_printf("%s/proc/self/cgroup", root), *line = NULL;
+    char *name = alloc_printf("%s/proc/%s/cgroup", root, process), *line = NULL;
     FILE *file = fopen(name, "re");
     for (size_t room; file && !own.v1 && getline(&line, &room, file) > 0;) {
         char *rest = line;
@@ -59,9 +59,9 @@ static double quota_of(const char *folder, bool v1)
 
 /* A container may mount its own cgroup as the top, and still be told the host's path. The folders
  * on the way up are then missing, and the top has the container's quota. */
-double cpu_quota_read(const char *root, char **folder)
+static double find_tightest(const char *root, const char *process, char **folder)
 {
-    struct cgroup own = find_cgroup(root);
+    struct cgroup own = find_cgroup(root, process);
     double tightest = 0;
     char *found = NULL;
     /* Such a path leads out of the cgroup namespace, so the top is no ancestor. */
@@ -85,4 +85,17 @@ double cpu_quota_read(const char *root, char **folder)
     else
         free(found);
     return tightest;
+}
+
+double cpu_quota_read(const char *root, char **folder)
+{
+    return find_tightest(root, "self", folder);
+}
+
+double cpu_quota_of_process(int pid, char **folder)
+{
+    char *process = alloc_printf("%d", pid);
+    double quota = find_tightest("", process, folder);
+    free(process);
+    return quota;
 }

@@ -7,5 +7,7 @@
  * "" outside tests. Unless `folder` is NULL, it gets that cgroup's folder or NULL, for the caller
  * to free. */
 double cpu_quota_read(const char *root, char **folder);
+/* The same for another process of this machine. */
+double cpu_quota_of_process(int pid, char **folder);
 
 #endif

@@ -18,7 +18,7 @@ int launch_shim_flags(const struct launch *launch)
     bool tune = !options->no_tuning &&
                 !(plan_app_count(launch->plan) > 1 && server_app_has_own_settings(launch->plan));
     return (report_is_wanted(&options->report) ? SHIM_FULL_REPORT : 0) | (tune ? SHIM_TUNE : 0) |
-           (options->verbose ? SHIM_VERBOSE : 0);
+           (options->verbose ? SHIM_VERBOSE : 0) | (options->report.usage ? SHIM_SAMPLED : 0);
 }
 
 void process_settings_restore(const struct process_settings *settings)

@@ -78,6 +78,9 @@ void supervisor_rank_observed(struct supervisor *supervisor, struct observation 
         return;
     const struct world *world = world_of(supervisor, rank);
     int size = plan_size(world->plan);
+    /* Samples cannot tell what the shim has since corrected, so where it ran its verdict stands. */
+    if (seen->stage == STAGE_USAGE && report_saw_init(world->report, rank - world->first))
+        seen->verdict = VERDICT_OK;
     if (seen->verdict == VERDICT_DRIFT)
         warn_or_fail(supervisor, &supervisor->drift_told, rank, "is not where the plan says",
                      seen->remark ? seen->remark : "");

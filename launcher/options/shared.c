@@ -69,6 +69,7 @@ static int take_nic_bind(const struct use *use)
 
 static int take_report(const struct use *use)
 {
+    use->invocation->job.report.usage = true;
     if (use->value)
         return take_text(use);
     use->invocation->job.report.table = true;

@@ -5,10 +5,12 @@
 void finding_add(struct finding *finding, struct observation *fresh)
 {
     /* The rank's parent reports its start, which the rank's own MPI_Init may overtake. */
-    if (fresh->stage > STAGE_MPI_FINALIZE || (fresh->stage == STAGE_EXEC && finding->inits > 0))
+    if (fresh->stage == STAGE_JOINING || fresh->stage == STAGE_ABORT ||
+        (fresh->stage == STAGE_EXEC && finding->inits > 0))
         return;
-    struct observation *known =
-        fresh->stage == STAGE_MPI_FINALIZE ? &finding->end : &finding->start;
+    struct observation *known = fresh->stage == STAGE_USAGE          ? &finding->sampled
+                                : fresh->stage == STAGE_MPI_FINALIZE ? &finding->end
+                                                                     : &finding->start;
     if (known->verdict > fresh->verdict)
         observation_note(fresh, known->verdict, "%s", known->remark ? known->remark : "");
     finding->inits += fresh->stage == STAGE_MPI_INIT;
@@ -21,11 +23,14 @@ void finding_clear(struct finding *finding)
 {
     observation_clear(&finding->start);
     observation_clear(&finding->end);
+    observation_clear(&finding->sampled);
 }
 
 static const struct observation *worst(const struct finding *finding)
 {
-    return finding->end.verdict > finding->start.verdict ? &finding->end : &finding->start;
+    const struct observation *later =
+        finding->sampled.verdict > finding->end.verdict ? &finding->sampled : &finding->end;
+    return later->verdict > finding->start.verdict ? later : &finding->start;
 }
 
 const char *finding_verdict(const struct finding *finding)

@@ -10,8 +10,9 @@
 /* Starts zeroed. A rank may run several MPI programs: the latest facts count, and the worst
  * verdict. */
 struct finding {
-    struct observation start; /* before exec, and then at MPI_Init */
-    struct observation end;   /* at MPI_Finalize */
+    struct observation start;   /* before exec, and then at MPI_Init */
+    struct observation end;     /* at MPI_Finalize */
+    struct observation sampled; /* by its parent, until it ended */
     int inits;
 };
 

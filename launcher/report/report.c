@@ -11,6 +11,7 @@
 #include "base/sets.h"
 #include "base/text.h"
 #include "launcher/report/findings.h"
+#include "launcher/usage/diagnosis.h"
 #include "placement/output/json.h"
 #include "placement/output/table.h"
 
@@ -20,7 +21,7 @@ struct report {
     int file;
     bool rewritable; /* a regular file that takes no other output */
     bool cpus_confined, memory_confined;
-    bool table_written, file_current, finalize_seen;
+    bool table_written, file_current, finalize_seen, usage_seen;
 
     json_t *spawns;        /* in the launch's report: the JSON of the others; or NULL */
     struct report *launch; /* in those others */
@@ -91,9 +92,29 @@ void report_note_cgroup(struct report *report, bool cpus, bool memory)
 void report_take(struct report *report, int rank, struct observation *observation)
 {
     report->finalize_seen |= observation->stage == STAGE_MPI_FINALIZE;
+    report->usage_seen |= observation->stage == STAGE_USAGE;
     report->file_current = false;
     if (report_is_wanted(&report->terms.options))
         finding_add(&report->findings[rank], observation);
+}
+
+bool report_saw_init(const struct report *report, int rank)
+{
+    return report->findings[rank].inits > 0;
+}
+
+/* For the caller to free. */
+static struct rank_usage *list_usages(const struct report *report)
+{
+    const struct plan *plan = report->terms.plan;
+    struct rank_usage *list = NEW(struct rank_usage, plan_size(plan));
+    for (int rank = 0; rank < plan_size(plan); rank++) {
+        const struct binding *binding = plan_seat(plan, rank)->binding;
+        list[rank] = (struct rank_usage){rank, plan_host_name(plan, rank), binding->cpus,
+                                         binding->gpus && !hwloc_bitmap_iszero(binding->gpus),
+                                         usage_parse(report->findings[rank].sampled.usage)};
+    }
+    return list;
 }
 
 static char *name_rank(const struct report *report, int rank)
@@ -160,10 +181,21 @@ static void end_row(const void *context, int rank, struct words *cells)
 
 void report_conclude(const struct report *report, FILE *table)
 {
-    if (!report->terms.options.table || !report->finalize_seen)
+    int size = plan_size(report->terms.plan);
+    if (!report->terms.options.table)
         return;
-    fprintf(table, "rankseat: %sat MPI_Finalize\n", report->heading);
-    table_write(end_row, report, plan_size(report->terms.plan), table);
+    if (report->finalize_seen) {
+        fprintf(table, "rankseat: %sat MPI_Finalize\n", report->heading);
+        table_write(end_row, report, size, table);
+    }
+    if (report->usage_seen) {
+        struct rank_usage *usages = list_usages(report);
+        fprintf(table, "rankseat: %swhat the ranks and their child processes used\n",
+                report->heading);
+        usage_write_table(usages, size, table);
+        diagnosis_write(usages, size, table);
+        free(usages);
+    }
     fflush(table);
 }
 
@@ -171,9 +203,22 @@ static json_t *rank_members(const void *context, int rank)
 {
     const struct finding *finding = &((const struct report *)context)->findings[rank];
     json_t *members = finding_json(finding);
-    json_object_update_new(members, json_pack("{ss ss*}", "verdict", finding_verdict(finding),
-                                              "remark", finding_remark(finding)));
+    struct usage usage = usage_parse(finding->sampled.usage);
+    json_object_update_new(members,
+                           json_pack("{ss ss* so}", "verdict", finding_verdict(finding), "remark",
+                                     finding_remark(finding), "usage", usage_json(&usage)));
     return members;
+}
+
+static json_t *list_faults(const struct report *report)
+{
+    json_t *faults = json_array();
+    if (report->usage_seen) {
+        struct rank_usage *usages = list_usages(report);
+        diagnosis_add_faults(usages, plan_size(report->terms.plan), faults);
+        free(usages);
+    }
+    return faults;
 }
 
 static void write_json(const struct report *report, FILE *out)
@@ -183,6 +228,7 @@ static void write_json(const struct report *report, FILE *out)
         .members =
             json_pack("{ss sb sO*}", "confinement", report->cpus_confined ? "cgroup" : "affinity",
                       "memory_limit_enforced", report->memory_confined, "spawns", report->spawns),
+        .faults = list_faults(report),
         .rank_members = rank_members,
         .rank_numbers = report->terms.rank_numbers,
         .context = report};
@@ -190,6 +236,7 @@ static void write_json(const struct report *report, FILE *out)
         json_object_set_new(additions.members, "spawn", json_integer(report->number));
     plan_write_json(report->terms.plan, report->terms.faults, &additions, out);
     json_decref(additions.members);
+    json_decref(additions.faults);
 }
 
 static int write_file(struct report *report, struct error *error)

@@ -11,6 +11,7 @@
 struct report_options {
     bool table;
     const char *path; /* or NULL */
+    bool usage;       /* --report asks for it; --report-bindings and its kin do not */
 };
 
 static inline bool report_is_wanted(const struct report_options *options)
@@ -37,10 +38,12 @@ void report_destroy(struct report *report);
 void report_note_cgroup(struct report *report, bool cpus, bool memory);
 /* Takes over the observation's texts. */
 void report_take(struct report *report, int rank, struct observation *observation);
+bool report_saw_init(const struct report *report, int rank);
 
 /* Writes what --report asks for: the table once, and the file whenever it is out of date. */
 int report_publish(struct report *report, FILE *table, struct error *error);
-/* Once the ranks are gone: the table of what was found at MPI_Finalize. */
+/* Once the ranks are gone: what was found at MPI_Finalize, what the ranks used, and where they lost
+ * time. */
 void report_conclude(const struct report *report, FILE *table);
 /* Writes the JSON that goes to a pipe or to one of the launcher's streams, once the ranks' output
  * has. */

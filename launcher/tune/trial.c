@@ -60,7 +60,7 @@ static int time_job(struct trials *trials, const struct candidate *candidate, lo
     char *output = escape_fields(trials->output);
     struct job_options options = candidate->invocation.job;
     options.strict = true;
-    options.report = (struct report_options){.path = trials->report};
+    options.report = (struct report_options){.path = trials->report, .usage = true};
     options.streams.output = options.streams.error = output;
     if (trials->input_start < 0 || lseek(STDIN_FILENO, trials->input_start, SEEK_SET) < 0)
         options.streams.input = "/dev/null";

@@ -21,7 +21,7 @@ json_t *json_set_list(hwloc_const_bitmap_t set)
 /* Takes over object, and returns its members without the braces. */
 static char *dump_members(json_t *object)
 {
-    char *text = json_dumps(alloc_checked(object), JSON_EMBED);
+    char *text = json_dumps(alloc_checked(object), JSON_EMBED | JSON_REAL_PRECISION(7));
     json_decref(object);
     return text ? text : alloc_string("");
 }
@@ -153,7 +153,10 @@ void plan_write_json(const struct plan *plan, const struct faults *faults,
                   out);
     write_gpu_settings(plan, out);
     write_order_effect(plan, out);
-    write_members(json_pack("{so}", "faults", faults_json(faults)), out);
+    json_t *all_faults = faults_json(faults);
+    if (additions)
+        json_array_extend(all_faults, additions->faults);
+    write_members(json_pack("{so}", "faults", all_faults), out);
     if (additions)
         write_members(json_incref(additions->members), out);
     char **hosts = write_hosts(plan, out);

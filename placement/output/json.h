@@ -11,6 +11,7 @@
 struct json_additions {
     const char *format;
     json_t *members;
+    json_t *faults;                                         /* to follow those of the plan */
     json_t *(*rank_members)(const void *context, int rank); /* a new reference */
     const void *context;
     const int *rank_numbers; /* for a plan of part of a job: by rank, its number in the whole */

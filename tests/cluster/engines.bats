@@ -147,6 +147,21 @@ mismatch() {
     tiled_grid
 }
 
+@test "slurm: usage and drift are sampled on each node" {
+    use_engine slurm
+    run -0 rankseat run -N 2 -n 2 -c 2 --report=report.json \
+        sh -c 'dd if=/dev/zero of=/dev/null bs=40M count=1; exec taskset -c $((RANKSEAT_RANK * 4)) true'
+    same "$(ranks '.usage.peak_mib > 40 and .usage.cpu_seconds > 0') / $(ranks .verdict)" "true true / unchecked drift"
+}
+
+# The check puts the other layouts out, which saves their runs.
+@test "slurm: tune runs its layouts on the allocation's nodes" {
+    use_engine slurm
+    run -0 --separate-stderr rankseat tune -N 2 -n 2 --ranks 2 --format json \
+        --check 'echo {threads} $(sort) >>seen; [ {threads} = 8 ]' sh -c 'echo $(uname -n):$OMP_NUM_THREADS' </dev/null
+    same "$(jq -r .verdict <<<"$output") / $(sort -u seen | paste -sd,)" "no_gain / 2 n1:2 n2:2,4 n1:4 n2:4,8 n1: n2:"
+}
+
 @test "slurm: input, labels and variables" {
     use_engine slurm
     streams_and_variables

@@ -78,6 +78,23 @@ left_as_found() {
     run -0 inside "$RANKSEAT" run -n 1 "${hog[@]}"
 }
 
+# Side by side, since nothing is said of a job under five seconds. Here no other test uses the CPUs.
+@test "the report names a quota and threads pinned together, and nothing in a healthy job" {
+    echo +cpu >$CGROUPS/cgroup.subtree_control
+    make_cgroup
+    echo '30000 100000' >"$cgroup/cpu.max"
+    echo 'timeout 7 sh -c "while :; do :; done"; exit 0' >spin
+    inside "$RANKSEAT" run -n 1 --cpu-bind=mask_cpu:0x3 --report=quota.json sh spin 3>&- &
+    local throttled=$!
+    rankseat run -n 1 --cpu-bind=mask_cpu:0xc --report=pinned.json taskset -c 2 sh -c 'sh spin & sh spin; wait' 3>&- &
+    rankseat run -n 1 --cpu-bind=mask_cpu:0x300 --report=healthy.json sh spin
+    wait "$throttled" $!
+    found() { jq -r '[.faults[] | select(.cause) | .fact | sub(".*: "; "")] | join("; ")' "$1"; }
+    same "$(found quota.json)" "its cgroup has a quota of 0.3 CPUs"
+    same "$(found pinned.json)" "its 2 busy threads were pinned to 1 of its 2 CPUs"
+    same "$(found healthy.json)/$(ranks '.usage | .seconds > 5 and .wait_seconds >= 0' healthy.json)" /true
+}
+
 @test "the cgroup goes when the launcher is killed" {
     start -n 1 -S 2 sh -c 'echo ready; sleep 100'
     eventually has_lines 1 out

@@ -18,10 +18,10 @@ load ../helpers
     mentions "$output" "corrected (a thread was on CPUs 0-"
 }
 
-@test "without the shim a rank is bound before exec, and no more" {
+@test "without the shim a rank that leaves its seat is not moved back" {
     run -0 rankseat run -n 2 --no-shim --report=report.json "$PROBE" unbind@1
     [[ $(field cpus) == "0 0-"* ]]
-    same "$(ranks .verdict)" "unchecked unchecked"
+    same "$(ranks .verdict)" "unchecked drift"
 }
 
 @test "a narrower choice within the seat stands" {

@@ -58,6 +58,12 @@ verdict() {
     mentions "$output" "No gain shown: every other layout failed."
 }
 
+@test "a program without MPI that leaves its seat cannot win" {
+    write_app '[ $layout != 1x1 ] || exec taskset -c 1 echo cost=1'
+    run -0 --separate-stderr tune --format json
+    same "$(verdict) / $(jq -r '.candidates[2].failure' <<<"$output")" "faster 1x2 1 / rank 0 drifts from its seat"
+}
+
 @test "each run is prepared and reads the same input, while the seats stay held" {
     write_app '[ $RANKSEAT_RANK != 0 ] || { read -r line && [ $line = first ] && rm ready; } || exit'
     printf 'first\nsecond\n' >input

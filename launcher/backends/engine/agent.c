@@ -49,6 +49,14 @@ static void drain_outputs(struct watch *watch)
             chunks++;
 }
 
+static void pass_usage(const struct observation *seen, const char *socket)
+{
+    (void)socket;
+    char *text = alloc_checked(observation_format(seen));
+    frame_send_text(seen->rank, FRAME_OBSERVATION, text);
+    free(text);
+}
+
 static void pass_observations(struct watch *watch)
 {
     for (struct observation seen; listener_receive(watch->agent->listener, &seen, NULL);
@@ -91,7 +99,7 @@ static void reap(struct watch *watch)
 {
     pid_t pid;
     int of_rank = -1;
-    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+    for (int status; (pid = sampler_reap(&watch->agent->sampler, &status)) > 0;)
         of_rank = pid == watch->agent->child ? status : of_rank;
     if (of_rank >= 0)
         pass_ending(watch, of_rank, pid < 0);
@@ -102,10 +110,12 @@ static void reap(struct watch *watch)
 static int forward_signal(struct watch *watch, int signal)
 {
     int meant = watch->agent->engine->signal_for_rank(signal);
-    if (meant == SIGKILL)
+    if (meant == SIGKILL) {
+        sampler_flush(&watch->agent->sampler);
         descendants_kill();
-    else if (meant)
+    } else if (meant) {
         descendants_signal(meant);
+    }
     watch->dismissed |= signal == SIGTERM;
     watch->ending |= meant == SIGKILL;
     if (watch->dismissed) {
@@ -144,7 +154,7 @@ static void watch_rank(struct watch *watch)
                                    {agent->outputs[1], POLLIN},
                                    {agent->listener, POLLIN},
                                    {watch->signals, POLLIN}};
-        poll(watched, LENGTH(watched), -1);
+        poll(watched, LENGTH(watched), sampler_tick(&agent->sampler));
         for (int stream = 0; stream < 2; stream++)
             if (watched[stream].revents)
                 pass_output(watch, stream);
@@ -161,8 +171,12 @@ int agent_main(char **argv)
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
     const struct engine_ops *engine = argv[1] ? engine_ops_find(argv[1]) : NULL;
-    struct agent agent = {argv, engine, .rank = on_node_rank(engine), .listener = -1,
-                          .outputs = {-1, -1}};
+    struct agent agent = {argv,
+                          engine,
+                          .rank = on_node_rank(engine),
+                          .listener = -1,
+                          .outputs = {-1, -1},
+                          .sampler = {pass_usage, .meters.of_one_rank = true}};
     if (agent.rank < 0 || !engine || !argv[2])
         return EXIT_REFUSED;
     struct watch watch = {&agent, getppid(), signalfd(-1, &all, SFD_CLOEXEC)};
@@ -183,6 +197,7 @@ int agent_main(char **argv)
     rank_let_go();
     watch_rank(&watch);
 
+    meters_clear(&agent.sampler.meters);
     descendants_kill();
     if (engine->report_dead_daemon && is_abandoned(&watch))
         engine->report_dead_daemon(agent.step);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "launcher/backends/engine/frames.h"
+#include "launcher/usage/sampler.h"
 
 struct agent {
     char **argv;
@@ -16,6 +17,7 @@ struct agent {
 
     pid_t child; /* 0 once it is reaped */
     int listener, outputs[2];
+    struct sampler sampler;
 };
 
 /* Returns FRAME_STARTED, or the kind of frame that goes with the error. */

@@ -170,7 +170,8 @@ static enum frame_kind start_rank(struct agent *agent, struct rank_terms terms, 
 
     /* On its own rank's CPUs, the agent disturbs no other rank. */
     mask_set_affinity(0, command.seat.cpus);
-    if (result == FRAME_STARTED && (agent->child = rank_command_start(&command, &child)) < 0) {
+    if (result == FRAME_STARTED &&
+        (agent->child = sampler_start_rank(&agent->sampler, &command, &child)) < 0) {
         error_set(error, "%s", strerror(errno));
         result = FRAME_REFUSED;
     }

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/descendants.h"
+#include "launcher/usage/sampler.h"
 
 /* Sent without the unused part of `texts`. A spawn brings the rank's three streams along. */
 struct order {
@@ -38,6 +39,7 @@ struct state {
     struct child *children; /* that are not yet reaped */
     int child_count;
     bool finishing;
+    struct sampler sampler;
 };
 
 static void tell(const struct state *state, enum reaper_event_kind kind, int child, int value)
@@ -62,7 +64,7 @@ static pid_t start_rank(struct state *state, int rank, const struct words *texts
     state->ranks.program = texts->list[1];
     state->ranks.variables = texts->list + 2;
     struct rank_command command = rank_command_create(&state->ranks, rank);
-    pid_t pid = rank_command_start(&command, child);
+    pid_t pid = sampler_start_rank(&state->sampler, &command, child);
     rank_command_clear(&command);
     return pid;
 }
@@ -93,7 +95,7 @@ static void spawn(struct state *state, const struct order *order, size_t size,
 static void reap(struct state *state)
 {
     pid_t pid;
-    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (int status; (pid = sampler_reap(&state->sampler, &status)) > 0;) {
         for (int i = 0; i < state->child_count; i++) {
             if (state->children[i].pid == pid) {
                 tell(state, REAPER_RANK_ENDED, state->children[i].number, status);
@@ -119,6 +121,12 @@ static void kill_child(const struct state *state, int number)
     }
 }
 
+static void kill_all(struct state *state)
+{
+    sampler_flush(&state->sampler);
+    descendants_kill();
+}
+
 /* False when the launcher is gone. */
 static bool take_order(struct state *state)
 {
@@ -139,7 +147,7 @@ static bool take_order(struct state *state)
     else if (order.kind == ORDER_FINISH)
         state->finishing = true;
     else if (order.number == SIGKILL)
-        descendants_kill();
+        kill_all(state);
     else
         descendants_signal(order.number);
     return true;
@@ -159,9 +167,10 @@ static _Noreturn void reaper_main(int orders, int events, const struct reaper_te
     process_settings_restore(terms->settings);
 
     int children = rank_watch_children();
-    struct state state = {orders, events, terms->ranks};
+    struct state state = {orders, events, terms->ranks, .sampler.send = observation_send};
     struct pollfd watched[] = {{orders, POLLIN}, {children, POLLIN}};
-    while (children >= 0 && TEMP_FAILURE_RETRY(poll(watched, LENGTH(watched), -1)) > 0) {
+    while (children >= 0 &&
+           TEMP_FAILURE_RETRY(poll(watched, LENGTH(watched), sampler_tick(&state.sampler))) >= 0) {
         struct signalfd_siginfo ignored;
         if (watched[1].revents && read(children, &ignored, sizeof ignored) < 0)
             continue;
