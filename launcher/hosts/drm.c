@@ -115,7 +115,9 @@ static bool read_kfd_node(const struct gpus *gpus, hwloc_topology_t topology, co
                                   kfd_property(path, "hive_id")};
         unsigned long long id = kfd_property(path, "unique_id"),
                            bytes = kfd_property(bank, "size_in_bytes");
-        snprintf(found->gpu.uuid, sizeof found->gpu.uuid, id ? "%016llx" : "", id);
+        *found->gpu.uuid = '\0';
+        if (id)
+            snprintf(found->gpu.uuid, sizeof found->gpu.uuid, "%016llx", id);
         found->gpu.mib = bytes ? (long long)(bytes >> 20) : found->gpu.mib;
     }
     free(path);
@@ -154,7 +156,7 @@ void drm_revise_gpus(struct gpus *gpus, hwloc_topology_t topology, const char *r
         if (gpu->vendor == GPU_NVIDIA ||
             (!(gpu->vendor == GPU_AMD && has_kfd) && !is_hidden(root, gpu->bus_id)))
             APPEND(all, count, (struct kfd_gpu){*gpu});
-    if (all)
+    if (count > 0)
         qsort(all, count, sizeof *all, gpu_compare_bus_ids);
 
     struct gpus before = *gpus;

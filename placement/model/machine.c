@@ -215,7 +215,8 @@ hwloc_obj_t machine_package_of(hwloc_obj_t cpu)
 
 hwloc_obj_t machine_socket_of(hwloc_obj_t cpu, enum socket_unit unit)
 {
-    for (hwloc_obj_t object = cpu; object && unit != SOCKET_PACKAGE; object = object->parent)
+    for (hwloc_obj_t object = cpu->parent; object && unit != SOCKET_PACKAGE;
+         object = object->parent)
         if (unit == SOCKET_L3 ? object->type == HWLOC_OBJ_L3CACHE : object->memory_arity > 0)
             return object;
     return machine_package_of(cpu);

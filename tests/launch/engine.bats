@@ -160,6 +160,7 @@ srun_gets_type() {
     srun_gets_type pmi2 ./mpich
     DEFAULT=pmix srun_gets_type pmi2 ./wrapper
     DEFAULT=pmix srun_gets_type pmi2 sh -c 'cd .;env ./mpich >log'
+    DEFAULT=pmix srun_gets_type pmi2 true "$(ldd mpich | grep -o '/[^ ]*/libmpich.so[^ ]*')"
     DEFAULT=cray_shasta srun_gets_type cray_shasta ./mpich
     DEFAULT=pspmix srun_gets_type pspmix true
     PLUGINS='' srun_gets_type none true

@@ -297,10 +297,10 @@ TEST(only_simple_resource_strings_merge)
 
 TEST(affinity_gives_each_rank_that_many_cores_or_threads)
 {
-    assert_string_equal(cpus_of(RUN(.topology = "core:8 pu:2", .step.ranks = 2,
+    assert_string_equal(cpus_of(RUN(.topology = "[numa] core:8 pu:2", .step.ranks = 2,
                                     .resources = {"affinity[core(2)]"})),
                         "0-3 4-7");
-    assert_string_equal(cpus_of(RUN(.topology = "core:8 pu:2", .step.ranks = 2,
+    assert_string_equal(cpus_of(RUN(.topology = "[numa] core:8 pu:2", .step.ranks = 2,
                                     .resources = {"affinity[thread(2)]"})),
                         "0-1 2-3");
     assert_string_equal(cpus_of(RUN(TOPOLOGY("gpus"), .step.ranks = 1, .lsf_gpu = "num=1",
