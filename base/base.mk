@@ -10,6 +10,7 @@ libbase_a_SOURCES = \
 	base/hash_table.c base/hash_table.h \
 	base/installation.c base/installation.h \
 	base/numbers.c base/numbers.h \
+	base/pasted.c base/pasted.h \
 	base/process.c base/process.h \
 	base/sets.c base/sets.h \
 	base/source.c base/source.h \

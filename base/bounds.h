@@ -9,10 +9,13 @@
 
 enum {
     MAX_RANKS = 1 << JOB_SIZE_BITS,
-    MAX_HOSTS = 1 << JOB_SIZE_BITS,
+    MAX_LOCAL_RANKS = 65535, /* of a launch, on one host */
+    MAX_APPS = 10000,        /* in the file of mpirun --app */
+    MAX_HOSTS = 1 << (JOB_SIZE_BITS - 4),
     MAX_HOST_NAME = 255,
-    MAX_CPUS = 1 << 16, /* of one node */
-    MAX_GPUS = 1 << 10, /* of one node */
+    MAX_CPUS = 1 << 16,   /* bounds a CPU's number, and a count of CPUs in an option */
+    MAX_NODE_CPUS = 8192, /* of a described node, and the most that Linux is built for */
+    MAX_GPUS = 1 << 10,   /* of one node */
     MAX_FILE_MIB = 256,
     MAX_SECONDS = 1000000000,
 };

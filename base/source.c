@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/bounds.h"
+#include "base/pasted.h"
 
 static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 static const char NO_BREAK_SPACE[] = "\xC2\xA0";
@@ -25,9 +26,12 @@ static int adopt(struct source *source, const char *name, char *text, size_t len
     }
 
     char *to = text;
-    const char *from = text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
-    for (; *from; from++) {
-        if (*from != '\r')
+    for (const char *from = text; *from; from++) {
+        /* A file that was put after another has its mark further down. */
+        if (*from == *BYTE_ORDER_MARK && (to == text || to[-1] == '\n') &&
+            strncmp(from, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+            from += strlen(BYTE_ORDER_MARK) - 1;
+        else if (*from != '\r')
             *to++ = *from;
         else if (from[1] != '\n' && from[1] != '\r')
             *to++ = '\n';
@@ -201,6 +205,10 @@ int source_locate(const struct source *source, const char *at, struct error *err
         add_excerpt(line, at, error);
     if (*advice)
         error_add(error, "%s", source_skip_blanks(advice + 1));
+    /* No-break spaces count as blanks here, and a comment is not the cause. */
+    for (; !source_at_end(line) || (*line == '#' && line < at); line++)
+        if (pasted_at(line) && source_skip_blanks(line) == line)
+            return pasted_explain(line, error);
     return -1;
 }
 

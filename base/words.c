@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pasted.h"
 #include "base/text.h"
 
 void words_add(struct words *words, char *word)
@@ -72,11 +73,22 @@ char *words_trim(char *word)
     return word;
 }
 
-/* Returns the end of the word, or NULL with *open at a quote that is never closed. */
+/* A single one within a word is an apostrophe. */
+static bool meant_as_quote(const char *start, const char *at)
+{
+    return pasted_at(at) == PASTED_DOUBLE_QUOTE ||
+           (pasted_is_quote(at) && (at == start || at[-1] == '='));
+}
+
+/* Returns the end of the word, or NULL with *open at a quote that is curly or never closed. */
 static const char *unquote_word(const char *at, FILE *word, const char **open)
 {
     *open = NULL;
-    for (; *at != '\n' && (*open || source_skip_blanks(at) == at); at++) {
+    for (const char *start = at; *at != '\n' && (*open || source_skip_blanks(at) == at); at++) {
+        if (!*open && meant_as_quote(start, at)) {
+            *open = at;
+            return NULL;
+        }
         bool escapes =
             *at == '\\' && at[1] != '\n' && (!*open || (**open == '"' && strchr("\"\\$`", at[1])));
         if (escapes)
@@ -100,6 +112,11 @@ int words_parse(struct words *words, const struct source *source, const char *at
         FILE *stream = text_open(&built);
         at = unquote_word(at, stream, &open);
         words_add(words, text_close(&built));
+        if (!at && pasted_at(open))
+            return source_error(source, open, error,
+                                "a curly quote quotes nothing; %s, or put it between straight "
+                                "quotes to keep it",
+                                pasted_remedy(pasted_at(open)));
         if (!at)
             return source_error(source, open, error,
                                 "this quote is never closed; close it on the same line");

@@ -9,6 +9,7 @@
 #include "base/bounds.h"
 #include "base/complain.h"
 #include "base/environment.h"
+#include "base/pasted.h"
 #include "launcher/backends/engine/on_node.h"
 #include "launcher/commands/commands.h"
 #include "launcher/job/launch.h"
@@ -71,6 +72,7 @@ static int refuse_command(const char *name, struct error *error)
     error_set(error,
               nearest ? "\"%s\" is not a command; did you mean %s?" : "\"%s\" is not a command",
               name, nearest);
+    pasted_explain(name, error);
     return error_add(error, "\"rankseat --help\" lists the commands");
 }
 

@@ -6,7 +6,11 @@
 
 #include "base/bounds.h"
 #include "base/numbers.h"
+#include "base/pasted.h"
 #include "base/text.h"
+
+/* Each is set in turn in an environment that libc searches from its start. */
+enum { MAX_SETTINGS = 4096 };
 
 int duration_parse(const char *text, int *seconds, struct error *error)
 {
@@ -62,7 +66,14 @@ static int read_items(struct words *said, const char *at, char separator, item_r
             at = close ? close : at;
         }
         char *item = text_close(&text);
-        if (*item)
+        if (said->count > MAX_SETTINGS)
+            status = error_set(error,
+                               "the #PBS lines are past the limit of %d settings; export "
+                               "further variables in the script",
+                               MAX_SETTINGS);
+        else if (strchr(item, '=') && pasted_is_quote(strchr(item, '=') + 1))
+            status = error_set(error, "a curly quote after = quotes nothing; type ' in its place");
+        else if (*item)
             status = read_item(said, source_skip_blanks(item), error);
         free(item);
     }
@@ -76,7 +87,7 @@ static int read_chunk(struct words *said, const char *chunk, struct error *error
     words_split(&parts, chunk, ':');
     int nodes = 1, tasks = 1, gpus = 0, status = 0;
     if (!parts.list[0][strspn(parts.list[0], "-0123456789")])
-        status = number_parse(parts.list[0], 1, MAX_HOSTS, &nodes, error);
+        status = number_parse(parts.list[0], 1, MAX_RANKS, &nodes, error);
     for (int i = 1; i < parts.count && status == 0; i++) {
         const char *part = parts.list[i];
         if (after(part, "ppn="))
@@ -264,7 +275,8 @@ static const char *options_of(const char *line)
     if (!rest)
         return NULL;
     const char *options = source_skip_blanks(rest);
-    return *options == '-' || (options > rest && strncmp(line, "#PBS", 4) == 0) ? options : NULL;
+    bool dashed = *options == '-' || pasted_at(options);
+    return dashed || (options > rest && strncmp(line, "#PBS", 4) == 0) ? options : NULL;
 }
 
 int directives_read(struct words *said, const struct source *script, struct error *error)
@@ -272,6 +284,9 @@ int directives_read(struct words *said, const struct source *script, struct erro
     int status = 0;
     FOR_EACH_LINE (line, script) {
         const char *start = source_skip_blanks(line), *options = options_of(start);
+        if (status == 0 && pasted_at(start) && after(strchrnul(start, '#'), "#PBS"))
+            return source_error(script, start, error,
+                                "this #PBS line would be taken for a command");
         if (status < 0 || !source_at_end(start))
             break;
         if (!options)

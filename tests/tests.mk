@@ -5,6 +5,7 @@ UNIT_TESTS = tests/launcher/doctor tests/launcher/drivers tests/launcher/ending 
 	tests/launcher/ledger_files tests/launcher/mpirun tests/launcher/mpirun_recorded \
 	tests/launcher/mpirun_personality \
 	tests/launcher/options tests/launcher/properties tests/launcher/requests tests/launcher/site \
+	tests/launcher/pasted \
 	tests/launcher/audit tests/launcher/cpu_quota \
 	tests/launcher/tune_candidates tests/launcher/tune_search tests/launcher/usage \
 	tests/launcher/srun tests/launcher/universe \

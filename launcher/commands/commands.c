@@ -66,6 +66,7 @@ int command_discover(struct command *command, enum machine_detail detail)
     bool is_step = invocation->request.mapper == &step_mapper;
     if (in_slurm && !(invocation->dry_run && invocation->hosts.topology))
         slurm_settings_learn(&command->site.slurm, &command->warnings);
+    invocation->hosts.for_launch = !invocation->dry_run;
     command->allocation = allocation_create(&invocation->hosts, &invocation->request,
                                             &command->site, &command->warnings, &command->error);
     if (!command->allocation || query_hosts(command, detail) < 0)

@@ -116,6 +116,7 @@ struct allocation *allocation_create(const struct host_options *options,
                   options->spec_unit == CORE_SPEC_CORES ? "core" : "thread");
     if (!cluster)
         return NULL;
+    site_check_hosts(site, cluster, warnings);
 
     struct allocation *allocation = NEW(struct allocation, 1);
     *allocation = (struct allocation){.options = options,

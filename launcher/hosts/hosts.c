@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/bounds.h"
 #include "placement/model/host_slots.h"
 #include "placement/model/hostlist.h"
 
@@ -74,7 +75,12 @@ struct cluster *hosts_find(const struct host_options *options, bool oversubscrib
         cluster_create(&entries, options->launch_host ? options->launch_host : own_name);
     words_clear(&entries);
 
-    int status = 0;
+    if (options->for_launch)
+        cluster_mark_for_launch(cluster);
+    int status = cluster_compute_count(cluster) > MAX_HOSTS
+                     ? error_set(error, "%d hosts are past the limit of %d",
+                                 cluster_compute_count(cluster), MAX_HOSTS)
+                     : 0;
     for (int host = 0; granted && status == 0 && host < cluster_host_count(cluster); host++)
         status = keep_within(cluster, host, granted, oversubscribe, error);
     cluster_destroy(granted);

@@ -9,6 +9,7 @@
 struct host_options {
     struct words list;  /* NAME[:SLOTS] */
     bool list_is_final; /* another launcher has chosen them, so no allocation counts */
+    bool for_launch;    /* and not for a dry run */
     const char *launch_host;
     const char *topology; /* of every host */
     enum core_spec_unit spec_unit;

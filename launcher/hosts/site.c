@@ -8,6 +8,7 @@
 #include "base/bounds.h"
 #include "base/installation.h"
 #include "base/numbers.h"
+#include "base/pasted.h"
 #include "base/sets.h"
 #include "placement/model/hostlist.h"
 
@@ -62,6 +63,10 @@ static int read_heading(struct reader *reader, char *inside)
     bool closed = size > 0 && inside[size - 1] == ']';
     inside[closed ? size - 1 : 0] = '\0';
     const char *kind = strsep(&inside, " \t"), *name = inside ? words_trim(inside) : "";
+
+    if (pasted_is_quote(name))
+        return error_set(reader->error,
+                         "a curly quote would become part of the name; leave it out");
 
     int status = 0;
     bool queue = strcasecmp(kind, "queue") == 0;
@@ -228,6 +233,9 @@ static int read_setting(struct reader *reader, char *text)
     if (!text || !*key)
         return error_set(reader->error, "expected KEY=VALUE");
     char *value = words_trim(text);
+    if (pasted_is_quote(value))
+        return error_set(reader->error, "%s: a curly quote quotes nothing; type \" in its place",
+                         key);
     size_t length = strlen(value);
     if (length >= 2 && value[0] == '"' && value[length - 1] == '"') {
         value[length - 1] = '\0';
@@ -317,6 +325,40 @@ void site_list_hosts(const struct site *site, struct words *hosts)
 {
     for (int i = 0; i < site->section_count; i++)
         words_add_copies(hosts, site->sections[i].hosts.list);
+}
+
+/* For a name such as gpu01-16, the length of "gpu"; else -1. */
+static int stem_of_short_range(const char *name)
+{
+    const char *dash = strrchr(name, '-'), *first = dash;
+    while (first && first > name && isdigit((unsigned char)first[-1]))
+        first--;
+    const char *at = first;
+    long long from, to;
+    return first && number_scan_range(&at, &from, &to) && !*at && from < to ? (int)(first - name)
+                                                                            : -1;
+}
+
+/* Where the job's own hosts have such names, one that it lacks is just another host. */
+void site_check_hosts(const struct site *site, const struct cluster *cluster,
+                      struct warnings *warnings)
+{
+    const char *doubtful = NULL;
+    for (int section = 1; section < site->section_count && !doubtful; section++)
+        for (char **name = site->sections[section].hosts.list; name && *name && !doubtful; name++)
+            if (stem_of_short_range(*name) >= 0 && cluster_find(cluster, *name) < 0)
+                doubtful = *name;
+    for (int host = 0; doubtful && host < cluster_host_count(cluster); host++) {
+        const char *name = cluster_name(cluster, host);
+        int stem = stem_of_short_range(doubtful);
+        if (strncmp(name, doubtful, stem) == 0 && strchr(name + stem, '-'))
+            return;
+    }
+    if (doubtful)
+        error_set(warnings_add(warnings),
+                  "the site file's [node %s] matches no host; for a range, write %.*s[%s]",
+                  doubtful, stem_of_short_range(doubtful), doubtful,
+                  doubtful + stem_of_short_range(doubtful));
 }
 
 static void apply_section(const struct site_section *section, struct host_settings *settings)

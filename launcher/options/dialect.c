@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/numbers.h"
+#include "base/pasted.h"
 #include "launcher/options/spelling.h"
 #include "placement/mappers/erf/erf.h"
 #include "placement/mappers/mappers.h"
@@ -117,6 +118,19 @@ static bool leave_out(struct amendment *amendment, const struct option_row *row)
     return true;
 }
 
+/* The value of a noted option is free text, such as a job's name. */
+static int take_as_pasted(const struct option_row *row, struct use use)
+{
+    if (use.value && pasted_is_quote(use.value) && row->fidelity <= DIFFERENT)
+        return spelling_check_start(use.value, use.error);
+    int status = take(row, use);
+    if (status < 0)
+        return use.value && !use.error->located ? pasted_explain(use.value, use.error) : -1;
+    spelling_warn_of_value(use.value, use.warnings);
+    spelling_warn_of_value(use.second, use.warnings);
+    return status;
+}
+
 static int take_typed(struct parse *parse, const struct option_row *row, struct use use)
 {
     if (leave_out(parse->amendment, row))
@@ -126,7 +140,7 @@ static int take_typed(struct parse *parse, const struct option_row *row, struct 
         (parse_given(parse, row->name) || any_given(parse, row->yields_to)))
         return 0;
     const char *dashes = option_dashes(row);
-    int status = take(row, use);
+    int status = take_as_pasted(row, use);
     if (status == VALUE_UNUSED)
         return 0;
     if (status < 0)
@@ -240,7 +254,7 @@ char **parse_options(struct parse *parse, char **words)
         if (take_word(parse, &words) < 0)
             return NULL;
     }
-    return *words && spelling_check_dash(*words, parse->error) < 0 ? NULL : words;
+    return *words && spelling_check_start(*words, parse->error) < 0 ? NULL : words;
 }
 
 void parse_add_default(struct parse *parse, const struct option_row *row, const char *value)
@@ -291,8 +305,10 @@ static int take_default(struct parse *parse, const struct option_row *row)
         const char *value = getenv(names.list[i]);
         if (!value || !*value)
             continue;
-        if (take_setting(parse, row, value) < 0)
+        if (take_setting(parse, row, value) < 0) {
+            pasted_explain(value, parse->error);
             status = error_prefix(parse->error, "the variable %s", names.list[i]);
+        }
         break;
     }
     words_clear(&names);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "launcher/hosts/scheduler.h"
 #include "launcher/options/mpirun.h"
 #include "launcher/options/values.h"
@@ -112,8 +113,14 @@ static int read_app_file(struct parse *parse, const char *path, bool needs_progr
     if (source_read(&source, path, parse->error) < 0)
         return -1;
     int status = 0;
-    for (const char *line = source.text; *line && status == 0; line = source_next_line(line))
+    for (const char *line = source.text; *line && status == 0; line = source_next_line(line)) {
         status = read_app_line(parse, &source, &line);
+        if (status == 0 && request->app_count > MAX_APPS)
+            status = source_error(&source, line, parse->error,
+                                  "this line is past the limit of %d programs; \"rankseat srun "
+                                  "--multi-prog\" takes more",
+                                  MAX_APPS);
+    }
     if (status == 0 && needs_programs && request->apps[request->app_count - 1].count == 0)
         status = source_error(&source, source.text, parse->error,
                               "expected lines such as \"-n 2 ./program\", but %s",

@@ -102,13 +102,18 @@ static struct linked libraries_of(const struct invocation *invocation, int app)
     return linked;
 }
 
+static bool repeats_program(const struct request *request, int app)
+{
+    const struct words *own = &request->apps[app], *before = own - 1;
+    return own->count > 0 && before->count > 0 && strcmp(own->list[0], before->list[0]) == 0;
+}
+
 /* That of the first program which has one. */
 static struct installation library_of_programs(struct invocation *invocation)
 {
     struct installation found = {0};
     for (int app = 0; app < invocation->request.app_count && !found.kind; app++) {
-        if (app > 0 &&
-            words_equal(&invocation->request.apps[app], &invocation->request.apps[app - 1]))
+        if (app > 0 && repeats_program(&invocation->request, app))
             continue;
         struct linked linked = libraries_of(invocation, app);
         if (linked.open_mpi)

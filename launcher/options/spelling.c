@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/pasted.h"
 #include "base/text.h"
 
 enum { LONGEST = 48, MOST_NAMED = 6 };
@@ -132,6 +133,7 @@ int spelling_explain(const struct dialect *dialect, const char *word, int letter
         free(list);
     }
     add_other_dialect(dialect, name, error);
+    pasted_explain(word, error);
     words_clear(&guesses);
     free(name);
     return error_add(error, "\"rankseat %s --help\" lists the options", dialect->name);
@@ -146,12 +148,24 @@ int spelling_note_missing_dash(const struct dialect *dialect, const char *word, 
     return -1;
 }
 
-int spelling_check_dash(const char *word, struct error *error)
+int spelling_check_start(const char *word, struct error *error)
 {
-    static const char *const dashes[] = {"\u2010", "\u2011", "\u2013", "\u2014", "\u2212"};
-    for (int i = 0; i < LENGTH(dashes); i++)
-        if (strncmp(word, dashes[i], strlen(dashes[i])) == 0)
-            return error_set(error, "%s starts with a typographic dash; type - or -- in its place",
-                             word);
-    return 0;
+    enum pasted kind = pasted_at(word);
+    return kind ? error_set(error, "%s starts with %s; %s", word, pasted_name(kind),
+                            pasted_remedy(kind))
+                : 0;
+}
+
+void spelling_warn_of_value(const char *value, struct warnings *warnings)
+{
+    for (const char *at = value; at && *at; at++) {
+        enum pasted kind = pasted_at(at);
+        if (kind == PASTED_SPACE || kind == PASTED_INVISIBLE ||
+            (pasted_is_quote(at) && (at == value || at[-1] == '='))) {
+            error_set(warnings_add(warnings),
+                      "%s holds %s, which is kept as text; if that is not meant, %s", value,
+                      pasted_name(kind), pasted_remedy(kind));
+            return;
+        }
+    }
 }

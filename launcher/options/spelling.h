@@ -18,8 +18,9 @@ int spelling_explain(const struct dialect *dialect, const char *word, int letter
 int spelling_note_missing_dash(const struct dialect *dialect, const char *word,
                                struct error *error);
 
-/* Fails for an option as a word processor or a web page has it, which would pass for the program.
- */
-int spelling_check_dash(const char *word, struct error *error);
+/* Refuses a word that starts with a typographic dash, a curly quote or their kin. */
+int spelling_check_start(const char *word, struct error *error);
+/* Of a curly quote that was meant to quote, or an unseen character. The value may be NULL. */
+void spelling_warn_of_value(const char *value, struct warnings *warnings);
 
 #endif

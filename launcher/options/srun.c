@@ -420,7 +420,7 @@ static void loosen_inherited_counts(const struct parse *parse, struct step *step
     if (step->distribution.hosts == HOSTS_ARBITRARY && !parse_given(parse, "ntasks"))
         step->ranks = 0;
     if (step->distribution.hosts == HOSTS_ARBITRARY && !parse_given(parse, "nodes"))
-        hosts->max = 0;
+        hosts->min = hosts->max = 0;
     if (step->distribution.pack && !parse_given(parse, "nodes"))
         hosts->min = 0;
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
+#include "base/pasted.h"
 #include "placement/mappers/mappers.h"
 
 #define SHIM_NAME "librankseat-shim.so"
@@ -66,6 +67,8 @@ static int find_from(int start, const char *name, const char *search_path, char 
         return 0;
     error_set(error, "cannot run %s: %s", name,
               failure == ENOENT ? "not found" : strerror(failure));
+    if (failure == ENOENT)
+        pasted_explain(name, error);
     return failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
@@ -74,22 +77,24 @@ int programs_find_one(const char *name, const char *search_path, char **path, st
     return find_from(AT_FDCWD, name, search_path, path, error);
 }
 
-static bool app_has_ranks(const struct plan *plan, int app)
+/* By app, for the caller to free. */
+static bool *apps_with_ranks(const struct plan *plan)
 {
+    bool *used = NEW(bool, plan_app_count(plan));
     for (int rank = 0; rank < plan_size(plan); rank++)
-        if (plan_seat(plan, rank)->app == app)
-            return true;
-    return false;
+        used[plan_seat(plan, rank)->app] = true;
+    return used;
 }
 
 int programs_check_named(const struct plan *plan, struct error *error)
 {
+    bool *used = apps_with_ranks(plan), named = true;
     for (int app = 0; app < plan_app_count(plan); app++)
-        if (plan_app(plan, app)->count == 0 && app_has_ranks(plan, app))
-            return error_set(
-                error,
-                "no program to run; name one after the options, or add --dry-run to see the plan");
-    return 0;
+        named &= plan_app(plan, app)->count > 0 || !used[app];
+    free(used);
+    return named ? 0
+                 : error_set(error, "no program to run; name one after the options, or add "
+                                    "--dry-run to see the plan");
 }
 
 static const char *search_path_after(const struct words *variables, const char *before)
@@ -135,9 +140,10 @@ int programs_find_all(const struct plan *plan, const struct rank_options *option
                       struct words *paths, struct error *error)
 {
     int status = programs_check_named(plan, error) < 0 ? EXIT_REFUSED : 0;
+    bool *used = apps_with_ranks(plan);
     for (int app = 0; app < plan_app_count(plan) && status == 0; app++) {
         char *path = NULL;
-        if (app_has_ranks(plan, app))
+        if (used[app])
             status = programs_find_app(plan_app(plan, app)->list[0], plan_app_setting(plan, app),
                                        options, NULL, &path, error);
         if (status == EXIT_NOT_FOUND && app > 0 && plan_request(plan)->mapper == &mapping_mapper)
@@ -145,6 +151,7 @@ int programs_find_all(const struct plan *plan, const struct rank_options *option
                              "line of --app");
         words_add(paths, path ? path : alloc_string(""));
     }
+    free(used);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #ifndef PLACEMENT_LSF_H
 #define PLACEMENT_LSF_H
 
+#include "base/hash_table.h"
 #include "base/words.h"
 #include "placement/model/gpu_request.h"
 
@@ -32,6 +33,7 @@ struct lsf_site {
     struct lsf_profile cluster; /* gpu is LSB_GPU_REQ */
     struct lsf_profile *profiles;
     int profile_count, open_profile;
+    struct hash_table by_name;
 };
 
 struct lsf_job {

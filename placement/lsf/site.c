@@ -7,12 +7,31 @@
 #include "base/numbers.h"
 #include "placement/lsf/lsf.h"
 
+struct profile_entry {
+    enum lsf_profile_kind kind;
+    const char *name; /* the profile's */
+    int index;
+};
+
+static bool same_profile(const void *a, const void *b)
+{
+    const struct profile_entry *left = a, *right = b;
+    return left->kind == right->kind && strcmp(left->name, right->name) == 0;
+}
+
+static struct hash_key key_of(const struct profile_entry *entry)
+{
+    uint64_t hash = entry->kind;
+    for (const char *at = entry->name; *at; at++)
+        hash = hash_mix(hash, (unsigned char)*at);
+    return (struct hash_key){hash, entry, same_profile};
+}
+
 int lsf_site_find_profile(const struct lsf_site *site, enum lsf_profile_kind kind, const char *name)
 {
-    for (int i = 0; i < site->profile_count; i++)
-        if (site->profiles[i].kind == kind && strcmp(site->profiles[i].name, name) == 0)
-            return i;
-    return -1;
+    const struct profile_entry *entry =
+        hash_table_find(&site->by_name, key_of(&(struct profile_entry){kind, name}));
+    return entry ? entry->index : -1;
 }
 
 void lsf_site_open_profile(struct lsf_site *site, enum lsf_profile_kind kind, const char *name)
@@ -23,6 +42,10 @@ void lsf_site_open_profile(struct lsf_site *site, enum lsf_profile_kind kind, co
     site->open_profile = site->profile_count;
     APPEND(site->profiles, site->profile_count,
            (struct lsf_profile){.kind = kind, .name = alloc_string(name)});
+    struct profile_entry *entry = NEW(struct profile_entry, 1);
+    *entry =
+        (struct profile_entry){kind, site->profiles[site->open_profile].name, site->open_profile};
+    hash_table_add(&site->by_name, key_of(entry).hash, entry);
 }
 
 /* An empty value asks for nothing. */
@@ -139,6 +162,7 @@ void lsf_site_clear(struct lsf_site *site)
     for (int i = 0; i < site->profile_count; i++)
         clear_profile(&site->profiles[i]);
     free(site->profiles);
+    hash_table_clear(&site->by_name, free);
     words_clear(&site->idle_keys);
     *site = (struct lsf_site){0};
 }

@@ -20,6 +20,7 @@ struct host {
 struct cluster {
     struct host *hosts;
     int host_count, compute_count, launch_host;
+    bool for_launch;
     struct hash_table by_short_name; /* the first host with each */
     struct hash_table namesakes;     /* the later ones, in other domains, by full name */
 };
@@ -105,6 +106,7 @@ struct cluster *cluster_copy(const struct cluster *cluster)
         copy->hosts[host].allotment = cluster->hosts[host].allotment;
     }
     copy->compute_count = cluster->compute_count;
+    copy->for_launch = cluster->for_launch;
     copy->launch_host = cluster->launch_host;
     return copy;
 }
@@ -129,6 +131,22 @@ void cluster_set_node(struct cluster *cluster, int host, const struct node *node
 void cluster_allot(struct cluster *cluster, int host, struct allotment allotment)
 {
     cluster->hosts[host].allotment = allotment;
+}
+
+void cluster_mark_for_launch(struct cluster *cluster)
+{
+    cluster->for_launch = true;
+}
+
+int cluster_check_size(const struct cluster *cluster, long long ranks, struct error *error)
+{
+    if (ranks > MAX_RANKS)
+        return error_set(error, "%lld ranks are past the limit of %d", ranks, MAX_RANKS);
+    if (cluster->for_launch && ranks > (long long)cluster->host_count * MAX_LOCAL_RANKS)
+        return error_set(
+            error, "%lld ranks are past PMIx's limit of %d on one host; --dry-run shows the plan",
+            ranks, MAX_LOCAL_RANKS);
+    return 0;
 }
 
 int cluster_host_count(const struct cluster *cluster)

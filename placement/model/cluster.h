@@ -28,6 +28,11 @@ void cluster_destroy(struct cluster *cluster);
 void cluster_set_node(struct cluster *cluster, int host, const struct node *node);
 void cluster_allot(struct cluster *cluster, int host, struct allotment allotment);
 
+/* Ranks will be started on it, so no host can have more than MAX_LOCAL_RANKS. */
+void cluster_mark_for_launch(struct cluster *cluster);
+/* Fails for a job that is past a limit, however it is laid out. */
+int cluster_check_size(const struct cluster *cluster, long long ranks, struct error *error);
+
 int cluster_host_count(const struct cluster *cluster);
 int cluster_compute_count(const struct cluster *cluster);
 int cluster_launch_host(const struct cluster *cluster);

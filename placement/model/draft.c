@@ -2,13 +2,12 @@
 
 #include <stdlib.h>
 
-#include "base/bounds.h"
 #include "placement/model/request.h"
 
 int draft_set_size(struct plan *plan, long long size, struct error *error)
 {
-    if (size > MAX_RANKS)
-        return error_set(error, "%lld ranks are past the limit of %d", size, MAX_RANKS);
+    if (cluster_check_size(plan->cluster, size, error) < 0)
+        return -1;
     plan->size = (int)size;
     free(plan->seats);
     plan->seats = NEW(struct seat, size);

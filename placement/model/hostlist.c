@@ -40,7 +40,7 @@ static long long count_names(const char *at, const char *end)
         } while (*at == ',');
         if (*at != ']')
             return -1;
-        total = choices > MAX_HOSTS || total > MAX_HOSTS ? MAX_HOSTS + 1 : total * choices;
+        total = choices > MAX_RANKS || total > MAX_RANKS ? MAX_RANKS + 1 : total * choices;
     }
     return total;
 }
@@ -101,7 +101,7 @@ int hostlist_visit_item(const char *at, int room, hostlist_visitor *visit, void 
     if (count < 0)
         return error_set(error, "\"%.*s\" is not a host range; write one as n[1-4,7]", shown, at);
     if (count > room)
-        return error_set(error, "\"%.*s\" goes past the limit of %d hosts", shown, at, MAX_HOSTS);
+        return error_set(error, "\"%.*s\" goes past the limit of %d hosts", shown, at, MAX_RANKS);
     if (end - at > MAX_HOST_NAME && name_length(at, end) > MAX_HOST_NAME)
         return error_set(error, "\"%.*s...\" is longer than a host name's %d characters", shown, at,
                          MAX_HOST_NAME);
@@ -117,7 +117,8 @@ static int add_name(const char *name, void *names)
 
 int hostlist_add_item(const char **at, struct words *names, struct error *error)
 {
-    if (hostlist_visit_item(*at, MAX_HOSTS - names->count, add_name, names, error) < 0)
+    /* A list may name a host once for each of its ranks. */
+    if (hostlist_visit_item(*at, MAX_RANKS - names->count, add_name, names, error) < 0)
         return -1;
     *at = hostlist_item_end(*at);
     return 0;
@@ -145,13 +146,29 @@ static int read_line(hostlist_reader *read_item, const char **at, struct words *
     return 0;
 }
 
+/* Counts before anything is spelled out. Returns the range that passes the limit, or NULL. */
+static const char *find_excess(const char *at, long long total)
+{
+    while (*at) {
+        const char *end = hostlist_item_end(at);
+        long long count = memchr(at, '[', end - at) ? count_names(at, end) : 0;
+        if (count > 1 && (total += count) > MAX_HOSTS)
+            return at;
+        at = *at == '#' ? source_next_line(at) : MAX(end, at + 1);
+    }
+    return NULL;
+}
+
 /* On failure *at is at the fault. */
 static int read_lines(hostlist_reader *read_item, const char **at, struct words *names,
                       struct error *error)
 {
     const char *text = *at;
     int before = names->count;
-    for (; **at; *at = source_next_line(*at))
+    if ((*at = find_excess(text, before)))
+        return error_set(error, "\"%.*s\" goes past the limit of %d hosts",
+                         (int)MIN(hostlist_item_end(*at) - *at, 80), *at, MAX_HOSTS);
+    for (*at = text; **at; *at = source_next_line(*at))
         if (read_line(read_item, at, names, error) < 0)
             return -1;
     *at = text;

@@ -41,7 +41,7 @@ static bool too_many_cpus(const char *synthetic)
 {
     long long cpus = 1;
     int depth = 0;
-    for (const char *at = synthetic; *at && cpus <= MAX_CPUS; at++) {
+    for (const char *at = synthetic; *at && cpus <= MAX_NODE_CPUS; at++) {
         depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
         const char *digits = at;
         if (depth == 0 && (at == synthetic || at[-1] == ':' || at[-1] == ' ')) {
@@ -49,7 +49,7 @@ static bool too_many_cpus(const char *synthetic)
             cpus *= MAX(count, 1);
         }
     }
-    return cpus > MAX_CPUS;
+    return cpus > MAX_NODE_CPUS;
 }
 
 /* 0 when the start of the file does not say. */
@@ -86,11 +86,15 @@ static int load_file(struct machine *machine, const char *path, struct error *er
 
 static int load_description(struct machine *machine, const char *description, struct error *error)
 {
-    if (access(description, F_OK) == 0)
-        return load_file(machine, description, error);
-    if (too_many_cpus(description))
+    bool is_file = access(description, F_OK) == 0;
+    if (is_file && load_file(machine, description, error) < 0)
+        return -1;
+    if (is_file ? hwloc_get_nbobjs_by_type(machine->topology, HWLOC_OBJ_PU) > MAX_NODE_CPUS
+                : too_many_cpus(description))
         return error_set(error, "the topology \"%s\" is past the limit of %d CPUs a node",
-                         description, MAX_CPUS);
+                         description, MAX_NODE_CPUS);
+    if (is_file)
+        return 0;
     if (hwloc_topology_set_synthetic(machine->topology, description) < 0 ||
         load_topology(machine, MACHINE_WITH_GPUS) < 0)
         return error_set(error,

@@ -96,6 +96,13 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
     mentions "$output" UTF-16
 }
 
+@test "a no-break space in a program's name is named, and its arguments stay as they are" {
+    run -127 rankseat run -n 1 $'echo\xC2\xA0hello'
+    mentions "$output" "a no-break space"
+    run -0 rankseat run -n 1 echo $'\xE2\x80\x9Ca\xC2\xA0b\xE2\x80\x9D'
+    same "$output" $'\xE2\x80\x9Ca\xC2\xA0b\xE2\x80\x9D'
+}
+
 @test "input past a limit is refused in little memory" {
     echo 'rank: 0-4000000000 : {host: 1; cpu: *}' >ranks.erf
     echo '1 : {host: n[1-16000000]; cpu: *}' >hosts.erf
@@ -107,6 +114,20 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
     mentions "$output" "n2 is not among the job's hosts"
     run -125 rankseat plan --erf large.erf
     mentions "$output" "limit of 256 MiB"
+
+    local line
+    for line in 'run -O -n 16000000' 'mpirun --oversubscribe -n 16000000' 'jsrun -n 1 -a 16000000'; do
+        # shellcheck disable=SC2086
+        run -125 rankseat $line true
+        mentions "$output" "limit of 65535"
+    done
+    run -125 rankseat plan --hosts 'a[1-1000000],b[1-1000000]'
+    mentions "$output" '"b[1-1000000]" goes past the limit of 1048576 hosts'
+    run -125 rankseat plan --topology 'pack:16 core:2048 pu:2'
+    mentions "$output" "limit of 8192 CPUs"
+    yes -- '-n 1 true' | head -n 10001 >apps
+    run -125 rankseat mpirun --app apps
+    mentions "$output" "apps:10001:1: this line is past the limit of 10000 programs"
 }
 
 @test "millions of ranks are planned, sixteen at full size" {

@@ -47,6 +47,10 @@ TEST(a_wrong_directive_is_refused_at_its_line)
         {"#PBS -o", "-o needs a value"},
         {"#PBS l nodes=1", "expected an option"},
         {"#PBS \xE2\x80\x93l nodes=1", "expected an option"},
+        {"#pbs \u2013l nodes=1", "a typographic dash"},
+        {"#PBS -N \u201Cmy job\u201D", "job:1:9: a curly quote"},
+        {"#PBS -v \"A=\u2018x\u2019\"", "a curly quote"},
+        {"\u200B#PBS -l walltime=5", "an invisible character"},
         {"#PBS -N 'a", "never closed"},
         {"#PBS -j yes", "expected oe, eo or n"},
         {"#PBS -l walltime=1:2:3:4:5", "expected seconds"},
@@ -65,6 +69,31 @@ TEST(a_wrong_directive_is_refused_at_its_line)
             fail_msg("%s gave: %s", mistakes[i][0], error.text);
         words_clear(&said);
     }
+}
+
+TEST(directives_below_a_byte_order_mark_count)
+{
+    struct words said = {0};
+    assert_int_equal(
+        read_script("#PBS -q a\n\uFEFF#!/bin/sh\r\n#PBS\u00A0-l walltime=5\r\n", &said), 0);
+    assert_int_equal(message_number(&said, "walltime", 0), 5);
+    words_clear(&said);
+}
+
+TEST(variables_have_a_limit)
+{
+    for (int count = 4000; count <= 5000; count += 1000) {
+        struct text script;
+        text_open(&script);
+        for (int i = 0; i < count; i++)
+            fprintf(script.out, "#PBS -v A%d=1\n", i);
+        char *text = text_close(&script);
+        struct words said = {0};
+        assert_int_equal(read_script(text, &said), count == 4000 ? 0 : -1);
+        words_clear(&said);
+        free(text);
+    }
+    assert_non_null(strstr(error.text, "limit of 4096 settings"));
 }
 
 TEST(gpus_follow_the_tasks_to_their_nodes)
@@ -178,6 +207,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(directives_end_at_the_first_command_and_the_first_value_counts),
         cmocka_unit_test(a_wrong_directive_is_refused_at_its_line),
+        cmocka_unit_test(directives_below_a_byte_order_mark_count),
+        cmocka_unit_test(variables_have_a_limit),
         cmocka_unit_test(gpus_follow_the_tasks_to_their_nodes),
         cmocka_unit_test(a_job_gets_the_fullest_numa_node_that_it_fits),
         cmocka_unit_test(a_suspended_jobs_processors_are_taken_last),

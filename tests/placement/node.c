@@ -51,7 +51,7 @@ TEST(a_node_may_have_more_than_1024_cpus)
 {
     assert_string_equal(cpus_of(RUN(.step.ranks = 2, .topology = "pack:2 core:600 pu:2")),
                         "0-1199 1200-2399");
-    assert_refused(RUN(.topology = "pack:1000 core:1000 pu:1000"), "limit of 65536 CPUs");
+    assert_refused(RUN(.topology = "pack:1000 core:1000 pu:1000"), "limit of 8192 CPUs");
 }
 
 TEST(gpus_are_numbered_in_bus_order_without_the_display)

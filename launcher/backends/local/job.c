@@ -44,12 +44,7 @@ static void clean_up(void *context)
 
 int local_check_size(const struct job_options *options, int size, struct error *error)
 {
-    enum {
-        OWN = 96,
-        PER_RANK = 2 + SERVER_FDS_PER_RANK,
-        PER_RANK_FILES = 2,
-        MOST_LOCAL_RANKS = UINT16_MAX
-    };
+    enum { OWN = 96, PER_RANK = 2 + SERVER_FDS_PER_RANK, PER_RANK_FILES = 2 };
     const struct stream_options *streams = &options->streams;
     int each = PER_RANK +
                (streams->output || streams->error || streams->file_per_rank ? PER_RANK_FILES : 0) +
@@ -57,9 +52,9 @@ int local_check_size(const struct job_options *options, int size, struct error *
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     rlim_t needed = OWN + (rlim_t)size * each;
-    if (size > MOST_LOCAL_RANKS)
+    if (size > MAX_LOCAL_RANKS)
         return error_set(error, "%d ranks on one host are past PMIx's limit of %d", size,
-                         MOST_LOCAL_RANKS);
+                         MAX_LOCAL_RANKS);
     if (needed > limit.rlim_max)
         return error_set(error,
                          "%d rank%s %llu open files, but the hard limit is %llu; raise it (ulimit "

@@ -343,6 +343,12 @@ struct erf *erf_parse(struct source *source, struct error *error)
     struct reader reader = {.scanner = {.erf = erf, .error = error}};
     if (read_file(&reader) == 0)
         return erf;
+    const char *start = erf->source.text + strspn(erf->source.text, " \t\n");
+    if (*start == '{' || *start == '<' || strncmp(start, "RANK  HOST", strlen("RANK  HOST")) == 0)
+        error_add(error, "this looks like a plan as %s; save it with --format erf instead",
+                  *start == '{'   ? "JSON"
+                  : *start == '<' ? "a picture"
+                                  : "a table");
     erf_destroy(erf);
     return NULL;
 }

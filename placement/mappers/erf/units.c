@@ -46,7 +46,7 @@ static int visit_name(const char *name, void *context)
 static int visit_span(struct walk *walk, const struct erf_span *span)
 {
     if (span->kind == SPAN_NAME)
-        return hostlist_visit_item(erf_text(walk->erf, span->at), MAX_HOSTS, visit_name, walk,
+        return hostlist_visit_item(erf_text(walk->erf, span->at), MAX_RANKS, visit_name, walk,
                                    walk->error);
     if (span->kind == SPAN_ALL)
         return visit_ids(walk, 1, cluster_compute_count(walk->cluster));

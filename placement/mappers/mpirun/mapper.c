@@ -172,14 +172,14 @@ static int explain_no_room(const struct assignment *assignment, struct app_hosts
     return -1;
 }
 
-static int assign_app(struct assignment *assignment, const struct mapped_app *app,
+static int assign_app(struct attempt *attempt, const struct mapped_app *app,
                       struct app_hosts choice, struct error *error)
 {
+    struct assignment *assignment = &attempt->assignment;
     const struct mapping *rules = &assignment->policy->rules;
     long long count = app->ranks ? app->ranks : assignment_default_count(assignment, choice);
-    if (assignment->rank_count + count > MAX_RANKS)
-        return error_set(error, "%lld ranks are past the limit of %d",
-                         assignment->rank_count + count, MAX_RANKS);
+    if (cluster_check_size(attempt->cluster, assignment->rank_count + count, error) < 0)
+        return -1;
     if (rules->scheme == SCHEME_PATTERN && count > assignment_pattern_size(assignment, choice))
         return error_shortage(error,
                               "%d rank%s for each %s make%s %lld on these hosts, not %lld; leave "
@@ -226,7 +226,7 @@ static int assign_apps(struct attempt *attempt, struct error *error)
         if (status == 0 && !rules->apps[app].ranks && rules->scheme != SCHEME_PATTERN)
             keep_within_cpu_quota(attempt, choice);
         if (status == 0)
-            status = assign_app(&attempt->assignment, &rules->apps[app], choice, error);
+            status = assign_app(attempt, &rules->apps[app], choice, error);
         attempt->app_ends[app] = attempt->assignment.rank_count;
         free(choice.list);
         free(choice.turns);

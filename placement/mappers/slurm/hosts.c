@@ -256,8 +256,8 @@ static int load_by_distribution(const struct chooser *chooser, struct host_loads
         loads->sizes[i] = step_default_ranks(step, chooser->cluster, loads->hosts[i]);
         ranks += loads->sizes[i];
     }
-    if (ranks > MAX_RANKS)
-        return error_set(chooser->error, "%lld ranks are past the limit of %d", ranks, MAX_RANKS);
+    if (cluster_check_size(chooser->cluster, ranks, chooser->error) < 0)
+        return -1;
     loads->rank_count = (int)ranks;
     if (step->ranks)
         size_hosts(chooser, loads);
@@ -286,6 +286,11 @@ static int load_as_listed(const struct chooser *chooser, struct host_loads *load
     if (chooser->wanted_count > chooser->step->hosts.max && chooser->step->hosts.max)
         return error_set(chooser->error, "-m arbitrary lists %d hosts, but -N allows %d",
                          chooser->wanted_count, chooser->step->hosts.max);
+    if (chooser->wanted_count < chooser->step->hosts.min)
+        return error_set(
+            chooser->error,
+            "-m arbitrary lists %d host%s, but -N asks for %d; list more, or leave out -N",
+            chooser->wanted_count, plural(chooser->wanted_count), chooser->step->hosts.min);
 
     int *next_slot = NEW(int, cluster_host_count(chooser->cluster));
     loads->hosts = NEW(int, chooser->wanted_count);
