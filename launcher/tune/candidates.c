@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/numbers.h"
 #include "base/sets.h"
 #include "base/text.h"
 #include "launcher/options/dialect.h"
 #include "launcher/tune/shapes.h"
+#include "placement/mappers/mappers.h"
 #include "placement/planner.h"
 
 struct listing {
@@ -94,9 +94,13 @@ static struct candidate *create(const struct listing *listing, const struct word
     struct warnings again = {0};
     struct invocation *own = &candidate->invocation;
     if (dialect_parse(&run_dialect, candidate->line.list, own, &again, listing->error) == 0 &&
-        lsf_resolve(listing->site, &own->lsf, &own->request.gpus, &again, listing->error) == 0)
+        lsf_resolve(listing->site, &own->lsf, &own->request.gpus, &again, listing->error) == 0) {
+        /* "run" would learn this from the allocation. */
+        if (own->request.mapper == &step_mapper)
+            own->request.step.job_threads_per_core = asked->step.job_threads_per_core;
         candidate->plan =
             plan_create(&own->request, listing->cluster, &candidate->warnings, listing->error);
+    }
     warnings_clear(&again);
     if (candidate->plan)
         return candidate;
@@ -136,15 +140,8 @@ static void add_if_new(struct candidates *candidates, struct candidate *candidat
 /* What OpenMP would start: the variable's number, or else a thread for each CPU. */
 static int count_baseline_threads(const struct candidate *baseline)
 {
-    struct environment environment = {0};
-    environment_set(&environment, THREADS_VARIABLE, getenv(THREADS_VARIABLE));
-    environment_merge(&environment, baseline->invocation.job.rank.variables.list);
-    const char *value = environment_get(&environment, THREADS_VARIABLE);
-    long long threads = value ? number_scan(&value) : 0;
-    environment_clear(&environment);
-    return threads > 0 && threads <= INT_MAX
-               ? (int)threads
-               : hwloc_bitmap_weight(plan_seat(baseline->plan, 0)->binding->cpus);
+    int threads = baseline->invocation.request.threads;
+    return threads ? threads : hwloc_bitmap_weight(plan_seat(baseline->plan, 0)->binding->cpus);
 }
 
 static int add_baseline(struct listing *listing)
@@ -162,18 +159,19 @@ static int add_baseline(struct listing *listing)
                     : NULL;
     destroy(probe);
     if (!own_program)
-        return error_set(listing->error, "tune times one program, which the command line names; "
-                                         "leave out the ERF's \"app\" lines");
+        error_set(listing->error, "tune times one program, which the command line names; "
+                                  "leave out the ERF's \"app\" lines");
     if (!baseline)
         return -1;
-    add_if_new(listing->candidates, baseline);
+    APPEND(listing->candidates->list, listing->candidates->count, baseline);
 
+    listing->node = plan_node(baseline->plan, 0);
     for (int host = 0; host < cluster_host_count(listing->cluster); host++) {
         if (plan_ranks_on(baseline->plan, host) == 0)
             continue;
         const struct node *node = cluster_node(listing->cluster, host);
         hwloc_const_bitmap_t gpus = plan_gpus_on(baseline->plan, host);
-        if (!listing->node || node->core_count < listing->node->core_count)
+        if (node->core_count < listing->node->core_count)
             listing->node = node;
         if (gpus)
             listing->gpus = MAX(listing->gpus, hwloc_bitmap_weight(gpus));

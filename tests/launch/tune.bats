@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # rankseat tune, on programs that print an invented figure, so that no test depends on the clock.
-# shellcheck disable=SC2016,SC2154 # the ranks expand their own variables; bats sets stderr
+# shellcheck disable=SC2016,SC2034,SC2154 # the ranks expand their own variables; the helpers read launcher; bats sets stderr
 
 load ../helpers
 

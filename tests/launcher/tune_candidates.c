@@ -8,6 +8,7 @@
 #include "tests/planning.h"
 
 static struct candidates candidates;
+static int job_threads_per_core; /* as in a Slurm allocation */
 
 /* "RANKSxTHREADS" for each candidate; or the error. */
 static const char *list(const char *options)
@@ -18,7 +19,9 @@ static const char *list(const char *options)
     const struct plan *plan = try_plan("tune %s ./app", options);
     if (!plan)
         return last_messages();
-    if (candidates_list(&candidates, last_invocation(), &(struct lsf_site){0}, plan_cluster(plan),
+    struct invocation invocation = *last_invocation();
+    invocation.request.step.job_threads_per_core = job_threads_per_core;
+    if (candidates_list(&candidates, &invocation, &(struct lsf_site){0}, plan_cluster(plan),
                         &error) < 0)
         return error.text;
     struct text text;
@@ -59,6 +62,15 @@ TEST(smt_is_tried_on_and_off)
     assert_string_equal(list(TWO_BY_FOUR_SMT), "8x2 1x8 1x16 2x4 2x8 4x2 4x4 8x1 16x1 2x2 4x1");
     assert_string_equal(cpus_of(find(2, 4)->plan), "0,2,4,6 8,10,12,14");
     assert_layout(find(2, 8), "-n 2 -c 8 --omp");
+}
+
+TEST(an_allocation_of_one_thread_a_core_takes_no_more_ranks_than_cores)
+{
+    job_threads_per_core = 1;
+    const char *listed = list(TWO_BY_FOUR_SMT);
+    job_threads_per_core = 0;
+    assert_non_null(strstr(listed, " 8x1"));
+    assert_null(strstr(listed, "16x1"));
 }
 
 TEST(ranks_end_at_the_borders_of_caches_and_half_filled_nodes_use_every_cache)
@@ -154,6 +166,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_baseline_comes_first_and_its_equal_is_dropped),
         cmocka_unit_test(smt_is_tried_on_and_off),
+        cmocka_unit_test(an_allocation_of_one_thread_a_core_takes_no_more_ranks_than_cores),
         cmocka_unit_test(ranks_end_at_the_borders_of_caches_and_half_filled_nodes_use_every_cache),
         cmocka_unit_test(uneven_and_prime_numa_nodes_are_divided_too),
         cmocka_unit_test(gpus_are_shared_by_one_rank_or_a_few_each),
