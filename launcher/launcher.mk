@@ -7,9 +7,11 @@ liblauncher_a_SOURCES = \
 	launcher/backends/engine/dispatch.c launcher/backends/engine/dispatch.h \
 	launcher/backends/engine/engine.c launcher/backends/engine/engine.h \
 	launcher/backends/engine/frames.c launcher/backends/engine/frames.h \
+	launcher/backends/engine/hydra.c \
 	launcher/backends/engine/on_node.c launcher/backends/engine/on_node.h \
 	launcher/backends/engine/ops.h \
 	launcher/backends/engine/port_query.c launcher/backends/engine/port_query.h \
+	launcher/backends/engine/pmi_relay.c launcher/backends/engine/pmi_relay.h \
 	launcher/backends/engine/protocol.c launcher/backends/engine/protocol.h \
 	launcher/backends/engine/prrte.c \
 	launcher/backends/engine/remote_job.c launcher/backends/engine/remote_job.h \
@@ -112,6 +114,7 @@ liblauncher_a_SOURCES = \
 	launcher/rank/edits.c launcher/rank/edits.h \
 	launcher/rank/framework.c launcher/rank/framework.h \
 	launcher/rank/options.h \
+	launcher/rank/installation.c launcher/rank/installation.h \
 	launcher/rank/programs.c launcher/rank/programs.h \
 	launcher/rank/seat_map_writer.c launcher/rank/seat_map_writer.h \
 	launcher/rank/slurm_variables.c \

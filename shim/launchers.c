@@ -17,7 +17,11 @@ static const struct launcher launchers[] = {
     {LAUNCHER_OPEN_MPI, "PMIX_NAMESPACE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
      "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
     {LAUNCHER_HYDRA, NULL, "PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+    {LAUNCHER_PALS, "PALS_APID", "PALS_RANKID", "PMI_SIZE", "PMI_LOCAL_RANK", "PMI_LOCAL_SIZE"},
     {LAUNCHER_PMIX, "PMIX_NAMESPACE", "PMIX_RANK"},
+    /* Not every PALS sets PMI_LOCAL_RANK. Without it, PMIx tells more than these do. */
+    {LAUNCHER_PALS, "PALS_APID", "PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
+    {LAUNCHER_FLUX, "FLUX_JOB_ID", "FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID"},
     {LAUNCHER_SLURM, "SLURM_STEP_ID", "SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
 };
 
@@ -44,9 +48,10 @@ const struct launcher *launchers_find(void)
 bool launchers_include(const char *program)
 {
     static const char *const names[] = {
-        "mpirun", "mpiexec",  "oshrun",      "orterun",         "orted",      "prterun",
-        "prun",   "prte",     "prted",       "hydra_pmi_proxy", "srun",       "slurmstepd",
-        "jsrun",  "rankseat", "seat-reaper", "torchrun",        "pt_elastic", NULL};
+        "mpirun",      "mpiexec",    "oshrun",      "orterun",         "orted",      "prterun",
+        "prun",        "prte",       "prted",       "hydra_pmi_proxy", "srun",       "slurmstepd",
+        "jsrun",       "rankseat",   "seat-reaper", "torchrun",        "pt_elastic", "flux",
+        "flux-broker", "flux-shell", "aprun",       "palsd",           NULL};
     /* Debian's are mpirun.openmpi, mpiexec.hydra and so on. */
     size_t length = strcspn(program, ".");
     if (program[length] && !strstr(".openmpi .hydra .mpich .gforker", program + length))

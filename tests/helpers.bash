@@ -22,7 +22,7 @@ enter_empty_folder() {
     cd "$BATS_TEST_TMPDIR" || return
     export RANKSEAT_RUNTIME_DIR=$BATS_TEST_TMPDIR/ledger
     unset RANKSEAT_{BOOKING,CONFIG,SEATS} {CUDA,HIP,ROCR}_VISIBLE_DEVICES
-    unset "${!LSB_@}" "${!PBS_@}" "${!SLURM_@}" "${!SRUN_@}" "${!OMP_@}"
+    unset "${!LSB_@}" "${!PBS_@}" "${!SLURM_@}" "${!SRUN_@}" "${!OMP_@}" "${!FLUX_@}" "${!PALS_@}" PE_HOSTFILE
     # A test's own make must not look for the outer one's job server, whose descriptors bats reuses.
     unset MAKEFLAGS MFLAGS
 }

@@ -32,8 +32,8 @@ const struct engine *command_engine(struct command *command)
 {
     const struct invocation *invocation = &command->invocation;
     struct engine *engine = &command->engine;
-    if (!engine->path && engine_find(engine, &invocation->job, invocation->dry_run, &command->site,
-                                     &command->error) < 0)
+    if (!engine->path && engine_find(engine, &invocation->job, &invocation->request,
+                                     invocation->dry_run, &command->site, &command->error) < 0)
         return NULL;
     return engine;
 }
@@ -45,7 +45,8 @@ static int query_hosts(struct command *command, enum machine_detail detail)
     enum engine_choice choice = command->invocation.job.engine;
     if (choice == ENGINE_LOCAL || (command->invocation.dry_run && choice == ENGINE_AUTO))
         return 0;
-    bool in_slurm = hosts_scheduler() == SCHEDULER_SLURM && choice != ENGINE_PRRTE;
+    bool in_slurm =
+        hosts_scheduler() == SCHEDULER_SLURM && (choice == ENGINE_AUTO || choice == ENGINE_SLURM);
     bool own_too = in_slurm && (!getenv("SLURMD_NODENAME") || choice == ENGINE_SLURM);
     int count, *hosts = allocation_unknown_hosts(command->allocation, own_too, &count);
     if (!hosts)

@@ -9,6 +9,8 @@ int topo_command(struct command *command, char **argv)
     int status = command_parse(command, &topo_dialect, argv);
     if (status != PARSED)
         return status;
+    /* This machine can be shown without knowing the others. */
+    command->invocation.hosts.list_is_final = scheduler_is_flux();
     if (command_discover(command, MACHINE_WITH_GPUS) < 0)
         return -1;
 

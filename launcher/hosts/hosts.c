@@ -61,6 +61,13 @@ static int keep_within(struct cluster *cluster, int host, const struct cluster *
 struct cluster *hosts_find(const struct host_options *options, bool oversubscribe,
                            const char *own_name, struct warnings *warnings, struct error *error)
 {
+    if (options->list.count == 0 && !options->list_is_final && scheduler_is_flux()) {
+        error_set(error,
+                  "this is a Flux allocation (FLUX_URI is set), whose hosts rankseat cannot read");
+        error_add(error, "use \"flux run ... rankseat exec PROGRAM\", or --hosts localhost for "
+                         "this machine alone");
+        return NULL;
+    }
     struct cluster *granted = NULL;
     enum scheduler scheduler = options->list_is_final ? SCHEDULER_NONE : hosts_scheduler();
     if (scheduler != SCHEDULER_NONE) {

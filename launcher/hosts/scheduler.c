@@ -32,9 +32,28 @@ enum scheduler hosts_scheduler(void)
         return SCHEDULER_NONE;
     if (slurm_node_list())
         return SCHEDULER_SLURM;
+    /* Flux clears the variables of a Slurm job around it, but not those of the others. */
+    if (variable("FLUX_URI"))
+        return SCHEDULER_NONE;
     if (variable("LSB_DJOB_HOSTFILE") || variable("LSB_MCPU_HOSTS"))
         return SCHEDULER_LSF;
-    return variable("PBS_NODEFILE") ? SCHEDULER_PBS : SCHEDULER_NONE;
+    if (variable("PBS_NODEFILE"))
+        return SCHEDULER_PBS;
+    return variable("PE_HOSTFILE") ? SCHEDULER_GRID_ENGINE : SCHEDULER_NONE;
+}
+
+bool scheduler_is_flux(void)
+{
+    return variable("FLUX_URI") && !variable("FLUX_TASK_RANK") && !variable("RANKSEAT_RANK") &&
+           !slurm_node_list();
+}
+
+bool scheduler_is_rankseat(void)
+{
+    const char *seats = variable("RANKSEAT_SEATS"), *nodes = variable("PBS_NODEFILE");
+    /* Both are in the job's own folder. */
+    return seats && nodes && strncmp(seats, nodes, basename(nodes) - nodes) == 0 &&
+           strcmp(seats + (basename(nodes) - nodes), "seats") == 0;
 }
 
 /* "4(x2),8" as 4, 4, 8, for the caller to free. NULL unless that is one count for each host. */
@@ -123,6 +142,41 @@ static struct cluster *pbs_hosts(const char *own_name, struct error *error)
     return cluster;
 }
 
+/* A line reads "HOST SLOTS QUEUE CORES". A host has a line for each queue that it serves. */
+static int read_grid_engine_line(const struct source *source, const char *line,
+                                 struct words *entries, struct error *error)
+{
+    const char *name = source_skip_blanks(line), *end = source_word_end(name, ":"),
+               *count = source_skip_blanks(end), *rest = count;
+    if (source_at_end(name))
+        return 0;
+    long long slots = number_scan(&rest);
+    if (slots < 1 || slots > MAX_RANKS || rest != source_word_end(count, ""))
+        return source_error(source, count, error,
+                            "expected a host and its slots, as in \"n1 4 all.q@n1 UNDEFINED\"");
+    char *entry = alloc_printf("%.*s:%lld", (int)(end - name), name, slots);
+    int status = host_slots_expand(entry, entries, error);
+    free(entry);
+    return status < 0 ? source_locate(source, name, error) : 0;
+}
+
+static struct cluster *grid_engine_hosts(const char *own_name, struct error *error)
+{
+    struct source source = {0};
+    struct words entries = {0};
+    int status = source_read(&source, variable("PE_HOSTFILE"), error);
+    for (const char *line = source.text; status == 0 && *line; line = source_next_line(line))
+        status = read_grid_engine_line(&source, line, &entries, error);
+    if (status == 0 && entries.count == 0)
+        status = error_set(error, "%s names no host", source.name);
+    if (status < 0)
+        error_add(error, "PE_HOSTFILE names this file");
+    struct cluster *cluster = status == 0 ? cluster_create(&entries, own_name) : NULL;
+    words_clear(&entries);
+    source_clear(&source);
+    return cluster;
+}
+
 /* The file is gone, or on another host, where a job's environment has been carried elsewhere. */
 static int read_lsf_entries(struct words *entries, struct error *error)
 {
@@ -177,5 +231,7 @@ struct cluster *scheduler_hosts(enum scheduler scheduler, const char *own_name,
 {
     if (scheduler == SCHEDULER_SLURM)
         return slurm_hosts(own_name, warnings, error);
+    if (scheduler == SCHEDULER_GRID_ENGINE)
+        return grid_engine_hosts(own_name, error);
     return scheduler == SCHEDULER_LSF ? lsf_hosts(error) : pbs_hosts(own_name, error);
 }

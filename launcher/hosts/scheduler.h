@@ -4,10 +4,22 @@
 
 #include "placement/model/cluster.h"
 
-enum scheduler { SCHEDULER_NONE, SCHEDULER_SLURM, SCHEDULER_LSF, SCHEDULER_PBS };
+enum scheduler {
+    SCHEDULER_NONE,
+    SCHEDULER_SLURM,
+    SCHEDULER_LSF,
+    SCHEDULER_PBS,
+    SCHEDULER_GRID_ENGINE
+};
 
 /* Whose allocation this process is in. None inside a rank, which has only its seat to divide. */
 enum scheduler hosts_scheduler(void);
+
+/* Whether this is the script or the shell of a Flux allocation, whose hosts no variable tells. */
+bool scheduler_is_flux(void);
+
+/* Whether this is a job of "rankseat moab", which looks like one of Torque. */
+bool scheduler_is_rankseat(void);
 
 /* By its own name, or by the one that Slurm has for it. */
 bool scheduler_is_this_machine(const char *host);

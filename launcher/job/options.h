@@ -6,7 +6,7 @@
 #include "launcher/report/report.h"
 #include "pmix-server/tuning/linked.h"
 
-enum engine_choice { ENGINE_AUTO, ENGINE_LOCAL, ENGINE_SLURM, ENGINE_PRRTE };
+enum engine_choice { ENGINE_AUTO, ENGINE_LOCAL, ENGINE_SLURM, ENGINE_PRRTE, ENGINE_HYDRA };
 
 struct job_options {
     struct rank_options rank;

@@ -24,7 +24,8 @@ static char *find_allocation(void)
 {
     static const char *const variables[] = {[SCHEDULER_SLURM] = "SLURM_JOB_ID",
                                             [SCHEDULER_LSF] = "LSB_JOBID",
-                                            [SCHEDULER_PBS] = "PBS_JOBID"};
+                                            [SCHEDULER_PBS] = "PBS_JOBID",
+                                            [SCHEDULER_GRID_ENGINE] = "JOB_ID"};
     const char *variable = variables[hosts_scheduler()], *name = variable ? getenv(variable) : NULL;
     return record_printable(name ? name : "");
 }

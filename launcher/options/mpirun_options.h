@@ -2,12 +2,9 @@
 #ifndef OPTIONS_MPIRUN_OPTIONS_H
 #define OPTIONS_MPIRUN_OPTIONS_H
 
-#include <stdbool.h>
+#include "launcher/rank/installation.h"
 
 #define MPIRUN_PERSONALITY_VARIABLE "RANKSEAT_MPIRUN_PERSONALITY"
-
-/* Whose launcher mpirun stands in for. Of two that a line implies, the later one here holds. */
-enum mpirun_kind { MPIRUN_UNKNOWN, MPIRUN_OPEN_MPI, MPIRUN_HYDRA, MPIRUN_INTEL, MPIRUN_PALS };
 
 struct mpirun_options {
     enum mpirun_kind kind, implied;

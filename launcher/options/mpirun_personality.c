@@ -1,6 +1,5 @@
 /* Whose launcher mpirun stands in for: the one that the user names or the options imply, else that
  * of the program's MPI library, else the next on the PATH. */
-#include <libgen.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,81 +10,6 @@
 #include "launcher/options/mpirun.h"
 #include "launcher/options/values.h"
 #include "launcher/rank/programs.h"
-
-/* An MPI installation. Its texts are for the caller to free, and NULL where they are not known. */
-struct installation {
-    enum mpirun_kind kind;
-    bool before_5;
-    char *libraries, *launcher;
-};
-
-static void installation_clear(struct installation *installation)
-{
-    free(installation->libraries);
-    free(installation->launcher);
-    *installation = (struct installation){0};
-}
-
-static bool holds(const char *folder, const char *name)
-{
-    char *path = alloc_printf("%s/%s", folder, name);
-    bool found = access(path, F_OK) == 0;
-    free(path);
-    return found;
-}
-
-/* A launcher is known by the file that its links end at, and by the programs beside that. */
-static struct installation launcher_in(const char *folder, const char *name)
-{
-    struct installation found = {0};
-    char *path = alloc_printf("%s/%s", folder, name), *file = realpath(path, NULL);
-    if (!file || access(file, X_OK) < 0) {
-        free(path);
-        free(file);
-        return found;
-    }
-    char *own_name = strrchr(file, '/');
-    *own_name++ = '\0';
-    found.before_5 = strcmp(own_name, "orterun") == 0;
-    if (strstr(own_name, "rankseat"))
-        found.kind = MPIRUN_UNKNOWN;
-    else if (holds(file, "hydra_bstrap_proxy"))
-        found.kind = MPIRUN_INTEL;
-    else if (strstr(own_name, "hydra") || strstr(own_name, "mpich"))
-        found.kind = MPIRUN_HYDRA;
-    else if (strstr(file, "/pals/") || holds(file, "palsctrl") || holds(file, "palsig"))
-        found.kind = MPIRUN_PALS;
-    else if (found.before_5 || strstr(own_name, "openmpi") || holds(file, "ompi_info"))
-        found.kind = MPIRUN_OPEN_MPI;
-    else if (holds(file, "hydra_pmi_proxy"))
-        found.kind = MPIRUN_HYDRA;
-
-    if (found.kind) {
-        found.libraries = alloc_printf("%s/lib", dirname(file));
-        found.launcher = alloc_string(path);
-    }
-    free(path);
-    free(file);
-    return found;
-}
-
-/* Of one kind, or of any for MPIRUN_UNKNOWN. */
-static struct installation next_launcher(enum mpirun_kind kind)
-{
-    const char *search_path = getenv("PATH");
-    struct words folders = {0};
-    if (search_path)
-        words_split(&folders, search_path, ':');
-    struct installation found = {0};
-    for (int i = 0; i < 2 * folders.count && !found.kind; i++) {
-        found = launcher_in(*folders.list[i / 2] ? folders.list[i / 2] : ".",
-                            i % 2 ? "mpirun" : "mpiexec");
-        if (kind && found.kind != kind)
-            installation_clear(&found);
-    }
-    words_clear(&folders);
-    return found;
-}
 
 static struct linked libraries_of(const struct invocation *invocation, int app)
 {
@@ -121,9 +45,7 @@ static struct installation library_of_programs(struct invocation *invocation)
                                           alloc_string(linked.open_mpi)};
         else if (linked.mpich)
             found = (struct installation){MPIRUN_HYDRA, false, alloc_string(linked.mpich)};
-        /* Intel MPI has MPICH's names, and a library of its own beside or above them. */
-        if (found.kind == MPIRUN_HYDRA && (holds(linked.mpich, "libmpi_shm_heap_proxy.so") ||
-                                           holds(linked.mpich, "../libmpi_shm_heap_proxy.so")))
+        if (found.kind == MPIRUN_HYDRA && installation_is_intels(linked.mpich))
             found.kind = MPIRUN_INTEL;
         if (linked.cray)
             found.kind = MPIRUN_PALS;
@@ -143,7 +65,7 @@ static struct installation find_installation(struct invocation *invocation)
     if (library.kind && library.kind != MPIRUN_HYDRA)
         return library;
     /* On HPE's machines, MPICH too is launched by PALS. */
-    struct installation launcher = next_launcher(MPIRUN_UNKNOWN);
+    struct installation launcher = installation_on_path(MPIRUN_UNKNOWN);
     bool by_launcher = !library.kind || launcher.kind == MPIRUN_PALS;
     installation_clear(by_launcher ? &library : &launcher);
     return by_launcher ? launcher : library;
@@ -219,7 +141,7 @@ int mpirun_write_version(FILE *out, struct error *error)
     enum mpirun_kind kind;
     if (named_kind(&kind, error) < 0)
         return -1;
-    struct installation found = next_launcher(kind);
+    struct installation found = installation_on_path(kind);
     kind = kind ? kind : found.kind ? found.kind : MPIRUN_OPEN_MPI;
     fprintf(out, "%s\nIt stands in for %s.\n", PACKAGE_STRING, words[kind]);
     fflush(out);

@@ -14,7 +14,7 @@ static int take_host_name(const struct use *use)
 
 static int take_engine(const struct use *use)
 {
-    static const char *const engines[] = {"auto", "local", "slurm", "prrte", NULL};
+    static const char *const engines[] = {"auto", "local", "slurm", "prrte", "hydra", NULL};
     int engine = choose(use, engines);
     use->invocation->job.engine = engine < 0 ? ENGINE_AUTO : engine;
     return engine < 0 ? -1 : 0;
@@ -100,7 +100,7 @@ const struct option_row launch_options[] = {
      .heading = "Starting and ending"},
     {0, "launch-host", "NAME", "the host that an ERF calls host 0; by default this machine",
      take_host_name, FIELD(hosts.launch_host)},
-    {0, "engine", "auto|local|slurm|prrte", "what starts the ranks; auto takes local if it can, and slurm in a Slurm job", take_engine},
+    {0, "engine", "auto|local|slurm|prrte|hydra", "what starts the ranks; auto takes local if it can, slurm in a Slurm job, and else the one for the program's MPI library", take_engine},
     {0, "time-limit", "SECONDS", "end the job after this time", take_seconds, FIELD(job.time_limit_ms)},
     {0, "grace", "SECONDS", "when the job is ended, how long ranks have between SIGTERM and SIGKILL; 5 by default",
      take_seconds, FIELD(job.grace_ms)},

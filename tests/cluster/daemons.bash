@@ -47,7 +47,8 @@ start_cluster() {
 
     # MPI libraries will not use the loopback interface between hosts.
     ip address add 192.0.2.1/24 dev dummy0 && ip link set dummy0 up
-    printf '%s\n' '127.0.0.1 localhost' '192.0.2.1 guest' 127.0.1.{'1 n1','2 n2','3 n3'} >"$CLUSTER/hosts"
+    # Hydra would take 127.0.1.1 for the launching host.
+    printf '%s\n' '127.0.0.1 localhost' '192.0.2.1 guest' 127.0.2.{'1 n1','2 n2','3 n3'} >"$CLUSTER/hosts"
     mount --bind "$CLUSTER/hosts" /etc/hosts
 
     write_slurm_conf

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Plans carried out on three nodes, through each engine.
-# shellcheck disable=SC2016,SC2154 # the ranks expand their own variables; bats sets stderr
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # the ranks expand their own variables; each test has its own; bats sets stderr
 
 load cluster
 
@@ -277,6 +277,21 @@ mismatch() {
 @test "prrte: a node that does not match its plan is named" {
     use_engine prrte
     mismatch
+}
+
+@test "hydra: an all-reduce of MPICH 5 with scattered ranks, a crash and Ctrl-C" {
+    use_engine hydra
+    cc -I"$MPICH5/include" -DOMPI_COMM_TYPE_SOCKET=MPI_COMM_TYPE_SHARED -o probe "$SOURCE/tests/programs/probe.c" \
+        -L"$MPICH5/lib" -Wl,-rpath,"$MPICH5/lib" -lmpi -lnuma -pthread
+    export PATH=$MPICH5/bin:$PATH PROBE=$PWD/probe UCX_TLS=self,sysv,tcp
+    printf 'rank: %s : {host: %s; cpu: {%s}}\n' 0 3 4:2 1 1 6-7 2 3 1 3 2 2 >job.erf
+    run -0 rankseat run "${HOSTS[@]}" --erf job.erf --strict --verbose "${WHERE[@]}" "$PROBE"
+    mentions "$output" -rankmap
+    same "$(seats)" "0:n3:4-5 1:n1:6-7 2:n3:1 3:n2:2"
+    same "$(field sum) / $(field cpus) / $(field socket)" "6 6 6 6 / 4-5 6-7 1 2 / 2 1 2 1"
+    crash
+    rm out pids
+    ctrl_c
 }
 
 @test "Open MPI 4's mpirun serves where there is no prterun" {

@@ -207,3 +207,15 @@ srun_gets_type() {
         same "$output" 0
     done
 }
+
+@test "in a Moab job of our own, the engine is not told of Torque, and the ranks are" {
+    mkdir bin job && uname -n >job/nodes
+    printf '#!/bin/sh\necho "$PBS_ENVIRONMENT$PBS_JOBID" >%s/told\nexec %s "$@"\n' "$PWD" "$(command -v orterun)" >bin/orterun
+    chmod +x bin/orterun
+    export PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD PBS_ENVIRONMENT=PBS_BATCH PBS_JOBID=7 PBS_NODEFILE=$PWD/job/nodes
+    run -0 rankseat run --engine prrte true
+    same "$(cat told)" PBS_BATCH7
+    touch job/seats
+    RANKSEAT_SEATS=$PWD/job/seats run -0 rankseat run --engine prrte sh -c 'echo "$PBS_ENVIRONMENT$PBS_JOBID"'
+    same "$output / $(cat told)" "PBS_BATCH7 / "
+}

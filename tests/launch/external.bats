@@ -170,3 +170,19 @@ faults() {
     same "$(field cpus) $(field node)" "1 0 0:0/2 0:1/2"
     same "$(field last)" "$(uname -n),1,0,-,0 $(uname -n),1,0,-,0"
 }
+
+@test "exec and the preload seat a task by the variables of Flux or PALS" {
+    local where=(sh -c 'echo "$RANKSEAT_RANK/$RANKSEAT_SIZE $RANKSEAT_LOCAL_RANK $(eval "$MY_CPUS")"')
+    local flux=(env FLUX_URI=local:///none FLUX_JOB_ID=f1 FLUX_JOB_SIZE=4 FLUX_JOB_NNODES=2 FLUX_TASK_LOCAL_ID=1)
+    local pals=(env PALS_APID=a PALS_NODEID=1 PALS_RANKID=3 PMI_SIZE=4)
+    for task in "${flux[*]} FLUX_TASK_RANK=3" "${pals[*]} PMI_LOCAL_RANK=1 PMI_LOCAL_SIZE=2" "${pals[*]} PALS_LOCAL_RANKID=1 PALS_LOCAL_SIZE=2"; do
+        read -ra task <<<"$task"
+        run -0 within_time "${task[@]}" "$RANKSEAT" exec --cpu-bind=map_cpu:1,0 "${where[@]}"
+        same "$output" "3/4 1 0"
+        run -0 preloaded --cpu-bind=map_cpu:0,1 "${task[@]}" "${where[@]}"
+        same "$output" "3/4 1 1"
+    done
+    run -125 within_time "${flux[@]}" FLUX_TASK_RANK=2 "$RANKSEAT" exec true
+    mentions "$output" "--tasks-per-node"
+    FLUX_URI=local:///none run -0 rankseat topo
+}

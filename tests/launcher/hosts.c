@@ -219,6 +219,31 @@ TEST(a_pbs_node_file_has_a_line_for_each_slot)
     REFUSED("run -n 3", "which has 1 slot");
 }
 
+TEST(grid_engines_file_has_a_line_for_each_host_and_queue)
+{
+    enter("PE_HOSTFILE=pe");
+    write_file("pe", "b.site.org 1 all.q@b.site.org UNDEFINED\na 2 all.q@a 0,0:0,1\nb.site.org 1 "
+                     "long.q@b <NULL>\n");
+    assert_string_equal(HOSTS("run"), "b.site.org b.site.org a a");
+    REFUSED("run --hosts c", "c is not in this job's allocation");
+    write_file("pe", "a 2 all.q@a UNDEFINED\nb all.q@b UNDEFINED\n");
+    REFUSED("run", "pe:2:3: expected a host and its slots");
+    write_file("pe", "\n");
+    REFUSED("run", "pe names no host");
+}
+
+TEST(a_flux_allocation_is_refused_unless_hosts_are_named)
+{
+    enter("FLUX_URI=local:///none;LSB_MCPU_HOSTS=outer 2");
+    /* An argument of the program keeps try_plan from adding a host. */
+    REFUSED("run app --host", "Flux allocation");
+    assert_string_equal(HOSTS("run --hosts a:1,b:1"), "a b");
+    enter("FLUX_URI=local:///none;SLURM_JOB_NODELIST=n1;SLURM_JOB_CPUS_PER_NODE=1");
+    assert_string_equal(HOSTS("run"), "n1");
+    enter("FLUX_URI=local:///none;FLUX_TASK_RANK=0");
+    assert_false(scheduler_is_flux());
+}
+
 TEST(named_hosts_must_be_of_the_allocation)
 {
     enter("SLURM_JOB_NODELIST=n[1-3];SLURM_JOB_CPUS_PER_NODE=2(x3);SLURMD_NODENAME=n2");
@@ -315,6 +340,8 @@ int main(void)
         cmocka_unit_test_teardown(lsfs_launch_node_is_host_0_and_gets_no_rank_unasked, leave),
         cmocka_unit_test_teardown(lsfs_first_host_computes_where_it_is_like_the_others, leave),
         cmocka_unit_test_teardown(a_pbs_node_file_has_a_line_for_each_slot, leave),
+        cmocka_unit_test_teardown(grid_engines_file_has_a_line_for_each_host_and_queue, leave),
+        cmocka_unit_test_teardown(a_flux_allocation_is_refused_unless_hosts_are_named, leave),
         cmocka_unit_test_teardown(named_hosts_must_be_of_the_allocation, leave),
         cmocka_unit_test_teardown(a_launch_inside_a_rank_does_not_take_the_allocation, leave),
         cmocka_unit_test_teardown(hosts_that_another_launcher_has_chosen_are_taken_as_they_are,

@@ -25,7 +25,7 @@ static char helper_cpus[TEXT] = "-";
 
 static bool asked(const char *action)
 {
-    const char *rank = getenv("PMIX_RANK");
+    const char *rank = getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
     char own[TEXT];
     snprintf(own, sizeof own, "%s@%s", action, rank ? rank : "0");
     for (char **word = actions; *word; word++)

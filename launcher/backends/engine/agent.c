@@ -12,6 +12,7 @@
 #include "base/descendants.h"
 #include "launcher/backends/engine/agent.h"
 #include "launcher/backends/engine/on_node.h"
+#include "launcher/backends/engine/pmi_relay.h"
 #include "launcher/rank/command.h"
 #include "launcher/report/listener.h"
 
@@ -21,6 +22,7 @@ struct watch {
     struct agent *agent;
     pid_t parent;
     int signals;
+    struct pmi_relay pmi;
     bool in_mpi, failed, ending;
     bool cleared, held, dismissed;
 };
@@ -49,7 +51,7 @@ static void drain_outputs(struct watch *watch)
             chunks++;
 }
 
-static void pass_usage(const struct observation *seen, const char *socket)
+static void send_observation(const struct observation *seen, const char *socket)
 {
     (void)socket;
     char *text = alloc_checked(observation_format(seen));
@@ -57,18 +59,27 @@ static void pass_usage(const struct observation *seen, const char *socket)
     free(text);
 }
 
+static void pass_observation(struct watch *watch, const struct observation *seen)
+{
+    if (seen->stage == STAGE_JOINING || seen->stage == STAGE_MPI_FINALIZE)
+        watch->in_mpi = seen->stage == STAGE_JOINING;
+    if (seen->stage == STAGE_ABORT)
+        drain_outputs(watch);
+    send_observation(seen, NULL);
+}
+
 static void pass_observations(struct watch *watch)
 {
     for (struct observation seen; listener_receive(watch->agent->listener, &seen, NULL);
-         observation_clear(&seen)) {
-        if (seen.stage == STAGE_JOINING || seen.stage == STAGE_MPI_FINALIZE)
-            watch->in_mpi = seen.stage == STAGE_JOINING;
-        if (seen.stage == STAGE_ABORT)
-            drain_outputs(watch);
-        char *text = alloc_checked(observation_format(&seen));
-        frame_send_text(watch->agent->rank, FRAME_OBSERVATION, text);
-        free(text);
-    }
+         observation_clear(&seen))
+        pass_observation(watch, &seen);
+}
+
+static void pass_pmi(struct watch *watch, int from)
+{
+    struct observation seen = {.rank = watch->agent->rank, .stage = STAGE_ABORT};
+    if (from >= 0 && pmi_relay_pass(&watch->pmi, from, &seen.abort_code))
+        pass_observation(watch, &seen);
 }
 
 /* If an agent ended after a failure, PRRTE would kill the other ranks without their grace. */
@@ -150,10 +161,9 @@ static void watch_rank(struct watch *watch)
 {
     struct agent *agent = watch->agent;
     while (!is_abandoned(watch) && (!watch->cleared || watch->held)) {
-        struct pollfd watched[] = {{agent->outputs[0], POLLIN},
-                                   {agent->outputs[1], POLLIN},
-                                   {agent->listener, POLLIN},
-                                   {watch->signals, POLLIN}};
+        struct pollfd watched[] = {{agent->outputs[0], POLLIN}, {agent->outputs[1], POLLIN},
+                                   {agent->listener, POLLIN},   {watch->pmi.rank, POLLIN},
+                                   {watch->pmi.server, POLLIN}, {watch->signals, POLLIN}};
         poll(watched, LENGTH(watched), sampler_tick(&agent->sampler));
         for (int stream = 0; stream < 2; stream++)
             if (watched[stream].revents)
@@ -161,8 +171,29 @@ static void watch_rank(struct watch *watch)
         if (watched[2].revents)
             pass_observations(watch);
         if (watched[3].revents)
+            pass_pmi(watch, watch->pmi.rank);
+        if (watched[4].revents)
+            pass_pmi(watch, watch->pmi.server);
+        if (watched[5].revents)
             take_signal(watch);
     }
+}
+
+/* Leaves a process for the engine to kill, so that the agent lives to end the rank's descendants.
+ * That process passes signals on. It also keeps the PMI socket open, whose closing would make Hydra
+ * kill the other ranks without their grace. Returns its pid in the agent, or -1. */
+static pid_t leave_process_group(const sigset_t *all)
+{
+    pid_t first = getpid(), agent = fork();
+    if (agent <= 0)
+        return agent < 0 || setpgid(0, 0) < 0 ? -1 : first;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    while (waitpid(agent, NULL, WNOHANG) == 0) {
+        int signal = sigwaitinfo(all, NULL);
+        if (signal > 0 && signal != SIGCHLD)
+            kill(agent, signal);
+    }
+    _exit(0);
 }
 
 int agent_main(char **argv)
@@ -176,14 +207,17 @@ int agent_main(char **argv)
                           .rank = on_node_rank(engine),
                           .listener = -1,
                           .outputs = {-1, -1},
-                          .sampler = {pass_usage, .meters.of_one_rank = true}};
+                          .sampler = {send_observation, .meters.of_one_rank = true}};
     if (agent.rank < 0 || !engine || !argv[2])
         return EXIT_REFUSED;
-    struct watch watch = {&agent, getppid(), signalfd(-1, &all, SFD_CLOEXEC)};
-    if (watch.signals < 0)
-        return EXIT_REFUSED;
-    agent.step = engine->step_name ? engine->step_name() : alloc_string("");
     signal(SIGCHLD, SIG_DFL);
+    pid_t parent = engine->ends_abruptly ? leave_process_group(&all) : getppid();
+    struct watch watch = {&agent, parent, signalfd(-1, &all, SFD_CLOEXEC)};
+    if (parent < 0 || watch.signals < 0 ||
+        (engine->feeds_first_alone && agent.rank > 0 && !freopen("/dev/null", "r", stdin)))
+        return EXIT_REFUSED;
+    watch.pmi = engine->ends_abruptly ? pmi_relay_open() : (struct pmi_relay){-1, -1};
+    agent.step = engine->step_name ? engine->step_name() : alloc_string("");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/bounds.h"
+#include "base/text.h"
 #include "launcher/backends/engine/agent.h"
 #include "launcher/backends/engine/on_node.h"
 #include "launcher/io/terminal.h"
@@ -28,14 +29,25 @@ static bool has_flag(const struct agent *agent, const char *flag)
 }
 
 /* For the caller to free. */
-static char *unpack_seat_map(struct error *error)
+static char *unpack_seat_map(struct environment *environment, struct error *error)
 {
-    const char *text = getenv(SEAT_MAP_TEXT_VARIABLE);
-    size_t room = sizeof(struct seat_map) + (text ? strlen(text) : 0);
+    struct text joined;
+    FILE *out = text_open(&joined);
+    for (int piece = 0, more = true; more; piece++) {
+        char *name = seat_map_piece_name(piece);
+        const char *value = environment_get(environment, name);
+        more = value != NULL;
+        fputs(value ? value : "", out);
+        environment_set(environment, name, NULL);
+        free(name);
+    }
+    char *text = text_close(&joined);
+    size_t room = sizeof(struct seat_map) + strlen(text);
     struct seat_map *seat_map = alloc_zeroed(1, room);
-    bool whole = text && b64_pton(text, (unsigned char *)seat_map, room) == (int)seat_map->bytes;
+    bool whole = *text && b64_pton(text, (unsigned char *)seat_map, room) == (int)seat_map->bytes;
     char *path = whole ? seat_map_keep_open(seat_map, error) : NULL;
     free(seat_map);
+    free(text);
     return path;
 }
 
@@ -47,10 +59,9 @@ static const struct seat_map *receive_seat_map(const struct agent *agent,
     error_set(error, "the plan has not arrived, or another version of rankseat wrote it; install "
                      "one version on all hosts");
     char *path = strcmp(file, "-") == 0
-                     ? unpack_seat_map(error)
+                     ? unpack_seat_map(environment, error)
                      : alloc_printf("/proc/%d/fd/%d", getpid(), open(file, O_RDONLY | O_CLOEXEC));
     const struct seat_map *seat_map = path ? seat_map_open(path) : NULL;
-    environment_set(environment, SEAT_MAP_TEXT_VARIABLE, NULL);
     environment_set(environment, SEAT_MAP_VARIABLE, path);
     free(path);
     return seat_map_place(seat_map, agent->rank) ? seat_map : NULL;

@@ -38,6 +38,10 @@ static void signal_ranks(struct backend *backend, int signal, bool ends_job)
                 engine->ops->signal(engine, remote->pid, remote->step, signal);
     if (!sent && (ends_job || signal == SIGKILL))
         stop_engine(remote);
+    else if (!sent && remote->step && !remote->stopping && signal != SIGCONT)
+        supervisor_say(backend->supervisor,
+                       "warning: %s cannot pass signal %d (%s) on to the ranks",
+                       engine_name(engine), signal, strsignal(signal));
     if (signal == SIGKILL)
         timer_start(remote->overdue, STOP_MS);
 }

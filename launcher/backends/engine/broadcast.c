@@ -4,6 +4,7 @@
 #include <resolv.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,15 +17,16 @@
 #include "shim/gpu_visibility.h"
 #include "shim/seat.h"
 
-/* In base 64 it stays below the kernel's limit of 128 KiB for a variable. */
-enum { LARGEST_IN_A_VARIABLE = 64 << 10 };
+/* In base 64, a piece stays below the kernel's limit of 128 KiB for a variable, and all of them
+ * below half of its usual limit for a command. A piece of whole triples needs no padding. */
+enum { PIECE = (64 << 10) + 2, MOST_PIECES = 12 };
 
 /* The engine or the node has its own value for these. */
 static bool belongs_to_node(const char *variable)
 {
-    static const char *const names[] = {
-        "PRTE_*",        "HOSTNAME", "SSH_*", "DISPLAY",         "XDG_RUNTIME_DIR",
-        "XDG_SESSION_*", "TMPDIR",   "PWD",   SEAT_MAP_VARIABLE, NULL};
+    static const char *const names[] = {"PRTE_*",          "HOSTNAME",          "SSH_*",  "DISPLAY",
+                                        "XDG_RUNTIME_DIR", "XDG_SESSION_*",     "TMPDIR", "PWD",
+                                        SEAT_MAP_VARIABLE, "I_MPI_PMI_LIBRARY", NULL};
     return environment_names(names, variable) || environment_names(gpu_list_variables, variable) ||
            variable_is_outer_launchers(variable);
 }
@@ -86,10 +88,19 @@ int broadcast_pack(struct broadcast *broadcast, const struct launch *launch,
     if (!broadcast->seat_map)
         return -1;
     size_t size = broadcast->seat_map->bytes;
-    if (size <= LARGEST_IN_A_VARIABLE) {
-        char text[2 * LARGEST_IN_A_VARIABLE];
-        b64_ntop((unsigned char *)broadcast->seat_map, size, text, sizeof text);
-        broadcast->variable = alloc_printf(SEAT_MAP_TEXT_VARIABLE "=%s", text);
+    if (engine->ops->feeds_first_alone && size > (size_t)PIECE * MOST_PIECES)
+        return error_set(error,
+                         "the plan and the ranks' variables take %zu KiB, and %s can carry %d; "
+                         "start fewer ranks, or use --engine slurm",
+                         size >> 10, engine_name(engine), PIECE * MOST_PIECES >> 10);
+    if (size <= PIECE || engine->ops->feeds_first_alone) {
+        for (size_t done = 0; done < size; done += PIECE) {
+            char text[2 * PIECE], *name = seat_map_piece_name(broadcast->variables.count);
+            b64_ntop((unsigned char *)broadcast->seat_map + done, MIN(size - done, PIECE), text,
+                     sizeof text);
+            words_add(&broadcast->variables, alloc_printf("%s=%s", name, text));
+            free(name);
+        }
         broadcast->destination = alloc_string("-");
         return 0;
     }
@@ -160,7 +171,7 @@ void broadcast_recall(const struct broadcast *broadcast, const struct engine *en
 void broadcast_clear(struct broadcast *broadcast)
 {
     free(broadcast->seat_map);
-    free(broadcast->variable);
+    words_clear(&broadcast->variables);
     free(broadcast->file);
     free(broadcast->destination);
 }

@@ -7,12 +7,12 @@
 #include "shim/seat_map.h"
 
 /* A small seat map travels in a variable, which the agent removes. A large one is a file, which the
- * engine copies. */
+ * engine copies; or several variables, if the engine has no way to. */
 struct broadcast {
     struct seat_map *seat_map;
-    char *variable;    /* NAME=VALUE; or NULL */
-    char *file;        /* here; or NULL */
-    char *destination; /* as the agents name it */
+    struct words variables; /* NAME=VALUE */
+    char *file;             /* here; or NULL */
+    char *destination;      /* as the agents name it */
     const char *scratch;
     bool sent;
 };

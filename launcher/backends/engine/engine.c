@@ -11,13 +11,16 @@
 #include <unistd.h>
 
 #include "launcher/backends/engine/ops.h"
+#include "launcher/backends/engine/protocol.h"
+#include "launcher/hosts/scheduler.h"
 #include "launcher/io/input.h"
 #include "launcher/rank/programs.h"
 #include "launcher/rank/variables.h"
 #include "shim/launchers.h"
 
-/* --engine auto takes the first that is available and installed. */
-static const struct engine_ops *const engines[] = {&srun_ops, &prterun_ops, &orterun_ops};
+/* --engine auto takes the first that is available, serves the program and is installed. */
+static const struct engine_ops *const engines[] = {&srun_ops, &prterun_ops, &orterun_ops,
+                                                   &hydra_ops};
 
 const struct engine_ops *engine_ops_find(const char *program)
 {
@@ -75,8 +78,19 @@ static bool find_program(struct engine *engine)
     return engine->path;
 }
 
-int engine_find(struct engine *engine, const struct job_options *options, bool dry_run,
-                const struct site *site, struct error *error)
+/* Where nothing is known of the program, it is taken for one of Open MPI. */
+static enum mpi_protocol needed_protocol(const struct job_options *options,
+                                         const struct request *request)
+{
+    enum mpi_protocol protocol = protocol_of_job(request, options->rank.folder);
+    if (protocol == PROTOCOL_UNKNOWN)
+        protocol = protocol_of_installation();
+    return protocol == PROTOCOL_UNKNOWN ? PROTOCOL_PMIX : protocol;
+}
+
+int engine_find(struct engine *engine, const struct job_options *options,
+                const struct request *request, bool dry_run, const struct site *site,
+                struct error *error)
 {
     enum { LONGEST_SILENCE_MS = 120000 };
     long long limit_ms = options->time_limit_ms;
@@ -89,6 +103,7 @@ int engine_find(struct engine *engine, const struct job_options *options, bool d
     /* A child cannot be waited for while SIGCHLD is ignored. */
     signal(SIGCHLD, SIG_DFL);
     getrlimit(RLIMIT_NOFILE, &engine->open_files);
+    enum mpi_protocol needed = PROTOCOL_UNKNOWN;
     for (int i = 0; i < LENGTH(engines); i++) {
         const struct engine_ops *ops = engines[i];
         bool named = options->engine == ops->choice,
@@ -96,6 +111,10 @@ int engine_find(struct engine *engine, const struct job_options *options, bool d
         if (named && !available && !dry_run)
             return -1;
         if (!named && !(available && options->engine == ENGINE_AUTO))
+            continue;
+        if (!named && ops->protocol && !needed)
+            needed = needed_protocol(options, request);
+        if (!named && ops->protocol && ops->protocol != needed)
             continue;
         engine->ops = ops;
         if (find_program(engine))
@@ -112,7 +131,12 @@ void engine_clear(struct engine *engine)
 bool engine_withholds(const struct engine *engine, const char *variable)
 {
     static const char *const ours[] = {OPTIONS_VARIABLE, "LD_PRELOAD", NULL};
-    return environment_names(ours, variable) || engine->ops->withholds(variable);
+    /* Our Moab jobs have Torque's variables, but not its daemons, which an engine would then call.
+     */
+    static const char *const torques[] = {"PBS_ENVIRONMENT", "PBS_JOBID", "PBS_NODEFILE", NULL};
+    return environment_names(ours, variable) ||
+           (environment_names(torques, variable) && scheduler_is_rankseat()) ||
+           engine->ops->withholds(variable);
 }
 
 static void add_environment(const struct engine *engine, struct words *environment)
@@ -136,8 +160,7 @@ int engine_prepare(const struct engine *engine, const struct engine_task *task,
     if (!self)
         return error_set(error, "cannot find rankseat's own file: %s", strerror(errno));
     add_environment(engine, &command->environment);
-    if (task->variable)
-        words_add(&command->environment, alloc_string(task->variable));
+    words_add_copies(&command->environment, task->variables.list);
     words_add(&command->words, alloc_string(engine->path));
     int status = engine->ops->prepare(engine, task, command, error);
     words_add(&command->words, self);

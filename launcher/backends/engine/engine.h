@@ -19,8 +19,9 @@ struct engine {
 };
 
 /* The engine needs clearing also after failure. */
-int engine_find(struct engine *engine, const struct job_options *options, bool dry_run,
-                const struct site *site, struct error *error);
+int engine_find(struct engine *engine, const struct job_options *options,
+                const struct request *request, bool dry_run, const struct site *site,
+                struct error *error);
 void engine_clear(struct engine *engine);
 const char *engine_name(const struct engine *engine);
 
@@ -34,7 +35,7 @@ struct engine_task {
     const struct launch *launch; /* NULL for a short job of our own, which needs no MPI */
     int input_rank;
     struct words arguments; /* of rankseat */
-    const char *variable;   /* NAME=VALUE for each process; or NULL */
+    struct words variables; /* NAME=VALUE for each process; borrowed */
     const char *folder;     /* for the engine's own files */
 };
 

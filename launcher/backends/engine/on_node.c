@@ -17,6 +17,12 @@
 #include "launcher/hosts/hardware.h"
 #include "shim/kernel_file.h"
 
+char *seat_map_piece_name(int piece)
+{
+    return piece ? alloc_printf("RANKSEAT_SEAT_MAP_TEXT_%d", piece)
+                 : alloc_string("RANKSEAT_SEAT_MAP_TEXT");
+}
+
 int on_node_rank(const struct engine_ops *engine)
 {
     const char *rank = engine ? getenv(engine->rank_variable) : NULL;

@@ -4,8 +4,8 @@
 
 #include "launcher/backends/engine/ops.h"
 
-/* Holds a small seat map, in base 64. */
-#define SEAT_MAP_TEXT_VARIABLE "RANKSEAT_SEAT_MAP_TEXT"
+/* The variable that holds a piece of a small seat map, in base 64. For the caller to free. */
+char *seat_map_piece_name(int piece);
 
 /* "topology-query ENGINE cpus|gpus" describes this node. Returns an exit status. */
 int topology_query_main(char **argv);

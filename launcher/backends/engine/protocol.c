@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "launcher/rank/installation.h"
 #include "launcher/rank/programs.h"
+#include "placement/mappers/erf/erf.h"
+#include "placement/mappers/mappers.h"
 
 enum { MOST_WORDS = 256, MOST_SCRIPT_BYTES = 8192 };
 
@@ -42,25 +45,31 @@ static char *find_program(const char *word, const char *folder)
     return path;
 }
 
-enum mpi_protocol protocol_of_job(const struct launch *launch)
+static void add_command(struct words *words, const struct words *command)
+{
+    for (int i = 0; i < command->count; i++) {
+        char *text = alloc_string(command->list[i]);
+        if (i == 0 && words->count < MOST_WORDS)
+            words_add(words, alloc_string(text));
+        add_words(words, text);
+        free(text);
+    }
+}
+
+enum mpi_protocol protocol_of_job(const struct request *request, const char *folder)
 {
     struct words words = {0};
-    for (int app = 0; app < plan_app_count(launch->plan); app++) {
-        const struct words *command = plan_app(launch->plan, app);
-        for (int i = 0; i < command->count; i++) {
-            char *text = alloc_string(command->list[i]);
-            if (i == 0 && words.count < MOST_WORDS)
-                words_add(&words, alloc_string(text));
-            add_words(&words, text);
-            free(text);
-        }
-    }
+    const struct words *command;
+    for (int app = 0;
+         request->mapper == &erf_mapper && (command = erf_command(request->erf.file, app)); app++)
+        add_command(&words, command);
+    for (int app = 0; app < request->app_count; app++)
+        add_command(&words, &request->apps[app]);
     enum mpi_protocol protocol = PROTOCOL_UNKNOWN;
     for (int i = 0; i < words.count && protocol == PROTOCOL_UNKNOWN; i++) {
         /* A command may name the library that it will load. */
-        char *path = linked_is_mpi_library(words.list[i])
-                         ? alloc_string(words.list[i])
-                         : find_program(words.list[i], launch->options->rank.folder);
+        char *path = linked_is_mpi_library(words.list[i]) ? alloc_string(words.list[i])
+                                                          : find_program(words.list[i], folder);
         if (path) {
             protocol = linked_protocol(path);
             add_script(&words, path);
@@ -73,9 +82,8 @@ enum mpi_protocol protocol_of_job(const struct launch *launch)
 
 enum mpi_protocol protocol_of_installation(void)
 {
-    char *path = find_program("mpiexec", NULL), *target = path ? realpath(path, NULL) : NULL;
-    bool hydra = target && strstr(basename(target), "hydra");
-    free(path);
-    free(target);
+    struct installation found = installation_on_path(MPIRUN_UNKNOWN);
+    bool hydra = found.kind == MPIRUN_HYDRA || found.kind == MPIRUN_INTEL;
+    installation_clear(&found);
     return hydra ? PROTOCOL_PMI : PROTOCOL_UNKNOWN;
 }

@@ -148,9 +148,8 @@ static int prepare(const struct engine *engine, const struct engine_task *task,
                task->input_rank >= 0
                    ? alloc_printf("%d", task->input_rank)
                    : alloc_string(task->input_rank == INPUT_TO_ALL ? "all" : "none"));
-    if (task->variable)
-        add_option(words, "-x",
-                   alloc_printf("%.*s", (int)strcspn(task->variable, "="), task->variable));
+    for (char **variable = task->variables.list; variable && *variable; variable++)
+        add_option(words, "-x", alloc_printf("%.*s", (int)strcspn(*variable, "="), *variable));
     words_split(words, "--wdir /", ' ');
     add_option(words, "-n", alloc_printf("%d", task->size));
     return status;
@@ -220,9 +219,10 @@ static const char MISSING[] =
 /* PRRTE 3.0 drops input that it reads in pieces of more than 4 KiB, and mixes the ranks' lines. Its
  * --preload-files, which would serve as copy_file, fails. */
 #define PRRTE_OPS                                                                                  \
-    .choice = ENGINE_PRRTE, .when_missing = MISSING, .check_task = check_task, .prepare = prepare, \
-    .withholds = withholds, .signal = signal_ranks, .needs_packets = true, .checks_layout = true,  \
-    .always_binds = true, .rank_variable = "PMIX_RANK", .signal_for_rank = signal_for_rank
+    .choice = ENGINE_PRRTE, .protocol = PROTOCOL_PMIX, .when_missing = MISSING,                    \
+    .check_task = check_task, .prepare = prepare, .withholds = withholds, .signal = signal_ranks,  \
+    .needs_packets = true, .checks_layout = true, .always_binds = true,                            \
+    .rank_variable = "PMIX_RANK", .signal_for_rank = signal_for_rank
 
 const struct engine_ops orterun_ops = {.program = "orterun", PRRTE_OPS};
 /* Without the variable, a rank of Open MPI 4 does not recognise prterun, and runs alone. */

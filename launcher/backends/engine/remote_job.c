@@ -98,7 +98,7 @@ static int write_command(struct remote_job *job, struct error *error)
                                launch,
                                .input_rank = input_rank(job),
                                .arguments = agent_arguments(job),
-                               .variable = job->broadcast.variable,
+                               .variables = job->broadcast.variables,
                                .folder = job->scratch.path};
     int status = engine_prepare(job->engine, &task, &job->command, error);
     words_clear(&task.arguments);

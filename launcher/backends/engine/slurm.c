@@ -80,7 +80,8 @@ static const char *mpi_type(const struct launch *launch, const struct slurm_fact
         return variable;
     site = variable && *variable ? variable : site && strcmp(site, "none") != 0 ? site : NULL;
 
-    enum mpi_protocol protocol = protocol_of_job(launch);
+    enum mpi_protocol protocol =
+        protocol_of_job(plan_request(launch->plan), launch->options->rank.folder);
     if (protocol == PROTOCOL_UNKNOWN && site)
         return site;
     if (protocol == PROTOCOL_UNKNOWN)

@@ -353,6 +353,11 @@ struct erf *erf_parse(struct source *source, struct error *error)
     return NULL;
 }
 
+const struct words *erf_command(const struct erf *erf, int app)
+{
+    return app < erf->app_count ? &erf->apps[app].command : NULL;
+}
+
 void erf_destroy(struct erf *erf)
 {
     if (!erf)
