@@ -1,6 +1,6 @@
 # Programs to learn from. Their source is installed with the manual.
 nobase_dist_doc_DATA = examples/fortran/seat.f90 examples/mpi/gpu-node.erf \
-	examples/mpi/hello.c examples/mpi/laptop.erf examples/mpi/split.c examples/mpi/where.c \
+	examples/mpi/hello.c examples/mpi/laptop.erf examples/mpi/pi.c examples/mpi/split.c examples/mpi/where.c \
 	examples/pmix/seats.c examples/python/seat.py
 
 noinst_PROGRAMS = examples/pmix/seats

@@ -137,3 +137,9 @@ sorted() {
 ranks() {
     jq -r "[.ranks[] | $1 | tostring] | join(\" \")" "${2:-report.json}"
 }
+
+# The commands in the shell examples of a page of the manual, which is the input.
+shell_blocks() {
+    # shellcheck disable=SC2016
+    sed -n '/^```sh$/,/^```$/{/^```/!p}'
+}

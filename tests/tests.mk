@@ -16,7 +16,7 @@ UNIT_TESTS = tests/launcher/doctor tests/launcher/drivers tests/launcher/ending 
 LAUNCH_TESTS = tests/install/targets.bats tests/launch/dialects.bats tests/launch/doctor.bats tests/launch/ending.bats \
 	tests/launch/engine.bats tests/launch/external.bats tests/launch/gpus.bats \
 	tests/launch/hydra.bats \
-	tests/launch/includes.bats tests/launch/languages.bats \
+	tests/launch/includes.bats tests/launch/languages.bats tests/launch/manual.bats \
 	tests/launch/moab.bats tests/launch/moab_failures.bats tests/launch/moab_input.bats \
 	tests/launch/mpi.bats tests/launch/mpirun.bats tests/launch/mpirun_reference.bats \
 	tests/launch/personalities.bats \

@@ -12,16 +12,14 @@ run_examples() {
     printf '#!/bin/sh\necho "ran $RANKSEAT_CPUS"\n' | tee manager worker >app
     chmod +x app manager worker
     printf 'GPU0=vendor=nvidia cpus=0-7\nGPU1=vendor=nvidia cpus=8-15\n' >site.conf
-    sed -n '/^```sh$/,/^```$/p' "$SOURCE/$1" | grep -v '^```\|^\./quickstart\|^make ' >examples
+    shell_blocks <"$SOURCE/$1" | grep -v '^\./quickstart\|^make ' >examples
     has_lines "$2" examples
     PATH=$PWD/bin:$PATH RANKSEAT_CONFIG=site.conf OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
         run -0 within_time bash -ex examples
 }
 
 @test "the README's examples" {
-    echo '2 : {host: 1; cpu: {0},{8}}' >job.erf
-    lstopo-no-graphics node.xml
-    run_examples README.md 6
+    run_examples README.md 8
 }
 
 @test "the recipes" {

@@ -111,3 +111,12 @@ job_holds() {
     SLURM_CONF=$PWD/slurm.conf run -125 rankseat srun --mpi=pmix -N 2 -n 2 true
     same "${lines[0]%%:*} / ${lines[-1]}" "srun / rankseat: srun could not start the job, and exited with status 1"
 }
+
+@test "the tutorial's Slurm script works" {
+    write_seat_script
+    mpicc.openmpi -O2 -fopenmp -o pi "$SOURCE/examples/mpi/pi.c"
+    sed -n '/^## .*Slurm/,$p' "$SOURCE/docs/tutorial.md" | shell_blocks >commands
+    PATH=$BUILD:$PATH run -0 within_time bash -e commands
+    mentions "$output" "pi is 3.14159265"
+    same "$(awk '$NF == "ok" {print $1, $2}' <<<"$output" | xargs)" "0 n1 1 n1 2 n2 3 n2"
+}
