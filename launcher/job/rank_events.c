@@ -95,7 +95,7 @@ void supervisor_rank_observed(struct supervisor *supervisor, struct observation 
 
 void supervisor_rank_aborted(struct supervisor *supervisor, int rank, int code)
 {
-    if (supervisor->ending)
+    if (supervisor->ending || world_of(supervisor, rank)->withdrawn)
         return;
     if (code == ABORT_HUNG_UP)
         supervisor_say(supervisor,

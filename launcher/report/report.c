@@ -59,14 +59,14 @@ struct report *report_create(const struct report_terms *terms, struct error *err
 
 struct report *report_create_spawned(struct report *launch, const struct plan *plan, int number)
 {
-    struct report *report = NEW(struct report, 1);
-    *report = (struct report){.terms = {plan, launch->terms.options},
-                              .findings = NEW(struct finding, plan_size(plan)),
-                              .file = -1,
-                              .cpus_confined = launch->cpus_confined,
-                              .memory_confined = launch->memory_confined,
-                              .launch = launch,
-                              .number = number};
+    struct report_terms terms = {plan, launch->terms.options};
+    terms.options.path = NULL;
+    /* Without a file to open, it cannot fail. */
+    struct report *report = alloc_checked(report_create(&terms, &(struct error){0}));
+    report->terms.options = launch->terms.options;
+    report_note_cgroup(report, launch->cpus_confined, launch->memory_confined);
+    report->launch = launch;
+    report->number = number;
     snprintf(report->heading, sizeof report->heading, "spawn %d: ", number);
     return report;
 }
