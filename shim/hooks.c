@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #include "shim/checks.h"
-#include "shim/failed_spawn.h"
 #include "shim/own_tuning.h"
+#include "shim/spawn_checks.h"
 #include "shim/symbols.h"
 
 typedef uintptr_t handle;
@@ -75,16 +75,24 @@ static int abort_job(const char *name, handle communicator, int code)
     return next(communicator, code);
 }
 
+static void before_spawn(int root, handle communicator)
+{
+    if (depth++ == 0)
+        spawn_checks_before(root, communicator);
+}
+
 static int after_spawn(int result, int root, handle communicator)
 {
-    return --depth > 0 ? result : failed_spawn_release_others(result, root, communicator);
+    if (--depth == 0)
+        spawn_checks_after(result, root, communicator);
+    return result;
 }
 
 static int spawn(const char *name, void *command, void *argv, int count, handle info, int root,
                  handle communicator, void *children, int *codes)
 {
     int (*next)(void *, void *, int, handle, int, handle, void *, int *) = symbol_require(name);
-    depth++;
+    before_spawn(root, communicator);
     return after_spawn(next(command, argv, count, info, root, communicator, children, codes), root,
                        communicator);
 }
@@ -94,7 +102,7 @@ static int spawn_multiple(const char *name, int apps, void *commands, void *argv
 {
     int (*next)(int, void *, void *, int *, void *, int, handle, void *, int *) =
         symbol_require(name);
-    depth++;
+    before_spawn(root, communicator);
     return after_spawn(
         next(apps, commands, argvs, counts, infos, root, communicator, children, codes), root,
         communicator);

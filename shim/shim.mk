@@ -22,10 +22,10 @@ libseat_la_SOURCES = \
 # The preload. Nothing links it, so it has no version.
 librankseat_shim_la_SOURCES = \
 	shim/checks.c shim/checks.h \
-	shim/failed_spawn.c shim/failed_spawn.h \
 	shim/hooks.c \
 	shim/loading.c \
 	shim/own_tuning.c shim/own_tuning.h \
+	shim/spawn_checks.c shim/spawn_checks.h \
 	shim/symbols.c shim/symbols.h
 librankseat_shim_la_LIBADD = libseat.la
 librankseat_shim_la_LDFLAGS = -avoid-version -export-symbols-regex '^(P?MPI_|__asan_default|ucs_config_)'

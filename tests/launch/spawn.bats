@@ -124,6 +124,15 @@ of() {
     under_each "openmpi4 mpich5" check
 }
 
+@test "under an engine, --universe is refused and a spawn gets a warning" {
+    use_library openmpi4
+    export XDG_CACHE_HOME=$PWD
+    run -125 rankseat run --engine prrte -n 1 --universe 2 "$FEATURES"
+    mentions "$output" "--universe holds seats only for a job on this machine"
+    run rankseat run --engine prrte -n 1 "$FEATURES" 1
+    mentions "$output" "MPI_Comm_spawn is left to the engine"
+}
+
 @test "a PMIx client spawns a program that is no client" {
     run -0 rankseat run -n 1 "$BUILD/tests/pmix-server/client" spawn
     same "$(sorted)" "1.0 yes 1; spawn=done suffix=@1"
