@@ -10,6 +10,7 @@ libserver_a_SOURCES = \
 	pmix-server/pmi1/pmi1.c pmix-server/pmi1/pmi1.h \
 	pmix-server/pmi1/requests.c pmix-server/pmi1/requests.h \
 	pmix-server/pmi1/spawn_lines.c pmix-server/pmi1/spawn_lines.h \
+	pmix-server/pmix/compat/connect_leak.c pmix-server/pmix/compat/connect_leak.h \
 	pmix-server/pmix/compat/proxy.c pmix-server/pmix/compat/proxy.h \
 	pmix-server/pmix/compat/restart.c pmix-server/pmix/compat/restart.h \
 	pmix-server/pmix/compat/version.c pmix-server/pmix/compat/version.h \

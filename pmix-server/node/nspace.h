@@ -61,6 +61,7 @@ struct nspace {
     struct nspace *next;
 
     struct registration *registration; /* with libpmix, while that is under way */
+    bool shrunk;                       /* by connect_leak_shrink */
     bool singleton_gone;               /* see server_adopt_singleton */
     bool ready;                        /* its ranks may start */
 

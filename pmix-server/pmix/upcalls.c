@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 
 #include "base/text.h"
+#include "pmix-server/pmix/compat/connect_leak.h"
 #include "pmix-server/pmix/queries.h"
 #include "pmix-server/pmix/spawn_call.h"
 
@@ -121,6 +122,13 @@ static pmix_status_t on_spawn(const pmix_proc_t *process, const pmix_info_t info
 static pmix_status_t on_publish(const pmix_proc_t *process, const pmix_info_t info[],
                                 size_t info_count, pmix_op_cbfunc_t done, void *data)
 {
+    /* Both sides of a spawn publish after MPI_Init's fence, and before they connect. */
+    struct nspace *nspace = lock_nspace(process);
+    if (nspace && host->nspaces->next && !nspace->shrunk) {
+        connect_leak_shrink(nspace->job);
+        nspace->shrunk = true;
+    }
+    unlock_nspaces();
     done(names_publish(host->names, process, info, info_count), data);
     return PMIX_SUCCESS;
 }
