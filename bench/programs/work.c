@@ -2,7 +2,8 @@
  *
  *     work crash        the last rank prints the time, in ns of CLOCK_MONOTONIC, and is killed
  *     work print        prints a million lines, and then the ms that they took
- *     work ping-pong    prints the latency in microseconds, and the bandwidth in MB/s */
+ *     work ping-pong    prints the latency in microseconds, and the bandwidth in MB/s
+ *     work spawn N      prints the ms that it takes to spawn N children and hear from them all */
 #define _GNU_SOURCE
 #include <math.h>
 #include <mpi.h>
@@ -64,12 +65,42 @@ static double bounce(int bytes, int batches, int rounds)
     return least;
 }
 
+/* Returns how many children took part. */
+static int hear_children(MPI_Comm other, int is_child)
+{
+    int heard = 0;
+    MPI_Allreduce(&is_child, &heard, 1, MPI_INT, MPI_SUM, other);
+    return heard;
+}
+
+static void spawn(const char *program, int count)
+{
+    MPI_Comm children;
+    double start = MPI_Wtime();
+    MPI_Comm_spawn(program, MPI_ARGV_NULL, count, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children,
+                   MPI_ERRCODES_IGNORE);
+    if (hear_children(children, 0) == count)
+        printf("spawn %f\n", (MPI_Wtime() - start) * 1e3);
+    MPI_Comm_disconnect(&children);
+}
+
 int main(int argc, char **argv)
 {
     enum { LARGE = 4 << 20 };
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Comm parent;
+    MPI_Comm_get_parent(&parent);
+    if (parent != MPI_COMM_NULL) {
+        hear_children(parent, 1);
+        MPI_Comm_disconnect(&parent);
+        return MPI_Finalize();
+    }
+    if (argc > 2 && strcmp(argv[1], "spawn") == 0) {
+        spawn(argv[0], (int)strtol(argv[2], NULL, 10));
+        return MPI_Finalize();
+    }
     if (argc > 1 && strcmp(argv[1], "crash") == 0)
         crash();
     if (argc > 1 && strcmp(argv[1], "print") == 0) {

@@ -3,8 +3,9 @@
  *     spawner [KEY=VALUE]... COUNT [COMMAND [ARGUMENT]...] [+ COUNT [COMMAND [ARGUMENT]...]]...
  *
  * KEY=VALUE are info keys, and "self" as a command is this program. Every process prints one line.
- * ROUNDS repeats the spawn in silence, and AFTER_ROUND is a command to run after each. As a child,
- * its argument may be abort, crash, stay (until the file "go" exists) or spawn. */
+ * ROUNDS repeats the spawn in silence, and AFTER_ROUND is a command to run after each, with its
+ * number in ROUND. As a child, its argument may be abort, crash, stay (until the file "go" exists)
+ * or spawn. */
 #include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -74,7 +75,7 @@ static void spawn(MPI_Comm parents, char **words)
             *words++ = NULL;
     }
     const char *rounds = getenv("ROUNDS"), *after = getenv("AFTER_ROUND");
-    for (long round = rounds ? strtol(rounds, NULL, 10) : 1; round > 0; round--) {
+    for (long round = 1, last = rounds ? strtol(rounds, NULL, 10) : 1; round <= last; round++) {
         MPI_Comm children;
         int sum = 0;
         if (MPI_Comm_spawn_multiple(apps, commands, arguments, counts, infos, 0, parents, &children,
@@ -82,8 +83,11 @@ static void spawn(MPI_Comm parents, char **words)
             sum = count_all(children, false);
             MPI_Comm_disconnect(&children);
         }
-        if (round == 1 || sum == 0)
+        if (round == last || sum == 0)
             describe("parent", sum, "");
+        char number[32];
+        snprintf(number, sizeof number, "%ld", round);
+        setenv("ROUND", number, 1);
         if (after && system(after) != 0) // NOLINT(cert-env33-c)
             MPI_Abort(MPI_COMM_WORLD, 1);
     }
