@@ -2,8 +2,6 @@
 
 #include <pmix_server.h>
 
-#include "pmix-server/pmix/info_list.h"
-
 static void ignore_result(pmix_status_t status, void *unused)
 {
     (void)status, (void)unused;
@@ -16,9 +14,10 @@ void connect_leak_shrink(const struct server_job *job)
     static pmix_info_t blanks[] = {{.key = "pmix.hwlocxml1", .value.type = PMIX_BOOL},
                                    {.key = "pmix.hwlocxml2", .value.type = PMIX_BOOL},
                                    {.key = "pmix.ltopo", .value.type = PMIX_BOOL}};
-    pmix_proc_t process = process_name(job->name, 0);
+    pmix_nspace_t name;
+    snprintf(name, sizeof name, "%s", job->name);
     /* The store in shared memory does not bear a second registration. */
     if (!job->shared_store)
-        PMIx_server_register_nspace(process.nspace, plan_size(job->plan), blanks, LENGTH(blanks),
+        PMIx_server_register_nspace(name, plan_size(job->plan), blanks, LENGTH(blanks),
                                     ignore_result, NULL);
 }
