@@ -74,18 +74,19 @@ static void on_wakeup(int fd, short what, void *argument)
     server->owner.notify(server->owner.context, NULL);
 }
 
-static void count_connection(void *argument, const pmix_proc_t *process, int change)
+static bool count_connection(void *argument, const pmix_proc_t *process, int change)
 {
     struct server *server = argument;
     struct nspace *nspace = nspace_find(server->upcalls.nspaces, process->nspace);
     if (!nspace || process->rank >= (unsigned)plan_size(nspace->job->plan))
-        return;
+        return false;
     struct client *client = &nspace->clients[process->rank];
     client->connections += change;
     client->hung_up = client->connections == 0 && client->state == CLIENT_JOINED;
     /* A process that dies closes its connection a moment before it is gone. */
     if (client->hung_up)
         evtimer_add(server->hang_up_check, &(struct timeval){.tv_sec = 1});
+    return client->state == CLIENT_FINALIZED;
 }
 
 static void on_hang_up_check(int fd, short what, void *argument)

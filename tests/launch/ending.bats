@@ -266,6 +266,27 @@ stop_reaper() {
     run -0 rankseat run -n 1 sh -c '"$0" desert; sleep 1.5' "$PROBE"
 }
 
+@test "the launcher survives ranks that die together in a fence, with libpmix 5 too" {
+    [ -e "${OPENMPI5:-OPENMPI5}/lib/libpmix.so.2" ] || skip "needs OPENMPI5"
+    mkdir newer && ln -s "$OPENMPI5/lib/libpmix.so.2" newer/
+    for folder in . newer newer newer; do
+        rm -f out
+        # Rank 0 stays out of MPI_Finalize. The launcher finds all connections closed when it wakes.
+        LD_LIBRARY_PATH=$folder MALLOC_PERTURB_=165 start -n 3 -O sh -c 'echo $$ >pid.$RANKSEAT_RANK
+            exec env -u LD_LIBRARY_PATH "$0" wait@0' "$PROBE"
+        eventually has_lines 3 out
+        sleep 0.1
+        signal_launcher STOP
+        for rank in 0 1 2; do
+            xargs kill -KILL <pid.$rank
+            eventually all_gone pid.$rank
+        done
+        signal_launcher CONT
+        finish
+        same "$status" 137
+    done
+}
+
 @test "the next launch clears a folder whose job is gone" {
     local folder
     folder=$(rankseat run -n 1 printenv PMIX_SERVER_TMPDIR)

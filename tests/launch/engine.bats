@@ -117,6 +117,17 @@ add_host_far() {
     run -0 rankseat mpirun --dry-run --verbose --engine prrte --topology pu:2 --host 203.0.113.77:2 --stdin all -n 2 cat
 }
 
+@test "through an engine too, a stalled reader holds back no seat and no message" {
+    export XDG_CACHE_HOME=$PWD
+    # shellcheck disable=SC2094 # the reader waits for the message
+    rankseat jsrun --engine prrte -n 1 -c ALL_CPUS sh -c 'seq 200000; exit 3' 2>err |
+        { eventually grep -qs 'exited with status 3' err && rankseat jsrun -n 1 -c ALL_CPUS cat >out; }
+    same "${PIPESTATUS[*]}" "3 0"
+    seq 200000 | cmp - out
+    # More than the launcher keeps for a reader.
+    rankseat run --engine prrte -n 1 seq 1500000 | { sleep 1 && cmp - <(seq 1500000); }
+}
+
 @test "without input, every rank reads the end of the file" {
     add_host_far
     run -0 rankseat srun --engine prrte -n 2 -i none wc -c

@@ -30,7 +30,8 @@ struct proxy {
     proxy_counter *count;
     struct sockaddr_in library;
     LIST_HEAD(, end) ends;
-    /* Sockets to libpmix whose ranks have closed. The first is shut, until libpmix closes it. */
+    /* Sockets to libpmix whose clients are lost. The first is shut, and stays until libpmix closes
+     * it or a second has passed. */
     TAILQ_HEAD(, end) closing;
 };
 
@@ -53,8 +54,11 @@ static void send_unsent(int fd, short what, void *argument)
         }
         evbuffer_drain(end->unsent, sent <= 0 ? SIZE_MAX : (size_t)sent);
     }
-    if (!end->other && (!end->queued || end == TAILQ_FIRST(&end->proxy->closing)))
-        shutdown(fd, SHUT_WR);
+    if (end->other || (end->queued && end != TAILQ_FIRST(&end->proxy->closing)))
+        return;
+    shutdown(fd, SHUT_WR);
+    if (end->queued)
+        event_add(end->readable, &(struct timeval){.tv_sec = 1});
 }
 
 static void free_end(struct end *end)
@@ -71,31 +75,30 @@ static void free_end(struct end *end)
     free(end);
 }
 
-static void count_connection(const struct end *end, int change)
+static bool count_connection(const struct end *end, int change)
 {
     struct proxy *proxy = end->proxy;
-    proxy->count(event_get_callback_arg(proxy->accepting), wire_client(end->wire), change);
+    return proxy->count(event_get_callback_arg(proxy->accepting), wire_client(end->wire), change);
 }
 
 static void close_end(struct end *end)
 {
     struct proxy *proxy = end->proxy;
     struct end *next = end->other;
-    if (end->sender == SENDER_CLIENT && wire_client(end->wire))
-        count_connection(end, -1);
+    bool lost =
+        end->sender == SENDER_CLIENT && wire_client(end->wire) && !count_connection(end, -1);
     if (end->queued) {
         TAILQ_REMOVE(&proxy->closing, end, turn);
         next = TAILQ_FIRST(&proxy->closing);
-    } else if (next && !next->connected) {
-        free_end(next);
-        next = NULL;
-    } else if (next && end->sender == SENDER_CLIENT) {
+    } else if (next && next->connected && lost) {
         TAILQ_INSERT_TAIL(&proxy->closing, next, turn);
         next->queued = true;
     }
     free_end(end);
-    if (next)
+    if (next && next->connected)
         send_unsent(next->fd, EV_WRITE, next);
+    else if (next)
+        free_end(next);
 }
 
 /* Not before the greeting is whole, since libpmix serves nobody else while it waits for one. */
@@ -110,10 +113,9 @@ static bool connect_to_library(struct end *end)
 
 static void pass_on(int fd, short what, void *argument)
 {
-    (void)what;
     struct end *end = argument;
     char bytes[65536];
-    ssize_t size = recv(fd, bytes, sizeof bytes, MSG_DONTWAIT);
+    ssize_t size = what == EV_TIMEOUT ? 0 : recv(fd, bytes, sizeof bytes, MSG_DONTWAIT);
     if (size == 0 || (size < 0 && errno != EAGAIN)) {
         close_end(end);
     } else if (size > 0 && end->other) {

@@ -2,7 +2,7 @@
  * start only when a rank connects, keeps other users out, and acknowledges at once: libpmix leaves
  * Nagle's algorithm on, and would wait 40 ms for a delayed acknowledgement in every Open MPI job.
  *
- * It also tells libpmix of closed connections one at a time. When libpmix 5.0 finds two at once, it
+ * It also tells libpmix of lost clients one at a time. When libpmix 5.0 finds two at once, it
  * completes a fence of theirs twice, and then uses freed memory. */
 #ifndef COMPAT_PROXY_H
 #define COMPAT_PROXY_H
@@ -11,8 +11,9 @@
 #include <netinet/in.h>
 #include <pmix.h>
 
-/* With +1 when a client has greeted, and -1 when it has closed. It may name any process. */
-typedef void proxy_counter(void *argument, const pmix_proc_t *client, int change);
+/* With +1 when a client has greeted, and -1 when it has closed. It may name any process. Returns
+ * whether that client has finalized. */
+typedef bool proxy_counter(void *argument, const pmix_proc_t *client, int change);
 
 /* on_client is called while a rank waits for proxy_accept. Returns NULL and sets errno on failure.
  */
