@@ -227,7 +227,7 @@ static int take_display(const struct use *use)
 /* clang-format off */
 /* What more than one of the launchers has. */
 static const struct option_row standard_options[] = {
-    {'n', "np", "N", "ranks of this program; by default, or for 0, one for each slot under Open MPI, and one round of the hosts under the others", take_ranks, .alias = "n",
+    {'n', "np", "N", "ranks of this program; if it is left out or 0, the count is the default of the library's own launcher", take_ranks, .alias = "n",
      .variables = "PALS_NRANKS",
      .heading = "Options of every mpiexec"},
     {'H', "host", "LIST", "hosts for this program, such as n1:4,n[2-3]:8; a bare name is one slot, and n1:* all",
@@ -376,7 +376,7 @@ static const struct option_row hydra_options[] = {
      .alias = "perhost grr", .variables = "I_MPI_PERHOST PALS_PPN", .yields_to = "rr", HYDRA},
     {0, "rr", NULL, "-ppn 1", take_one_in_turn, MAPPING(ranks_per_round), HYDRA},
     {0, "skip-launch-node", NULL, "as --nolocal", take_flag, MAPPING(avoids_launch_host), HYDRA},
-    {0, "membind", "POLICY", "none, firsttouch, bind:NODES or interleave:NODES; Hydra passes over the nodes, and here they count",
+    {0, "membind", "POLICY", "none, firsttouch, bind:NODES or interleave:NODES; Hydra ignores NODES, but rankseat uses them",
      mpirun_take_membind, .fidelity = DIFFERENT, .variables = "HYDRA_MEMBIND", .yields_to = "mem-bind", HYDRA},
     {0, "gpus-per-proc", "N", "GPUs for each rank, in order; too few of them is refused", take_gpus_per_proc, .alias = "g",
      .fidelity = DIFFERENT, HYDRA},

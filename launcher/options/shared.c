@@ -100,7 +100,7 @@ const struct option_row launch_options[] = {
      .heading = "Starting and ending"},
     {0, "launch-host", "NAME", "the host that an ERF calls host 0; by default this machine",
      take_host_name, FIELD(hosts.launch_host)},
-    {0, "engine", "auto|local|slurm|prrte|hydra", "what starts the ranks; auto takes local if it can, slurm in a Slurm job, and else the one for the program's MPI library", take_engine},
+    {0, "engine", "auto|local|slurm|prrte|hydra", "what starts the ranks; auto means local on one machine, slurm in a Slurm job, and otherwise hydra for MPICH and prrte for the rest", take_engine},
     {0, "time-limit", "SECONDS", "end the job after this time", take_seconds, FIELD(job.time_limit_ms)},
     {0, "grace", "SECONDS", "when the job is ended, how long ranks have between SIGTERM and SIGKILL; 5 by default",
      take_seconds, FIELD(job.grace_ms)},
@@ -109,8 +109,7 @@ const struct option_row launch_options[] = {
     {0, "no-tuning", NULL, "do not make the settings that speed up the MPI library's start",
      take_flag, FIELD(job.no_tuning)},
     {0, "framework", "torch|jax", "set the variables that PyTorch or JAX needs to start with no wrapper", take_framework},
-    {0, "when-busy", "share|wait|fail", "what to do if other launches hold the CPUs or GPUs; the default is wait for "
-     "jsrun and srun --exact, and otherwise share", take_when_busy},
+    {0, "when-busy", "share|wait|fail", "what to do if other launches hold the CPUs or GPUs; the default is share, but wait under jsrun, and under srun with -c, --exact or --exclusive", take_when_busy},
     {0, "wait-limit", "SECONDS", "give up waiting for other launches after this time, or never if 0; by default the --time-limit",
      take_wait_limit, FIELD(sharing.wait_limit_ms)},
     {0},
