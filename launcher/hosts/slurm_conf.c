@@ -1,9 +1,12 @@
 #include "launcher/hosts/slurm_conf.h"
 
+#include <ctype.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/text.h"
 
 enum key { KEY_SCHEDULER, KEY_SELECT_TYPE, KEY_SLURMD, KEY_COUNT };
 enum { MAX_INCLUDE_DEPTH = 4, NO_SUCH_COMMAND = 127 };
@@ -95,18 +98,37 @@ static void learn_included(struct slurm_settings *settings, const char *includer
     free(pattern);
 }
 
+/* Without its comment, and joined with the next if it ends in a backslash. NULL at the end. */
+static char *read_line(FILE *in)
+{
+    struct text joined;
+    FILE *out = text_open(&joined);
+    char *line = NULL;
+    bool any = false, continues = true;
+    for (size_t size = 0; continues && getline(&line, &size, in) > 0; any = true) {
+        size_t length = strcspn(line, "#\r\n");
+        while (length > 0 && isblank((unsigned char)line[length - 1]))
+            length--;
+        continues = length > 0 && line[length - 1] == '\\';
+        fwrite(line, 1, length - continues, out);
+    }
+    free(line);
+    char *text = text_close(&joined);
+    if (any)
+        return text;
+    free(text);
+    return NULL;
+}
+
 static void learn_lines(struct slurm_settings *settings, FILE *in, const char *path, int depth)
 {
-    char *line = NULL;
-    for (size_t size = 0; getline(&line, &size, in) > 0;) {
-        line[strcspn(line, "#\r\n")] = '\0';
+    for (char *line; (line = read_line(in)); free(line)) {
         char *text = words_trim(line);
         if (strncasecmp(text, "include", 7) != 0)
             learn_line(settings, text);
         else if (depth < MAX_INCLUDE_DEPTH)
             learn_included(settings, path, words_trim(text + 7), depth + 1);
     }
-    free(line);
 }
 
 static bool learn_file(struct slurm_settings *settings, const char *path, int depth)

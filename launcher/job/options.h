@@ -19,9 +19,10 @@ struct job_options {
     int singleton_port; /* where the launcher's parent, an MPICH program started alone, waits to be
                            rank 0 */
     bool no_tuning, verbose, quiet;
-    bool mpi_needs_slurm;      /* only a plugin of Slurm's serves mpi_type */
-    const char *mpi_type;      /* for a real srun */
-    struct words step_options; /* added to the real srun's command line for the job's step */
+    bool mpi_needs_slurm;        /* only a plugin of Slurm's serves mpi_type */
+    bool mpi_type_chosen;        /* by the user, and not only the site's default */
+    const char *mpi_type;        /* for a real srun */
+    struct words srun_arguments; /* added to the real srun's command line for the job's step */
     struct stream_options streams;
     struct linked
         linked; /* the libraries of the only program, where the options had to find them */

@@ -41,7 +41,7 @@ void invocation_clear(struct invocation *invocation)
 {
     request_clear(&invocation->request);
     words_clear(&invocation->job.rank.variables);
-    words_clear(&invocation->job.step_options);
+    words_clear(&invocation->job.srun_arguments);
     words_clear(&invocation->hosts.list);
     words_clear(&invocation->lsf.resources);
     free(invocation->tune.ranks);
@@ -321,7 +321,7 @@ static void note_idle_options(const struct parse *parse)
         return;
     char *list = words_join(&parse->noted);
     bool may_reach_slurm =
-        parse->invocation->job.step_options.count > 0 && hosts_scheduler() == SCHEDULER_SLURM;
+        parse->invocation->job.srun_arguments.count > 0 && hosts_scheduler() == SCHEDULER_SLURM;
     error_set(warnings_add(parse->warnings),
               "only %s can honour these, so they have no effect%s: %s",
               dialect_honoured_by(parse->dialect),

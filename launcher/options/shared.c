@@ -14,7 +14,9 @@ static int take_host_name(const struct use *use)
 
 static int take_engine(const struct use *use)
 {
-    static const char *const engines[] = {"auto", "local", "slurm", "prrte", "hydra", NULL};
+    static const char *const engines[] = {
+        [ENGINE_AUTO] = "auto",   [ENGINE_LOCAL] = "local", [ENGINE_SLURM] = "slurm",
+        [ENGINE_PRRTE] = "prrte", [ENGINE_HYDRA] = "hydra", NULL};
     int engine = choose(use, engines);
     use->invocation->job.engine = engine < 0 ? ENGINE_AUTO : engine;
     return engine < 0 ? -1 : 0;

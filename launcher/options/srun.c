@@ -93,8 +93,7 @@ static int take_mpi(const struct use *use)
 {
     struct job_options *job = &use->invocation->job;
     job->mpi_type = use->value;
-    job->rank.no_pmix = strcmp(use->value, "none") == 0;
-    job->mpi_needs_slurm = !job->rank.no_pmix && strcmp(use->value, "pmi2") != 0 &&
+    job->mpi_needs_slurm = strcmp(use->value, "none") != 0 && strcmp(use->value, "pmi2") != 0 &&
                            strncmp(use->value, "pmix", strlen("pmix")) != 0;
     return *use->value ? 0 : error_set(use->error, "expected a type; --mpi=list shows them");
 }
@@ -148,8 +147,8 @@ static int take_tres_bind(const struct use *use)
     return status;
 }
 
-/* The others are about choosing a job's nodes, about shares of a GPU, or about Slurm's device
- * cgroup for each task, which rankseat does not make. */
+/* Only enforce-binding has an effect. The other flags choose a job's nodes, share out parts of a
+ * GPU, or control a device cgroup for each task, which rankseat does not make. */
 static int take_gres_flags(const struct use *use)
 {
     static const char *const flags[] = {"enforce-binding",
@@ -173,7 +172,7 @@ static int take_gres_flags(const struct use *use)
 
 static int pass_to_slurm(const struct use *use)
 {
-    words_add(&use->invocation->job.step_options,
+    words_add(&use->invocation->job.srun_arguments,
               use->value ? alloc_printf("--%s=%s", use->row->name, use->value)
                          : alloc_printf("--%s", use->row->name));
     return 0;
@@ -446,13 +445,15 @@ static int settle_sharing(const struct parse *parse, const struct step *step)
     return 0;
 }
 
-/* One resource of --tres-per-task, as the option `twin`. What was typed outranks a variable, and of
- * two variables the twin's counts. `rival` is an option that cannot be combined with the twin. */
-static int take_tres_count(struct parse *parse, const char *resource, const char *twin,
-                           const char *rival, int (*take)(const struct use *), int *count)
+/* Takes one resource of --tres-per-task as its equivalent option. A typed option overrides a
+ * variable, and the equivalent option's variable overrides SLURM_TRES_PER_TASK. */
+static int take_tres_count(struct parse *parse, const char *resource, const char *equivalent,
+                           const char *conflicting, int (*take)(const struct use *), int *count)
 {
     char *value = slurm_find_resource(parse->invocation->tres_per_task, resource);
-    const char *other = parse_given(parse, twin) ? twin : parse_given(parse, rival) ? rival : NULL;
+    const char *other = parse_given(parse, equivalent)    ? equivalent
+                        : parse_given(parse, conflicting) ? conflicting
+                                                          : NULL;
     bool typed = parse_given(parse, "tres-per-task");
     int status = 0;
     if (value && typed && other)
@@ -503,6 +504,14 @@ static int settle_pty(const struct parse *parse)
     return 0;
 }
 
+/* In a step, such as salloc's shell, Slurm has set SLURM_MPI_TYPE to the site's default. */
+static void settle_mpi_type(const struct parse *parse)
+{
+    struct job_options *job = &parse->invocation->job;
+    job->mpi_type_chosen = job->mpi_type && (parse_given(parse, "mpi") || !getenv("SLURM_STEP_ID"));
+    job->rank.no_pmix = job->mpi_type_chosen && strcmp(job->mpi_type, "none") == 0;
+}
+
 static int choose_engine(const struct parse *parse)
 {
     struct invocation *invocation = parse->invocation;
@@ -524,6 +533,7 @@ static int finish(struct parse *parse, char **words)
         settle_pty(parse) < 0 || choose_engine(parse) < 0)
         return -1;
 
+    settle_mpi_type(parse);
     loosen_inherited_counts(parse, step);
 
     /* SLURM_HINT gives way to a binding and to counts for a core, but not to a bare

@@ -34,7 +34,7 @@ void rank_tie_to_parent(pid_t parent)
         _exit(EXIT_REFUSED);
 }
 
-void rank_let_go(void)
+void rank_close_inherited(void)
 {
     const char *pmi_fd = getenv("PMI_FD");
     int fd = pmi_fd ? (int)strtol(pmi_fd, NULL, 10) : -1;
@@ -208,8 +208,8 @@ static _Noreturn void become_rank(struct rank_command *command, const struct ran
     _exit(run(command));
 }
 
-/* Sends what the kernel reported, if that is of use. Under another launcher, nobody else would
- * warn. */
+/* Sends the binding if it failed, or if a report was asked for. Under another launcher there may be
+ * nobody to send it to, so `warn` prints a failure. */
 static void report_seat(const struct rank_command *command, bool warn)
 {
     const char *shim_flags = environment_get(&command->environment, SEAT_SHIM_FLAGS);

@@ -57,6 +57,6 @@ int rank_watch_children(void);
 void rank_tie_to_parent(pid_t parent);
 /* In a parent that stays: closes its copies of the rank's input and PMI socket, which the launcher
  * above watches. */
-void rank_let_go(void);
+void rank_close_inherited(void);
 
 #endif

@@ -177,6 +177,8 @@ srun_gets_type() {
     PLUGINS='' srun_gets_type none true
     SLURM_MPI_TYPE=pmix srun_gets_type pmix ./mpich
     SLURM_MPI_TYPE=pmix SLURM_STEP_ID=4294967290 srun_gets_type pmi2 ./mpich
+    SLURM_MPI_TYPE=none SLURM_STEP_ID=4294967290 srun_gets_type pmi2 ./mpich
+    SLURM_MPI_TYPE=none SLURM_STEP_ID=4294967290 srun_gets_type pmix "$PROBE"
 }
 
 @test "any --mpi goes to the real srun, and is named where there is none" {

@@ -120,7 +120,8 @@ TEST(slurm_conf_fills_in_what_the_site_file_lacks)
                                  "SelectTypeParameters=CR_Core\r\n"
                                  "PartitionName=p SelectTypeParameters=CR_Socket\r\n"
                                  "include more.conf\r\n"
-                                 "SlurmdParameters=config_overrides,l3cache_as_socket");
+                                 "PartitionName=q \\\r\n  SelectTypeParameters=CR_Socket\r\n"
+                                 "SlurmdParameters=config_overrides,\\ # more\nl3cache_as_socket");
     write_file("etc/more.conf", "A=b SelectTypeParameters=CR_Core,CR_CORE_DEFAULT_DIST_BLOCK\n");
     setenv("SLURM_CONF", "etc/slurm.conf", 1);
     struct slurm_settings learned = {0}, stated = {0};
@@ -157,7 +158,7 @@ TEST(options_for_slurm_go_to_its_srun)
     assert_refused(try_plan("srun --cpu-freq=high" TWO_SOCKETS), "--cpu-freq: not supported");
     enter_job();
     assert_non_null(try_plan("srun -v -J x --jobid=7 --stepmgr --cpu-freq high" TWO_SOCKETS));
-    char *words = words_join(&last_invocation()->job.step_options);
+    char *words = words_join(&last_invocation()->job.srun_arguments);
     assert_string_equal(words, "--job-name=x --stepmgr --cpu-freq=high");
     free(words);
     assert_int_equal(last_invocation()->job.engine, ENGINE_SLURM);

@@ -228,7 +228,7 @@ int agent_main(char **argv)
         frame_send_text(agent.rank, start, error.text);
         pass_ending(&watch, W_EXITCODE(EXIT_REFUSED, 0), true);
     }
-    rank_let_go();
+    rank_close_inherited();
     watch_rank(&watch);
 
     meters_clear(&agent.sampler.meters);

@@ -71,14 +71,15 @@ static int write_host_file(const struct engine_task *task, const char *path, str
 /* The user's choice; else the site's, if it can serve the program; else one that can. */
 static const char *mpi_type(const struct launch *launch, const struct slurm_facts *facts)
 {
-    const char *chosen = launch->options->rank.no_pmix ? "none" : launch->options->mpi_type,
-               *variable = getenv("SLURM_MPI_TYPE"), *site = facts->mpi_default;
-    if (chosen && chosen != variable)
-        return chosen;
+    if (launch->options->mpi_type_chosen)
+        return launch->options->mpi_type;
     /* In a step, such as salloc's shell, Slurm has set the variable to the site's default. */
+    const char *variable = getenv("SLURM_MPI_TYPE");
     if (variable && *variable && !getenv("SLURM_STEP_ID"))
         return variable;
-    site = variable && *variable ? variable : site && strcmp(site, "none") != 0 ? site : NULL;
+    const char *site = variable && *variable ? variable : facts->mpi_default;
+    if (site && strcmp(site, "none") == 0)
+        site = NULL;
 
     enum mpi_protocol protocol =
         protocol_of_job(plan_request(launch->plan), launch->options->rank.folder);
@@ -135,7 +136,7 @@ static int prepare(const struct engine *engine, const struct engine_task *task,
     if (facts.gpus_on_all_nodes)
         request_all_gpus(&facts, command);
     if (task->launch)
-        words_add_copies(words, task->launch->options->step_options.list);
+        words_add_copies(words, task->launch->options->srun_arguments.list);
     cache_clear(&facts.cache);
     return write_host_file(task, command->layout_file, error);
 }

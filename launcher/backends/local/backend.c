@@ -181,7 +181,7 @@ static CALLBACK(on_child_changed)
     reaper_wake(argument);
 }
 
-/* The reaper would have said that nothing is left. */
+/* Always true here, since the event loop ends as soon as the reaper has no children. */
 static bool has_leftovers(const struct backend *backend)
 {
     (void)backend;
