@@ -39,14 +39,13 @@ static struct installation launcher_in(const char *folder, const char *name)
         found.kind = MPIRUN_UNKNOWN;
     else if (holds(file, "hydra_bstrap_proxy"))
         found.kind = MPIRUN_INTEL;
-    else if (strstr(own_name, "hydra") || strstr(own_name, "mpich"))
+    else if (strstr(own_name, "hydra") || strstr(own_name, "mpich") ||
+             (holds(file, "hydra_pmi_proxy") && !holds(file, "ompi_info")))
         found.kind = MPIRUN_HYDRA;
     else if (strstr(file, "/pals/") || holds(file, "palsctrl") || holds(file, "palsig"))
         found.kind = MPIRUN_PALS;
     else if (found.before_5 || strstr(own_name, "openmpi") || holds(file, "ompi_info"))
         found.kind = MPIRUN_OPEN_MPI;
-    else if (holds(file, "hydra_pmi_proxy"))
-        found.kind = MPIRUN_HYDRA;
 
     if (found.kind) {
         found.libraries = alloc_printf("%s/lib", dirname(file));
