@@ -57,7 +57,7 @@ static void spawn(MPI_Comm parents, char **words)
 {
     MPI_Info info, infos[MOST_APPS];
     MPI_Info_create(&info);
-    for (char *value; (value = strchr(*words, '=')); words++) {
+    for (char *value; *words && (value = strchr(*words, '=')); words++) {
         *value++ = '\0';
         MPI_Info_set(info, *words, value);
     }
