@@ -46,9 +46,10 @@ static struct cgroup find_cgroup(const char *root, const char *process)
 /* v2 has "QUOTA PERIOD" in one file, and v1 has a file for each. No quota is "max" or -1. */
 static double quota_of(const char *folder, bool v1)
 {
-    char *first = kernel_file_line("%s/%s", folder, v1 ? "cpu.cfs_quota_us" : "cpu.max"), *rest;
+    char *first = kernel_file_line("%s/%s", folder, v1 ? "cpu.cfs_quota_us" : "cpu.max");
+    char *rest = NULL;
     double quota = first ? strtod(first, &rest) : 0, period = 0;
-    if (quota > 0) {
+    if (rest && quota > 0) {
         char *second = v1 ? kernel_file_line("%s/cpu.cfs_period_us", folder) : NULL;
         period = strtod(second ? second : rest, NULL);
         free(second);

@@ -98,7 +98,7 @@ static void remove_option(struct words *line, const char *option)
 {
     struct words kept = {0};
     size_t length = strcspn(option, ",");
-    for (int i = 0; i < line->count; i++) {
+    for (int i = 0; i < line->count && line->list[i]; i++) {
         const char *word = line->list[i];
         if (strcspn(word, "=") != length || strncmp(word, option, length) != 0)
             words_add(&kept, alloc_string(word));
