@@ -78,7 +78,8 @@ static bool equip_hosts(struct dry_run *run)
 static void check_seats(const struct plan *plan)
 {
     const struct cluster *cluster = plan_cluster(plan);
-    const struct erf *erf = plan_request(plan)->erf;
+    const struct erf *erf =
+        plan_request(plan)->mapper == &erf_mapper ? plan_request(plan)->erf.file : NULL;
     assert(plan_size(plan) > 0);
     for (int rank = 0; rank < plan_size(plan); rank++) {
         const struct seat *seat = plan_seat(plan, rank);
