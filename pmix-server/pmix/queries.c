@@ -80,8 +80,21 @@ static bool count_sets(const struct question *question)
     return true;
 }
 
+/* Its ranks have passed MPI_Init, and it always asks for fresh answers. */
+static bool is_open_mpis(const struct question *question)
+{
+    bool uses_mpi = false;
+    for (int rank = 0; rank < plan_size(question->own->job->plan); rank++)
+        uses_mpi |= question->own->clients[rank].mpi_pid > 0;
+    return uses_mpi &&
+           info_find(question->query->qualifiers, question->query->nqual, PMIX_QUERY_REFRESH_CACHE);
+}
+
 static bool name_sets(const struct question *question)
 {
+    /* Open MPI 5.0 would list sets that it has not counted, and cannot use. */
+    if (is_open_mpis(question))
+        return false;
     struct text names;
     FILE *out = text_open(&names);
     for (int app = 0; app < plan_app_count(question->own->job->plan); app++) {

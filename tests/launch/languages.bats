@@ -72,6 +72,16 @@ sessions_hold() {
     fortran_holds
 }
 
+@test "Open MPI 5 is told of no process set beyond those that it counts" {
+    choose_library openmpi5
+    run -0 rankseat run -n 1 "${PYTHON[@]}" -c 'from mpi4py import MPI
+session = MPI.Session.Init()
+try: print(session.Get_nth_pset(session.Get_num_psets()))
+except MPI.Exception: print("none")
+session.Finalize()'
+    same "$output" none
+}
+
 @test "Open MPI 5: mpi4py" {
     choose_library openmpi5
     python_holds
