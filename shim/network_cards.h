@@ -19,8 +19,8 @@ struct network_card {
     char *cpus; /* next to it, as a list; owned */
 };
 
-/* How near a card is to a rank. Each PCI bridge above both it and the rank's GPU adds one to
- * NEAR_GPU. */
+/* How near a card is to a rank. One that shares a PCI bridge with the rank's GPU is above NEAR_GPU.
+ */
 enum card_nearness { NEAR_NOTHING, NEAR_SOCKET, NEAR_NUMA_NODE, NEAR_GPU };
 
 /* Drops all but the cards of the best kind, and any that is much slower than the rest: ranks on a

@@ -117,6 +117,9 @@ static char *find_fix(const struct search *search, enum fault_kind kind)
         if (cure > best) {
             best = cure;
             free(spelling);
+            int typed = threads_set_by(&search->terms.invocation->job.rank.variables, 0);
+            if (fix->threads && typed)
+                words_add(&amendment.left_out, alloc_printf(THREADS_VARIABLE "=%d", typed));
             spelling = fix_spelling(fix, &amendment.left_out);
         }
         faults_clear(&after);

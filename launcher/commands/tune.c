@@ -1,4 +1,10 @@
 /* tune: list the layouts, hold their hosts, race them, and show what came of it. */
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "launcher/commands/commands.h"
 #include "launcher/commands/show.h"
 #include "launcher/tune/results.h"
@@ -96,6 +102,17 @@ static int show(struct command *command, const struct tuning *tuning)
                : command_finish_output(command);
 }
 
+/* Before the search, whose result would be lost. The file is left as it is. */
+static int check_writable(const char *path, struct error *error)
+{
+    char *copy = alloc_string(path);
+    bool writable =
+        access(path, W_OK) == 0 || (errno == ENOENT && access(dirname(copy), W_OK) == 0);
+    int status = writable ? 0 : error_set(error, "cannot write %s: %s", path, strerror(errno));
+    free(copy);
+    return status;
+}
+
 static int tune(struct command *command, struct tuning *tuning, struct trials *trials)
 {
     const struct invocation *invocation = &command->invocation;
@@ -108,6 +125,8 @@ static int tune(struct command *command, struct tuning *tuning, struct trials *t
     if (invocation->dry_run)
         return show(command, tuning);
 
+    if (invocation->erf_output && check_writable(invocation->erf_output, &command->error) < 0)
+        return -1;
     int status = hold_and_search(command, tuning, trials);
     bool nothing_to_show = tuning->runs == 0 || (tuning->failed && tuning->runs == 1);
     return nothing_to_show || show(command, tuning) == 0 ? status : -1;

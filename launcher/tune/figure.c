@@ -51,14 +51,16 @@ int figure_find(const regex_t *expression, FILE *output, double *figure, struct 
     char *line = NULL, *found = NULL;
     size_t room = 0;
     while (getline(&line, &room, output) > 0) {
-        regmatch_t groups[2];
-        size_t length = strlen(line);
-        while (length > 0 && strchr("\r\n", line[length - 1]))
-            line[--length] = '\0';
-        if (regexec(expression, line, LENGTH(groups), groups, 0) != 0 || groups[1].rm_so < 0)
-            continue;
-        free(found);
-        found = alloc_checked(strndup(line + groups[1].rm_so, groups[1].rm_eo - groups[1].rm_so));
+        /* A progress line is written over and over, after carriage returns. */
+        for (char *rest = line, *part; (part = strsep(&rest, "\r\n"));) {
+            regmatch_t groups[2];
+            if (!*part || regexec(expression, part, LENGTH(groups), groups, 0) != 0 ||
+                groups[1].rm_so < 0)
+                continue;
+            free(found);
+            found =
+                alloc_checked(strndup(part + groups[1].rm_so, groups[1].rm_eo - groups[1].rm_so));
+        }
     }
     free(line);
     if (!found)

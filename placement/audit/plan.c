@@ -1,5 +1,6 @@
 /* A plan's hosts are mostly alike, so each kind of host is audited once. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "placement/audit/audit.h"
 #include "placement/mappers/mappers.h"
@@ -19,12 +20,25 @@ struct census {
     int kind_count;
 };
 
+/* For a command such as "env OMP_NUM_THREADS=2 ./app". */
+static int threads_set_by_env(const struct words *command, int before)
+{
+    if (command->count == 0 || strcmp(basename(command->list[0]), "env") != 0)
+        return before;
+    struct words settings = {.list = command->list + 1};
+    while (settings.count + 1 < command->count && strchr(settings.list[settings.count], '='))
+        settings.count++;
+    return threads_set_by(&settings, before);
+}
+
 static int *count_threads(const struct plan *plan)
 {
     int *threads = NEW(int, plan_app_count(plan));
-    for (int app = 0; app < plan_app_count(plan); app++)
-        threads[app] =
+    for (int app = 0; app < plan_app_count(plan); app++) {
+        int passed =
             threads_set_by(&plan_app_setting(plan, app)->variables, plan->request->threads);
+        threads[app] = threads_set_by_env(plan_app(plan, app), passed);
+    }
     return threads;
 }
 
@@ -128,13 +142,21 @@ static struct faults audit_kind(const struct census *census, const struct host_k
     return faults;
 }
 
+/* The other mappers warn of overloaded CPUs in their own tool's words. A pinning does so only if a
+ * host has more ranks than CPUs. */
+static bool mapper_has_warned(const struct request *request, const struct fault *shared)
+{
+    if (request->mapper == &mapping_mapper && request->mapping.pinning.rule)
+        return shared->figures.ranks > shared->figures.cpus;
+    return request->mapper != &step_mapper && shared->serious;
+}
+
 static void mark_what_is_meant(const struct plan *plan, struct faults *faults)
 {
     const struct request *request = plan->request;
     const struct gpu_request *gpus = &request->gpus;
     faults->of_kind[FAULT_SHARED_CORE].meant =
-        request->oversubscribe ||
-        (request->mapper != &step_mapper && faults->of_kind[FAULT_SHARED_CORE].serious);
+        request->oversubscribe || mapper_has_warned(request, &faults->of_kind[FAULT_SHARED_CORE]);
     faults->of_kind[FAULT_THREADS].meant = faults->of_kind[FAULT_CPU_QUOTA].meant =
         request->oversubscribe;
     /* An ERF names every CPU. */

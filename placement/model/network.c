@@ -151,9 +151,10 @@ int network_nearness(const struct network *network, int card, hwloc_const_cpuset
     if (own_gpus)
         FOR_EACH_ID (gpu, own_gpus)
             bridges = MAX(bridges, bridges_above_both(&gpus->list[gpu], place->bus));
-    if (bridges > 0)
-        return NEAR_GPU + bridges;
-    if (hwloc_bitmap_intersects(place->reach[REACH_NUMA_NODE], cpus))
-        return NEAR_NUMA_NODE;
-    return hwloc_bitmap_intersects(place->reach[REACH_SOCKET], cpus) ? NEAR_SOCKET : NEAR_NOTHING;
+    enum card_nearness to_cpus =
+        hwloc_bitmap_intersects(place->reach[REACH_NUMA_NODE], cpus) ? NEAR_NUMA_NODE
+        : hwloc_bitmap_intersects(place->reach[REACH_SOCKET], cpus)  ? NEAR_SOCKET
+                                                                     : NEAR_NOTHING;
+    /* Of the cards beside a rank's several GPUs, those near its CPUs come first. */
+    return bridges > 0 ? NEAR_GPU + (int)to_cpus * MAX_BRIDGES + bridges : (int)to_cpus;
 }

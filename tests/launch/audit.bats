@@ -66,3 +66,10 @@ load ../helpers
     done >told
     same "$(cat told)" ""
 }
+
+@test "threads that env sets in the command are counted" {
+    run -0 rankseat run -n 2 env A=1 OMP_NUM_THREADS=8 true
+    mentions "$output" "more threads than CPUs, up to 8"
+    OMP_NUM_THREADS=8 run -0 rankseat run -n 2 env OMP_NUM_THREADS=1 true
+    same "$output" ""
+}

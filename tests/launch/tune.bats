@@ -132,3 +132,9 @@ verdict() {
     run -125 rankseat tune --higher-is-better true
     mentions "$output" "needs --figure"
 }
+
+@test "an ERF that could not be written is refused before the first run" {
+    run -125 rankseat tune --erf_output missing/best.erf touch ran
+    mentions "$output" "cannot write missing/best.erf"
+    [ ! -e ran ]
+}

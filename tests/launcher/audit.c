@@ -181,6 +181,8 @@ TEST(threads_that_cannot_have_cpus_are_made_fewer)
 TEST(threads_are_counted_as_the_ranks_will_have_them)
 {
     assert_fault("run -n 16 -x OMP_NUM_THREADS=2", FAULT_THREADS, "2 on 1 CPU");
+    assert_non_null(
+        strstr(last.faults.of_kind[FAULT_THREADS].fix, "in place of your OMP_NUM_THREADS=2"));
     setenv("OMP_NUM_THREADS", "2", 1);
     assert_no_fault("run -n 16 -x OMP_NUM_THREADS=1", FAULT_THREADS);
     assert_no_fault("srun -n 16 --export=NONE", FAULT_THREADS);
@@ -194,9 +196,14 @@ TEST(threads_are_counted_as_the_ranks_will_have_them)
 TEST(ranks_that_overload_cpus_warn_unless_that_is_meant)
 {
     assert_cured("run -n 2 --cpu-bind=map_cpu:0,0", FAULT_SHARED_CORE, "too few", "leaving out");
-    static const char *const overloaded[] = {
-        "run -n 2 --cpu-bind=map_cpu:0,0", "srun -n 17 -m plane=3",
-        "run -n 3 --cpu-bind=mask_cpu:0x3,0x1,0x2", "mpirun -n 17", "jsrun -n 1 -a 2"};
+    static const char *const overloaded[] = {"run -n 2 --cpu-bind=map_cpu:0,0",
+                                             "srun -n 17 -m plane=3",
+                                             "run -n 3 --cpu-bind=mask_cpu:0x3,0x1,0x2",
+                                             "mpirun -n 17",
+                                             "jsrun -n 1 -a 2",
+                                             "mpirun -n 2 -bind-to user:0,0",
+                                             "mpirun -n 17 -bind-to rr",
+                                             "mpirun -n 2 --cpu-bind list:0:0"};
     for (int i = 0; i < LENGTH(overloaded); i++) {
         assert_fault(overloaded[i], FAULT_SHARED_CORE, "they share");
         assert_int_equal(last.warnings, 1);

@@ -151,6 +151,7 @@ static const char *read_figure(const char *expression, const char *output)
 TEST(the_figure_is_the_group_of_the_last_line_that_matches)
 {
     assert_string_equal(read_figure("^t=(.*)$", "t=1\nt= 2.5e3 \r\nend"), "2500");
+    assert_string_equal(read_figure("v=([0-9]+)", "v=1\rv=7\r"), "7");
     assert_string_equal(read_figure("([\\d.]+) ns/day", "Performance: 12.75 ns/day"), "12.75");
     assert_string_equal(read_figure("\\[(\\d+)]", "d [41]"), "41");
     assert_non_null(strstr(read_figure("t=(.*)", "none"), "matches nothing"));
