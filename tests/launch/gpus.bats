@@ -170,6 +170,12 @@ describe_four_gpus() {
     same "$(sort -n opened | tr A-F a-f)" "$(jq -r --slurpfile node node.json '.ranks[] | "\(.rank): \($node[0].gpus[.gpus[0]].bus_id)"' report.json)"
 }
 
+@test "a rank that sees several GPUs gets the card near its CPUs" {
+    needs_shared
+    run -0 rankseat srun --dry-run --format json --topology "$SOURCE/../shared/data/topologies/tioga-mi250x.xml" -n 4 -c 32 --gpus-per-node=8
+    same "$(jq -r '.ranks[].network_device' <<<"$output" | xargs)" "hsi2 hsi1 hsi3 hsi0"
+}
+
 @test "every LSF string found in public scripts is understood, or refused for a documented reason" {
     local strings=$SOURCE/../shared/data/gpu-strings.tsv option string level
     needs_shared

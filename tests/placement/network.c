@@ -30,13 +30,6 @@ TEST(the_gpu_outranks_the_cpus)
         "mlx5_1");
 }
 
-TEST(the_cpus_decide_among_the_cards_of_several_gpus)
-{
-    assert_cards(
-        RUN(TOPOLOGY("network"), .step.ranks = 1, .cpu_bind = "map_cpu:2", .gpus.need.per_host = 3),
-        "mlx5_2");
-}
-
 TEST(ranks_take_turns_at_equally_near_cards_on_every_host)
 {
     assert_cards(RUN(TOPOLOGY("network"), .hosts = "a,b", .step.ranks = 4, .step.ranks_per_host = 2,
@@ -78,7 +71,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_rank_gets_the_card_under_its_gpus_switch_or_else_that_of_its_cpus),
         cmocka_unit_test(the_gpu_outranks_the_cpus),
-        cmocka_unit_test(the_cpus_decide_among_the_cards_of_several_gpus),
         cmocka_unit_test(ranks_take_turns_at_equally_near_cards_on_every_host),
         cmocka_unit_test(a_rank_with_a_choice_leaves_the_card_that_another_must_have),
         cmocka_unit_test(nic_bind_names_a_near_card_to_ucx_and_libfabric),
