@@ -264,7 +264,7 @@ static const struct option_row standard_options[] = {
 static const struct option_row open_mpi_options[] = {
     {0, "c", "N", "as -n", take_ranks, .one_dash = true,
      .heading = "Open MPI's layout options"},
-    {0, "default-hostfile", "FILE", "the host file where nothing else gives hosts; none, or a file without any, is passed over",
+    {0, "default-hostfile", "FILE", "the host file to use when nothing else gives hosts; the value none, or a file with no hosts, is ignored",
      take_text, FIELD(mpirun.default_host_file), .variables = "PRTE_MCA_prte_default_hostfile OMPI_MCA_orte_default_hostfile"},
     {0, "rank-by", "POLICY", "slot, node, fill or span; or an object, to go round a host's in turn",
      mpirun_take_rank_by, .alias = "rankby", .yields_to = "rankfile", .choices = "slot|node|fill|span",

@@ -111,8 +111,8 @@ const struct option_row launch_options[] = {
     {0, "no-tuning", NULL, "do not make the settings that speed up the MPI library's start",
      take_flag, FIELD(job.no_tuning)},
     {0, "framework", "torch|jax", "set the variables that PyTorch or JAX needs to start with no wrapper", take_framework},
-    {0, "when-busy", "share|wait|fail", "what to do if other launches hold the CPUs or GPUs; the default is share, but wait under jsrun, and under srun with -c, --exact or --exclusive", take_when_busy},
-    {0, "wait-limit", "SECONDS", "give up waiting for other launches after this time, or never if 0; by default the --time-limit",
+    {0, "when-busy", "share|wait|fail", "what to do if other launches hold the CPUs or GPUs; the default is share, except that jsrun waits, and so does srun with -c, --exact or --exclusive", take_when_busy},
+    {0, "wait-limit", "SECONDS", "how long to wait for other launches; 0 means no limit, and the default is the value of --time-limit",
      take_wait_limit, FIELD(sharing.wait_limit_ms)},
     {0},
 };
@@ -125,8 +125,7 @@ const struct option_row seat_options[] = {
      take_flag, FIELD(job.strict)},
     {0, "omp", NULL, "set OMP_NUM_THREADS, OMP_PLACES and OMP_PROC_BIND to match each rank's CPUs, unless they are set",
      take_flag, FIELD(job.rank.omp)},
-    {0, "gpu-visibility", "assigned|reordered|local-rank", "whether a rank sees only its own GPUs, all of the job's with its own first, "
-     "or all in the order of the local ranks",
+    {0, "gpu-visibility", "assigned|reordered|local-rank", "which GPUs a rank sees. assigned: only its own. reordered: all of the job's, with its own first. local-rank: all, in the order of the local ranks",
      take_visibility},
     {0, "nic-bind", "closest|none", "tell UCX and libfabric each rank's nearest network card, unless their variables are set",
      take_nic_bind},
@@ -155,7 +154,7 @@ const struct option_row layout_options[] = {
 const struct option_row node_options[] = {
     {0, "format", "table|json|erf|svg", "print the plan in this format; a real launch prints it on stderr", take_format,
      .heading = "The machine, and printing the plan"},
-    {0, "topology", "X", "plan for this hardware: a file from \"lstopo --of xml\", or a description such as 'pack:2 core:8 pu:2'",
+    {0, "topology", "X", "plan for this hardware: a file from \"lstopo --of xml\", or a description such as 'pack:2 [numa] core:8 pu:2'",
      take_text, FIELD(hosts.topology)},
     {0, "hosts", "LIST",
      "the hosts, such as n[1-4],gpu07, or n1:4,n2:4 for 4 ranks each; by default those of the "

@@ -31,7 +31,7 @@ static int take_rank_counts(const struct use *use)
 static const struct option_row own_options[] = {
     {0, "ranks", "LIST", "the counts of ranks to try, such as 4,8,16; by default those that suit the machine",
      take_rank_counts},
-    {0, "figure", "REGEX", "judge runs by a number in their output, not by their time: the group of REGEX, in the last line that matches", take_text, FIELD(tune.figure)},
+    {0, "figure", "REGEX", "judge runs by a number in their output, not by their time: the number is what the group of REGEX matches, in the last matching line", take_text, FIELD(tune.figure)},
     {0, "higher-is-better", NULL, "the figure is a rate, such as ns/day", take_flag, FIELD(tune.higher_is_better)},
     {0, "check", "COMMAND", "a shell command that reads each run's output; a layout is out if it fails",
      take_text, FIELD(tune.check)},

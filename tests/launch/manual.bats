@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The manual, against the product.
+# shellcheck disable=SC2016 # the patterns hold backquotes
 
 load ../helpers
 

@@ -159,6 +159,7 @@ CPUs: 15 usable by the step, 14 charged to the job, 1 reserved for the system"
 @test "--help names every option of a dialect" {
     for dialect in run srun jsrun; do
         rankseat $dialect --help >help
+        # shellcheck disable=SC2016 # the pattern holds backquotes
         "$PROGRAMS/option_table" $dialect | grep -oP '(^\||`,) `(-., )?\K--[\w-]+' >options
         has_lines 30 options
         same "$(grep -owFf options help | sort -u)" "$(sort options)"
