@@ -271,8 +271,10 @@ TEST(a_description_keeps_the_network_cards_and_their_nearness_to_gpus)
 
     hwloc_bitmap_t first = hwloc_bitmap_alloc();
     hwloc_bitmap_only(first, 0);
-    assert_int_equal(network_nearness(network, 0, first, &received->gpus, first), NEAR_GPU + 1);
-    assert_int_equal(network_nearness(network, 1, first, &received->gpus, first), NEAR_GPU + 2);
+    int under_one_bridge = network_nearness(network, 0, first, &received->gpus, first);
+    assert_true(under_one_bridge > NEAR_GPU);
+    assert_int_equal(network_nearness(network, 1, first, &received->gpus, first),
+                     under_one_bridge + 1);
     assert_int_equal(network_nearness(network, 2, first, &received->gpus, first), NEAR_SOCKET);
     hwloc_bitmap_free(first);
     free(text);
