@@ -7,8 +7,9 @@
 #include "base/alloc.h"
 
 struct error {
-    bool located;  /* the text starts with FILE:LINE:COLUMN */
-    bool shortage; /* a smaller request might fit */
+    bool located;     /* the text starts with FILE:LINE:COLUMN */
+    bool shortage;    /* a smaller request might fit */
+    bool unsupported; /* the original tool would take the value */
     char text[2048];
 };
 
@@ -16,6 +17,8 @@ struct error {
 int error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 /* The same, for a request that is too large for the cluster. */
 #define error_shortage(error, ...) ((error)->shortage = true, error_set(error, __VA_ARGS__))
+/* The same, for a value that is valid but not carried out. */
+#define error_unsupported(error, ...) ((error)->unsupported = true, error_set(error, __VA_ARGS__))
 /* Adds an indented line: the way out, or more detail. */
 int error_add(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 /* Puts "CONTEXT: " in front. */

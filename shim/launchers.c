@@ -3,6 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "shim/kernel_file.h"
 
 #define DEALT_WITH "RANKSEAT_DEALT_WITH"
 
@@ -10,7 +13,7 @@
 static const unsigned long FIRST_SPECIAL_STEP = 0xfffffff0;
 
 /* An MPI launcher may run inside a Slurm step, whose variables then linger; so Slurm is last.
- * torchrun is first, since the others start it on each host. */
+ * torchrun is first, and gives way to a launcher that it has started. */
 static const struct launcher launchers[] = {
     {LAUNCHER_TORCHRUN, "TORCHELASTIC_RUN_ID", "RANK", "WORLD_SIZE", "LOCAL_RANK",
      "LOCAL_WORLD_SIZE"},
@@ -37,12 +40,59 @@ static bool started_by(const struct launcher *launcher)
     return launcher->kind != LAUNCHER_SLURM || (job && strtoul(job, NULL, 10) < FIRST_SPECIAL_STEP);
 }
 
-const struct launcher *launchers_find(void)
+static pid_t parent_of(pid_t pid)
 {
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++)
+    char *line = kernel_file_line("/proc/%d/stat", pid);
+    const char *name_end = line ? strrchr(line, ')') : NULL;
+    pid_t parent = name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
+    free(line);
+    return parent;
+}
+
+static bool has_inherited(pid_t pid, const char *name)
+{
+    char path[sizeof "/proc/-2147483648/environ"], *variable = NULL;
+    snprintf(path, sizeof path, "/proc/%d/environ", pid);
+    FILE *file = fopen(path, "re");
+    bool found = false;
+    for (size_t room = 0; file && !found && getdelim(&variable, &room, '\0', file) > 0;)
+        found = strncmp(variable, name, strlen(name)) == 0 && variable[strlen(name)] == '=';
+    if (file)
+        fclose(file);
+    free(variable);
+    return found;
+}
+
+/* Any Python program may act as torchrun, so it is also known as the first ancestor that did not
+ * inherit its variable. An ancestor named rankseat is the rank's own "rankseat exec". */
+static bool is_nearest(const struct launcher *torchrun)
+{
+    for (pid_t pid = getppid(); pid > 0; pid = parent_of(pid)) {
+        char *name = kernel_file_line("/proc/%d/comm", pid);
+        bool starts_ranks = name && launchers_include(name) && strcmp(name, "rankseat") != 0;
+        bool is_torchrun = starts_ranks
+                               ? strcmp(name, "torchrun") == 0 || strcmp(name, "pt_elastic") == 0
+                               : !has_inherited(pid, torchrun->job);
+        free(name);
+        if (starts_ranks || is_torchrun)
+            return is_torchrun;
+    }
+    return true;
+}
+
+static const struct launcher *first_from(size_t start)
+{
+    for (size_t i = start; i < sizeof launchers / sizeof *launchers; i++)
         if (started_by(&launchers[i]))
             return &launchers[i];
     return NULL;
+}
+
+const struct launcher *launchers_find(void)
+{
+    const struct launcher *first = first_from(0);
+    const struct launcher *other = first && first->kind == LAUNCHER_TORCHRUN ? first_from(1) : NULL;
+    return other && !is_nearest(first) ? other : first;
 }
 
 bool launchers_include(const char *program)

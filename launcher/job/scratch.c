@@ -105,8 +105,6 @@ int scratch_create(struct scratch *scratch, struct error *error)
             error_add(error, "%s: %s", parents[i], strerror(failure));
     }
     free(prefix);
-    if (scratch->path)
-        leftovers_note_start(scratch->path);
     return scratch->path ? 0 : -1;
 }
 

@@ -217,16 +217,38 @@ static struct event *watch(struct supervisor *supervisor, int fd, short events,
     return supervisor_watch(supervisor, fd, events, callback, supervisor);
 }
 
+static struct sigaction libevents_action;
+
+static void on_file_size_signal(int signal, siginfo_t *sender, void *context)
+{
+    (void)context;
+    if (sender->si_pid != getpid())
+        libevents_action.sa_handler(signal);
+}
+
+/* A write of the launcher's own past ulimit -f raises SIGXFSZ too, and that is not for the ranks.
+ * libevent does not tell the sender, so this stands before its handler until it removes that. */
+static void ignore_own_file_size_signal(void)
+{
+    struct sigaction filter = {.sa_sigaction = on_file_size_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigaction(SIGXFSZ, NULL, &libevents_action);
+    sigaction(SIGXFSZ, &filter, NULL);
+}
+
 static void watch_signals(struct supervisor *supervisor)
 {
     static const int ending[] = {SIGINT, SIGTERM, SIGQUIT},
-                     passing[] = {SIGUSR1, SIGUSR2, SIGALRM, SIGABRT, SIGTSTP, SIGCONT};
+                     passing[] = {SIGUSR1, SIGUSR2, SIGALRM,   SIGABRT, SIGTSTP, SIGCONT,
+                                  SIGXCPU, SIGXFSZ, SIGVTALRM, SIGPROF, SIGPWR,  SIGSYS};
     for (int i = 0; i < LENGTH(ending); i++)
         watch(supervisor, ending[i], EV_SIGNAL | EV_PERSIST, on_ending_signal);
     for (int i = 0; i < LENGTH(passing); i++)
         watch(supervisor, passing[i], EV_SIGNAL | EV_PERSIST, on_passing_signal);
-    if (plan_request(supervisor->plan)->gpus.standing.preemptible)
-        watch(supervisor, PREEMPTION_SIGNAL, EV_SIGNAL | EV_PERSIST, on_preemption);
+    ignore_own_file_size_signal();
+    bool preemptible = plan_request(supervisor->plan)->gpus.standing.preemptible;
+    watch(supervisor, PREEMPTION_SIGNAL, EV_SIGNAL | EV_PERSIST,
+          preemptible ? on_preemption : on_passing_signal);
     if (supervisor->options->streams.pty)
         watch(supervisor, SIGWINCH, EV_SIGNAL | EV_PERSIST, on_resize);
 

@@ -16,6 +16,7 @@ enum { DEFAULT_GRACE_MS = 5000 };
 struct option_default {
     const struct option_row *row;
     const char *value, *origin;
+    bool from_file;
 };
 
 const struct dialect *const dialects[] = {
@@ -263,12 +264,13 @@ void parse_add_default(struct parse *parse, const struct option_row *row, const 
 }
 
 void parse_add_weaker_default(struct parse *parse, const struct option_row *row, const char *value,
-                              const char *origin)
+                              const char *origin, bool from_file)
 {
     for (int i = 0; i < parse->default_count; i++)
         if (parse->defaults[i].row == row)
             return;
-    APPEND(parse->defaults, parse->default_count, (struct option_default){row, value, origin});
+    APPEND(parse->defaults, parse->default_count,
+           (struct option_default){row, value, origin, from_file});
 }
 
 /* "0" or "no" turns a flag off, and any other word on. */
@@ -278,7 +280,28 @@ static int take_setting(struct parse *parse, const struct option_row *row, const
     struct error other_word;
     if (!row->value)
         switch_parse(value, &on, &other_word);
-    return on ? take(row, use_of(parse, row->value ? value : NULL)) : 0;
+    struct use use = use_of(parse, row->value ? value : NULL);
+    use.is_default = true;
+    return on ? take(row, use) : 0;
+}
+
+/* Tries the value on an empty invocation, since a handler that fails may have taken a part. */
+static bool warn_if_unsupported(const struct parse *parse, const struct option_default *given)
+{
+    struct invocation empty = {0};
+    struct warnings unheard = {0};
+    struct error reason = {0};
+    struct parse trial = {
+        .dialect = parse->dialect, .invocation = &empty, .warnings = &unheard, .error = &reason};
+    parse->dialect->start(&empty);
+    bool unsupported = take_setting(&trial, given->row, given->value) < 0 && reason.unsupported;
+    if (unsupported) {
+        error_prefix(&reason, "%s is skipped", given->origin);
+        *warnings_add(parse->warnings) = reason;
+    }
+    warnings_clear(&unheard);
+    invocation_clear(&empty);
+    return unsupported;
 }
 
 static int take_default(struct parse *parse, const struct option_row *row)
@@ -289,7 +312,8 @@ static int take_default(struct parse *parse, const struct option_row *row)
         const struct option_default *given = &parse->defaults[i];
         if (given->row != row)
             continue;
-        if (take_setting(parse, row, given->value) >= 0)
+        if ((given->from_file && warn_if_unsupported(parse, given)) ||
+            take_setting(parse, row, given->value) >= 0)
             return 0;
         return given->origin ? error_prefix(parse->error, "%s", given->origin)
                              : error_prefix(parse->error, "the parameter for %s%s",

@@ -18,6 +18,7 @@ struct use {
     void *field;        /* the member of the invocation that the option's row names */
     const char *value;  /* NULL when there is none */
     const char *second; /* the VALUE of "NAME VALUE" */
+    bool is_default;    /* from a variable or a parameter, and not typed as the option */
     struct warnings *warnings;
     struct error *error;
 };
@@ -151,9 +152,10 @@ struct parse {
 char **parse_options(struct parse *parse, char **words);
 /* A value that counts as one of the row's variables does, and outranks them. */
 void parse_add_default(struct parse *parse, const struct option_row *row, const char *value);
-/* One that gives way to any that the row has already. `origin` names it in a message. */
+/* One that gives way to any that the row has already. `origin` names it in a message. One from
+ * a file of parameters holds for every launch, so an unsupported value is only a warning. */
 void parse_add_weaker_default(struct parse *parse, const struct option_row *row, const char *value,
-                              const char *origin);
+                              const char *origin, bool from_file);
 bool parse_given(const struct parse *parse, const char *name);
 /* Makes the words the one app. If there is an ERF, it replaces the layout, and must have as many
  * ranks as were typed. */

@@ -121,8 +121,12 @@ REWRITE(take_width, mpirun_take_map_by, ":pe=", "")
 REWRITE(take_bind_to_core, mpirun_take_bind_to, "core", "")
 REWRITE(take_bind_to_socket, mpirun_take_bind_to, "package", "")
 
+/* As in Open MPI, the parameter only permits, and the option also unbinds. */
 static int take_oversubscribe(const struct use *use)
 {
+    if (use->is_default && mapping_of(use)->oversubscribe)
+        return 0;
+    mapping_of(use)->keeps_binding = use->is_default;
     return mapping_parse_map_by(mapping_of(use), ":oversubscribe", use->error);
 }
 
@@ -287,7 +291,7 @@ static const struct option_row open_mpi_options[] = {
     {0, "use-hwthread-cpus", NULL, "count hardware threads in place of cores", take_flag, MAPPING(thread_slots),
      .variables = "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus"},
     {0, "oversubscribe", NULL, "allow more ranks than slots or cores without a warning; ranks are then "
-     "unbound by default", take_oversubscribe, .fidelity = DIFFERENT,
+     "unbound by default, unless only the parameter allows it", take_oversubscribe, .fidelity = DIFFERENT,
      .variables = "OMPI_MCA_rmaps_base_oversubscribe", .yields_to = "nooversubscribe"},
     {0, "nooversubscribe", NULL, "refuse more ranks than slots", take_no_oversubscribe,
      .variables = "OMPI_MCA_rmaps_base_no_oversubscribe", .yields_to = "oversubscribe"},
@@ -358,7 +362,7 @@ static const struct option_row open_mpi_options[] = {
     {0, "pset", "NAME", "the only process sets are MPI's own", .fidelity = REFUSED},
     {0, "memory-alloc-kinds", "LIST", "set the MPI library's own variable with -x", .fidelity = REFUSED},
     {0, "tmpdir", "FOLDER", "the job's files go to /dev/shm, or else TMPDIR", .fidelity = REFUSED},
-    {0, "forward-signals", "LIST", "the signals that are passed on are fixed, and include Open MPI's defaults", .fidelity = REFUSED},
+    {0, "forward-signals", "LIST", "the signals that are passed on are fixed: on one node, Open MPI's defaults; an engine carries fewer", .fidelity = REFUSED},
     {0},
 };
 

@@ -26,6 +26,8 @@ int mpirun_gather_defaults(struct parse *parse, const char *libraries);
 /* The option that stands for a parameter of Open MPI's launcher, or NULL. */
 const struct option_row *mpirun_option_for_parameter(const char *name);
 bool mpirun_is_launchers_parameter(const char *name);
+/* The value as the option reads it: Open MPI has more ways to write yes and no. */
+const char *mpirun_parameter_value(const struct option_row *row, const char *value);
 
 /* mpirun_layout.c */
 int mpirun_take_map_by(const struct use *use);

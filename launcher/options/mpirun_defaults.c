@@ -9,11 +9,11 @@
 #include "launcher/options/values.h"
 #include "shim/tuning/parameters.h"
 
-static const char *const launchers_variables[][6] = {
+static const char *const launchers_variables[][7] = {
     [MPIRUN_OPEN_MPI] = {"OMPI_MCA_*", "PRTE_MCA_*", "MPIEXEC_TIMEOUT*"},
-    [MPIRUN_HYDRA] = {"HYDRA_*", "MPIEXEC_TIMEOUT*"},
+    [MPIRUN_HYDRA] = {"HYDRA_*", "MPIEXEC_TIMEOUT*", "MPIEXEC_UNIVERSE_SIZE"},
     [MPIRUN_INTEL] = {"I_MPI_HYDRA_*", "I_MPI_JOB_*", "I_MPI_P*", "I_MPI_MPIEXEC_*",
-                      "MPIEXEC_TIMEOUT*"},
+                      "MPIEXEC_TIMEOUT*", "MPIEXEC_UNIVERSE_SIZE"},
     [MPIRUN_PALS] = {"PALS_*", "MPIEXEC_TIMEOUT*"}};
 
 /* clang-format off */
@@ -56,21 +56,14 @@ const struct option_row *mpirun_option_for_parameter(const char *name)
 
 bool mpirun_is_launchers_parameter(const char *name)
 {
-    static const char *const families[] = {"errmgr",
-                                           "grpcomm",
-                                           "hwloc_base_bind",
-                                           "hwloc_base_cpu",
-                                           "hwloc_base_slot",
-                                           "hwloc_default",
-                                           "iof",
-                                           "odls",
-                                           "oob",
-                                           "orte",
-                                           "plm",
-                                           "prte",
-                                           "ras",
-                                           "rmaps",
-                                           "routed",
+    static const char *const families[] = {"errmgr",         "ess_base_forward_signals",
+                                           "grpcomm",        "hwloc_base_bind",
+                                           "hwloc_base_cpu", "hwloc_base_slot",
+                                           "hwloc_default",  "iof",
+                                           "odls",           "oob",
+                                           "orte",           "plm",
+                                           "prte",           "ras",
+                                           "rmaps",          "routed",
                                            "state"};
     for (int i = 0; i < LENGTH(families); i++) {
         size_t length = strlen(families[i]);
@@ -80,6 +73,19 @@ bool mpirun_is_launchers_parameter(const char *name)
     return false;
 }
 
+const char *mpirun_parameter_value(const struct option_row *row, const char *value)
+{
+    static const char *const spellings[] = {"f", "t", "disabled", "enabled"};
+    if (row->value && strcmp(row->value, "[=0|1]") != 0)
+        return value;
+    for (int i = 0; i < LENGTH(spellings); i++)
+        if (strcasecmp(value, spellings[i]) == 0)
+            return i % 2 ? "1" : "0";
+    char *end;
+    long number = strtol(value, &end, 10);
+    return end == value || *end ? value : number ? "1" : "0";
+}
+
 /* The settings that have no effect, by name. */
 struct gathering {
     struct parse *parse;
@@ -87,12 +93,12 @@ struct gathering {
 };
 
 static void add_default(struct parse *parse, const struct option_row *row, const char *value,
-                        char *origin)
+                        char *origin, bool from_file)
 {
     struct words *kept = &parse->invocation->kept;
     words_add(kept, origin);
-    words_add(kept, alloc_string(value));
-    parse_add_weaker_default(parse, row, kept->list[kept->count - 1], origin);
+    words_add(kept, alloc_string(mpirun_parameter_value(row, value)));
+    parse_add_weaker_default(parse, row, kept->list[kept->count - 1], origin, from_file);
 }
 
 static void gather_variables(struct gathering *gathering)
@@ -109,7 +115,7 @@ static void gather_variables(struct gathering *gathering)
                           strcmp(names.list[i], "HYDRA_HOST_FILE") == 0;
             if (value && *value && counts)
                 add_default(gathering->parse, row, value,
-                            alloc_printf("the variable %s", names.list[i]));
+                            alloc_printf("the variable %s", names.list[i]), false);
             free(variable);
         }
         words_add_copies(&used, names.list);
@@ -128,7 +134,7 @@ static void gather_variables(struct gathering *gathering)
         const struct option_row *row = parameter ? mpirun_option_for_parameter(parameter) : NULL;
         bool of_library = parameter && *name == 'O' && !mpirun_is_launchers_parameter(parameter);
         if (value && *value && row)
-            add_default(gathering->parse, row, value, alloc_printf("the variable %s", name));
+            add_default(gathering->parse, row, value, alloc_printf("the variable %s", name), false);
         else if (value && *value && !of_library && !words_contain(&used, name))
             words_add(&gathering->idle, alloc_string(name));
         free(name);
@@ -142,7 +148,7 @@ static void take_parameter(struct gathering *gathering, const char *name, const 
     const struct option_row *row = mpirun_option_for_parameter(name);
     struct words *variables = &gathering->parse->invocation->job.rank.variables;
     if (row && *value) {
-        add_default(gathering->parse, row, value, alloc_printf("%s: %s", place, name));
+        add_default(gathering->parse, row, value, alloc_printf("%s: %s", place, name), true);
     } else if (strncmp(name, "mca_base_env_list", strlen("mca_base_env_list")) == 0) {
         char *variable = alloc_printf(MCA_PREFIX "%s", name);
         struct environment of_ranks = mpirun_environment(gathering->parse->invocation, 0);

@@ -47,13 +47,12 @@ static int write_to_files(struct invocation *invocation, const char *text, bool 
                           struct error *error)
 {
     struct stream_options *streams = &invocation->job.streams;
-    size_t length = strcspn(text, ":");
+    const char *last = strrchr(text, ':');
+    streams->copy = !last || strcasecmp(last, ":nocopy") != 0;
+    bool qualified = last && (!streams->copy || strcasecmp(last, ":copy") == 0);
+    size_t length = qualified ? (size_t)(last - text) : strlen(text);
     if (length == 0)
         return error_set(error, "expected the name of a file or a folder");
-    streams->copy = !text[length] || strcasecmp(text + length, ":copy") == 0;
-    if (!streams->copy && strcasecmp(text + length, ":nocopy") != 0)
-        return error_set(error, "after the name, expected :copy or :nocopy, not \"%s\"",
-                         text + length);
     streams->output =
         keep_pattern(invocation, text, length, in_folders ? "/1/rank.%R/stdout" : ".1.%R.out");
     streams->error =

@@ -76,7 +76,7 @@ static int take_parameter(const struct use *use, const char *prefix)
     const char *value = use->second ? use->second : use->value + strlen(name) + 1;
     int status = 0;
     if (row)
-        parse_add_default(use->parse, row, value);
+        parse_add_default(use->parse, row, mpirun_parameter_value(row, value));
     else if (prefix && !mpirun_is_launchers_parameter(name))
         status = add_assignment(use, prefix, &use->invocation->job.rank.variables);
     else

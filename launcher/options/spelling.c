@@ -161,7 +161,7 @@ void spelling_warn_of_value(const char *value, struct warnings *warnings)
     for (const char *at = value; at && *at; at++) {
         enum pasted kind = pasted_at(at);
         if (kind == PASTED_SPACE || kind == PASTED_INVISIBLE ||
-            (pasted_is_quote(at) && (at == value || at[-1] == '='))) {
+            (pasted_is_quote(at) && (at == value || strchr("=,:;", at[-1])))) {
             error_set(warnings_add(warnings),
                       "%s holds %s, which is kept as text; if that is not meant, %s", value,
                       pasted_name(kind), pasted_remedy(kind));

@@ -80,6 +80,7 @@ struct mapping {
     struct pinning pinning;
 
     enum permission oversubscribe; /* to exceed the slots */
+    bool keeps_binding;            /* that permission does not unbind the ranks */
     enum permission overload;      /* to bind more ranks to an object than it has units */
 };
 

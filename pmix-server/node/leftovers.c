@@ -16,7 +16,7 @@
 
 /* A note is an empty file named NOTE and then the name in /dev/shm. */
 #define NOTE "leftover."
-#define START "start" /* a note that counts for its time alone */
+#define JOINED "joined." /* and then a rank: a note that counts for its time alone */
 
 /* Takes over name. */
 static void expect(const char *folder, char *name)
@@ -27,9 +27,16 @@ static void expect(const char *folder, char *name)
     free(name);
 }
 
-void leftovers_note_start(const char *folder)
+void leftovers_note_join(const char *folder, int rank)
 {
-    expect(folder, alloc_string(START));
+    expect(folder, alloc_printf(JOINED "%d", rank));
+}
+
+void leftovers_note_finalize(const char *folder, int rank)
+{
+    char *path = alloc_printf("%s/" NOTE JOINED "%d", folder, rank);
+    unlink(path);
+    free(path);
 }
 
 static void expect_world(const char *folder, const char *world)
@@ -69,13 +76,17 @@ static bool has_random_name(const char *name)
     return false;
 }
 
+static bool is_before(struct timespec a, struct timespec b)
+{
+    return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
+}
+
 /* The kernel grants a write lease only on a file that nobody else has open or mapped. */
 static void remove_if_unused(int folder, const char *name, struct timespec since)
 {
     struct stat file;
     if (fstatat(folder, name, &file, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(file.st_mode) ||
-        file.st_uid != geteuid() || file.st_mtim.tv_sec < since.tv_sec ||
-        (file.st_mtim.tv_sec == since.tv_sec && file.st_mtim.tv_nsec < since.tv_nsec))
+        file.st_uid != geteuid() || is_before(file.st_mtim, since))
         return;
     int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
@@ -86,24 +97,26 @@ static void remove_if_unused(int folder, const char *name, struct timespec since
     close(fd);
 }
 
-static void remove_untold(const char *folder)
+static void remove_untold(struct timespec since)
 {
-    char *note = alloc_printf("%s/" NOTE START, folder);
-    struct stat start;
-    DIR *files = stat(note, &start) == 0 ? opendir("/dev/shm") : NULL;
+    DIR *files = opendir("/dev/shm");
     for (struct dirent *entry; files && (entry = readdir(files));)
         if (has_random_name(entry->d_name))
-            remove_if_unused(dirfd(files), entry->d_name, start.st_mtim);
+            remove_if_unused(dirfd(files), entry->d_name, since);
     if (files)
         closedir(files);
-    free(note);
 }
 
 void leftovers_remove(const char *folder)
 {
-    remove_untold(folder);
+    struct timespec first_join = {0};
     DIR *notes = opendir(folder);
     for (struct dirent *entry; notes && (entry = readdir(notes));) {
+        struct stat note;
+        if (strncmp(entry->d_name, NOTE JOINED, strlen(NOTE JOINED)) == 0 &&
+            fstatat(dirfd(notes), entry->d_name, &note, 0) == 0 &&
+            (!first_join.tv_sec || is_before(note.st_mtim, first_join)))
+            first_join = note.st_mtim;
         if (strncmp(entry->d_name, NOTE "mpich_", strlen(NOTE "mpich_")) == 0)
             shm_unlink(entry->d_name + strlen(NOTE));
         if (entry->d_type != DT_LNK &&
@@ -115,4 +128,6 @@ void leftovers_remove(const char *folder)
     }
     if (notes)
         closedir(notes);
+    if (first_join.tv_sec)
+        remove_untold(first_join);
 }

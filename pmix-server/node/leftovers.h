@@ -4,8 +4,10 @@
 #define NODE_LEFTOVERS_H
 
 /* Some names are random, and a rank may die before it tells them. So files with such names are also
- * removed if they are this user's, have changed since this call, and no process has them open. */
-void leftovers_note_start(const char *folder);
+ * removed if they are this user's, have changed since a rank joined that never finalized, and no
+ * process has them open. */
+void leftovers_note_join(const char *folder, int rank);
+void leftovers_note_finalize(const char *folder, int rank);
 
 /* MPICH 5 derives the names from the job's, and from how often the process has started MPI. */
 void leftovers_expect_of_job(const char *folder, const char *job_name, int starts);

@@ -73,6 +73,7 @@ struct nspace {
 /* In the list that starts at first. NULL when there is none. */
 struct nspace *nspace_find(struct nspace *first, const char *name);
 void nspace_join(struct nspace *nspace, int rank);
+void nspace_finalize(struct nspace *nspace, int rank);
 void nspace_abort(struct nspace *nspace, int rank, int code);
 
 #endif

@@ -218,7 +218,7 @@ static void leave(struct pmi1 *pmi1, struct connection *client)
 static ANSWER(finalize)
 {
     leave(pmi1, client);
-    pmi1->nspace->clients[client->rank].state = CLIENT_FINALIZED;
+    nspace_finalize(pmi1->nspace, client->rank);
     return reply(client, "cmd=finalize_ack\n");
 }
 

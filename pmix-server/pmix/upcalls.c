@@ -75,7 +75,7 @@ static pmix_status_t on_finalize(const pmix_proc_t *process, void *object, pmix_
 {
     struct nspace *nspace = lock_nspace(process);
     if (nspace)
-        nspace->clients[process->rank].state = CLIENT_FINALIZED;
+        nspace_finalize(nspace, (int)process->rank);
     unlock_nspaces();
     return PMIX_OPERATION_SUCCEEDED;
 }

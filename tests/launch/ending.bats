@@ -249,7 +249,7 @@ stop_reaper() {
 @test "shared memory that a dying rank has told nobody of is removed, and no other" {
     local ours=/dev/shm/mpich_shar_tmp$$ ucx=/dev/shm/ucx_shm_posix_$$
     touch -d '1 year ago' "$ours-older"
-    start -n 1 sh -c 'touch "$0" "$1"; echo >made; sleep 100' "$ours" "$ucx"
+    start -n 1 sh -c '"$2" desert; touch "$0" "$1"; echo >made; sleep 100' "$ours" "$ucx" "$PROBE"
     eventually has_lines 1 made
     exec 5>"$ucx-in-use"
     signal_launcher TERM
@@ -257,6 +257,14 @@ stop_reaper() {
     run ls "$ours" "$ours-older" "$ucx" "$ucx-in-use"
     rm -f "$ours" "$ours-older" "$ucx" "$ucx-in-use"
     same "$(grep ^/ <<<"$output" | xargs)" "$ours-older $ucx-in-use"
+}
+
+@test "a job that never starts MPI, or that finalizes it, removes no shared memory" {
+    local ucx=/dev/shm/ucx_shm_posix_$$ program
+    for program in true "$PROBE"; do
+        run -0 rankseat run -n 1 sh -c '"$1"; touch "$0"' "$ucx" "$program"
+        rm "$ucx"
+    done
 }
 
 @test "a rank that closes its connection to the launcher ends the job, where it would hang" {

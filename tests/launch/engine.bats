@@ -39,6 +39,20 @@ add_host_far() {
     through_each 3 'mentions "$output" saved' -n 1 --grace 10 sh -c 'trap "exit 3" USR1; timeout 50 sh checkpoint $$ & wait'
 }
 
+@test "a signal that PRRTE needs as a carrier is named, and the job goes on" {
+    needs "${OPENMPI5:-OPENMPI5}/bin/prterun"
+    for path in "$PATH" "$PATH:$OPENMPI5/bin"; do
+        rm -f out err
+        XDG_CACHE_HOME=$PWD PATH=$path start --engine prrte -n 1 bash -c 'trap "echo prof; exit 0" PROF; echo up; while :; do sleep 9 & wait; done'
+        eventually has_lines 1 out
+        signal_launcher XCPU
+        eventually grep -q "cannot pass signal $(kill -l XCPU)" err
+        signal_launcher PROF
+        finish
+        same "$status $(xargs <out)" "0 up prof"
+    done
+}
+
 @test "a missing engine is named, with what to install" {
     run -125 within_time env PATH=/nonexistent "$RANKSEAT" run --hosts a,b -n 2 /bin/true
     mentions "$output" "install Open MPI"

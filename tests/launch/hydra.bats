@@ -28,8 +28,23 @@ through_each() {
     done
 }
 
+# Hydra does not remove the shared memory of an MPICH that aborts, so the probe lists its own.
 compile_probe() {
-    compile mpicc -DOMPI_COMM_TYPE_SOCKET=MPI_COMM_TYPE_SHARED "$SOURCE/tests/programs/probe.c" -pthread -lnuma
+    cat >list.c <<'END'
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+int shm_open(const char *name, int flags, mode_t mode)
+{
+    FILE *list = fopen("segments", "a");
+    fprintf(list, "/dev/shm/%s\n", name);
+    fclose(list);
+    return ((int (*)(const char *, int, mode_t))dlsym(RTLD_NEXT, "shm_open"))(name, flags, mode);
+}
+END
+    compile mpicc -DOMPI_COMM_TYPE_SOCKET=MPI_COMM_TYPE_SHARED "$SOURCE/tests/programs/probe.c" list.c -pthread -lnuma -ldl
 }
 
 @test "a program of MPICH chooses Hydra, and its abort and its fatal error end the job" {
@@ -37,6 +52,7 @@ compile_probe() {
     through_each 0 'same "$(field sum) / $(field cpus)" "1 1 / 0 1"' -N 1 -n 2 --strict ./program
     through_each 42 'mentions "$output" "rank 1 on 127.0.0.2 called MPI_Abort"' -N 1 -n 2 ./program abort@1
     through_each 6 'mentions "$output" "Invalid rank"' -N 1 -n 2 ./program misuse@1
+    xargs rm -f <segments
 }
 
 @test "blocks and rounds go through either Hydra, and a scattered order needs -rankmap" {

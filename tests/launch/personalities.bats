@@ -92,6 +92,75 @@ mpiexec() {
     same "$status $(xargs <out)" "0 up alarm abort"
 }
 
+@test "the other signals that Open MPI forwards reach the ranks" {
+    local signal count=1 signals=(URG XCPU XFSZ VTALRM PROF PWR SYS)
+    start -n 1 bash -c 'for s; do trap "echo $s" $s; done; echo up; mkfifo idle; while :; do read -rt 0.05 <>idle; done' - "${signals[@]}"
+    eventually has_lines 1 out
+    for signal in "${signals[@]}"; do
+        signal_launcher "$signal"
+        eventually has_lines $((++count)) out
+    done
+    signal_launcher TERM
+    finish
+    same "$status $(xargs <out)" "143 up ${signals[*]}"
+    run -0 mpiexec -n 1 --mca ess_base_forward_signals none true
+    mentions "$output" "ess_base_forward_signals has no effect"
+}
+
+@test "the parameter that allows oversubscribing leaves ranks bound where they fit" {
+    mkdir .openmpi && echo 'rmaps_base_oversubscribe = 1' >.openmpi/mca-params.conf
+    run -0 mpiexec -n 2 --use-hwthread-cpus "${SEAT[@]}"
+    same "$(sorted)" "0 0; 1 1"
+    run -0 mpiexec -n 3 --use-hwthread-cpus "${SEAT[@]}"
+    same "$(sorted)" "0 0-1; 1 0-1; 2 0-1"
+    run -0 mpiexec -n 2 --use-hwthread-cpus --oversubscribe "${SEAT[@]}"
+    same "$(sorted)" "0 0-1; 1 0-1"
+}
+
+@test "an unsupported value in a parameter file is named, and none of it counts" {
+    mkdir .openmpi
+    for policy in dist:span board hwthread:PE=2:inherit; do
+        echo "rmaps_base_mapping_policy = $policy" >.openmpi/mca-params.conf
+        run -0 --separate-stderr mpiexec -n 2 --use-hwthread-cpus "${SEAT[@]}"
+        same "$(sorted)" "0 0; 1 1"
+        mentions "$stderr" "mca-params.conf:1: rmaps_base_mapping_policy is skipped"
+    done
+    printf '%s\n' 'rmaps_base_ranking_policy = socket:span' 'hwloc_base_binding_policy = board' >.openmpi/mca-params.conf
+    run -0 mpiexec -n 1 true
+    same "$(grep -c "is skipped" <<<"$output")" 2
+    OMPI_MCA_rmaps_base_mapping_policy=dist:span run -125 mpiexec -n 2 true
+}
+
+@test "a parameter takes all of Open MPI's words for yes and no" {
+    for no in disabled f 00; do
+        OMPI_MCA_orte_tag_output=$no run -0 mpiexec -n 1 --mca orte_abort_on_non_zero_status "$no" echo word
+        same "$output" word
+    done
+    for yes in enabled t -2; do
+        OMPI_MCA_orte_abort_on_non_zero_status=$yes run -0 mpiexec -n 1 --mca orte_tag_output "$yes" echo word
+        mentions "$output" "[1,0]<stdout>:"
+    done
+}
+
+@test "Hydra's variable sets the universe size" {
+    for personality in hydra intel; do
+        RANKSEAT_MPIRUN_PERSONALITY=$personality MPIEXEC_UNIVERSE_SIZE=7 run -0 mpiexec -n 1 printenv OMPI_UNIVERSE_SIZE
+        same "$output" 7
+    done
+}
+
+@test "the name for output may hold colons" {
+    run -0 mpiexec -n 1 --output-filename out:12:30 echo word
+    same "$output $(cat out:12:30/1/rank.0/stdout)" "word word"
+    run -0 mpiexec -n 1 --output file=at:1:nocopy echo word
+    same "$output/$(cat at:1.1.0.out)" /word
+}
+
+@test "a curly quote that starts an item of a list is named" {
+    run -0 rankseat srun -n 1 --export=$'ALL,\342\200\234A=1\342\200\235' true
+    mentions "$output" "which is kept as text"
+}
+
 @test "PALS's tiles are spelled for the ranks' hierarchy, and one that the card lacks is refused" {
     echo 'GPU0-1=vendor=intel tiles=2' >site.conf
     local plan=(--config site.conf --topology 'core:4 pu:1' --dry-run --format json -n 2)

@@ -98,3 +98,17 @@ print("served")'
     run -125 within_time ./torchrun --virtual-local-rank "$RANKSEAT" exec true
     mentions "$output" "leave it out"
 }
+
+@test "of torchrun and mpirun, the nearer ancestor counts" {
+    local mpirun=(mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none)
+    local seat=("$RANKSEAT" exec sh -c 'echo "$RANKSEAT_RANK $(eval "$MY_CPUS")"')
+    LOCAL_RANK=1 RANK=1 WORLD_SIZE=2 LOCAL_WORLD_SIZE=2 TORCHELASTIC_RUN_ID=x GROUP_RANK=0 \
+        run -0 --separate-stderr within_time "${mpirun[@]}" -n 2 "${seat[@]}"
+    same "$(sorted)" "0 0; 1 1"
+    make_torchrun
+    cp torchrun own-agent
+    for agent in torchrun own-agent; do
+        run -0 --separate-stderr within_time "${mpirun[@]}" -n 1 "./$agent" "${seat[@]}"
+        same "$(sorted)" "2 0; 3 1"
+    done
+}

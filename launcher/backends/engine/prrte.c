@@ -13,14 +13,15 @@
 
 /* PRRTE acts on some signals itself. Those travel as others, which the agents turn back. */
 #define CARRIERS                                                                                   \
-    "SIGURG,SIGVTALRM,SIGXFSZ,SIGSYS,SIGPWR,SIGXCPU,SIGUSR1,SIGUSR2,SIGCONT,SIGALRM,SIGABRT"
+    "SIGURG,SIGVTALRM,SIGXFSZ,SIGSYS,SIGPWR,SIGXCPU,SIGUSR1,SIGUSR2,SIGCONT,SIGALRM,SIGABRT,"      \
+    "SIGPROF"
 
 static const struct {
     int signal, carrier;
 } carried_signals[] = {{SIGTERM, SIGURG},  {SIGINT, SIGVTALRM}, {SIGHUP, SIGXFSZ},
                        {SIGQUIT, SIGSYS},  {SIGTSTP, SIGPWR},   {SIGKILL, SIGXCPU},
                        {SIGUSR1, SIGUSR1}, {SIGUSR2, SIGUSR2},  {SIGCONT, SIGCONT},
-                       {SIGALRM, SIGALRM}, {SIGABRT, SIGABRT}};
+                       {SIGALRM, SIGALRM}, {SIGABRT, SIGABRT},  {SIGPROF, SIGPROF}};
 
 enum { KNOWN_SLOTS = 1024 };
 
@@ -196,10 +197,14 @@ static bool withholds(const char *variable)
 static bool signal_ranks(const struct engine *engine, pid_t pid, const char *step, int signal)
 {
     (void)engine, (void)step;
-    for (int i = 0; i < LENGTH(carried_signals) && pid > 1; i++)
-        if (carried_signals[i].signal == signal)
+    for (int i = 0; i < LENGTH(carried_signals); i++) {
+        if (carried_signals[i].signal != signal)
+            continue;
+        if (pid > 1)
             kill(pid, carried_signals[i].carrier);
-    return true;
+        return true;
+    }
+    return false;
 }
 
 static int signal_for_rank(int received)

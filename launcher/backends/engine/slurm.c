@@ -146,7 +146,7 @@ static int prepare(const struct engine *engine, const struct engine_task *task,
 static bool signal_ranks(const struct engine *engine, pid_t pid, const char *step, int signal)
 {
     (void)pid;
-    if (signal == SIGKILL)
+    if (signal == SIGKILL || signal == SIGNAL_PING)
         return false;
     struct engine quiet = *engine;
     quiet.verbose = false;

@@ -76,7 +76,7 @@ static void settle_binding(struct policy *policy, const struct mapping *stated)
         rules->binding = LEVEL_HOST;
     } else if (stated->binding) {
         policy->unbound = stated->binding == LEVEL_HOST;
-    } else if (stated->oversubscribe == PERMISSION_GIVEN ||
+    } else if ((stated->oversubscribe == PERMISSION_GIVEN && !stated->keeps_binding) ||
                (stated->in_rounds && !stated->scheme && !stated->units_per_rank)) {
         rules->binding = LEVEL_HOST;
         policy->unbound = true;
@@ -128,6 +128,7 @@ struct mapping policy_mapping_of(const struct mapping *job, int app)
     rules.units_per_rank = own->units_per_rank ? own->units_per_rank : rules.units_per_rank;
     rules.binding = own->binding ? own->binding : rules.binding;
     rules.oversubscribe = own->oversubscribe ? own->oversubscribe : rules.oversubscribe;
+    rules.keeps_binding &= !own->oversubscribe;
     rules.overload = own->overload ? own->overload : rules.overload;
     rules.thread_units |= own->thread_units;
     rules.avoids_launch_host |= own->avoids_launch_host;

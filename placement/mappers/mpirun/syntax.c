@@ -65,6 +65,14 @@ static int contradiction(const char *what, struct error *error)
                      what);
 }
 
+/* Open MPI 4 has this object. */
+static int check_not_board(const char *text, struct error *error)
+{
+    return abbreviates(text, "board", 2)
+               ? error_unsupported(error, "rankseat supports " OBJECTS ", not \"board\"")
+               : 0;
+}
+
 static int set_permission(enum permission *permission, enum permission value, const char *what,
                           struct error *error)
 {
@@ -144,6 +152,8 @@ static int parse_pattern(struct mapping *mapping, char **fields, struct error *e
     int count;
     if (number_parse(fields[0], 1, MAX_RANKS, &count, error) < 0)
         return error_prefix(error, "ppr:N:OBJECT");
+    if (check_not_board(fields[1], error) < 0)
+        return -1;
     enum level level = abbreviates(fields[1], "node", 2) ? LEVEL_HOST : object_named(fields[1]);
     if (!level)
         return error_set(error, "after ppr:%d:, expected node, " OBJECTS ", not \"%s\"", count,
@@ -167,9 +177,12 @@ static int parse_scheme(struct mapping *mapping, const char *text, struct error 
         return set_scheme(mapping, SCHEME_FILL, object_named(text), 0, error);
     if (abbreviates(text, "seq", 3))
         return set_scheme(mapping, SCHEME_SEQUENCE, LEVEL_HOST, 0, error);
+    if (check_not_board(text, error) < 0)
+        return -1;
     if (abbreviates(text, "dist", 4))
-        return error_set(error, "dist is not supported; \"rankseat run --gpus-per-task\" puts "
-                                "ranks beside their GPUs");
+        return error_unsupported(error,
+                                 "dist is not supported; \"rankseat run --gpus-per-task\" puts "
+                                 "ranks beside their GPUs");
     return error_set(
         error,
         "expected slot, node, seq, ppr:N:OBJECT, pe-list=LIST, rankfile:file=FILE or an "
@@ -212,10 +225,11 @@ static int parse_mapping_modifier(struct mapping *mapping, const char *text, str
     if (abbreviates(text, "nooversubscribe", 3))
         return set_permission(&mapping->oversubscribe, PERMISSION_DENIED, "oversubscribing", error);
     if (abbreviates(text, "inherit", 2) || abbreviates(text, "noinherit", 3))
-        return error_set(error,
-                         "%s is not supported, since spawned ranks follow no mapping; --universe N "
-                         "maps seats for them",
-                         text);
+        return error_unsupported(
+            error,
+            "%s is not supported, since spawned ranks follow no mapping; --universe N "
+            "maps seats for them",
+            text);
 
     if (abbreviates(text, "span", 2))
         mapping->span = true;
@@ -252,6 +266,12 @@ int mapping_parse_map_by(struct mapping *mapping, const char *text, struct error
 
 int mapping_parse_rank_by(struct mapping *mapping, const char *text, struct error *error)
 {
+    const char *modifier = strchr(text, ':');
+    if (modifier && (abbreviates(modifier + 1, "span", 2) || abbreviates(modifier + 1, "fill", 2)))
+        return error_unsupported(error, "%s after an object is not supported; write %s alone",
+                                 modifier, modifier + 1);
+    if (check_not_board(text, error) < 0)
+        return -1;
     enum numbering numbering = NUMBER_CYCLE;
     enum level level = object_named(text);
     if (abbreviates(text, "slot", 2) || abbreviates(text, "fill", 2))
@@ -280,6 +300,8 @@ static int parse_binding(struct mapping *mapping, const char *text, struct error
         return error_set(
             error, "Hydra's %s cannot be combined with Open MPI's mapping; leave one of them out",
             text);
+    if (check_not_board(text, error) < 0)
+        return -1;
     enum level level = abbreviates(text, "none", 2) ? LEVEL_HOST : object_named(text);
     if (!level)
         return error_set(error, "expected none, " OBJECTS ", not \"%s\"", text);
