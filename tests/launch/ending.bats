@@ -153,7 +153,8 @@ all_in_state() {
 @test "Ctrl-C stops a shell's loop, and a rank's status of 130 does not" {
     export RANKSEAT
     set -m
-    bash -c 'for i in 1 2; do "$RANKSEAT" run -n 1 sh -c "exit 130"; done
+    # A shell cannot undo an inherited SIG_IGN, as when the tests run in the background.
+    env --default-signal=INT bash -c 'for i in 1 2; do "$RANKSEAT" run -n 1 sh -c "exit 130"; done
         for i in 3 4; do "$RANKSEAT" run -n 1 --time-limit 20 sh -c "echo $i >>ran; sleep 100"; done' 3>&- &
     launcher=$!
     set +m
