@@ -11,7 +11,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) $(FOLDERS) \
 FOLDERS = -DSITE_FILE='"$(sysconfdir)/rankseat.conf"' -DSTATE_FOLDER='"$(localstatedir)"' \
 	-DPROGRAM_FOLDER='"$(bindir)"' -DHELPER_FOLDER='"$(pkglibexecdir)"' -DLIBRARY_FOLDER='"$(libdir)"'
 NAMING_FOLDERS = launcher/rank/programs.o moab/store/store.o launcher/hosts/site.o \
-	base/installation.o shim/adoption.lo $(lib_LTLIBRARIES)
+	base/installation.o shim/loading.lo $(lib_LTLIBRARIES)
 $(NAMING_FOLDERS): Makefile
 
 # The fragments add to these.

@@ -128,7 +128,7 @@ static int add_host_sockets(struct sockets *sockets, const struct plan *plan,
         const struct binding *binding = seat_of(plan, members, by_host[taken])->binding;
         int *number = &numbers[find_package(node, binding->cpus)];
         if (!*number) {
-            APPEND(sockets->list, sockets->count, (struct socket_load){.host = host});
+            sockets->list[sockets->count++].host = host;
             *number = sockets->count;
         }
         sockets->list[*number - 1].seats++;
@@ -163,7 +163,8 @@ static bool parts_fewer(struct neighbours one, struct neighbours other)
 static void order_by_grid(struct plan *plan, const struct members *members,
                           const struct rank_grid *grid, const int *by_host, int *source)
 {
-    struct sockets sockets = {.of_member = NEW(int, members->count)};
+    struct sockets sockets = {.list = NEW(struct socket_load, members->count),
+                              .of_member = NEW(int, members->count)};
     for (int done = 0; done < members->count;)
         done += add_host_sockets(&sockets, plan, members, by_host + done, members->count - done);
 
