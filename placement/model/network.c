@@ -119,13 +119,14 @@ static struct card_place locate(struct network_card *card, hwloc_topology_t topo
 void network_adopt(struct network *network, hwloc_topology_t topology, struct network_card *cards,
                    int count)
 {
-    network_clear(network);
-    *network = (struct network){cards, NEW(struct card_place, count), count, true};
+    struct card_place *places = NEW(struct card_place, count);
     for (int i = 0; i < count; i++) {
         text_force_utf8(cards[i].name);
         text_force_utf8(cards[i].cxi_name);
-        network->places[i] = locate(&cards[i], topology);
+        places[i] = locate(&cards[i], topology);
     }
+    network_clear(network);
+    *network = (struct network){cards, places, count, true};
 }
 
 void network_clear(struct network *network)

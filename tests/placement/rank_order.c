@@ -20,7 +20,7 @@ static struct parted count_parted(const struct plan *plan, int x, int y, int z)
 {
     assert_non_null(plan);
     struct parted parted = {0};
-    for (int rank = 0; rank < x * y * z; rank++) {
+    for (int rank = 0; y > 0 && z > 0 && rank < x * y * z; rank++) {
         int next[] = {rank % z + 1 < z ? rank + 1 : -1, rank / z % y + 1 < y ? rank + z : -1,
                       rank / z / y + 1 < x ? rank + y * z : -1};
         for (int i = 0; i < LENGTH(next); i++) {
