@@ -79,6 +79,7 @@ left_as_found() {
 }
 
 # Side by side, since nothing is said of a job under five seconds. Here no other test uses the CPUs.
+# bats test_tags=slow
 @test "the report names a quota and threads pinned together, and nothing in a healthy job" {
     echo +cpu >$CGROUPS/cgroup.subtree_control
     make_cgroup

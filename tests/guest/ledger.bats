@@ -30,6 +30,7 @@ race() {
     pids[$name]=$!
 }
 
+# bats test_tags=slow
 @test "twenty launches that race for the CPUs all finish and never overlap, though some are killed" {
     local requests=('jsrun -n 2' 'run -n 1 -c 3' 'srun --exact -n 1 -c 4' 'mpirun -np 2' 'run -n 2 --cpu-bind=map_cpu:0,9') i
     write_rank

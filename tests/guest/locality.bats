@@ -16,6 +16,7 @@ groups_agree() {
     groups_agree mpicc.openmpi
 }
 
+# bats test_tags=slow
 @test "so do Open MPI 5's" {
     local prefix=${OPENMPI5:-/opt/openmpi5}
     [ -x "$prefix/bin/mpicc" ] || skip "needs Open MPI 5"

@@ -18,6 +18,7 @@ run_examples() {
         run -0 within_time bash -ex examples
 }
 
+# bats test_tags=slow
 @test "the README's examples" {
     run_examples README.md 8
 }

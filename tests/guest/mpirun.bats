@@ -4,6 +4,7 @@
 
 load guest
 
+# bats test_tags=slow
 @test "the kernel gives ranks the CPUs that it gave those of prterun" {
     ln -s "$SOURCE/tests/recorded" recorded
     printf '#!/bin/sh\necho "$RANKSEAT_RANK n1:$(eval "$MY_CPUS")"\n' >app
@@ -18,6 +19,7 @@ load guest
     done <cases
 }
 
+# bats test_tags=slow
 @test "four tests of two ranks under ctest -j have the eight cores between them" {
     cat >meet <<'END'
 #!/bin/sh
