@@ -118,5 +118,5 @@ job_holds() {
     sed -n '/^## .*Slurm/,$p' "$SOURCE/docs/tutorial.md" | shell_blocks >commands
     PATH=$BUILD:$PATH run -0 within_time bash -e commands
     mentions "$output" "pi is 3.14159265"
-    same "$(awk '$NF == "ok" {print $1, $2}' <<<"$output" | xargs)" "0 n1 1 n1 2 n2 3 n2"
+    same "$(awk '$12 == "ok" {print $1, $2}' <<<"$output" | xargs)" "0 n1 1 n1 2 n2 3 n2"
 }
