@@ -71,6 +71,8 @@ rankseat() {
 
 # Starts "rankseat run" in the background, as $launcher, in a process group of its own.
 start() {
+    # At once, so that nobody takes an earlier launch's output for this one's.
+    [ ! -f out ] || : >out
     set -m
     "$RANKSEAT" run --time-limit "$PATIENCE" "$@" </dev/null >out 2>err 3>&- &
     launcher=$!

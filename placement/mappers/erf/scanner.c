@@ -94,7 +94,7 @@ static int scan_span(struct scanner *scanner, const char *expectation, bool with
             return scan_error(scanner, start, "a range must increase; write %d-%d", span->last,
                               span->first);
     } else if (with_depth && scan_accept(scanner, ':')) {
-        int depth;
+        int depth = 0;
         if (scan_number(scanner, "a depth, as in {0:4}", &depth) < 0)
             return -1;
         if (depth == 0 || depth > INT_MAX - span->first)
