@@ -237,8 +237,9 @@ srun_gets_type() {
 
 @test "in a Moab job of our own, the engine is not told of Torque, and the ranks are" {
     mkdir bin job && uname -n >job/nodes
-    printf '#!/bin/sh\necho "$PBS_ENVIRONMENT$PBS_JOBID" >%s/told\nexec %s "$@"\n' "$PWD" "$(command -v orterun)" >bin/orterun
-    chmod +x bin/orterun
+    engine=$(command -v prterun || command -v orterun)
+    printf '#!/bin/sh\necho "$PBS_ENVIRONMENT$PBS_JOBID" >%s/told\nexec %s "$@"\n' "$PWD" "$engine" >"bin/${engine##*/}"
+    chmod +x bin/*
     export PATH=$PWD/bin:$PATH XDG_CACHE_HOME=$PWD PBS_ENVIRONMENT=PBS_BATCH PBS_JOBID=7 PBS_NODEFILE=$PWD/job/nodes
     run -0 rankseat run --engine prrte true
     same "$(cat told)" PBS_BATCH7

@@ -61,7 +61,7 @@ END
     PATH=${PATHS[1]} run -0 rankseat run "${HOSTS[@]}" --erf job.erf "${WHERE[@]}"
     same "$(sorted)" "0 127.0.0.4 1; 1 127.0.0.2 0; 2 127.0.0.4 0; 3 127.0.0.3 1"
     run -125 rankseat run "${HOSTS[@]}" --engine hydra --erf job.erf true
-    mentions "$output" "needs the -rankmap of MPICH 5's Hydra, and $(command -v mpiexec.hydra) lacks it"
+    mentions "$output" "needs the -rankmap of MPICH 5's Hydra, and $(command -v mpiexec.hydra) is older"
 }
 
 @test "hosts are asked through Hydra, whose own settings change nothing" {

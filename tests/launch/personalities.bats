@@ -11,6 +11,11 @@ mpiexec() {
     HOME=$PWD rankseat mpirun "$@"
 }
 
+# copy_of NAME RANK out|err: where the system's Open MPI puts that stream under --output-filename.
+copy_of() {
+    if command -v orterun >/dev/null; then echo "$1/1/rank.$2/std$3"; else echo "$1.1.$2.$3"; fi
+}
+
 @test "an MPICH program is unbound by default, whichever launcher is on the PATH" {
     choose_library mpich4
     compile mpicc -DOMPI_COMM_TYPE_SOCKET=MPI_COMM_TYPE_SHARED "$SOURCE/tests/programs/probe.c" -pthread -lnuma
@@ -66,7 +71,9 @@ mpiexec() {
     local speak=(sh -c 'echo "out$RANKSEAT_RANK"; echo "err$RANKSEAT_RANK" >&2')
     run -0 mpiexec -q -n 2 --output-filename four "${speak[@]}"
     same "$(sorted)" "err0; err1; out0; out1"
-    same "$(cat four/1/rank.{0,1}/std{out,err} | xargs)" "out0 err0 out1 err1"
+    for rank in 0 1; do
+        same "$(cat "$(copy_of four $rank out)" "$(copy_of four $rank err)" | xargs)" "out$rank err$rank"
+    done
     run -0 mpiexec -q -n 2 --output file=five%:nocopy "${speak[@]}"
     same "$output" ""
     same "$(cat five%.1.{0,1}.{out,err} | xargs)" "out0 err0 out1 err1"
@@ -151,7 +158,7 @@ mpiexec() {
 
 @test "the name for output may hold colons" {
     run -0 mpiexec -n 1 --output-filename out:12:30 echo word
-    same "$output $(cat out:12:30/1/rank.0/stdout)" "word word"
+    same "$output $(cat "$(copy_of out:12:30 0 out)")" "word word"
     run -0 mpiexec -n 1 --output file=at:1:nocopy echo word
     same "$output/$(cat at:1.1.0.out)" /word
 }

@@ -129,6 +129,8 @@ of() {
     export XDG_CACHE_HOME=$PWD
     run -125 rankseat run --engine prrte -n 1 --universe 2 "$FEATURES"
     mentions "$output" "--universe holds seats only for a job on this machine"
+    # prterun refuses the spawn, and may end the job before the warning is out.
+    needs orterun
     run rankseat run --engine prrte -n 1 "$FEATURES" 1
     mentions "$output" "MPI_Comm_spawn is left to the engine"
 }

@@ -19,7 +19,7 @@ tune() {
 }
 
 verdict() {
-    jq -r '"\(.verdict) \(.best.ranks)x\(.best.threads) \(.best.gain)"' <<<"$output"
+    jq -r '"\(.verdict) \(.best.ranks)x\(.best.threads) \(.best.gain + 0)"' <<<"$output"
 }
 
 @test "the quickest layout is confirmed, and the line to paste and the ERF run just that" {
@@ -95,7 +95,7 @@ verdict() {
     eventually has_lines 1 pids
     signal_launcher INT
     finish
-    same "$status $(jq -c '[.verdict, [.candidates[].figures]]' out)" '130 ["inconclusive",[[10],[5],[8]]]'
+    same "$status $(jq -c '[.verdict, [.candidates[].figures | map(. + 0)]]' out)" '130 ["inconclusive",[[10],[5],[8]]]'
     all_gone pids
 }
 

@@ -56,16 +56,18 @@ static char *write_hosts(const struct engine_task *task, FILE *file)
     return text_close(&map);
 }
 
+/* MPICH 4.2's Hydra accepts -rankmap too, but then starts ranks on other hosts than it says. */
 static bool has_rank_map(const struct engine *engine)
 {
     struct engine quiet = *engine;
     quiet.verbose = false;
     struct engine_command command =
-        engine_tool(engine, (const char *[]){engine_name(engine), "-help", NULL});
-    char *help = engine_capture_wait(engine_capture(&quiet, &command, -1), NULL);
-    bool listed = help && strstr(help, "-rankmap");
-    free(help);
-    return listed;
+        engine_tool(engine, (const char *[]){engine_name(engine), "--version", NULL});
+    char *details = engine_capture_wait(engine_capture(&quiet, &command, -1), NULL);
+    const char *version = details ? strstr(details, "Version:") : NULL;
+    bool recent = version && strtol(version + strlen("Version:"), NULL, 10) >= 5;
+    free(details);
+    return recent;
 }
 
 static int add_rank_map(const struct engine *engine, const char *map, struct words *words,
@@ -74,7 +76,7 @@ static int add_rank_map(const struct engine *engine, const char *map, struct wor
     if (!has_rank_map(engine))
         return error_set(error,
                          "the ranks are scattered over the hosts, which needs the -rankmap of "
-                         "MPICH 5's Hydra, and %s lacks it\n"
+                         "MPICH 5's Hydra, and %s is older\n"
                          "  put a newer mpiexec.hydra first on the PATH, or number the ranks in "
                          "blocks or in rounds",
                          engine->path);
