@@ -38,7 +38,7 @@ verdict() {
     write_app
     run -0 --separate-stderr tune --higher-is-better --format json --prepare 'echo noise' --check cat
     same "$(verdict)" "no_gain 2x1 0"
-    same "$(jq -c '[.format, .version, .missable_gain, [.candidates[].figures | unique]]' <<<"$output")" \
+    same "$(jq -c '[.format, .version, .missable_gain, [.candidates[].figures | unique | map(. + 0)]]' <<<"$output")" \
         '["rankseat-tuning",1,0.02,[[10],[5],[8]]]'
     mentions "$stderr" "a gain of up to about 2% could have been missed"
 }
