@@ -154,6 +154,9 @@ static void take_signal(struct watch *watch)
         signal = forward_signal(watch, signal);
     else if (signal == SIGNAL_PING)
         frame_send_text(watch->agent->rank, FRAME_ALIVE, "");
+    else if (caught.ssi_code == SI_USER && (pid_t)caught.ssi_pid != getpid() &&
+             getenv(FORWARD_SIGNALS_VARIABLE))
+        descendants_signal(signal);
     watch->ending |= signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
 }
 

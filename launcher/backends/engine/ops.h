@@ -9,6 +9,8 @@
 
 /* Asks each agent to say that it is alive. Other processes ignore it by default. */
 enum { SIGNAL_PING = SIGURG };
+/* Set for an agent whose engine signals it alone, and not its rank. */
+#define FORWARD_SIGNALS_VARIABLE "RANKSEAT_FORWARD_SIGNALS"
 
 struct engine_ops {
     const char *program;        /* required: its file name, by which the agents know it too */

@@ -135,14 +135,16 @@ static int prepare(const struct engine *engine, const struct engine_task *task,
                 ' ');
     if (facts.gpus_on_all_nodes)
         request_all_gpus(&facts, command);
+    if (task->launch && facts.signals_only_tasks)
+        words_add(&command->environment, alloc_string(FORWARD_SIGNALS_VARIABLE "=1"));
     if (task->launch)
         words_add_copies(words, task->launch->options->srun_arguments.list);
     cache_clear(&facts.cache);
     return write_host_file(task, command->layout_file, error);
 }
 
-/* Slurm delivers any signal to all processes of a step. scancel is not waited for, so that a slow
- * controller delays no other signal. */
+/* Slurm delivers a signal to all processes of a step, or to the agents, which pass it on. scancel
+ * is not waited for, so that a slow controller delays no other signal. */
 static bool signal_ranks(const struct engine *engine, pid_t pid, const char *step, int signal)
 {
     (void)pid;
@@ -211,7 +213,8 @@ const struct engine_ops srun_ops = {
     .withholds = withholds,
     .signal = signal_ranks,
     .copy_file = copy_file,
-    .rank_variables = (const char *const[]){"SLURM_HOSTFILE", "SLURM_GPUS_PER_SOCKET", NULL},
+    .rank_variables = (const char *const[]){"SLURM_HOSTFILE", "SLURM_GPUS_PER_SOCKET",
+                                            FORWARD_SIGNALS_VARIABLE, NULL},
     .passes_environment = true,
     .rank_variable = "SLURM_PROCID",
     .host_variable = "SLURMD_NODENAME",

@@ -65,13 +65,22 @@ static void read_job(json_t *facts, char *output, const char *id)
 }
 
 /* The line reads "MpiDefault              = pmix". */
+static const char *value_of(const char *line, const char *key)
+{
+    const char *rest = after(line, key);
+    return rest ? after(rest, "= ") : NULL;
+}
+
 static void read_config(json_t *facts, char *output)
 {
     for (char *line; (line = strsep(&output, "\n"));) {
-        const char *rest = after(line, "MpiDefault"), *type = rest ? after(rest, "= ") : NULL;
+        const char *type = value_of(line, "MpiDefault"), *tracker = value_of(line, "ProctrackType");
         if (type)
             json_object_set_new(facts, "mpi_default",
                                 json_string(strcmp(type, "(null)") == 0 ? "none" : type));
+        if (tracker)
+            json_object_set_new(facts, "signals_only_tasks",
+                                json_boolean(strstr(tracker, "cgroup")));
     }
 }
 
@@ -112,6 +121,7 @@ struct slurm_facts slurm_facts_ask(const struct engine *engine)
     json_t *content = facts.cache.content;
     cache_release(&facts.cache, !known && ask(engine, id, content));
     facts.gpus_on_all_nodes = json_is_true(json_object_get(content, "gpus_on_all_nodes"));
+    facts.signals_only_tasks = json_is_true(json_object_get(content, "signals_only_tasks"));
     facts.other_gres = json_string_value(json_object_get(content, "other_gres"));
     facts.mpi_default = json_string_value(json_object_get(content, "mpi_default"));
     facts.mpi_types = json_string_value(json_object_get(content, "mpi_types"));

@@ -7,6 +7,7 @@
 
 /* A text is NULL if Slurm has not answered. */
 struct slurm_facts {
+    bool signals_only_tasks; /* and not their children, as with proctrack/cgroup */
     bool gpus_on_all_nodes;
     const char *other_gres;  /* what else the job has asked for on each node, as --gres takes it */
     const char *mpi_default; /* "none" if the site has set none */
