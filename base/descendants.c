@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,10 +17,9 @@ static bool is_root(const struct process *process, const void *leader)
 
 static bool runs_rankseat(pid_t pid)
 {
-    char *link = alloc_printf("/proc/%d/exe", pid), *file = realpath(link, NULL);
-    bool found = file && strcmp(basename(file), "rankseat") == 0;
+    char *link = alloc_printf("/proc/%d/exe", pid);
+    bool found = process_file_is_rankseat(link);
     free(link);
-    free(file);
     return found;
 }
 
@@ -36,7 +34,7 @@ static bool is_in_inner_job(const struct process *process, pid_t leader, const p
            runs_rankseat(process->parent);
 }
 
-static bool asks_to_end(int signal)
+bool signal_asks_to_end(int signal)
 {
     return signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
 }
@@ -67,7 +65,7 @@ static bool signal_below(pid_t leader, pid_t session, int signal)
                  signal == SIGTSTP && orphaned ? SIGSTOP : signal);
             groups[group_count++] = process->group;
         }
-        if (process->stopped && asks_to_end(signal))
+        if (process->stopped && signal_asks_to_end(signal))
             kill(process->pid, SIGCONT);
     }
     free(groups);

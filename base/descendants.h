@@ -3,7 +3,11 @@
 #ifndef BASE_DESCENDANTS_H
 #define BASE_DESCENDANTS_H
 
+#include <stdbool.h>
 #include <sys/types.h>
+
+/* SIGTERM, SIGINT, SIGHUP or SIGQUIT. */
+bool signal_asks_to_end(int signal);
 
 /* Once to each of their process groups, in whatever session. The job of a rankseat among them is
  * left to that launcher, which passes the signal on. */

@@ -52,6 +52,14 @@ struct process process_read(pid_t pid)
                                          fields[CHILDREN_USER_TIME] + fields[CHILDREN_SYSTEM_TIME]};
 }
 
+bool process_file_is_rankseat(const char *path)
+{
+    char *file = realpath(path, NULL);
+    bool ours = file && strcmp(basename(file), "rankseat") == 0;
+    free(file);
+    return ours;
+}
+
 /* The kernel lists them in order. */
 pid_t *process_list(int *count)
 {

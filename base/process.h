@@ -17,6 +17,9 @@ struct process {
 /* All zero for a process that is gone. */
 struct process process_read(pid_t pid);
 
+/* Whether the path leads to rankseat, through any links. */
+bool process_file_is_rankseat(const char *path);
+
 /* All that /proc shows, in order. For the caller to free. */
 pid_t *process_list(int *count);
 

@@ -157,7 +157,7 @@ static void take_signal(struct watch *watch)
     else if (caught.ssi_code == SI_USER && (pid_t)caught.ssi_pid != getpid() &&
              getenv(FORWARD_SIGNALS_VARIABLE))
         descendants_signal(signal);
-    watch->ending |= signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT;
+    watch->ending |= signal_asks_to_end(signal);
 }
 
 static void watch_rank(struct watch *watch)

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/process.h"
 #include "launcher/backends/engine/ops.h"
 #include "launcher/backends/engine/protocol.h"
 #include "launcher/hosts/scheduler.h"
@@ -37,10 +38,9 @@ const char *engine_name(const struct engine *engine)
 
 static bool holds_our_srun(const char *folder)
 {
-    char *link = alloc_printf("%s/srun", *folder ? folder : "."), *target = realpath(link, NULL);
-    bool ours = target && strcmp(basename(target), "rankseat") == 0;
+    char *link = alloc_printf("%s/srun", *folder ? folder : ".");
+    bool ours = process_file_is_rankseat(link);
     free(link);
-    free(target);
     return ours;
 }
 
