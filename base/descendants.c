@@ -44,7 +44,7 @@ bool signal_asks_to_end(int signal)
 static bool signal_below(pid_t leader, pid_t session, int signal)
 {
     int count, group_count = 0, inner_count = 0;
-    struct process *tree = process_trees(is_root, &leader, &count);
+    struct process *tree = process_trees(is_root, &leader, session == 0, &count);
     pid_t *groups = NEW(pid_t, count), *inner = NEW(pid_t, count);
     bool alive = false;
     for (const struct process *process = tree; process != tree + count; process++) {

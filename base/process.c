@@ -87,16 +87,13 @@ static int compare_depths(const void *a, const void *b)
 }
 
 struct process *process_trees(bool (*is_root)(const struct process *, const void *context),
-                              const void *context, int *count)
+                              const void *context, bool in_session_0, int *count)
 {
     struct process *all = NULL;
     int total = *count = 0, pid_count;
-    /* Most processes are the kernel's threads, and their session, 0, is much quicker to ask for
-     * than their file. A job can be in that session only if the caller is. */
-    pid_t self = getpid(), kernel_session = getsid(0) > 0 ? 0 : -1;
-    pid_t *pids = process_list(&pid_count);
+    pid_t self = getpid(), *pids = process_list(&pid_count);
     for (int i = 0; i < pid_count; i++)
-        if (pids[i] > 1 && pids[i] != self && getsid(pids[i]) != kernel_session)
+        if (pids[i] > 1 && pids[i] != self && (in_session_0 || getsid(pids[i]) != 0))
             APPEND(all, total, process_read(pids[i]));
     free(pids);
     if (!all)

@@ -24,9 +24,12 @@ bool process_file_is_rankseat(const char *path);
 pid_t *process_list(int *count);
 
 /* The processes that is_root chooses and all below them, except the caller and init. Parents come
- * before their children. For the caller to free. */
+ * before their children. For the caller to free.
+ *
+ * Leaving out session 0 saves reading the kernel's many threads. But it also holds the children of
+ * an init that has not called setsid, as in some containers. */
 struct process *process_trees(bool (*is_root)(const struct process *, const void *context),
-                              const void *context, int *count);
+                              const void *context, bool in_session_0, int *count);
 
 /* From the working folder, without following links. For the caller to free. */
 char *absolute_path(const char *path);

@@ -41,7 +41,7 @@ int processes_signal(uid_t user, const char *mark, int signal)
     struct job_marks marks = {.variable = mark};
     snprintf(marks.user, sizeof marks.user, "Uid:\t%u\t", user);
     int count, affected = 0;
-    struct process *members = process_trees(is_root, &marks, &count);
+    struct process *members = process_trees(is_root, &marks, true, &count);
 
     /* A parent is the first to stop and the last to go on, so it never sees a child stopped. */
     for (int i = 0; i < count; i++) {
