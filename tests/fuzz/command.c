@@ -6,8 +6,10 @@
 
 #include "base/text.h"
 #include "launcher/hosts/hosts.h"
+#include "launcher/hosts/seats_file.h"
 #include "launcher/hosts/site.h"
 #include "launcher/options/dialect.h"
+#include "launcher/tune/candidates.h"
 #include "placement/audit/audit.h"
 #include "placement/mappers/erf/erf.h"
 #include "placement/mappers/mappers.h"
@@ -162,6 +164,16 @@ static void check_names_compress(const struct cluster *cluster)
     words_clear(&again);
 }
 
+static void check_candidates(struct dry_run *run)
+{
+    struct candidates candidates = {0};
+    if (candidates_list(&candidates, &run->invocation, &run->site.lsf, run->cluster, &run->error) ==
+        0)
+        for (int i = 0; i < candidates.count; i++)
+            check_seats(candidates.list[i]->plan);
+    candidates_clear(&candidates);
+}
+
 static void plan_and_check(struct dry_run *run, char **argv)
 {
     struct invocation *invocation = &run->invocation;
@@ -177,6 +189,14 @@ static void plan_and_check(struct dry_run *run, char **argv)
     if (!run->cluster || !equip_hosts(run))
         return;
     check_names_compress(run->cluster);
+
+    struct set_pool pool = {0};
+    free(seats_file_read(run->cluster, &pool, &run->error));
+    set_pool_clear(&pool);
+    if (dialect_find(argv[0]) == &tune_dialect) {
+        check_candidates(run);
+        return;
+    }
 
     struct plan *plan =
         plan_create(&invocation->request, run->cluster, &run->warnings, &run->error);

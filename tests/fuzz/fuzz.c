@@ -44,6 +44,8 @@ static const struct target {
     {"srun", "srun"},
     {"jsrun", "jsrun"},
     {"mpirun", "mpirun"},
+    {"mpirun-defaults", "mpirun"},
+    {"tune", "tune"},
     {"erf", "jsrun", "--hosts n[1-3],n4.site.org:6 --launch-host n0 --erf_input FILE"},
     {"multi-prog", "srun", "-n 6 --multi-prog FILE"},
     {"rank-file", "mpirun", "--hosts n[1-3] --rankfile FILE --format erf"},
@@ -54,6 +56,7 @@ static const struct target {
     {"site", "run", "--hosts n[1-2],gpu01 --config FILE --queue q --app-profile a"},
     {"pmi1", .fuzz = fuzz_pmi1},
     {"moab", .fuzz = fuzz_moab},
+    {"settings", .fuzz = fuzz_settings},
 };
 
 static const struct target *target;

@@ -22,5 +22,6 @@ size_t fuzz_change_option(const char *dialect, char *input, size_t size, size_t 
 
 void fuzz_pmi1(const char *input);
 void fuzz_moab(const char *input);
+void fuzz_settings(const char *input);
 
 #endif
