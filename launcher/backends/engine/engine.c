@@ -70,11 +70,9 @@ static bool find_program(struct engine *engine)
     struct error ignored;
     programs_find_one(engine_name(engine), path, &found, &ignored);
     free(path);
-    char *target = found && *found == '/' ? realpath(found, NULL) : NULL;
-    if (target && strcmp(basename(target), "rankseat") != 0)
+    if (found && *found == '/' && !process_file_is_rankseat(found))
         engine->path = alloc_string(found);
     free(found);
-    free(target);
     return engine->path;
 }
 
