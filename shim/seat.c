@@ -175,7 +175,7 @@ static void visit_threads(const struct own_seat *seat, bool moves, struct observ
     }
 
     if (seat && moves && !mask_equal(all, seat->cpus))
-        observation_note(observation, VERDICT_OK, "the program's own choice of CPUs stands");
+        observation_note(observation, VERDICT_OK, "OpenMP or the program has pinned its threads");
     replace(&observation->cpus, mask_list(all));
     free(reach);
     free(all);

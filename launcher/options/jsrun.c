@@ -107,7 +107,7 @@ static const struct option_row own_options[] = {
     {'a', "tasks_per_rs", "N", "ranks in each set", take_count, SETS(tasks_per_set)},
     {'p', "np", "N", "ranks in all", take_count, FIELD(request.sets.tasks)},
     {'b', "bind", "TYPE", "what each rank gets of its set: N cores with packed:N or proportional-packed:N, "
-     "N threads with packed:smt:N, or all with rs or none",
+     "N threads with packed:smt:N, or all with rs or none; packed:1 by default",
      take_bind, .shapes_layout = true},
     {'d', "launch_distribution", "TYPE", "the order of the ranks over the sets: packed (the default), cyclic or plane:N",
      take_distribution, FIELD(request.dealt_block)},

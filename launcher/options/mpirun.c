@@ -291,7 +291,7 @@ static const struct option_row open_mpi_options[] = {
     {0, "use-hwthread-cpus", NULL, "count hardware threads in place of cores", take_flag, MAPPING(thread_slots),
      .variables = "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus"},
     {0, "oversubscribe", NULL, "allow more ranks than slots or cores without a warning; ranks are then "
-     "unbound by default, unless only the parameter allows it", take_oversubscribe, .fidelity = DIFFERENT,
+     "unbound by default. The MCA parameter leaves them bound if they fit", take_oversubscribe, .fidelity = DIFFERENT,
      .variables = "OMPI_MCA_rmaps_base_oversubscribe", .yields_to = "nooversubscribe"},
     {0, "nooversubscribe", NULL, "refuse more ranks than slots", take_no_oversubscribe,
      .variables = "OMPI_MCA_rmaps_base_no_oversubscribe", .yields_to = "oversubscribe"},
