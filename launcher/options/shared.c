@@ -121,7 +121,7 @@ const struct option_row seat_options[] = {
     {0, "report", "[=FILE]", "show where each rank should be and where it is: as a table on stderr, or as JSON in FILE",
      take_report, FIELD(job.report.path),
      .heading = "Checking and setting up the ranks"},
-    {0, "strict", NULL, "end the job when a rank is not where the plan says",
+    {0, "strict", NULL, "end the job when a rank has left its seat and is not moved back; a rank without MPI is watched only with --report",
      take_flag, FIELD(job.strict)},
     {0, "omp", NULL, "set OMP_NUM_THREADS, OMP_PLACES and OMP_PROC_BIND to match each rank's CPUs, unless they are set",
      take_flag, FIELD(job.rank.omp)},

@@ -140,7 +140,7 @@ const struct option_row step_options[] = {
      "where each rank's memory goes: none, local, prefer, rank, interleave, hbm, or map_mem: or mask_mem: "
      "with a list. Adding verbose means --report",
      take_mem_bind, .fidelity = DIFFERENT, .alias = "mem_bind", .variables = "SLURM_MEM_BIND",
-     .difference = "interleave and hbm are added, rank starts again after the last NUMA node, and sort is refused"},
+     .difference = "the types interleave and hbm are added, the type rank starts again after the last NUMA node, and the type sort is refused"},
     {0, "mem", "SIZE", "the memory that the job needs on each host; it is enforced only where rankseat may make a cgroup",
      take_mib, STEP(mib_per_host), .fidelity = DIFFERENT, .variables = "SLURM_MEM_PER_NODE",
      .yields_to = "mem-per-cpu",
