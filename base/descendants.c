@@ -79,6 +79,16 @@ void descendants_signal(int signal)
     signal_below(getpid(), getsid(0), signal);
 }
 
+void descendants_continue(pid_t leader)
+{
+    int count = 0;
+    struct process *tree = leader > 1 ? process_trees(is_root, &leader, false, &count) : NULL;
+    for (int i = 0; i < count; i++)
+        if (tree[i].stopped && tree[i].pid > 1)
+            kill(tree[i].pid, SIGCONT);
+    free(tree);
+}
+
 void descendants_kill_session(pid_t leader)
 {
     enum { ROUNDS = 100, PAUSE_MICROSECONDS = 10000 };

@@ -13,6 +13,9 @@ bool signal_asks_to_end(int signal);
  * left to that launcher, which passes the signal on. */
 void descendants_signal(int signal);
 
+/* Continues those in and below the leader's session that are stopped. */
+void descendants_continue(pid_t leader);
+
 /* Kills and reaps, round after round, until no child is left. */
 void descendants_kill(void);
 

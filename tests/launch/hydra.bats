@@ -28,6 +28,12 @@ through_each() {
     done
 }
 
+# Of the agent whose pid is in the file $1.
+proxy_of() {
+    local proxy=$(($(ps -o ppid= -p "$(($(ps -o ppid= -p "$(cat "$1")")))")))
+    same "$(cat "/proc/$proxy/comm")" hydra_pmi_proxy && echo "$proxy"
+}
+
 # Hydra does not remove the shared memory of an MPICH that aborts, so the probe lists its own.
 compile_probe() {
     cat >list.c <<'END'
@@ -110,12 +116,22 @@ END
     done
 }
 
+@test "a proxy that is stopped keeps no rank alive past the job's end" {
+    start "${HOSTS[@]}" --engine hydra -n 1 --grace 0.3 sh -c 'echo $$ >pids; echo $PPID >agent; echo up; exec sleep 100'
+    eventually has_lines 1 out
+    local proxy
+    proxy=$(proxy_of agent)
+    kill -STOP "$proxy"
+    signal_launcher TERM
+    finish
+    eventually all_gone pids || { kill -CONT "$proxy" && false; }
+}
+
 @test "a proxy that dies ends the job, and leaves nothing" {
     start "${HOSTS[@]}" --engine hydra -N 2 -n 2 sh -c 'sleep 100 & echo $! >>pids; echo $$ >>pids; echo $PPID >agent$RANKSEAT_RANK; echo up; wait'
     eventually has_lines 2 out
     local proxy
-    proxy=$(($(ps -o ppid= -p "$(($(ps -o ppid= -p "$(cat agent1)")))")))
-    same "$(cat "/proc/$proxy/comm")" hydra_pmi_proxy
+    proxy=$(proxy_of agent1)
     kill -KILL "$proxy"
     finish
     ((status != 0))

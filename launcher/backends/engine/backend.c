@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/bounds.h"
+#include "base/descendants.h"
 #include "launcher/backends/engine/ops.h"
 
 enum {
@@ -34,6 +35,9 @@ static void signal_ranks(struct backend *backend, int signal, bool ends_job)
     struct engine_backend *remote = (struct engine_backend *)backend;
     const struct engine *engine = remote->engine;
     remote->muted |= ends_job && !remote->host_lost;
+    /* A stopped daemon would pass nothing on, and keep its ranks alive. */
+    if (ends_job || signal == SIGKILL)
+        descendants_continue(remote->pid);
     bool sent = remote->step && !remote->stopping &&
                 engine->ops->signal(engine, remote->pid, remote->step, signal);
     if (!sent && (ends_job || signal == SIGKILL))
