@@ -1,6 +1,7 @@
 #include "base/process.h"
 
 #include <dirent.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -117,6 +118,17 @@ struct process *process_trees(bool (*is_root)(const struct process *, const void
     free(roots);
     free(all);
     return members;
+}
+
+static void on_file_too_large(int signal)
+{
+    (void)signal;
+}
+
+void process_survive_file_limit(void)
+{
+    if (signal(SIGXFSZ, on_file_too_large) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
 }
 
 char *absolute_path(const char *path)

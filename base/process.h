@@ -31,6 +31,9 @@ pid_t *process_list(int *count);
 struct process *process_trees(bool (*is_root)(const struct process *, const void *context),
                               const void *context, bool in_session_0, int *count);
 
+/* Past ulimit -f, a write then fails and can be reported. Exec undoes it. */
+void process_survive_file_limit(void);
+
 /* From the working folder, without following links. For the caller to free. */
 char *absolute_path(const char *path);
 

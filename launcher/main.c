@@ -10,6 +10,7 @@
 #include "base/complain.h"
 #include "base/environment.h"
 #include "base/pasted.h"
+#include "base/process.h"
 #include "launcher/backends/engine/on_node.h"
 #include "launcher/commands/commands.h"
 #include "launcher/job/launch.h"
@@ -106,17 +107,10 @@ static int dispatch(struct command *command, char **argv)
     return command_finish_output(command);
 }
 
-static void on_file_too_large(int signal)
-{
-    (void)signal;
-}
-
 /* Neither change reaches a rank, since exec undoes both. */
 static void adapt_to_limits(void)
 {
-    /* Past ulimit -f, a write then fails and is reported. */
-    if (signal(SIGXFSZ, on_file_too_large) == SIG_IGN)
-        signal(SIGXFSZ, SIG_IGN);
+    process_survive_file_limit();
 
     /* By default each thread's stack is as large as ulimit -s, which may be more than all memory.
      */

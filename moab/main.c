@@ -11,6 +11,7 @@
 
 #include "base/bounds.h"
 #include "base/complain.h"
+#include "base/process.h"
 #include "base/system.h"
 #include "moab/node/agent.h"
 #include "moab/run/supervisor.h"
@@ -169,6 +170,7 @@ static int start_clean(void)
     signal(SIGCHLD, SIG_DFL);
     signal(SIGTERM, SIG_DFL);
     signal(SIGPIPE, SIG_IGN);
+    process_survive_file_limit();
     sigset_t none;
     sigemptyset(&none);
     return sigprocmask(SIG_SETMASK, &none, NULL);

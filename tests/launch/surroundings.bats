@@ -23,6 +23,8 @@ install_to() {
 @test "a limit on file sizes gives a message, and holds for the ranks as it would without a launcher" {
     run -125 bash -c 'ulimit -f 10; timeout -k 5 60 "$0" run -n 1 seq 100000 >out' "$RANKSEAT"
     same "$output" "rankseat: cannot write standard output: File too large"
+    run -125 bash -c 'ulimit -f 0; timeout -k 5 60 "$0" moab config >out' "$RANKSEAT"
+    mentions "$output" "File too large"
     run -153 bash -c 'ulimit -f 10; timeout -k 5 60 "$0" run -n 1 sh -c "exec seq 100000 >out"' "$RANKSEAT"
     mentions "$output" "(SIGXFSZ, "
     run -0 bash -c 'ulimit -f 10; timeout -k 5 60 "$0" run -n 2 "$1"' "$RANKSEAT" "$BUILD/examples/pmix/seats"
