@@ -3,7 +3,7 @@
 #include <string.h>
 
 static const struct {
-    const char *characters[7], *name, *remedy;
+    const char *characters[13], *name, *remedy;
 } kinds[] = {
     [PASTED_SINGLE_QUOTE] = {{"\u2018", "\u2019", "\u201A"},
                              "a curly quote",
@@ -17,6 +17,10 @@ static const struct {
     [PASTED_SPACE] = {{"\u00A0", "\u2007", "\u202F"},
                       "a no-break space",
                       "type a space in its place"},
+    [PASTED_TYPOGRAPHIC_SPACE] = {{"\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005",
+                                   "\u2006", "\u2008", "\u2009", "\u200A", "\u205F", "\u3000"},
+                                  "a typographic space",
+                                  "type a space in its place"},
     [PASTED_INVISIBLE] = {{"\u200B", "\u2060", "\uFEFF"},
                           "an invisible character",
                           "type that part anew"},
@@ -41,14 +45,19 @@ const char *pasted_remedy(enum pasted kind)
     return kinds[kind].remedy;
 }
 
+const char *pasted_find(const char *text)
+{
+    for (; *text && *text != '\n'; text++)
+        if (pasted_at(text))
+            return text;
+    return NULL;
+}
+
 int pasted_explain(const char *text, struct error *error)
 {
-    for (; *text && *text != '\n'; text++) {
-        enum pasted kind = pasted_at(text);
-        if (kind && !strstr(error->text, pasted_name(kind)))
-            return error_add(error, "it holds %s; %s", pasted_name(kind), pasted_remedy(kind));
-        if (kind)
-            break;
-    }
+    const char *found = pasted_find(text);
+    enum pasted kind = found ? pasted_at(found) : PASTED_NOTHING;
+    if (kind && !strstr(error->text, pasted_name(kind)))
+        error_add(error, "it holds %s; %s", pasted_name(kind), pasted_remedy(kind));
     return -1;
 }

@@ -10,16 +10,25 @@ enum pasted {
     PASTED_DOUBLE_QUOTE,
     PASTED_DASH,
     PASTED_SPACE,
+    PASTED_TYPOGRAPHIC_SPACE,
     PASTED_INVISIBLE
 };
 
 /* What the text starts with. */
 enum pasted pasted_at(const char *text);
 
+static inline bool pasted_is_space(const char *text)
+{
+    return pasted_at(text) == PASTED_SPACE || pasted_at(text) == PASTED_TYPOGRAPHIC_SPACE;
+}
+
 static inline bool pasted_is_quote(const char *text)
 {
     return pasted_at(text) == PASTED_SINGLE_QUOTE || pasted_at(text) == PASTED_DOUBLE_QUOTE;
 }
+
+/* The first in the text's first line, or NULL. */
+const char *pasted_find(const char *text);
 
 /* "a no-break space" and the like, and what to do about it. */
 const char *pasted_name(enum pasted kind);

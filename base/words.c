@@ -68,16 +68,20 @@ void words_split(struct words *words, const char *text, char separator)
 char *words_trim(char *word)
 {
     word += source_skip_blanks(word) - word;
-    for (char *end = word + strlen(word); end > word && isspace((unsigned char)end[-1]);)
-        *--end = '\0';
+    char *end = word;
+    for (char *at = word; *at; at += source_skip_blanks(at + 1) - at)
+        if (!isspace((unsigned char)*at))
+            end = at + 1;
+    *end = '\0';
     return word;
 }
 
-/* A single one within a word is an apostrophe. */
+/* Within a word, the closing single quote is an apostrophe. */
 static bool meant_as_quote(const char *start, const char *at)
 {
-    return pasted_at(at) == PASTED_DOUBLE_QUOTE ||
-           (pasted_is_quote(at) && (at == start || at[-1] == '='));
+    static const char apostrophe[] = "\u2019";
+    return pasted_is_quote(at) &&
+           (at == start || at[-1] == '=' || strncmp(at, apostrophe, strlen(apostrophe)) != 0);
 }
 
 /* Returns the end of the word, or NULL with *open at a quote that is curly or never closed. */

@@ -1,9 +1,11 @@
 #include "launcher/hosts/hosts.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/bounds.h"
+#include "base/numbers.h"
 #include "placement/model/host_slots.h"
 #include "placement/model/hostlist.h"
 
@@ -95,4 +97,42 @@ struct cluster *hosts_find(const struct host_options *options, bool oversubscrib
         return cluster;
     cluster_destroy(cluster);
     return NULL;
+}
+
+/* In a name such as gpu01-16.site.org, where "01-16" starts; else NULL. */
+static const char *find_bare_range(const char *name, const char *domain)
+{
+    const char *first = memrchr(name, '-', domain - name);
+    while (first && first > name && isdigit((unsigned char)first[-1]))
+        first--;
+    const char *at = first;
+    long long from, to;
+    return first && number_scan_range(&at, &from, &to) && at == domain && from < to ? first : NULL;
+}
+
+/* Where the job's own hosts have such names, one that it lacks is just another host. */
+static bool has_dashed_host(const struct cluster *cluster, const char *name, size_t stem)
+{
+    for (int host = 0; host < cluster_host_count(cluster); host++) {
+        const char *own = cluster_name(cluster, host);
+        if (strncmp(own, name, stem) == 0 && own[stem + strcspn(own + stem, "-.")] == '-')
+            return true;
+    }
+    return false;
+}
+
+void hosts_warn_of_ranges(const struct cluster *cluster, const struct words *names,
+                          const char *before, const char *after, struct warnings *warnings)
+{
+    for (int i = 0; i < names->count; i++) {
+        const char *name = names->list[i], *domain = strchrnul(name, '.');
+        const char *range = find_bare_range(name, domain);
+        if (!range || cluster_find(cluster, name) >= 0 ||
+            has_dashed_host(cluster, name, range - name))
+            continue;
+        error_set(warnings_add(warnings), "%s%s%s matches no host; for a range, write %.*s[%.*s]%s",
+                  before, name, after, (int)(range - name), name, (int)(domain - range), range,
+                  domain);
+        return;
+    }
 }

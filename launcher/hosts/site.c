@@ -55,6 +55,20 @@ static int read_hosts(const char *list, struct words *hosts, struct error *error
     return status;
 }
 
+static int read_node_heading(struct site *site, const char *list, struct error *error)
+{
+    struct words *hosts = &add_section(site)->hosts;
+    int status = read_hosts(list, hosts, error);
+    for (int i = 0; i < hosts->count; i++) {
+        const char *typed = strstr(list, hosts->list[i]);
+        if (typed) {
+            words_add(&site->typed_hosts, alloc_string(hosts->list[i]));
+            list = typed;
+        }
+    }
+    return status;
+}
+
 /* Gets what follows the "[". */
 static int read_heading(struct reader *reader, char *inside)
 {
@@ -75,7 +89,7 @@ static int read_heading(struct reader *reader, char *inside)
         lsf_site_open_profile(&reader->site->lsf, queue ? LSF_QUEUE : LSF_APPLICATION, name);
     } else if (*name && strcasecmp(kind, "node") == 0) {
         reader->place = IN_NODE;
-        status = read_hosts(name, &add_section(reader->site)->hosts, reader->error);
+        status = read_node_heading(reader->site, name, reader->error);
     } else if (!*name && strcasecmp(kind, "moab") == 0) {
         reader->place = IN_MOAB;
     } else {
@@ -244,24 +258,23 @@ static int read_setting(struct reader *reader, char *text)
     return read_key(reader, key, value) < 0 ? error_prefix(reader->error, "%s", key) : 0;
 }
 
-/* Up to any comment, whose mark starts the line or follows a blank: gmodel=K80#12G has none. */
-static int content_length(const char *line)
+/* With plain spaces, and up to any comment. Its mark starts the line or follows a blank:
+ * gmodel=K80#12G has none. For the caller to free. */
+static char *content_of(const char *at)
 {
-    const char *at = line;
-    while (*at != '\n' && !(strchr("#;", *at) && (at == line || at[-1] == ' ' || at[-1] == '\t')))
-        at++;
-    return (int)(at - line);
+    char *text = NEW(char, strcspn(at, "\n") + 1), *to = text;
+    while (*at != '\n' && !(strchr("#;", *at) && (to == text || isblank((unsigned char)to[-1])))) {
+        bool pasted = pasted_is_space(at);
+        *to++ = (char)(pasted ? ' ' : *at);
+        at = pasted ? source_skip_blanks(at) : at + 1;
+    }
+    return text;
 }
 
 static int read_line(struct reader *reader, const char *line)
 {
     reader->line = source_skip_blanks(line);
-    char *text = alloc_checked(strndup(reader->line, content_length(reader->line)));
-    /* Text from a web page may have no-break spaces within a value too. */
-    for (char *at = text; (at = strstr(at, "\u00a0"));) {
-        memmove(at, at + 1, strlen(at));
-        *at = ' ';
-    }
+    char *text = content_of(reader->line);
     int status = 0;
     if (*text == '[')
         status = read_heading(reader, text + 1);
@@ -314,6 +327,7 @@ void site_clear(struct site *site)
         hwloc_bitmap_free(site->sections[i].spec_threads);
     }
     free(site->sections);
+    words_clear(&site->typed_hosts);
     words_clear(&site->remote_shell);
     words_clear(&site->moab.nodes);
     free(site->moab.job_folder);
@@ -325,40 +339,6 @@ void site_list_hosts(const struct site *site, struct words *hosts)
 {
     for (int i = 0; i < site->section_count; i++)
         words_add_copies(hosts, site->sections[i].hosts.list);
-}
-
-/* For a name such as gpu01-16, the length of "gpu"; else -1. */
-static int stem_of_short_range(const char *name)
-{
-    const char *dash = strrchr(name, '-'), *first = dash;
-    while (first && first > name && isdigit((unsigned char)first[-1]))
-        first--;
-    const char *at = first;
-    long long from, to;
-    return first && number_scan_range(&at, &from, &to) && !*at && from < to ? (int)(first - name)
-                                                                            : -1;
-}
-
-/* Where the job's own hosts have such names, one that it lacks is just another host. */
-void site_check_hosts(const struct site *site, const struct cluster *cluster,
-                      struct warnings *warnings)
-{
-    const char *doubtful = NULL;
-    for (int section = 1; section < site->section_count && !doubtful; section++)
-        for (char **name = site->sections[section].hosts.list; name && *name && !doubtful; name++)
-            if (stem_of_short_range(*name) >= 0 && cluster_find(cluster, *name) < 0)
-                doubtful = *name;
-    for (int host = 0; doubtful && host < cluster_host_count(cluster); host++) {
-        const char *name = cluster_name(cluster, host);
-        int stem = stem_of_short_range(doubtful);
-        if (strncmp(name, doubtful, stem) == 0 && strchr(name + stem, '-'))
-            return;
-    }
-    if (doubtful)
-        error_set(warnings_add(warnings),
-                  "the site file's [node %s] matches no host; for a range, write %.*s[%s]",
-                  doubtful, stem_of_short_range(doubtful), doubtful,
-                  doubtful + stem_of_short_range(doubtful));
 }
 
 static void apply_section(const struct site_section *section, struct host_settings *settings)

@@ -31,6 +31,7 @@ struct site {
     struct lsf_site lsf;
     struct site_section *sections;
     int section_count;
+    struct words typed_hosts; /* those that the [node] headings name without brackets */
 };
 
 #define SITE_FILE_VARIABLE "RANKSEAT_CONFIG"
@@ -42,10 +43,6 @@ void site_clear(struct site *site);
 
 /* Adds the hosts that the [node] sections name, with any repeats. */
 void site_list_hosts(const struct site *site, struct words *hosts);
-
-/* Warns of a [node] name that was probably meant as a range. */
-void site_check_hosts(const struct site *site, const struct cluster *cluster,
-                      struct warnings *warnings);
 
 /* For each of the cluster's hosts, for the caller to free. They borrow from site. */
 struct host_settings *site_settings(const struct site *site, const struct cluster *cluster);

@@ -1,6 +1,5 @@
 #include "launcher/hosts/slurm_conf.h"
 
-#include <ctype.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,19 +65,30 @@ bool slurm_settings_read(struct slurm_settings *settings, const char *name, cons
     return true;
 }
 
-/* Takes "KEY=VALUE", as many as a line of slurm.conf holds, or scontrol's "KEY = VALUE". */
-static void learn_line(struct slurm_settings *settings, char *line)
+/* For the caller to free; NULL at the end of the line. */
+static char *next_word(const char **at)
 {
-    static const char separators[] = " \t\r\n=\"";
+    while (source_accept(at, "=") || source_accept(at, "\""))
+        ;
+    const char *start = *at;
+    *at = source_word_end(start, "=\"");
+    return *at > start ? alloc_checked(strndup(start, *at - start)) : NULL;
+}
+
+/* Takes "KEY=VALUE", as many as a line of slurm.conf holds, or scontrol's "KEY = VALUE". */
+static void learn_line(struct slurm_settings *settings, const char *at)
+{
     struct words unused = {0};
-    char *rest, *name = strtok_r(line, separators, &rest);
+    char *name = next_word(&at);
     /* A partition's SelectTypeParameters are its own. */
     while (name && strcasecmp(name, "PartitionName") != 0 && strcasecmp(name, "NodeName") != 0) {
-        char *value = strtok_r(NULL, separators, &rest);
+        char *value = next_word(&at);
         if (value)
             slurm_settings_read(settings, name, value, &unused);
+        free(name);
         name = value;
     }
+    free(name);
     words_clear(&unused);
 }
 
@@ -98,46 +108,41 @@ static void learn_included(struct slurm_settings *settings, const char *includer
     free(pattern);
 }
 
-/* Without its comment, and joined with the next if it ends in a backslash. NULL at the end. */
-static char *read_line(FILE *in)
+/* Without its comment, and joined with the next if it ends in a backslash. Moves past them. */
+static char *read_line(const char **at)
 {
     struct text joined;
     FILE *out = text_open(&joined);
-    char *line = NULL;
-    bool any = false, continues = true;
-    for (size_t size = 0; continues && getline(&line, &size, in) > 0; any = true) {
-        size_t length = strcspn(line, "#\r\n");
-        while (length > 0 && isblank((unsigned char)line[length - 1]))
-            length--;
+    for (bool continues = true; continues && **at; *at = source_next_line(*at)) {
+        char *line = alloc_checked(strndup(*at, strcspn(*at, "#\n")));
+        words_trim(line);
+        size_t length = strlen(line);
         continues = length > 0 && line[length - 1] == '\\';
         fwrite(line, 1, length - continues, out);
+        free(line);
     }
-    free(line);
-    char *text = text_close(&joined);
-    if (any)
-        return text;
-    free(text);
-    return NULL;
+    return text_close(&joined);
 }
 
-static void learn_lines(struct slurm_settings *settings, FILE *in, const char *path, int depth)
+static void learn_lines(struct slurm_settings *settings, const struct source *source, int depth)
 {
-    for (char *line; (line = read_line(in)); free(line)) {
-        char *text = words_trim(line);
+    for (const char *at = source->text; *at;) {
+        char *line = read_line(&at), *text = words_trim(line);
         if (strncasecmp(text, "include", 7) != 0)
             learn_line(settings, text);
         else if (depth < MAX_INCLUDE_DEPTH)
-            learn_included(settings, path, words_trim(text + 7), depth + 1);
+            learn_included(settings, source->name, words_trim(text + 7), depth + 1);
+        free(line);
     }
 }
 
 static bool learn_file(struct slurm_settings *settings, const char *path, int depth)
 {
-    FILE *in = fopen(path, "re");
-    if (!in)
+    struct source source;
+    if (source_read(&source, path, &(struct error){0}) < 0)
         return false;
-    learn_lines(settings, in, path, depth);
-    fclose(in);
+    learn_lines(settings, &source, depth);
+    source_clear(&source);
     return true;
 }
 
@@ -154,7 +159,13 @@ static void learn_all(struct slurm_settings *settings, struct warnings *warnings
     FILE *answer = popen("exec scontrol show config 2>/dev/null </dev/null", "re");
     if (!answer)
         return;
-    learn_lines(settings, answer, "", MAX_INCLUDE_DEPTH);
+    char *text = NULL;
+    struct source source = {0};
+    if (getdelim(&text, &(size_t){0}, '\0', answer) > 0 &&
+        source_from_text(&source, "scontrol", text, &(struct error){0}) == 0)
+        learn_lines(settings, &source, MAX_INCLUDE_DEPTH);
+    source_clear(&source);
+    free(text);
     int status = pclose(answer);
     if (status > 0 && WEXITSTATUS(status) != NO_SUCH_COMMAND)
         error_set(warnings_add(warnings),

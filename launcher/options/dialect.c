@@ -278,8 +278,8 @@ static int take_setting(struct parse *parse, const struct option_row *row, const
 {
     bool on = true;
     struct error other_word;
-    if (!row->value)
-        switch_parse(value, &on, &other_word);
+    if (!row->value && switch_parse(value, &on, &other_word) < 0 && pasted_find(value))
+        return error_set(parse->error, "expected 0 or 1, not \"%s\"", value);
     struct use use = use_of(parse, row->value ? value : NULL);
     use.is_default = true;
     return on ? take(row, use) : 0;
@@ -315,6 +315,7 @@ static int take_default(struct parse *parse, const struct option_row *row)
         if ((given->from_file && warn_if_unsupported(parse, given)) ||
             take_setting(parse, row, given->value) >= 0)
             return 0;
+        pasted_explain(given->value, parse->error);
         return given->origin ? error_prefix(parse->error, "%s", given->origin)
                              : error_prefix(parse->error, "the parameter for %s%s",
                                             option_dashes(row), row->name);

@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/pasted.h"
 #include "launcher/options/mpirun.h"
 #include "launcher/options/values.h"
 #include "shim/tuning/parameters.h"
@@ -156,7 +157,8 @@ static void take_parameter(struct gathering *gathering, const char *name, const 
             words_add(variables, alloc_printf("%s=%s", variable, value));
         environment_clear(&of_ranks);
         free(variable);
-    } else if (!row && (all_launchers || *name == '-' || mpirun_is_launchers_parameter(name))) {
+    } else if (!row && (all_launchers || *name == '-' || pasted_find(name) ||
+                        mpirun_is_launchers_parameter(name))) {
         words_add(&gathering->idle, alloc_printf("%s (%s)", name, place));
     }
     free(place);

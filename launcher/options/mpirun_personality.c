@@ -105,6 +105,19 @@ static enum mpirun_kind kind_of_line(const struct parse *parse)
     return counts_objects ? MPIRUN_HYDRA : MPIRUN_UNKNOWN;
 }
 
+static void warn_of_intels_pinning(const struct parse *parse)
+{
+    static const char *const names[] = {"I_MPI_PIN_DOMAIN", "I_MPI_PIN_PROCESSOR_LIST"};
+    struct environment environment = mpirun_environment(parse->invocation, 0);
+    for (int i = 0; i < LENGTH(names); i++)
+        if (environment_get(&environment, names[i]))
+            error_set(warnings_add(parse->warnings),
+                      "%s has no effect, since nothing shows that the program uses Intel MPI; if "
+                      "it does, set " MPIRUN_PERSONALITY_VARIABLE "=intel",
+                      names[i]);
+    environment_clear(&environment);
+}
+
 int mpirun_choose_personality(struct parse *parse)
 {
     static const struct personality *const personalities[] = {[MPIRUN_OPEN_MPI] =
@@ -122,6 +135,10 @@ int mpirun_choose_personality(struct parse *parse)
         /* Intel's launcher is a Hydra. */
         if (!kind || (kind == MPIRUN_HYDRA && found.kind == MPIRUN_INTEL))
             kind = found.kind ? found.kind : MPIRUN_OPEN_MPI;
+        /* An Intel module may well be loaded around a program that links another library. */
+        const struct linked *linked = &invocation->job.linked;
+        if (kind != MPIRUN_INTEL && !linked->open_mpi && !linked->mpich)
+            warn_of_intels_pinning(parse);
     }
     invocation->mpirun.kind = kind;
     invocation->mpirun.before_5 = found.before_5;

@@ -155,6 +155,8 @@ int pass_variable(const struct use *use, const char *text)
 {
     if (!*text || *text == '=')
         return error_set(use->error, "expected NAME or NAME=VALUE, not \"%s\"", text);
+    if (spelling_check_start(text, use->error) < 0)
+        return -1;
     if (strchr(text, '='))
         words_add(&use->invocation->job.rank.variables, alloc_string(text));
     else if (getenv(text))

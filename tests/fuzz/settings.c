@@ -21,7 +21,7 @@ int match_nothing(const char *pattern, int flags, int (*on_error)(const char *, 
     return GLOB_NOMATCH;
 }
 
-/* They open their files without source_read, so the text is written to the working folder. */
+/* The shim opens its files without source_read, so the text is written to the working folder. */
 static void save(const char *path, const char *text)
 {
     FILE *file = fopen(path, "we");
@@ -47,7 +47,8 @@ void fuzz_settings(const char *input)
     check_parameters(parameters_of_open_mpi(NULL, (char *[]){"HOME=.", NULL}));
 
     struct warnings warnings = {0};
-    setenv("SLURM_CONF", path, 1);
+    fuzz_file = input;
+    setenv("SLURM_CONF", "slurm.conf", 1);
     slurm_settings_learn(&(struct slurm_settings){0}, &warnings);
     assert(warnings.count == 0);
 }

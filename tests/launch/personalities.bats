@@ -164,8 +164,32 @@ copy_of() {
 }
 
 @test "a curly quote that starts an item of a list is named" {
-    run -0 rankseat srun -n 1 --export=$'ALL,\342\200\234A=1\342\200\235' true
-    mentions "$output" "which is kept as text"
+    local quoted=$'\342\200\234A=1\342\200\235'
+    run -125 rankseat srun -n 1 --export="ALL,$quoted" true
+    mentions "$output" "starts with a curly quote"
+    OMPI_MCA_mca_base_env_list=$quoted run -125 mpiexec -n 1 true
+    mentions "$output" "starts with a curly quote"
+}
+
+@test "a parameter file may hold pasted spaces, and pasted quotes and dashes are named" {
+    mkdir .openmpi
+    ranks_with() {
+        printf '%b\n' "$1" >.openmpi/mca-params.conf
+        mpiexec --dry-run --format json --topology 'core:2 pu:2' true >report.json && jq '.ranks | length' report.json
+    }
+    same "$(ranks_with 'hwloc_base_use_hwthreads_as_cpus = 0\0302\0240# off')" 2
+    same "$(ranks_with '\0342\0200\0213hwloc_base_use_hwthreads_as_cpus = 1')" 4
+    run -125 ranks_with 'hwloc_base_use_hwthreads_as_cpus = \0342\0200\02340\0342\0200\0235'
+    mentions "$output" "a curly quote"
+    run -0 ranks_with '\0342\0200\0223mca hwloc_base_binding_policy none'
+    mentions "$output" "does not act on these settings"
+}
+
+@test "Intel's pinning is named where nothing chooses Intel's personality" {
+    I_MPI_PIN_DOMAIN=omp run -0 mpiexec -n 1 true
+    mentions "$output" "I_MPI_PIN_DOMAIN has no effect"
+    I_MPI_PIN_DOMAIN=omp run -0 mpiexec -n 1 "$PROBE"
+    [[ $output != *I_MPI_PIN_DOMAIN* ]]
 }
 
 @test "PALS's tiles are spelled for the ranks' hierarchy, and one that the card lacks is refused" {
