@@ -3,7 +3,7 @@
 #include <string.h>
 
 static const struct {
-    const char *characters[13], *name, *remedy;
+    const char *characters[12], *name, *remedy;
 } kinds[] = {
     [PASTED_SINGLE_QUOTE] = {{"\u2018", "\u2019", "\u201A"},
                              "a curly quote",
@@ -18,7 +18,7 @@ static const struct {
                       "a no-break space",
                       "type a space in its place"},
     [PASTED_TYPOGRAPHIC_SPACE] = {{"\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005",
-                                   "\u2006", "\u2008", "\u2009", "\u200A", "\u205F", "\u3000"},
+                                   "\u2006", "\u2008", "\u2009", "\u200A", "\u205F"},
                                   "a typographic space",
                                   "type a space in its place"},
     [PASTED_INVISIBLE] = {{"\u200B", "\u2060", "\uFEFF"},

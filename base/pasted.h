@@ -17,9 +17,10 @@ enum pasted {
 /* What the text starts with. */
 enum pasted pasted_at(const char *text);
 
-static inline bool pasted_is_space(const char *text)
+/* One that shows as a plain space, or not at all. */
+static inline bool pasted_is_unseen(const char *text)
 {
-    return pasted_at(text) == PASTED_SPACE || pasted_at(text) == PASTED_TYPOGRAPHIC_SPACE;
+    return pasted_at(text) >= PASTED_SPACE;
 }
 
 static inline bool pasted_is_quote(const char *text)

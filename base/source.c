@@ -1,6 +1,5 @@
 #include "base/source.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,20 +9,9 @@
 #include "base/bounds.h"
 #include "base/pasted.h"
 
+static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+static const char NO_BREAK_SPACE[] = "\xC2\xA0";
 static const size_t MAX_BYTES = (size_t)MAX_FILE_MIB << 20;
-
-static bool continues_character(char byte)
-{
-    return (byte & 0xC0) == 0x80;
-}
-
-static const char *next_character(const char *at)
-{
-    do
-        at++;
-    while (continues_character(*at));
-    return at;
-}
 
 /* Takes over text, which has room for two more bytes. */
 static int adopt(struct source *source, const char *name, char *text, size_t length,
@@ -39,10 +27,10 @@ static int adopt(struct source *source, const char *name, char *text, size_t len
 
     char *to = text;
     for (const char *from = text; *from; from++) {
-        /* Byte order marks and their like go. After a letter of another script, such as Thai, one
-         * may be part of the text. */
-        if (pasted_at(from) == PASTED_INVISIBLE && (to == text || isascii(to[-1])))
-            from = next_character(from) - 1;
+        /* A file that was put after another has its mark further down. */
+        if (*from == *BYTE_ORDER_MARK && (to == text || to[-1] == '\n') &&
+            strncmp(from, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+            from += strlen(BYTE_ORDER_MARK) - 1;
         else if (*from != '\r')
             *to++ = *from;
         else if (from[1] != '\n' && from[1] != '\r')
@@ -131,8 +119,8 @@ const char *source_skip_blanks(const char *at)
     for (;;) {
         if (*at == ' ' || *at == '\t')
             at++;
-        else if (!isascii(*at) && pasted_is_space(at))
-            at = next_character(at);
+        else if (at[0] == NO_BREAK_SPACE[0] && at[1] == NO_BREAK_SPACE[1])
+            at += 2;
         else
             return at;
     }
@@ -165,6 +153,11 @@ int source_line_number(const struct source *source, const char *at)
     for (const char *line = source->text; line <= at; line = source_next_line(line))
         number++;
     return number;
+}
+
+static bool continues_character(char byte)
+{
+    return (byte & 0xC0) == 0x80;
 }
 
 static int count_characters(const char *from, const char *to)
@@ -212,7 +205,7 @@ int source_locate(const struct source *source, const char *at, struct error *err
         add_excerpt(line, at, error);
     if (*advice)
         error_add(error, "%s", source_skip_blanks(advice + 1));
-    /* Pasted spaces count as blanks here, and a comment is not the cause. */
+    /* No-break spaces count as blanks here, and a comment is not the cause. */
     for (; !source_at_end(line) || (*line == '#' && line < at); line++)
         if (pasted_at(line) && source_skip_blanks(line) == line)
             return pasted_explain(line, error);

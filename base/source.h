@@ -19,7 +19,7 @@ void source_clear(struct source *source);
     for (const char *line = (source)->text; *(line); (line) = source_next_line(line))
 const char *source_next_line(const char *at);
 
-/* Skips spaces, tabs and the other spaces that text copied from a web page brings. */
+/* Skips spaces, tabs and the no-break spaces that text copied from a web page brings. */
 const char *source_skip_blanks(const char *at);
 /* Skips blanks. If the mark is next, skips it and the blanks after it too. */
 bool source_accept(const char **at, const char *mark);

@@ -84,12 +84,12 @@ static bool meant_as_quote(const char *start, const char *at)
            (at == start || at[-1] == '=' || strncmp(at, apostrophe, strlen(apostrophe)) != 0);
 }
 
-/* Returns the end of the word, or NULL with *open at a quote that is curly or never closed. */
+/* Returns the end of the word, or NULL with *open at a look-alike or a quote that is not closed. */
 static const char *unquote_word(const char *at, FILE *word, const char **open)
 {
     *open = NULL;
     for (const char *start = at; *at != '\n' && (*open || source_skip_blanks(at) == at); at++) {
-        if (!*open && meant_as_quote(start, at)) {
+        if (!*open && (meant_as_quote(start, at) || pasted_is_unseen(at))) {
             *open = at;
             return NULL;
         }
@@ -117,10 +117,11 @@ int words_parse(struct words *words, const struct source *source, const char *at
         at = unquote_word(at, stream, &open);
         words_add(words, text_close(&built));
         if (!at && pasted_at(open))
-            return source_error(source, open, error,
-                                "a curly quote quotes nothing; %s, or put it between straight "
-                                "quotes to keep it",
-                                pasted_remedy(pasted_at(open)));
+            return source_error(
+                source, open, error, "%s %s; %s, or put it between straight quotes to keep it",
+                pasted_name(pasted_at(open)),
+                pasted_is_quote(open) ? "quotes nothing" : "would be part of a word",
+                pasted_remedy(pasted_at(open)));
         if (!at)
             return source_error(source, open, error,
                                 "this quote is never closed; close it on the same line");

@@ -284,9 +284,10 @@ int directives_read(struct words *said, const struct source *script, struct erro
     int status = 0;
     FOR_EACH_LINE (line, script) {
         const char *start = source_skip_blanks(line), *options = options_of(start);
-        if (status == 0 && pasted_at(start) && after(strchrnul(start, '#'), "#PBS"))
-            return source_error(script, start, error,
-                                "this #PBS line would be taken for a command");
+        if (status == 0 && pasted_at(start) && strcasestr(start, "#PBS"))
+            return source_error(
+                script, start, error,
+                "this line would be taken for a command, which ends the #PBS lines");
         if (status < 0 || !source_at_end(start))
             break;
         if (!options)

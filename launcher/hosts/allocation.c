@@ -116,8 +116,8 @@ struct allocation *allocation_create(const struct host_options *options,
                   options->spec_unit == CORE_SPEC_CORES ? "core" : "thread");
     if (!cluster)
         return NULL;
-    hosts_warn_of_ranges(cluster, &site->typed_hosts, "the site file's [node ", "]", warnings);
-    hosts_warn_of_ranges(cluster, &request->hosts.excluded, "the excluded name ", "", warnings);
+    hosts_warn_of_ranges(cluster, &site->typed_hosts, true, warnings);
+    hosts_warn_of_ranges(cluster, &request->hosts.excluded, false, warnings);
 
     struct allocation *allocation = NEW(struct allocation, 1);
     *allocation = (struct allocation){.options = options,

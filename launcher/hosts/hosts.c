@@ -110,29 +110,40 @@ static const char *find_bare_range(const char *name, const char *domain)
     return first && number_scan_range(&at, &from, &to) && at == domain && from < to ? first : NULL;
 }
 
-/* Where the job's own hosts have such names, one that it lacks is just another host. */
-static bool has_dashed_host(const struct cluster *cluster, const char *name, size_t stem)
+/* The job's hosts with the same stem decide: gpu03 speaks for a range, and gpu02-07 against. */
+static bool is_meant_as_range(const struct cluster *cluster, const char *name, size_t stem,
+                              bool without_evidence)
 {
+    bool meant = without_evidence;
     for (int host = 0; host < cluster_host_count(cluster); host++) {
         const char *own = cluster_name(cluster, host);
-        if (strncmp(own, name, stem) == 0 && own[stem + strcspn(own + stem, "-.")] == '-')
-            return true;
+        if (strncmp(own, name, stem) != 0 || !isdigit((unsigned char)own[stem]))
+            continue;
+        if (own[stem + strcspn(own + stem, "-.")] == '-')
+            return false;
+        meant = true;
     }
-    return false;
+    return meant;
 }
 
-void hosts_warn_of_ranges(const struct cluster *cluster, const struct words *names,
-                          const char *before, const char *after, struct warnings *warnings)
+void hosts_warn_of_ranges(const struct cluster *cluster, const struct words *names, bool of_site,
+                          struct warnings *warnings)
 {
-    for (int i = 0; i < names->count; i++) {
+    /* Each costs a pass over the hosts, and a list that has more was not typed by hand. */
+    enum { MOST_EXAMINED = 32 };
+    for (int i = 0, examined = 0; i < names->count && examined < MOST_EXAMINED; i++) {
         const char *name = names->list[i], *domain = strchrnul(name, '.');
         const char *range = find_bare_range(name, domain);
-        if (!range || cluster_find(cluster, name) >= 0 ||
-            has_dashed_host(cluster, name, range - name))
+        if (!range || cluster_find(cluster, name) >= 0)
+            continue;
+        examined++;
+        /* Names such as compute-0-1 are common, and an excluded one may come from brackets. */
+        int stem = (int)(range - name);
+        if (!is_meant_as_range(cluster, name, stem, of_site && !memchr(name, '-', stem)))
             continue;
         error_set(warnings_add(warnings), "%s%s%s matches no host; for a range, write %.*s[%.*s]%s",
-                  before, name, after, (int)(range - name), name, (int)(domain - range), range,
-                  domain);
+                  of_site ? "the site file's [node " : "the excluded name ", name,
+                  of_site ? "]" : "", stem, name, (int)(domain - range), range, domain);
         return;
     }
 }

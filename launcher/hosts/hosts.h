@@ -21,8 +21,8 @@ struct cluster *hosts_find(const struct host_options *options, bool oversubscrib
                            const char *own_name, struct warnings *warnings, struct error *error);
 
 /* Warns of the first name that matches no host and was probably meant as a range, such as gpu01-16.
- * The message has the name between `before` and `after`. */
-void hosts_warn_of_ranges(const struct cluster *cluster, const struct words *names,
-                          const char *before, const char *after, struct warnings *warnings);
+ * The names are those of the site file's headings, or else the excluded ones. */
+void hosts_warn_of_ranges(const struct cluster *cluster, const struct words *names, bool of_site,
+                          struct warnings *warnings);
 
 #endif

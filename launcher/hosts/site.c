@@ -57,16 +57,12 @@ static int read_hosts(const char *list, struct words *hosts, struct error *error
 
 static int read_node_heading(struct site *site, const char *list, struct error *error)
 {
-    struct words *hosts = &add_section(site)->hosts;
-    int status = read_hosts(list, hosts, error);
-    for (int i = 0; i < hosts->count; i++) {
-        const char *typed = strstr(list, hosts->list[i]);
-        if (typed) {
-            words_add(&site->typed_hosts, alloc_string(hosts->list[i]));
-            list = typed;
-        }
+    for (const char *at = list, *end; *at; at = end + (*end != '\0')) {
+        end = hostlist_item_end(at);
+        if (end > at && !memchr(at, '[', end - at))
+            words_add(&site->typed_hosts, alloc_checked(strndup(at, end - at)));
     }
-    return status;
+    return read_hosts(list, &add_section(site)->hosts, error);
 }
 
 /* Gets what follows the "[". */
@@ -262,11 +258,12 @@ static int read_setting(struct reader *reader, char *text)
  * gmodel=K80#12G has none. For the caller to free. */
 static char *content_of(const char *at)
 {
+    static const char no_break_space[] = "\u00A0";
     char *text = NEW(char, strcspn(at, "\n") + 1), *to = text;
     while (*at != '\n' && !(strchr("#;", *at) && (to == text || isblank((unsigned char)to[-1])))) {
-        bool pasted = pasted_is_space(at);
-        *to++ = (char)(pasted ? ' ' : *at);
-        at = pasted ? source_skip_blanks(at) : at + 1;
+        bool no_break = strncmp(at, no_break_space, strlen(no_break_space)) == 0;
+        *to++ = (char)(no_break ? ' ' : *at);
+        at += no_break ? strlen(no_break_space) : 1;
     }
     return text;
 }

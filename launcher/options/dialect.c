@@ -273,7 +273,7 @@ void parse_add_weaker_default(struct parse *parse, const struct option_row *row,
            (struct option_default){row, value, origin, from_file});
 }
 
-/* "0" or "no" turns a flag off, and any other word on. */
+/* "0" or "no" turns a flag off, and any other word on, unless it holds a pasted look-alike. */
 static int take_setting(struct parse *parse, const struct option_row *row, const char *value)
 {
     bool on = true;

@@ -59,9 +59,11 @@ static struct installation library_of_programs(struct invocation *invocation)
     return found;
 }
 
-static struct installation find_installation(struct invocation *invocation)
+static struct installation find_installation(struct invocation *invocation,
+                                             enum mpirun_kind *linked)
 {
     struct installation library = library_of_programs(invocation);
+    *linked = library.kind;
     if (library.kind && library.kind != MPIRUN_HYDRA)
         return library;
     /* On HPE's machines, MPICH too is launched by PALS. */
@@ -109,12 +111,14 @@ static void warn_of_intels_pinning(const struct parse *parse)
 {
     static const char *const names[] = {"I_MPI_PIN_DOMAIN", "I_MPI_PIN_PROCESSOR_LIST"};
     struct environment environment = mpirun_environment(parse->invocation, 0);
-    for (int i = 0; i < LENGTH(names); i++)
-        if (environment_get(&environment, names[i]))
+    for (int i = 0; i < LENGTH(names); i++) {
+        const char *value = environment_get(&environment, names[i]);
+        if (value && *value)
             error_set(warnings_add(parse->warnings),
-                      "%s has no effect, since nothing shows that the program uses Intel MPI; if "
-                      "it does, set " MPIRUN_PERSONALITY_VARIABLE "=intel",
+                      "%s has no effect, since this launch does not follow Intel MPI's launcher; "
+                      "to make it, set " MPIRUN_PERSONALITY_VARIABLE "=intel",
                       names[i]);
+    }
     environment_clear(&environment);
 }
 
@@ -126,18 +130,17 @@ int mpirun_choose_personality(struct parse *parse)
                                                               [MPIRUN_INTEL] = &hydra_personality,
                                                               [MPIRUN_PALS] = &pals_personality};
     struct invocation *invocation = parse->invocation;
-    enum mpirun_kind kind;
+    enum mpirun_kind kind, linked;
     if (named_kind(&kind, parse->error) < 0)
         return -1;
-    struct installation found = find_installation(invocation);
+    struct installation found = find_installation(invocation, &linked);
     if (!kind) {
         kind = kind_of_line(parse);
         /* Intel's launcher is a Hydra. */
         if (!kind || (kind == MPIRUN_HYDRA && found.kind == MPIRUN_INTEL))
             kind = found.kind ? found.kind : MPIRUN_OPEN_MPI;
         /* An Intel module may well be loaded around a program that links another library. */
-        const struct linked *linked = &invocation->job.linked;
-        if (kind != MPIRUN_INTEL && !linked->open_mpi && !linked->mpich)
+        if (kind != MPIRUN_INTEL && (!linked || linked == MPIRUN_INTEL))
             warn_of_intels_pinning(parse);
     }
     invocation->mpirun.kind = kind;

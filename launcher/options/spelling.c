@@ -160,7 +160,7 @@ void spelling_warn_of_value(const char *value, struct warnings *warnings)
 {
     for (const char *at = value; at && *at; at++) {
         enum pasted kind = pasted_at(at);
-        if (pasted_is_space(at) || kind == PASTED_INVISIBLE ||
+        if (pasted_is_unseen(at) ||
             (pasted_is_quote(at) && (at == value || strchr("=,:;", at[-1])))) {
             error_set(warnings_add(warnings),
                       "%s holds %s, which is kept as text; if that is not meant, %s", value,

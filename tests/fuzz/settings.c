@@ -1,4 +1,4 @@
-/* Other programs' files that rankseat reads by itself: slurm.conf, and those of Open MPI and UCX.
+/* Other programs' files that rankseat reads by itself: slurm.conf, and Open MPI's parameters.
  */
 #include <glob.h>
 #include <stdio.h>

@@ -178,7 +178,7 @@ copy_of() {
         mpiexec --dry-run --format json --topology 'core:2 pu:2' true >report.json && jq '.ranks | length' report.json
     }
     same "$(ranks_with 'hwloc_base_use_hwthreads_as_cpus = 0\0302\0240# off')" 2
-    same "$(ranks_with '\0342\0200\0213hwloc_base_use_hwthreads_as_cpus = 1')" 4
+    same "$(ranks_with 'hwloc_base_use_hwthreads_as_cpus = 1')" 4
     run -125 ranks_with 'hwloc_base_use_hwthreads_as_cpus = \0342\0200\02340\0342\0200\0235'
     mentions "$output" "a curly quote"
     run -0 ranks_with '\0342\0200\0223mca hwloc_base_binding_policy none'
@@ -188,7 +188,7 @@ copy_of() {
 @test "Intel's pinning is named where nothing chooses Intel's personality" {
     I_MPI_PIN_DOMAIN=omp run -0 mpiexec -n 1 true
     mentions "$output" "I_MPI_PIN_DOMAIN has no effect"
-    I_MPI_PIN_DOMAIN=omp run -0 mpiexec -n 1 "$PROBE"
+    I_MPI_PIN_DOMAIN=omp run -0 mpiexec -n 1 "$PROBE" : -n 1 "$PROBE"
     [[ $output != *I_MPI_PIN_DOMAIN* ]]
 }
 

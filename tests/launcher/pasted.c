@@ -70,7 +70,8 @@ TEST(joined_files_read_as_their_clean_form)
         {"mpirun --rankfile file", "rank 0=n1 slot=3", "rank" NO_BREAK "1=n1 slot=1", "3 1"},
         {"mpirun --app file", "-n 1 a", "-n" NO_BREAK "1 b", "0 1"},
         {"run -n 2 --rank-order file:file", "1", NO_BREAK "0", "4-7 0-3"},
-        {"run -n 1 --config file", "# site", "CpuSpecList=" NO_BREAK "0-1", "2-7"}};
+        {"run -n 1 --config file", "# site", "CpuSpecList=" NO_BREAK "0-1" NO_BREAK "# why",
+         "2-7"}};
     for (int i = 0; i < LENGTH(cases); i++) {
         char *text = alloc_printf(MARK "%s\r\n" MARK "%s\r\n", cases[i][1], cases[i][2]);
         write_file("file", text);
@@ -79,22 +80,24 @@ TEST(joined_files_read_as_their_clean_form)
     }
 }
 
-TEST(every_pasted_space_is_a_blank_and_an_invisible_character_is_dropped)
+TEST(an_unseen_character_in_a_word_is_refused_unless_it_is_quoted)
 {
-    static const char *const gaps[] = {NO_BREAK, "\u202F",  "\u2009",
-                                       "\u3000", " \u200B", "\u2060 "};
-    for (int i = 0; i < LENGTH(gaps); i++) {
-        const char *gap = gaps[i];
-        char *programs = alloc_printf("%s0%s./a%sx\u200By%s\n", gap, gap, gap, gap),
-             *site = alloc_printf("CpuSpecList=0-1%s# why\n", gap);
-        write_file("file", programs);
-        const struct words *command = plan_app(try_plan("srun -n 1 --multi-prog file"), 0);
-        assert_int_equal(command->count, 2);
-        assert_string_equal(command->list[1], "xy");
-        write_file("file", site);
-        assert_string_equal(cpus_of(try_plan("run -n 1 --config file" TWO_BY_FOUR)), "2-7");
-        free(programs);
-        free(site);
+    static const char *const cases[][2] = {{"x\u202Fy", "a no-break space"},
+                                           {"x\u2009y", "a typographic space"},
+                                           {"\u200Bx", "an invisible character"},
+                                           {"\u5B9F\u3000\u7D50"}};
+    for (int i = 0; i < LENGTH(cases); i++) {
+        char *bare = alloc_printf("0 ./a %s\n", cases[i][0]),
+             *quoted = alloc_printf("0 ./a '%s'\n", cases[i][0]);
+        write_file("file", bare);
+        if (cases[i][1]) {
+            assert_refused(try_plan("srun -n 1 --multi-prog file"), cases[i][1]);
+            write_file("file", quoted);
+        }
+        assert_string_equal(plan_app(try_plan("srun -n 1 --multi-prog file"), 0)->list[1],
+                            cases[i][0]);
+        free(bare);
+        free(quoted);
     }
 }
 
@@ -103,7 +106,7 @@ TEST(a_look_alike_on_a_refused_line_is_named)
     static const char *const cases[][3] = {
         {"run --erf file", "1 : {host: 1; cpu: {0\u20133}}", "a typographic dash"},
         {"run --hostfile file", "n[1\u20134]", "a typographic dash"},
-        {"run --hostfile file", "n\u00E9\u200B", "an invisible character"},
+        {"run --hostfile file", "n1\u200B", "an invisible character"},
         {"mpirun --rankfile file", "rank 0=n1 slot=0\u20131", "a typographic dash"},
         {"run --config file", "CpuSpecList=0\u20131", "a typographic dash"},
         {"run --config file", "LSB_GPU_REQ=" OPEN "num=1" CLOSE, "a curly quote"},
@@ -131,12 +134,14 @@ TEST(a_range_without_brackets_that_matches_no_host_is_warned_of)
     write_file("file", "[node r1-2]\n[node gpu01-16.site.org]\n");
     assert_non_null(try_plan("run --config file --hosts r1-1,gpu03.site.org" TWO_BY_FOUR));
     assert_mentions("for a range, write gpu[01-16].site.org");
-    write_file("file", "[node r1-[1-4]]\n");
+    write_file("file", "[node r1-[1-4],r1-2ib]\n[node compute-0-1.local]\n");
     assert_non_null(try_plan("run --config file --hosts login1" TWO_BY_FOUR));
     assert_string_equal(last_messages(), "");
 
     assert_non_null(try_plan("run --hosts gpu[01-16] --exclude gpu01-08" TWO_BY_FOUR));
     assert_mentions("gpu01-08 matches no host; for a range, write gpu[01-08]");
+    assert_non_null(try_plan("run --hosts n1 --exclude r1-[1-4]" TWO_BY_FOUR));
+    assert_string_equal(last_messages(), "");
 }
 
 TEST(an_arbitrary_list_needs_as_many_hosts_as_were_asked_for)
@@ -153,7 +158,7 @@ int main(void)
         cmocka_unit_test(a_no_break_space_in_an_option_is_named),
         cmocka_unit_test(a_curly_quote_in_a_file_of_commands_is_refused_unless_it_is_quoted),
         cmocka_unit_test(joined_files_read_as_their_clean_form),
-        cmocka_unit_test(every_pasted_space_is_a_blank_and_an_invisible_character_is_dropped),
+        cmocka_unit_test(an_unseen_character_in_a_word_is_refused_unless_it_is_quoted),
         cmocka_unit_test(a_look_alike_on_a_refused_line_is_named),
         cmocka_unit_test(a_plan_in_another_format_is_no_erf),
         cmocka_unit_test(a_range_without_brackets_that_matches_no_host_is_warned_of),

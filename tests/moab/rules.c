@@ -50,8 +50,13 @@ TEST(a_wrong_directive_is_refused_at_its_line)
         {"#pbs \u2013l nodes=1", "a typographic dash"},
         {"#PBS -N \u201Cmy job\u201D", "job:1:9: a curly quote"},
         {"#PBS -v \"A=\u2018x\u2019\"", "a curly quote"},
+        {"\u200B#PBS -l walltime=5", "an invisible character"},
+        {"\u200B#!/bin/sh\n#PBS -l walltime=5", "an invisible character"},
+        {"#PBS -l \u200Bwalltime=5", "an invisible character"},
         {"#PBS -l mem=1gb,\u2018walltime=5\u2019", "a curly quote"},
-        {"\u201C#PBS -l walltime=5", "taken for a command"},
+        {"#PBS -N a\u202F-l\u202Fwalltime=5", "a no-break space"},
+        {"#PBS\u2009-l walltime=5", "a typographic space"},
+        {"\u2003#PBS -l walltime=5", "a typographic space"},
         {"#PBS -N 'a", "never closed"},
         {"#PBS -j yes", "expected oe, eo or n"},
         {"#PBS -l walltime=1:2:3:4:5", "expected seconds"},
@@ -72,18 +77,13 @@ TEST(a_wrong_directive_is_refused_at_its_line)
     }
 }
 
-TEST(directives_count_among_byte_order_marks_and_pasted_spaces)
+TEST(directives_below_a_byte_order_mark_count)
 {
-    static const char *const scripts[] = {
-        "#PBS -q a\n\uFEFF#!/bin/sh\r\n#PBS\u00A0-l walltime=5\r\n",
-        "#!/bin/sh\n\u200B# my job\n\u200B#PBS -l \u200Bwalltime=5\n",
-        "#PBS -N a\u202F-l\u202Fwalltime=5\n", "\u2003#PBS\u2009-l walltime=5\n"};
-    for (int i = 0; i < LENGTH(scripts); i++) {
-        struct words said = {0};
-        assert_int_equal(read_script(scripts[i], &said), 0);
-        assert_int_equal(message_number(&said, "walltime", 0), 5);
-        words_clear(&said);
-    }
+    struct words said = {0};
+    assert_int_equal(
+        read_script("#PBS -q a\n\uFEFF#!/bin/sh\r\n#PBS\u00A0-l walltime=5\r\n", &said), 0);
+    assert_int_equal(message_number(&said, "walltime", 0), 5);
+    words_clear(&said);
 }
 
 TEST(variables_have_a_limit)
@@ -213,7 +213,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(directives_end_at_the_first_command_and_the_first_value_counts),
         cmocka_unit_test(a_wrong_directive_is_refused_at_its_line),
-        cmocka_unit_test(directives_count_among_byte_order_marks_and_pasted_spaces),
+        cmocka_unit_test(directives_below_a_byte_order_mark_count),
         cmocka_unit_test(variables_have_a_limit),
         cmocka_unit_test(gpus_follow_the_tasks_to_their_nodes),
         cmocka_unit_test(a_job_gets_the_fullest_numa_node_that_it_fits),
