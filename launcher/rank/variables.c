@@ -47,6 +47,7 @@ struct environment variables_inherit(const struct rank_options *options)
 }
 
 enum omp_places {
+    PLACES_NONE,    /* threads are not pinned */
     PLACES_THREADS, /* spread, so that a smaller team takes a core each */
     PLACES_CORES,   /* as jsrun writes them */
 };
@@ -67,6 +68,12 @@ static void write_core(hwloc_const_cpuset_t cpus, enum omp_places places, FILE *
 static void add_openmp(const struct node *node, hwloc_const_cpuset_t cpus, enum omp_places places,
                        struct words *edits)
 {
+    char *threads = alloc_printf("%d", hwloc_bitmap_weight(cpus));
+    edits_add(edits, EDIT_SEAT_DEFAULT, "OMP_NUM_THREADS", threads);
+    free(threads);
+    if (places == PLACES_NONE)
+        return;
+
     struct text built;
     FILE *stream = text_open(&built);
     for (int i = 0, written = 0; i < node->core_count; i++) {
@@ -78,14 +85,20 @@ static void add_openmp(const struct node *node, hwloc_const_cpuset_t cpus, enum 
         hwloc_bitmap_free(own);
     }
     char *list = text_close(&built);
-
-    char *threads = alloc_printf("%d", hwloc_bitmap_weight(cpus));
     edits_add(edits, EDIT_SEAT_DEFAULT, "OMP_PLACES", list);
     edits_add(edits, EDIT_SEAT_DEFAULT, "OMP_PROC_BIND",
               places == PLACES_CORES ? "true" : "spread");
-    edits_add(edits, EDIT_SEAT_DEFAULT, "OMP_NUM_THREADS", threads);
-    free(threads);
     free(list);
+}
+
+/* Ranks that share their CPUs would all pin their first threads to the same one. */
+static enum omp_places places_for(const struct host_ranks *host, int local_rank)
+{
+    hwloc_const_cpuset_t cpus = host_seat(host, local_rank)->binding->cpus;
+    for (int i = 0; i < host->count; i++)
+        if (i != local_rank && host_seat(host, i)->binding->cpus == cpus)
+            return hwloc_bitmap_weight(cpus) > 1 ? PLACES_NONE : PLACES_THREADS;
+    return PLACES_THREADS;
 }
 
 static void add_gpus(const struct plan *plan, int rank, struct words *edits)
@@ -203,7 +216,7 @@ void variables_of_seat(const struct host_ranks *host, int local_rank, struct wor
     edits_set(edits, SEAT_MEMORY_POLICY, memory_policy_name(seat->binding->policy));
 
     if (options->omp)
-        add_openmp(node, seat->binding->cpus, PLACES_THREADS, edits);
+        add_openmp(node, seat->binding->cpus, places_for(host, local_rank), edits);
     if (!host->terms->external)
         add_open_mpi(host, local_rank, edits);
     if (options->personality->rank_variables)

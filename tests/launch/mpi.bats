@@ -125,6 +125,9 @@ build_probe_5() {
     run -0 rankseat run -n 1 --omp "$BUILD/examples/mpi/where"
     mentions "${lines[0]}" "thread 0: CPUs 0,"
     mentions "${lines[1]}" "thread 1: CPUs 1,"
+    # Ranks that share a seat must not both be pinned to its first CPU.
+    OMP_NUM_THREADS=1 run -0 rankseat run -n 2 --cpu-bind=none --omp "$BUILD/examples/mpi/where"
+    same "$(grep -c 'thread 0: CPUs 0[-,]1,' <<<"$output")" 2
     run -0 rankseat run --erf "$SOURCE/examples/mpi/laptop.erf" "$BUILD/examples/mpi/where"
     mentions "$(grep '^rank 0 of 2' <<<"$output")" "CPUs 1,"
 }
