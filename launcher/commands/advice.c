@@ -49,7 +49,7 @@ static void complete_request(const struct search *search, struct request *reques
 
 /* False when the changed line is refused, is no change, or brings a warning of the planner's. */
 static bool audit_changed_line(const struct search *search, struct amendment *amendment,
-                               int threads, struct faults *faults)
+                               int threads, struct faults *faults, int *ranks)
 {
     if (search->observed && !amendment->added)
         return audit_with_threads(search->observed, threads, faults);
@@ -67,8 +67,10 @@ static bool audit_changed_line(const struct search *search, struct amendment *am
         plan = plan_try(&invocation.request, search->cluster, &of_plan, &error);
     }
     bool planned = plan && of_plan.count <= search->warning_count;
-    if (planned)
+    if (planned) {
         *faults = audit_plan(plan, NULL);
+        *ranks = plan_size(plan);
+    }
     plan_destroy(plan);
     invocation_clear(&invocation);
     warnings_clear(&of_line);
@@ -98,8 +100,9 @@ static enum cure judge(const struct search *search, enum fault_kind kind,
 }
 
 /* The first change that cures all, or else the first that cures this fault. Each is tried beside
- * the user's options before it is tried in place of some. NULL for none. */
-static char *find_fix(const struct search *search, enum fault_kind kind)
+ * the user's options before it is tried in place of some. NULL for none. *ranks gets the size of
+ * its plan, if it has one. */
+static char *find_fix(const struct search *search, enum fault_kind kind, int *ranks)
 {
     int count;
     struct fix *fixes = fixes_propose(&search->terms, kind, &search->faults->of_kind[kind], &count);
@@ -111,11 +114,13 @@ static char *find_fix(const struct search *search, enum fault_kind kind)
             continue;
         struct amendment amendment = {fix->added.list, i % 2 ? fix->rivals : NULL};
         struct faults after = {0};
-        enum cure cure = audit_changed_line(search, &amendment, fix->threads, &after)
+        int size = 0;
+        enum cure cure = audit_changed_line(search, &amendment, fix->threads, &after, &size)
                              ? judge(search, kind, &after)
                              : NO_CURE;
         if (cure > best) {
             best = cure;
+            *ranks = size;
             free(spelling);
             int typed = threads_set_by(&search->terms.invocation->job.rank.variables, 0);
             if (fix->threads && typed)
@@ -162,8 +167,12 @@ static struct faults find_faults(const struct command *command, const struct adv
         struct fault *fault = &faults.of_kind[kind];
         if (!fault->fact || (!all && !fault_warns(fault)))
             continue;
-        char *fix = search.faults->of_kind[kind].fact ? find_fix(&search, kind) : NULL;
-        if (fix)
+        int ranks = 0;
+        char *fix = search.faults->of_kind[kind].fact ? find_fix(&search, kind, &ranks) : NULL;
+        if (fix && ranks != plan_size(ideal))
+            replace_fix(fault, alloc_printf("%s %s, and makes it %d rank%s", fix, fix_effect(kind),
+                                            ranks, plural(ranks)));
+        else if (fix)
             replace_fix(fault, alloc_printf("%s %s", fix, fix_effect(kind)));
         else if (!search.faults->of_kind[kind].fact)
             replace_fix(fault, alloc_string("other launches hold the seats that would avoid this; "
@@ -218,7 +227,7 @@ static char *find_launchers_fix(struct search search, const struct world *world,
     if (dialect_parse(search.dialect, search.argv, &invocation, &warnings, &error) == 0) {
         search.terms = (struct fix_terms){&invocation, false, search.terms.several_hosts};
         search.fixed_ranks = 0;
-        fix = find_fix(&search, kind);
+        fix = find_fix(&search, kind, &(int){0});
     }
     invocation_clear(&invocation);
     warnings_clear(&warnings);
@@ -255,7 +264,8 @@ void advice_on_launcher(const struct command *command, const struct world *world
         if (!fault->fact)
             continue;
         search.threads = fault->figures.threads;
-        char *ours = find_fix(&search, kind), *theirs = find_launchers_fix(search, world, kind);
+        char *ours = find_fix(&search, kind, &(int){0}),
+             *theirs = find_launchers_fix(search, world, kind);
         if (ours || theirs)
             replace_fix(fault, word_launchers_fix(world, kind, ours, theirs));
         free(ours);

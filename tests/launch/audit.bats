@@ -37,6 +37,11 @@ load ../helpers
     same "$(jq -c '.faults[] | [.kind, .fix]' <<<"$output")$stderr" '["idle_cores","leaving out -c gives those cores to the ranks"]'
 }
 
+@test "a fix that changes the number of ranks says so" {
+    run -0 rankseat plan --topology 'pack:2 core:4 pu:1' --ntasks-per-socket=2 --omp
+    mentions "$output" "gives each thread a CPU, and makes it 2 ranks"
+}
+
 @test "a file that came through a pipe serves the fix's plan too" {
     mkfifo hosts
     echo n1 >hosts &
