@@ -1,5 +1,6 @@
 #include "launcher/hosts/slurm_conf.h"
 
+#include <ctype.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,30 +66,23 @@ bool slurm_settings_read(struct slurm_settings *settings, const char *name, cons
     return true;
 }
 
-/* For the caller to free; NULL at the end of the line. */
-static char *next_word(const char **at)
-{
-    while (source_accept(at, "=") || source_accept(at, "\""))
-        ;
-    const char *start = *at;
-    *at = source_word_end(start, "=\"");
-    return *at > start ? alloc_checked(strndup(start, *at - start)) : NULL;
-}
-
 /* Takes "KEY=VALUE", as many as a line of slurm.conf holds, or scontrol's "KEY = VALUE". */
-static void learn_line(struct slurm_settings *settings, const char *at)
+static void learn_line(struct slurm_settings *settings, char *line)
 {
+    static const char separators[] = " \t=\"";
+    /* The words that count are ASCII, so anything else is a pasted space or quote, or of no use. */
+    for (char *at = line; *at; at++)
+        if (!isascii(*at))
+            *at = ' ';
     struct words unused = {0};
-    char *name = next_word(&at);
+    char *rest, *name = strtok_r(line, separators, &rest);
     /* A partition's SelectTypeParameters are its own. */
     while (name && strcasecmp(name, "PartitionName") != 0 && strcasecmp(name, "NodeName") != 0) {
-        char *value = next_word(&at);
+        char *value = strtok_r(NULL, separators, &rest);
         if (value)
             slurm_settings_read(settings, name, value, &unused);
-        free(name);
         name = value;
     }
-    free(name);
     words_clear(&unused);
 }
 

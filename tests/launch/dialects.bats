@@ -119,7 +119,7 @@ load ../helpers
 @test "inside a job srun learns Slurm's sockets, unless a dry run names its topology" {
     local node='pack:1 l3:2 core:2 pu:1'
     echo "Topology=$node" >site.conf
-    printf '\357\273\277SlurmdParameters=l3cache_as_socket\302\240\r' >slurm.conf
+    printf '\357\273\277SlurmdParameters=\342\200\234l3cache_as_socket\342\200\235\302\240\r' >slurm.conf
     export SLURM_JOB_NODELIST=n1 SLURM_CONF=$PWD/slurm.conf
     run -0 rankseat srun --dry-run --format json --config site.conf -n 2 -c 1 --cpu-bind=cores
     same "$(jq -r '.ranks[1].cpus' <<<"$output")" 2
