@@ -107,7 +107,7 @@ const struct option_row step_options[] = {
      .difference = "each rank always gets CPUs of its own"},
     {0, "ntasks-per-node", "N", "ranks on each host", take_count, STEP(ranks_per_host),
      .alias = "tasks-per-node", .variables = "SLURM_NTASKS_PER_NODE", .yields_to = "ntasks"},
-    {0, "ntasks-per-socket", "N", "bind ranks to whole sockets, with up to N on each. Under rankseat srun, as under Slurm, the limit holds only if ranks fill one socket before the next, as with -m *:block",
+    {0, "ntasks-per-socket", "N", "put up to N ranks on a socket, where they share all of its CPUs. Under rankseat srun, as under Slurm, a socket may get more unless ranks fill one socket before the next, as with -m *:block",
      take_node_count, STEP(ranks_per_socket)},
     {0, "ntasks-per-core", "N", "allow up to N ranks on a core, and bind each to its core; srun binds them to threads if N is above 1",
      take_node_count, STEP(ranks_per_core), .variables = "SLURM_NTASKS_PER_CORE", .yields_to = "hint"},
