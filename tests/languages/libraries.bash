@@ -23,6 +23,10 @@ choose_library() {
     export OMPI_MCA_pml=ob1 OMPI_MCA_btl=^tcp,ofi,uct,openib
 }
 
+needs_mpi4py() {
+    "${PYTHON[@]}" -c 'import mpi4py' || skip "needs mpi4py"
+}
+
 # compile WRAPPER ARGUMENTS...: makes ./program
 compile() {
     OMPI_CC=cc OMPI_CXX=c++ OMPI_FC=$FORTRAN MPICH_CC=cc MPICH_CXX=c++ MPICH_FC=$FORTRAN \

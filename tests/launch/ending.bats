@@ -179,7 +179,7 @@ stop_reaper() {
 }
 
 @test "a stopped reaper does not keep the job from its time limit" {
-    stop_reaper --time-limit 1
+    stop_reaper --time-limit $((1 + PATIENCE / 60))
     eventually all_gone pids
     finish
     same "$status" 124

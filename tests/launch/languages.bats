@@ -38,7 +38,7 @@ fortran_holds() {
 }
 
 python_holds() {
-    "${PYTHON[@]}" -c 'import mpi4py' || skip "needs mpi4py"
+    needs_mpi4py
     holds "${PYTHON[@]}" "$LANGUAGES/seat.py"
 }
 

@@ -144,6 +144,7 @@ of() {
     local library
     for library in $SPAWNING; do
         choose_library "$library"
+        needs_mpi4py
         unset OMPI_MCA_pml OMPI_MCA_btl
         run -0 rankseat run -n 1 "${PYTHON[@]}" -B "$SOURCE/tests/pmix-server/pool.py"
         same "$library: $output" "$library: 1"
@@ -163,6 +164,7 @@ of() {
 
 @test "a Python that has started Open MPI 4 can launch a job" {
     choose_library openmpi4
+    needs_mpi4py
     run -0 within_time "${PYTHON[@]}" -c 'import subprocess, sys; from mpi4py import MPI
 subprocess.run(sys.argv[1:], check=True)' "$RANKSEAT" mpirun -n 2 "$PROBE"
     same "$(field size)" "2 2"

@@ -98,7 +98,7 @@ AWK
     mkfifo stalled
     exec 5<>stalled
     # The outer limit kills, so that its status cannot pass for rankseat's.
-    run -124 sh -c 'timeout -s KILL 60 "$0" run --time-limit 0.3 --grace 0.1 yes >stalled' "$RANKSEAT"
+    run -124 sh -c 'timeout -s KILL 60 "$0" run --time-limit "$1" --grace 0.1 yes >stalled' "$RANKSEAT" "$((PATIENCE / 60)).3"
     mentions "$output" "the last output is dropped, since the reader of standard output has not taken it"
     exec 5>&-
 }

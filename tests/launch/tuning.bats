@@ -16,6 +16,7 @@ find_settings() {
 # python_job LIBRARY OPTIONS...: starts MPI from Python, after the code in $PRELUDE.
 python_job() {
     choose_library "$1"
+    needs_mpi4py
     unset OMPI_MCA_pml OMPI_MCA_btl
     run -0 rankseat run -n 1 "${@:2}" "${PYTHON[@]}" -c "import os; ${PRELUDE:-pass}; from mpi4py import MPI"
 }

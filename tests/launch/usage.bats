@@ -109,14 +109,15 @@ found() {
         rankseat "${job[@]}" -O -n "$ranks" --report --report="$name.json" sh until-stopped "$threads" 2>"$name.err" 3>&- &
         pids+=($!)
     done
-    start -n 1 --cpu-bind=map_cpu:0 --report=idle.json sh -c 'until [ -e stop ]; do sleep 2; done'
+    mkfifo wake
+    start -n 1 --cpu-bind=map_cpu:0 --report=idle.json sh -c 'read -r _ <wake'
     is_idle() {
         rankseat ps --ranks --format json | jq -e ".jobs[] | select(.pid == $launcher and .ranks[0].usage.seconds > 5.5)" >ps.json
     }
     sleep 5
     eventually is_idle
     run -0 rankseat ps --ranks
-    touch stop
+    touch stop && echo >wake
     wait "${pids[@]}" "$launcher"
     launcher=0
 

@@ -44,6 +44,7 @@ END
 }
 
 @test "a job's port is kept from others, and is free for its server" {
+    needs python3
     run -0 rankseat run -n 1 --framework torch python3 -c '
 import os, socket
 address = ("127.0.0.1", int(os.environ["MASTER_PORT"]))

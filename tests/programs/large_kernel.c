@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -21,8 +22,11 @@ long syscall(long number, ...)
     if (number != SYS_sched_getaffinity && number != SYS_sched_setaffinity)
         return ((long (*)(long, ...))dlsym(RTLD_NEXT, "syscall"))(number, thread, size, mask,
                                                                   fourth, fifth, sixth);
-    if (size < sizeof affinity) {
-        errno = EINVAL;
+    /* The one mask is this process's, so those of others are unknown. */
+    char task[64];
+    snprintf(task, sizeof task, "/proc/self/task/%d", (int)thread);
+    if (size < sizeof affinity || ((int)thread && access(task, F_OK) < 0)) {
+        errno = size < sizeof affinity ? EINVAL : ESRCH;
         return -1;
     }
     if (number == SYS_sched_setaffinity) {
