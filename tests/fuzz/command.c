@@ -191,7 +191,7 @@ static void plan_and_check(struct dry_run *run, char **argv)
     check_names_compress(run->cluster);
 
     struct set_pool pool = {0};
-    free(seats_file_read(run->cluster, &pool, &run->error));
+    free(seats_file_read(run->cluster, &pool, &(struct error){0}));
     set_pool_clear(&pool);
     if (dialect_find(argv[0]) == &tune_dialect) {
         check_candidates(run);
